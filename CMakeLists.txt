@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.25)
+project(TensorLoupe VERSION 0.1.0 LANGUAGES C CXX)
+
+include(cmake/Toolchain.cmake)
+find_package(PkgConfig REQUIRED)
+
+# Each layer links only the ones above it in this list.
+add_subdirectory(kernels)
+add_subdirectory(engine)
+
+option(BUILD_TESTING "Build the test suites" ON)
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

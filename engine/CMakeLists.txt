@@ -1,0 +1,7 @@
+find_package(nlohmann_json 3.11 REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(loupe_engine STATIC ${sources})
+target_link_libraries(loupe_engine PUBLIC loupe_kernels PRIVATE nlohmann_json::nlohmann_json)
+
+include(io/Libraries.cmake)

@@ -1,0 +1,1 @@
+# The libraries that read and write files.

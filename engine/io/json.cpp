@@ -1,0 +1,92 @@
+#include "engine/io/json.h"
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "kernels/error.h"
+
+namespace loupe {
+namespace {
+
+constexpr std::size_t deepestNesting = 64;
+
+/// A first pass that builds nothing, for what the library would let through or word poorly.
+class Inspector : public Json::json_sax_t {
+public:
+    bool null() override { return true; }
+    bool boolean(bool) override { return true; }
+    bool number_integer(number_integer_t) override { return true; }
+    bool number_unsigned(number_unsigned_t) override { return true; }
+    bool number_float(number_float_t, const string_t&) override { return true; }
+    bool string(string_t&) override { return true; }
+    bool binary(binary_t&) override { return true; }
+    bool start_object(std::size_t) override { return enter(); }
+    bool start_array(std::size_t) override { return enter(); }
+    bool end_object() override { return leave(); }
+    bool end_array() override { return leave(); }
+
+    bool key(string_t& name) override {
+        if (!keysByDepth_.back().insert(name).second) fail("the key \"{}\" appears twice", name);
+        return true;
+    }
+
+    bool parse_error(std::size_t, const std::string&, const nlohmann::detail::exception& error) override {
+        // Drop the library's "[json.exception.parse_error.101] ".
+        const std::string_view message = error.what();
+        fail("not valid JSON: {}", message.substr(message.find("] ") + 2, 300));
+    }
+
+private:
+    bool enter() {
+        if (keysByDepth_.size() == deepestNesting) fail("nesting is over the limit of {}", deepestNesting);
+        keysByDepth_.emplace_back();
+        return true;
+    }
+    bool leave() {
+        keysByDepth_.pop_back();
+        return true;
+    }
+
+    std::vector<std::set<std::string>> keysByDepth_;
+};
+
+} // namespace
+
+Json parseJson(std::string_view text) {
+    Inspector inspector;
+    Json::sax_parse(text, &inspector);
+    return Json::parse(text);
+}
+
+std::string jsonText(const Json& value) {
+    return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+std::string jsonString(std::string_view text) {
+    return jsonText(Json(text));
+}
+
+Setting settingFromJson(const Json& value) {
+    if (value.is_boolean()) return value.get<bool>();
+    if (value.is_string()) return value.get<std::string>();
+    const bool pastInt64 = value.is_number_unsigned() && value.get<std::uint64_t>() > INT64_MAX;
+    if (value.is_number_integer() && !pastInt64) return value.get<std::int64_t>();
+    if (value.is_number()) return value.get<double>();
+    if (value.is_array() && std::ranges::all_of(value, &Json::is_number))
+        return value.get<std::vector<double>>();
+    fail("expected a number, a word, true, false or a list of numbers, got {}",
+         jsonText(value).substr(0, 60));
+}
+
+std::string settingJson(const Setting& setting) {
+    const auto number = numberIn(setting);
+    const bool quoted = std::holds_alternative<std::string>(setting) || (number && !std::isfinite(*number));
+    return quoted ? jsonString(settingText(setting)) : settingText(setting);
+}
+
+Setting parseSetting(std::string_view text) {
+    return Json::accept(text) ? settingFromJson(parseJson(text)) : Setting(std::string(text));
+}
+
+} // namespace loupe

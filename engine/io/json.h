@@ -1,0 +1,27 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+#include <string_view>
+
+#include "engine/setting.h"
+
+namespace loupe {
+
+/// Keeps keys in the order written, so that a saved file stays diffable.
+using Json = nlohmann::ordered_json;
+
+/// Throws Error with the line and column, and for a repeated key or nesting over 64.
+Json parseJson(std::string_view text);
+
+/// On one line. Bytes that are not UTF-8 become U+FFFD.
+std::string jsonText(const Json& value);
+std::string jsonString(std::string_view text);
+
+/// Throws Error for a value that no setting can hold.
+Setting settingFromJson(const Json& value);
+std::string settingJson(const Setting& setting);
+/// Reads what a user typed: JSON, or else a bare word.
+Setting parseSetting(std::string_view text);
+
+} // namespace loupe

@@ -1,0 +1,145 @@
+#include "engine/io/literal.h"
+
+#include <fmt/format.h>
+
+#include <charconv>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "engine/words.h"
+#include "kernels/error.h"
+#include "kernels/scalar.h"
+
+namespace loupe {
+namespace {
+
+const Json& member(const Json& literal, const char* key) {
+    if (!literal.contains(key)) fail("\"{}\" is missing; a tensor has dtype, shape and values", key);
+    return literal[key];
+}
+
+DType dtypeIn(const Json& value) {
+    const std::string name = value.is_string() ? value.get<std::string>() : jsonText(value);
+    if (const auto dtype = dtypeNamed(name)) return *dtype;
+    Words names;
+    for (const DTypeInfo& info : allDTypes) names.emplace_back(info.name);
+    throw Error(unknownWord("dtype", name, names));
+}
+
+Shape shapeIn(const Json& value) {
+    const auto isExtent = [](const Json& extent) {
+        return extent.is_number_unsigned() && extent <= INT64_MAX;
+    };
+    if (!value.is_array() || !std::ranges::all_of(value, isExtent)) {
+        fail("shape must be a list of whole numbers from 0 up, got {}", jsonText(value).substr(0, 60));
+    }
+    return value.get<Shape>();
+}
+
+std::optional<Exact> exactIn(const Json& value) {
+    if (value.is_number_unsigned()) return value.get<std::uint64_t>();
+    // The parser makes a signed zero only from "-0".
+    if (value.is_number_integer()) return value == 0 ? Exact(-0.0) : Exact(value.get<std::int64_t>());
+    if (value.is_number()) return value.get<double>();
+    if (value.is_boolean()) return value.get<bool>() ? 1 : 0;
+    if (value == "nan") return NAN;
+    if (value == "inf") return INFINITY;
+    if (value == "-inf") return -INFINITY;
+    return std::nullopt;
+}
+
+bool storeReal(DType dtype, void* data, Index index, const Json& value) {
+    const std::optional<Exact> number = exactIn(value);
+    if (!number) return false;
+    const bool fits =
+        *number == std::trunc(*number) && *number >= lowestOf(dtype) && *number <= highestOf(dtype);
+    if (!isFloat(dtype) && !fits) return false;
+    storeExact(dtype, data, index, *number);
+    return true;
+}
+
+bool storeElement(DType dtype, void* data, Index index, const Json& value) {
+    if (!isComplex(dtype)) return storeReal(dtype, data, index, value);
+    return value.is_array() && value.size() == 2 && storeReal(partOf(dtype), data, 2 * index, value[0]) &&
+           storeReal(partOf(dtype), data, 2 * index + 1, value[1]);
+}
+
+std::string floatText(DType dtype, Exact value) {
+    if (std::isnan(value)) return "nan";
+    if (dtype == DType::Float64) return fmt::format("{}", static_cast<double>(value));
+
+    // JSON readers go through a double, and that second rounding can miss the shortest text's float.
+    const auto single = static_cast<float>(value);
+    std::string text = fmt::format("{}", single);
+    double readBack = 0;
+    std::from_chars(text.data(), text.data() + text.size(), readBack);
+    return static_cast<float>(readBack) == single ? text : fmt::format("{:.9g}", single);
+}
+
+std::string realText(DType dtype, const void* data, Index index, bool asJson) {
+    const Exact value = loadExact(dtype, data, index);
+    if (dtype == DType::Bool) return value != 0 ? "true" : "false";
+    if (isSigned(dtype)) return std::to_string(static_cast<std::int64_t>(value));
+    if (isInteger(dtype)) return std::to_string(static_cast<std::uint64_t>(value));
+    std::string text = floatText(dtype, value);
+    if (asJson && !std::isfinite(value)) return '"' + text + '"';
+    return asJson && text == "-0" ? "-0.0" : text;
+}
+
+std::string anyText(const Tensor& tensor, Index index, bool asJson) {
+    if (tensor.dtype() == DType::String) {
+        const std::string_view text = tensor.values<std::string_view>()[index];
+        return asJson ? jsonString(text) : std::string(text);
+    }
+    const DType part = partOf(tensor.dtype());
+    if (!isComplex(tensor.dtype())) return realText(part, tensor.data(), index, asJson);
+    return fmt::format("[{}, {}]", realText(part, tensor.data(), 2 * index, asJson),
+                       realText(part, tensor.data(), 2 * index + 1, asJson));
+}
+
+} // namespace
+
+Tensor tensorFromJson(const Json& literal) {
+    const DType dtype = dtypeIn(member(literal, "dtype"));
+    const Shape shape = shapeIn(member(literal, "shape"));
+    const Json& values = member(literal, "values");
+    checkedBytes(dtype, shape);
+    const Index count = elementCount(shape);
+    if (!values.is_array()) fail("values must be a flat list, got {}", values.type_name());
+    if (std::ssize(values) != count) {
+        fail("shape {} needs {} in a flat list, got {}", shapeText(shape), counted(count, "value"),
+             values.size());
+    }
+
+    const auto refuse = [&](Index index) {
+        fail("values[{}] is {}, which {} cannot hold", index, jsonText(values[index]).substr(0, 60),
+             nameOf(dtype));
+    };
+    if (dtype == DType::String) {
+        for (Index i = 0; i < count; ++i) {
+            if (!values[i].is_string()) refuse(i);
+        }
+        return Tensor::ofStrings(shape, values.get<std::vector<std::string>>());
+    }
+    const Buffer buffer = allocateFor(dtype, shape);
+    for (Index i = 0; i < count; ++i) {
+        if (!storeElement(dtype, buffer.data(), i, values[i])) refuse(i);
+    }
+    return {dtype, shape, buffer};
+}
+
+std::string literalMembers(const Tensor& tensor) {
+    std::string text = fmt::format(R"("dtype": "{}", "shape": [{}], "values": [)", nameOf(tensor.dtype()),
+                                   fmt::join(tensor.shape(), ", "));
+    for (Index i = 0, count = tensor.size(); i < count; ++i) {
+        if (i > 0) text += ", ";
+        text += anyText(tensor, i, true);
+    }
+    return text + ']';
+}
+
+std::string elementText(const Tensor& tensor, Index index) {
+    return anyText(tensor, index, false);
+}
+
+} // namespace loupe

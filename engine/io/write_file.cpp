@@ -1,0 +1,65 @@
+#include "engine/io/write_file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <system_error>
+
+#include "kernels/error.h"
+
+namespace loupe {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool writeAll(int descriptor, std::initializer_list<std::string_view> pieces) {
+    for (std::string_view piece : pieces) {
+        while (!piece.empty()) {
+            const ssize_t written = write(descriptor, piece.data(), piece.size());
+            if (written < 0 && errno != EINTR) return false;
+            if (written > 0) piece.remove_prefix(written);
+        }
+    }
+    return true;
+}
+
+[[noreturn]] void failToWrite(const fs::path& path, int code) {
+    fail("cannot write {}: {}", path.string(), std::generic_category().message(code));
+}
+
+/// A pipe or a device is written in place: renaming over it would replace it with a file.
+void writeInPlace(const fs::path& path, std::initializer_list<std::string_view> pieces) {
+    const int descriptor = open(path.c_str(), O_WRONLY | O_CLOEXEC);
+    if (descriptor < 0) failToWrite(path, errno);
+    const int code = writeAll(descriptor, pieces) ? 0 : errno;
+    close(descriptor);
+    if (code != 0) failToWrite(path, code);
+}
+
+} // namespace
+
+void writeFileAtomically(const fs::path& path, std::initializer_list<std::string_view> pieces) {
+    struct stat earlier {};
+    const bool exists = stat(path.c_str(), &earlier) == 0;
+    if (exists && !S_ISREG(earlier.st_mode)) return writeInPlace(path, pieces);
+    if (exists && access(path.c_str(), W_OK) != 0) failToWrite(path, errno);
+
+    static std::atomic<unsigned> serial{0};
+    const fs::path target = exists ? fs::canonical(path) : path; // Writes through a symbolic link.
+    const fs::path draft = target.parent_path() / fmt::format(".tensorloupe-{}-{}.tmp", getpid(), serial++);
+    const int descriptor = open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (descriptor < 0) failToWrite(path, errno);
+    if (exists) fchmod(descriptor, earlier.st_mode);
+
+    int code = writeAll(descriptor, pieces) && fsync(descriptor) == 0 ? 0 : errno;
+    if (close(descriptor) != 0 && code == 0) code = errno;
+    if (code == 0 && rename(draft.c_str(), target.c_str()) != 0) code = errno;
+    if (code == 0) return;
+    unlink(draft.c_str());
+    failToWrite(path, code);
+}
+
+} // namespace loupe

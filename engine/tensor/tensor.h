@@ -1,0 +1,80 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "kernels/buffer.h"
+#include "kernels/dtype.h"
+#include "kernels/shape.h"
+
+namespace loupe {
+
+struct TensorSpec {
+    DType dtype = DType::Float32;
+    Shape shape;
+
+    int rank() const { return static_cast<int>(shape.size()); }
+    bool operator==(const TensorSpec&) const = default;
+};
+
+/// "303×384×1", or "scalar".
+std::string shapeText(const Shape& shape);
+/// "uint8 303×384×1".
+std::string specText(const TensorSpec& spec);
+
+/// The bytes that such a tensor takes. Throws Error past the limits on rank, elements and memory.
+std::size_t checkedBytes(DType dtype, const Shape& shape);
+/// Uninitialised host memory for such a tensor, within the same limits.
+Buffer allocateFor(DType dtype, const Shape& shape);
+
+/// Immutable, row-major and cheap to copy. Only the executor ever sees one that is on a device.
+class Tensor {
+public:
+    /// An empty float32 vector.
+    Tensor();
+    Tensor(DType dtype, Shape shape, Buffer buffer);
+
+    /// Converts each number to a real dtype, rounding or wrapping.
+    static Tensor ofNumbers(DType dtype, Shape shape, const std::vector<double>& numbers);
+    static Tensor ofStrings(Shape shape, std::vector<std::string> strings);
+    static Tensor scalar(DType dtype, double number) { return ofNumbers(dtype, {}, {number}); }
+    static Tensor zeros(DType dtype, Shape shape);
+
+    const TensorSpec& spec() const { return spec_; }
+    DType dtype() const { return spec_.dtype; }
+    const Shape& shape() const { return spec_.shape; }
+    int rank() const { return spec_.rank(); }
+    Index size() const { return elementCount(spec_.shape); }
+
+    /// Where the values were made.
+    const Buffer& buffer() const { return storage_->buffer; }
+    bool onHost() const { return buffer().device() == nullptr; }
+    /// The copy on the other side of the bus, if any. It is the executor's, on its own thread.
+    Buffer& mirror() const { return storage_->mirror; }
+
+    /// The same memory under another shape of the same size.
+    Tensor reshaped(Shape shape) const;
+    /// The same memory with a mirror of its own, for handing to another thread.
+    Tensor detached() const { return {dtype(), shape(), buffer()}; }
+
+    const void* data() const;
+    template <class T>
+    std::span<const T> values() const {
+        return {static_cast<const T*>(data()), buffer().bytes() / sizeof(T)};
+    }
+    /// An element of any numeric dtype; the real part of a complex one.
+    double number(Index index) const;
+
+private:
+    struct Storage {
+        Buffer buffer;
+        Buffer mirror;
+    };
+
+    TensorSpec spec_;
+    std::shared_ptr<Storage> storage_;
+};
+
+} // namespace loupe

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <stdexcept>
+#include <stop_token>
+#include <utility>
+
+namespace loupe {
+
+/// Something the user can act on. The message names the cause and is shown as it is.
+class Error : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
+
+/// Unwinds work that was asked to stop. Not a std::exception, so that no error handler reports it.
+struct Cancelled {};
+
+template <class... Args>
+[[noreturn]] void fail(fmt::format_string<Args...> format, Args&&... args) {
+    throw Error(fmt::format(format, std::forward<Args>(args)...));
+}
+
+inline void throwIfCancelled(const std::stop_token& stop) {
+    if (stop.stop_requested()) throw Cancelled{};
+}
+
+} // namespace loupe

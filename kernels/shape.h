@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace loupe {
+
+using Index = std::int64_t;
+using Shape = std::vector<Index>;
+
+inline constexpr int maxRank = 8;
+inline constexpr Index maxElements = 2147483647;
+
+/// The product of the extents of axes [first, last).
+inline Index elementCount(const Shape& shape, std::size_t first = 0, std::size_t last = SIZE_MAX) {
+    // Unsigned, since the other extents of an empty tensor may multiply to anything.
+    std::uint64_t count = 1;
+    for (std::size_t axis = first; axis < shape.size() && axis < last; ++axis) count *= shape[axis];
+    return static_cast<Index>(count);
+}
+
+/// Row-major steps, in elements.
+inline Shape stridesOf(const Shape& shape) {
+    Shape strides(shape.size());
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) strides[axis] = elementCount(shape, axis + 1);
+    return strides;
+}
+
+/// For a count that is not negative.
+constexpr Index divideUp(Index count, Index divisor) {
+    return (count + divisor - 1) / divisor;
+}
+
+} // namespace loupe

@@ -1,0 +1,19 @@
+find_package(Qt6 6.4 REQUIRED COMPONENTS Test)
+
+# Makes a suite of each FOLDER/NAME_test.cpp, called FOLDER_NAME and linked with the remaining arguments.
+function(add_suites folder)
+  file(GLOB suites CONFIGURE_DEPENDS ${folder}/*_test.cpp)
+  foreach(source IN LISTS suites)
+    get_filename_component(stem ${source} NAME_WE)
+    string(REGEX REPLACE "_test$" "" name ${folder}_${stem})
+    add_executable(${name} ${source})
+    set_target_properties(${name} PROPERTIES AUTOMOC ON)
+    target_link_libraries(${name} PRIVATE Qt6::Test ${ARGN})
+    target_compile_definitions(${name} PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+    add_test(NAME ${name} COMMAND ${name})
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT
+      "QT_QPA_PLATFORM=offscreen;XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache")
+  endforeach()
+endfunction()
+
+add_suites(io loupe_engine)
