@@ -1,0 +1,21 @@
+#pragma once
+
+#include "engine/graph/experiment.h"
+
+// NAME.loupe.json. Everything here throws Error, with the place and the cause.
+namespace loupe {
+
+inline constexpr int experimentVersion = 1;
+
+/// Paths in the text are relative to `folder`.
+Experiment parseExperiment(std::string_view text, const std::filesystem::path& folder);
+std::string experimentText(const Experiment& experiment, const std::filesystem::path& folder);
+
+Experiment loadExperiment(const std::filesystem::path& path);
+/// Atomic.
+void saveExperiment(const Experiment& experiment, const std::filesystem::path& path);
+
+/// Whether the file is meant as an experiment, by its name or else by its keys. Never throws.
+bool isExperimentFile(const std::filesystem::path& path);
+
+} // namespace loupe

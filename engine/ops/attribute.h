@@ -1,0 +1,82 @@
+#pragma once
+
+#include <limits>
+
+#include "engine/setting.h"
+#include "engine/words.h"
+#include "kernels/dtype.h"
+#include "kernels/shape.h"
+
+namespace loupe {
+
+enum class AttributeType {
+    Flag,
+    Integer,
+    Number,
+    /// One of `choices`.
+    Choice,
+    /// A whole number or a list of them, or one of `choices`.
+    Integers,
+};
+
+struct Choice {
+    std::string word;
+    /// For people, where the word would not do.
+    std::string label;
+};
+
+struct Range {
+    double lowest = -std::numeric_limits<double>::infinity();
+    double highest = std::numeric_limits<double>::infinity();
+};
+
+struct Attribute {
+    std::string name;
+    std::string label;
+    AttributeType type = AttributeType::Flag;
+    std::optional<Setting> byDefault;
+    /// With no default: what leaving it out means ("all", "none"). Empty if it must be given.
+    std::string whenUnset;
+    std::vector<Choice> choices;
+    /// What is valid, for a number or each number of a list.
+    Range range;
+    /// The part of the range that is worth a slider.
+    std::optional<Range> slider;
+    /// The lengths that a list may have; empty for any.
+    std::vector<int> lengths;
+    /// A Choice that also takes a whole number, which the op interprets.
+    bool takesCode = false;
+    /// Sits under More.
+    bool rare = false;
+    std::string help;
+
+    bool required() const { return !byDefault && whenUnset.empty(); }
+    /// The value in this attribute's own type. Throws Error with what was expected and what came.
+    Setting validated(const Setting& value) const;
+    /// "a number from 0 to 1".
+    std::string expectation() const;
+};
+
+/// A step's attributes in force: its own, then its framework's, then the defaults.
+class Attributes {
+public:
+    Attributes() = default;
+    explicit Attributes(Settings settings) : settings_(std::move(settings)) {}
+
+    const Settings& all() const { return settings_; }
+    bool has(std::string_view name) const { return settings_.contains(name); }
+    const Setting& at(std::string_view name) const;
+
+    bool flag(std::string_view name) const { return std::get<bool>(at(name)); }
+    Index integer(std::string_view name) const { return std::get<std::int64_t>(at(name)); }
+    double number(std::string_view name) const { return std::get<double>(at(name)); }
+    const std::string& word(std::string_view name) const { return std::get<std::string>(at(name)); }
+    bool is(std::string_view name, std::string_view word) const;
+    /// A single number is a list of one.
+    std::vector<Index> integers(std::string_view name) const;
+
+private:
+    Settings settings_;
+};
+
+} // namespace loupe

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <functional>
+
+#include "engine/ops/attribute.h"
+#include "engine/tensor/tensor.h"
+
+namespace loupe {
+
+class Call;
+class Backward;
+
+/// What a port is for, so that the window can offer the right editor and the right picture.
+enum class PortRole { Tensor, Filter, Condition, Boxes, Scores, Classes };
+
+struct Port {
+    std::string name;
+    std::string help;
+    PortRole role = PortRole::Tensor;
+    bool optional = false;
+};
+
+/// An output beside the main one, computed only when something asks for it.
+struct ExtraOutput {
+    std::string name;
+    std::string help;
+};
+
+/// What `like` stands for: values for ordinary attributes.
+struct Likeness {
+    std::string framework;
+    Settings rules;
+    /// Dtypes that the framework does not have for this op. Using one raises a finding.
+    std::vector<DType> lacks;
+    std::string remark;
+};
+
+/// The dtype and shape at each wired port.
+using InputSpecs = std::map<std::string, TensorSpec, std::less<>>;
+
+/// In an inferred shape, an extent that depends on the values.
+inline constexpr Index unknownExtent = -1;
+
+/// Everything about an op. The form, the command line, validation and docs/ops.md derive from this.
+struct Op {
+    std::string name;
+    std::string title;
+    /// The heading that it is listed under.
+    std::string group;
+    /// One sentence.
+    std::string summary;
+    /// The full rules, in Markdown.
+    std::string details;
+    std::vector<Port> ports;
+    std::vector<Attribute> attributes;
+    std::vector<ExtraOutput> extraOutputs;
+    std::vector<Likeness> likenesses;
+
+    /// Checks ranks, shapes and dtypes, and gives the main output's. Cheap; throws Error.
+    std::function<TensorSpec(const Attributes&, const InputSpecs&)> infer;
+    /// Runs after `infer` has passed, and sets the wanted outputs.
+    std::function<void(Call&)> run;
+    /// The gradient for one port, or nothing where the op stops it. Unset if it stops them all.
+    std::function<std::optional<Tensor>(Backward&)> gradient;
+
+    const Port* findPort(std::string_view port) const;
+    const Attribute* findAttribute(std::string_view attribute) const;
+    const Likeness* findLikeness(std::string_view framework) const;
+    bool hasOutput(std::string_view output) const;
+
+    /// Validates `own` and fills in the rest from `like` and the defaults. Throws Error.
+    Attributes resolve(const Settings& own, std::string_view like) const;
+};
+
+/// In the order that they are listed to users.
+const std::vector<Op>& allOps();
+const Op* findOp(std::string_view name);
+
+/// "ONNX Runtime" for "onnxruntime".
+std::string frameworkTitle(std::string_view framework);
+
+/// The `name` of each element.
+template <class Named>
+Words namesOf(const std::vector<Named>& elements) {
+    Words names;
+    for (const Named& element : elements) names.push_back(element.name);
+    return names;
+}
+
+} // namespace loupe

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <list>
+#include <mutex>
+
+#include "engine/io/load.h"
+
+namespace loupe {
+
+/// Loaded files, kept until they change on disk or newer ones crowd them out. Any thread may use it.
+class FileCache {
+public:
+    struct Entry {
+        /// The path, the options and the file's identity, size and time.
+        std::string stamp;
+        std::shared_ptr<const LoadedFile> file;
+    };
+
+    /// Throws as loadFile does.
+    Entry load(const std::filesystem::path& path, const Settings& options, const LoadControl& control = {});
+
+private:
+    std::mutex mutex_;
+    std::list<Entry> newestFirst_;
+};
+
+} // namespace loupe

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "engine/graph/experiment.h"
+#include "engine/io/load.h"
+#include "kernels/trace.h"
+
+namespace loupe {
+
+/// Something that is probably wrong.
+struct Finding {
+    /// Stable, for scripts.
+    std::string code;
+    std::string step;
+    std::string message;
+};
+
+struct Transfer {
+    std::string tensor;
+    bool toHost = false;
+    std::size_t bytes = 0;
+    /// The step that needed it; empty for a final result.
+    std::string neededBy;
+};
+
+/// What happened to one input or step.
+struct Report {
+    /// Empty if it succeeded.
+    std::string error;
+    /// Of the main output.
+    TensorSpec spec;
+    /// Changes whenever the values may have, so that a picture can be kept while it does not.
+    std::string fingerprint;
+
+    /// For a step: where it really ran, and why if some or all of it ran elsewhere than asked.
+    std::string backend;
+    std::string note;
+    double milliseconds = 0;
+    bool cached = false;
+
+    /// For a file input.
+    std::shared_ptr<const LoadedFile> file;
+};
+
+/// Plain values on the host, safe to hand to another thread.
+struct RunResult {
+    /// The wanted tensors, less those that failed.
+    std::map<Reference, Tensor> tensors;
+    /// Why each of the others is missing.
+    std::map<Reference, std::string> missing;
+    /// By the name of an input or a step.
+    std::map<std::string, Report, std::less<>> reports;
+    std::vector<Transfer> transfers;
+    std::vector<Finding> findings;
+    std::vector<TraceSpan> trace;
+
+    const Tensor* find(const Reference& reference) const {
+        const auto found = tensors.find(reference);
+        return found == tensors.end() ? nullptr : &found->second;
+    }
+};
+
+} // namespace loupe

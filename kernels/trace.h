@@ -1,0 +1,27 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <vector>
+
+namespace loupe {
+
+enum class SpanKind { Load, Step, Kernel, Build, Transfer, Wait };
+
+using Clock = std::chrono::steady_clock;
+
+/// One stretch of work, for the timeline.
+struct TraceSpan {
+    SpanKind kind = SpanKind::Step;
+    std::string name;
+    /// The step that it was for; empty for a final result.
+    std::string step;
+    bool onDevice = false;
+    Clock::time_point start;
+    Clock::time_point end;
+    std::size_t bytes = 0;
+
+    double milliseconds() const { return std::chrono::duration<double, std::milli>(end - start).count(); }
+};
+
+} // namespace loupe
