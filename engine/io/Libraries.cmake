@@ -1,1 +1,9 @@
 # The libraries that read and write files.
+pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET
+  libexif libjpeg libpng libtiff-4 libwebp libwebpdemux libzip OpenEXR pugixml)
+find_package(simdjson 3 REQUIRED)
+find_package(FastFloat REQUIRED)
+find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
+
+target_link_libraries(loupe_engine PRIVATE PkgConfig::FORMATS simdjson::simdjson FastFloat::fast_float)
+target_include_directories(loupe_engine SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})

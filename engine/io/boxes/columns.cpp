@@ -1,0 +1,95 @@
+#include "engine/io/boxes/columns.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/io/text/cells.h"
+
+namespace loupe {
+namespace {
+
+/// "[83.0, 217.5, 165, 268.5]" in one cell.
+Box boxInCell(const Grid& grid, std::size_t row, std::size_t column) {
+    const std::string text = grid.text(row, column);
+    const std::vector<std::string_view> parts = split(text, "[](),; ");
+    Box box{};
+    for (std::size_t k = 0; k < 4; ++k) {
+        const auto value = parts.size() == 4 ? numberInText(parts[k]) : std::nullopt;
+        if (!value)
+            fail("{}: expected a list of four numbers, got {}", grid.place(row, column), excerpt(text));
+        box[k] = *value;
+    }
+    return box;
+}
+
+bool isBlank(const Grid& grid, std::size_t row, std::size_t column) {
+    if (grid.number(row, column)) return false;
+    const std::string text = lowered(grid.text(row, column));
+    return text.empty() || text == "na" || text == "n/a" || text == "null" || text == "none" || text == "-";
+}
+
+/// Drops a column that has nothing in any row.
+std::optional<std::size_t> ifFilled(const Grid& grid, std::optional<std::size_t> column) {
+    for (std::size_t row = 0; column && row < grid.rows(); ++row) {
+        if (!isBlank(grid, row, *column)) return column;
+    }
+    return std::nullopt;
+}
+
+bool isWhole(double value) {
+    return value == std::trunc(value) && std::abs(value) <= 0x1p53;
+}
+
+void addClass(const Grid& grid, std::size_t row, std::size_t column, ClassList& classes) {
+    const std::string text = grid.text(row, column);
+    if (text.empty()) fail("{}: the class is missing", grid.place(row, column));
+    const auto number = integerIn(text) ? std::nullopt : grid.number(row, column);
+    if (!number) return classes.add(text);
+    if (!isWhole(*number)) {
+        fail("{}: a class is a whole number or a name, got {}", grid.place(row, column), excerpt(text));
+    }
+    classes.add(static_cast<std::int64_t>(*number));
+}
+
+/// Frame 2.0 is frame 2, but the id 0042 keeps its zeros, and 12e3 may be a hash.
+std::string imageId(const Grid& grid, std::size_t row, std::size_t column) {
+    std::string text = grid.text(row, column);
+    if (text.empty()) fail("{}: the image is missing", grid.place(row, column));
+    const auto number = text.find_first_of(".,") == text.npos ? std::nullopt : grid.number(row, column);
+    return number && isWhole(*number) ? std::to_string(static_cast<std::int64_t>(*number)) : text;
+}
+
+} // namespace
+
+BoxList readColumns(const Grid& grid, const Columns& columns, Source& source) {
+    requireBoxCount(grid.rows());
+    BoxList list{.boxFormat = columns.format, .certainty = columns.certainty};
+    const auto score = ifFilled(grid, columns.score);
+    const auto image = ifFilled(grid, columns.image);
+    const bool hasNames = ifFilled(grid, columns.className).has_value();
+    const bool hasIds = ifFilled(grid, columns.classId).has_value();
+
+    list.boxes.reserve(grid.rows());
+    for (std::size_t row = 0; row < grid.rows(); ++row) {
+        source.advanceSometimes(row, grid.rows());
+        const std::uint32_t owner = image ? list.images.add(imageId(grid, row, *image)) : 0;
+        // An image with no boxes is listed with its other cells empty.
+        const auto blank = [&](std::size_t column) { return isBlank(grid, row, column); };
+        if (image && std::all_of(columns.box.begin(), columns.box.end(), blank)) continue;
+
+        Box box = columns.box.size() == 1 ? boxInCell(grid, row, columns.box[0]) : Box{};
+        for (std::size_t k = 0; k < 4 && columns.box.size() == 4; ++k)
+            box[k] = grid.requireNumber(row, columns.box[k]);
+        list.boxes.push_back(box);
+        if (image) list.imageOf.push_back(owner);
+        if (score) list.scores.push_back(grid.requireNumber(row, *score));
+        if (hasIds || hasNames)
+            addClass(grid, row, hasIds ? *columns.classId : *columns.className, list.classes);
+        if (hasIds && hasNames) list.classes.nameLast(grid.text(row, *columns.className));
+    }
+    if (!columns.unused.empty())
+        list.notes.push_back("not used: " + firstFew(columns.unused, columns.unused.size()));
+    return list;
+}
+
+} // namespace loupe

@@ -1,0 +1,167 @@
+#include "engine/io/file_options.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/io/boxes/box_format.h"
+
+namespace loupe {
+namespace {
+
+enum class Takes { Flag, Text, Choice, Count, Extents, Size };
+
+struct Option {
+    std::string name;
+    Takes takes;
+    Words choices;
+};
+
+Words dtypeNames() {
+    Words names;
+    for (const DTypeInfo& info : allDTypes) names.emplace_back(info.name);
+    return names;
+}
+
+const std::vector<Option>& allOptions() {
+    static const std::vector<Option> options{
+        {"format",
+         Takes::Choice,
+         {"table", "raw", "boxes", "yolo", "yolo_polygons", "yolo_pose", "mot", "yolov5", "yolov8"}},
+        {"exif", Takes::Flag},
+        {"expand_palette", Takes::Flag},
+        {"page", Takes::Count},
+        {"key", Takes::Text},
+        {"dtype", Takes::Choice, dtypeNames()},
+        {"shape", Takes::Extents},
+        {"offset", Takes::Count},
+        {"byte_order", Takes::Choice, {"little", "big"}},
+        {"image", Takes::Text},
+        {"box_format", Takes::Choice, boxFormatNames()},
+        {"size", Takes::Size},
+        {"normalised", Takes::Flag},
+        {"columns", Takes::Text},
+        {"class_count", Takes::Count},
+        {"transposed", Takes::Flag},
+        {"header", Takes::Flag},
+        {"decimal", Takes::Choice, {"point", "comma"}},
+    };
+    return options;
+}
+
+bool isWholeFrom(double lowest, double number) {
+    return number >= lowest && number < 0x1p53 && number == std::trunc(number);
+}
+
+std::vector<double> numbersIn(const Setting& value) {
+    if (const auto* list = std::get_if<std::vector<double>>(&value)) return *list;
+    return {numberIn(value).value_or(NAN)};
+}
+
+void check(const Option& option, const Setting& value) {
+    const auto require = [&](bool holds, std::string_view what) {
+        if (!holds) fail("\"{}\" must be {}, got {}", option.name, what, settingText(value));
+    };
+    const std::vector<double> numbers = numbersIn(value);
+    const auto isExtent = [](double number) { return isWholeFrom(-1, number); };
+    const auto isLength = [](double number) { return number > 0 && std::isfinite(number); };
+    switch (option.takes) {
+        case Takes::Flag: return require(std::holds_alternative<bool>(value), "true or false");
+        case Takes::Text:
+            return require(!std::holds_alternative<std::vector<double>>(value), "a word or a number");
+        case Takes::Count:
+            return require(isWholeFrom(0, numberIn(value).value_or(-1)), "a whole number from 0 up");
+        case Takes::Extents:
+            return require(std::ranges::all_of(numbers, isExtent) && std::ranges::count(numbers, -1) <= 1,
+                           "a list of whole numbers such as [2, 3], of which one may be -1");
+        case Takes::Size:
+            return require(numbers.size() == 2 && std::ranges::all_of(numbers, isLength),
+                           "[width, height], both over 0");
+        case Takes::Choice:
+            if (std::ranges::count(option.choices, settingText(value)) == 0) {
+                throw Error(unknownWord(option.name, settingText(value), option.choices));
+            }
+    }
+}
+
+} // namespace
+
+const Words& fileOptionNames() {
+    static const Words names = [] {
+        Words all;
+        for (const Option& option : allOptions()) all.push_back(option.name);
+        return all;
+    }();
+    return names;
+}
+
+FileOptions::FileOptions(Settings settings) : settings_(std::move(settings)) {
+    for (const auto& [name, value] : settings_) {
+        const auto option = std::ranges::find(allOptions(), name, &Option::name);
+        if (option == allOptions().end()) throw Error(unknownWord("option", name, fileOptionNames()));
+        check(*option, value);
+    }
+}
+
+const Setting* FileOptions::use(std::string_view name) {
+    used_.emplace(name);
+    const auto found = settings_.find(name);
+    return found == settings_.end() ? nullptr : &found->second;
+}
+
+bool FileOptions::is(std::string_view name, std::string_view value) const {
+    const auto found = settings_.find(name);
+    return found != settings_.end() && settingText(found->second) == value;
+}
+
+bool FileOptions::take(std::string_view name, std::string_view value) {
+    return is(name, value) && use(name) != nullptr;
+}
+
+std::optional<bool> FileOptions::flag(std::string_view name) {
+    const Setting* value = use(name);
+    return value ? std::optional(std::get<bool>(*value)) : std::nullopt;
+}
+
+std::optional<std::string> FileOptions::word(std::string_view name) {
+    const Setting* value = use(name);
+    return value ? std::optional(settingText(*value)) : std::nullopt;
+}
+
+std::optional<Index> FileOptions::count(std::string_view name) {
+    const Setting* value = use(name);
+    return value ? std::optional(static_cast<Index>(*numberIn(*value))) : std::nullopt;
+}
+
+std::optional<DType> FileOptions::dtype() {
+    return dtypeNamed(word("dtype").value_or(""));
+}
+
+std::optional<Shape> FileOptions::shape() {
+    const Setting* value = use("shape");
+    if (!value) return std::nullopt;
+    const std::vector<double> numbers = numbersIn(*value);
+    return Shape(numbers.begin(), numbers.end());
+}
+
+std::optional<std::array<double, 2>> FileOptions::size() {
+    const Setting* value = use("size");
+    if (!value) return std::nullopt;
+    const std::vector<double> numbers = numbersIn(*value);
+    return std::array{numbers[0], numbers[1]};
+}
+
+Reading FileOptions::reading(std::string label, Settings changes) const {
+    changes.insert(settings_.begin(), settings_.end());
+    return {std::move(label), std::move(changes)};
+}
+
+void FileOptions::rejectUnused(std::string_view format) const {
+    for (const auto& [name, value] : settings_) {
+        if (used_.contains(name)) continue;
+        const Words usable(used_.begin(), used_.end());
+        fail("the option {}={} does not apply to this {} file, which takes {}", name, settingText(value),
+             format, usable.empty() ? "none" : listed(usable, "and"));
+    }
+}
+
+} // namespace loupe

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <filesystem>
+
+#include "engine/tensor/tensor.h"
+
+namespace loupe {
+
+/// NumPy has no bfloat16 or float8, so those are written as its opaque V2 and V1. Strings are <U.
+void saveNpy(const std::filesystem::path& path, const Tensor& tensor);
+
+/// NumPy's code for a numeric dtype, without the byte order: "f4", or "V2" for bfloat16.
+std::string npyCode(DType dtype);
+
+} // namespace loupe

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "engine/words.h"
+
+namespace loupe {
+
+/// Converts between two of iconv's encodings. Throws Error for bytes that are not valid in `from`.
+std::string recoded(std::string_view bytes, const char* from, const char* to);
+
+/// Whether the first bytes of a file are text in an encoding that decodeText knows.
+bool looksLikeText(std::string_view head);
+
+/// UTF-8 without a byte order mark, from UTF-8, UTF-16, UTF-32 or Windows-1252. Notes any conversion.
+std::string decodeText(std::string bytes, Words& notes);
+
+} // namespace loupe

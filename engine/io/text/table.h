@@ -1,0 +1,54 @@
+#pragma once
+
+#include "engine/io/grid.h"
+#include "engine/io/text/rows.h"
+
+namespace loupe {
+
+/// The data in delimited text: below its titles and header, without comments, margins or a footer.
+class Table : public Grid {
+public:
+    /// `knownHeader` recognises a header by its names. Any other is told from the data by having no numbers.
+    Table(const Rows& text, Source& source, const std::function<bool(const Words&)>& knownHeader);
+
+    std::size_t rows() const override { return body_.size(); }
+    std::size_t columns() const override { return columns_; }
+    std::optional<double> number(std::size_t row, std::size_t column) const override;
+    std::string text(std::size_t row, std::size_t column) const override;
+    std::string place(std::size_t row, std::size_t column) const override;
+
+    /// One name for each column, or none.
+    const Words& header() const { return header_; }
+    /// The cells of this row up to the last that is not empty.
+    std::size_t width(std::size_t row) const;
+    char separator() const { return text_.separator(); }
+    const Words& notes() const { return notes_; }
+
+    /// Throws Error for the first row that is longer or shorter than the rest.
+    void requireRectangular() const;
+
+private:
+    Rows::Cells cellsOf(std::size_t row) const;
+    std::string_view cell(std::size_t row, std::size_t column) const;
+    std::size_t findStart(const std::function<bool(const Words&)>& knownHeader);
+    void collectBody(std::size_t start);
+    void joinNamesWithSpaces();
+    void alignHeader();
+    void findDecimalMark();
+
+    const Rows& text_;
+    Source& source_;
+    Words header_;
+    std::optional<std::size_t> headerRow_;
+    std::vector<std::size_t> body_;
+    /// Rows whose cells differ from those of the text.
+    std::map<std::size_t, std::vector<std::string_view>> mended_;
+    std::size_t margin_ = 0;
+    std::size_t columns_ = 0;
+    /// The decimal mark, or 0 where the table does not settle it.
+    char decimal_ = 0;
+    bool decimalGiven_ = false;
+    Words notes_;
+};
+
+} // namespace loupe
