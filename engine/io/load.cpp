@@ -1,47 +1,119 @@
 #include "engine/io/load.h"
 
+#include <algorithm>
+
 #include "engine/io/arrays/arrays.h"
-#include "engine/io/boxes/columns.h"
+#include "engine/io/boxes/array_boxes.h"
 #include "engine/io/images/image.h"
 #include "engine/io/text/encoding.h"
-#include "engine/io/text/table.h"
+#include "engine/io/text/text_file.h"
 
 namespace loupe {
 namespace {
 
+using namespace std::string_view_literals;
+using Decoder = StoredImage (*)(Source&);
+
+bool hasAt(std::string_view head, std::size_t offset, std::string_view bytes) {
+    return head.size() >= offset && head.substr(offset).starts_with(bytes);
+}
+
+/// Signatures long enough that raw bytes will not have them by chance.
+Decoder decoderBySignature(std::string_view head) {
+    constexpr std::pair<std::string_view, Decoder> signatures[] = {
+        {"\x89PNG", decodePng},  {"II*\0"sv, decodeTiff}, {"MM\0*"sv, decodeTiff},
+        {"II+\0"sv, decodeTiff}, {"MM\0+"sv, decodeTiff}, {"v/1\x01", decodeExr},
+    };
+    for (const auto& [signature, decoder] : signatures) {
+        if (head.starts_with(signature)) return decoder;
+    }
+    return head.starts_with("RIFF") && hasAt(head, 8, "WEBP") ? decodeWebp : nullptr;
+}
+
+Decoder decoderByShortSignature(std::string_view head) {
+    if (head.starts_with("\xFF\xD8\xFF")) return decodeJpeg;
+    if (head.starts_with("BM") && hasAt(head, 15, "\0\0\0"sv)) return decodeBmp;
+    if (head.size() < 4 || head[0] != 'P' || "1234567fF"sv.find(head[1]) == head.npos) return nullptr;
+    // A table's header may start with "P1" too.
+    const std::size_t next = head.find_first_not_of(" \t\r\n", 2);
+    return next > 2 && next != head.npos && (head[1] == '7' || "#0123456789"sv.find(head[next]) != head.npos)
+               ? decodePnm
+               : nullptr;
+}
+
+void refuseKnownOthers(std::string_view head) {
+    if (head.size() > 2 && head[0] == '\x80' && head[1] >= 2 && head[1] <= 5 && head[2] != 0) {
+        fail("it is a Python pickle, {}", pickleAdvice);
+    }
+    constexpr std::tuple<std::size_t, std::string_view, std::string_view> others[] = {
+        {0, "GIF8", "a GIF; save it as PNG"},
+        {4, "ftyp", "a HEIC or AVIF image or a video; save a frame as PNG"},
+        {0, "%PDF-", "a PDF; save the image as PNG"},
+        {0, "\x89HDF", "an HDF5 file; save the array as .npy"},
+        {0, "MATLAB ", "a MATLAB file; save the array as .npy"},
+        {0, "\xD0\xCF\x11\xE0", "an Excel workbook; save the sheet as CSV"},
+        {0, "\x1F\x8B\x08", "compressed with gzip; unpack it first"},
+    };
+    for (const auto& [offset, signature, what] : others) {
+        if (hasAt(head, offset, signature)) fail("the format is not supported: it is {}", what);
+    }
+}
+
+/// "dtype" and "shape" describe raw bytes, unless the file is text that they could only describe as a table.
+bool describedAsRaw(const Source& source, bool text) {
+    FileOptions options = source.options;
+    const auto shape = options.shape();
+    const auto dtype = options.dtype();
+    if (!shape || options.is("format", "table")) return false;
+    return !text || (dtype && std::uint64_t(elementCount(*shape)) * sizeOf(*dtype) == source.file.size());
+}
+
 LoadedFile readByContent(Source& source) {
     const std::string head = source.file.head(4096);
-    if (head.starts_with("\x89PNG")) return finishImage(decodePng(source), source);
-    if (head.starts_with("\xFF\xD8\xFF")) return finishImage(decodeJpeg(source), source);
-    if (head.starts_with("\x93NUMPY")) {
-        ByteStream stream = streamOf(source.file);
-        return readNpy(stream, source);
+    if (source.options.is("format", "raw")) return finishArray(readRawBytes(source), source);
+    if (head.empty()) {
+        // An image with no objects has an empty label file.
+        if (source.options.take("format", "yolo"))
+            return finishBoxes({.format = "YOLO", .normalised = true}, source);
+        fail("the file is empty");
     }
-    if (!looksLikeText(head)) fail("not a PNG, JPEG, .npy or CSV file");
-    Words notes;
-    const Rows rows(decodeText(source.readAll(), notes), source);
-    const Table table(rows, source, [](const Words& names) { return !columnsNamed(names).box.empty(); });
-    const Columns columns = columnsNamed(table.header());
-    if (columns.box.empty()) fail("no header names the columns of a box");
-    table.requireRectangular();
-    BoxList list = readColumns(table, columns, source);
-    list.format = "CSV";
-    return finishBoxes(std::move(list), source);
+    if (const Decoder decode = decoderBySignature(head)) return finishImage(decode(source), source);
+    if (head.starts_with("\x93NUM")) {
+        ByteStream stream = streamOf(source.file);
+        return finishArray(readNpy(stream, source), source);
+    }
+    if (head.starts_with("PK\3\4") || head.starts_with("PK\5\6")) return readArchive(openNpz(source), source);
+    if (hasAt(head, 5, "\0\0\0{"sv) && head.find('"', 9) < 64)
+        return readArchive(openSafetensors(source), source);
+
+    const bool text = looksLikeText(head);
+    if (!describedAsRaw(source, text)) {
+        if (const Decoder decode = decoderByShortSignature(head)) return finishImage(decode(source), source);
+        if (!text || head.starts_with('%')) refuseKnownOthers(head);
+        if (text) return readTextFile(source);
+        if (looksLikeOnnxTensor(head)) return finishArray(readOnnxTensor(source), source);
+    }
+    return finishArray(readRawBytes(source), source);
 }
 
 } // namespace
 
 LoadedFile loadFile(const std::filesystem::path& path, const Settings& options, const LoadControl& control) {
-    const auto named = [&](const Error& error) { return fmt::format("{}: {}", path.string(), error.what()); };
+    const auto named = [&](std::string_view cause) { return fmt::format("{}: {}", path.string(), cause); };
     try {
         Source source(path, options, control);
+        source.advance(0, 1);
         LoadedFile loaded = readByContent(source);
+        if (source.file.changedSinceOpened()) fail("it changed while it was being read");
         source.options.rejectUnused(loaded.format);
+        source.finish();
         return loaded;
     } catch (AmbiguousFile& error) {
-        throw AmbiguousFile(named(error), std::move(error.readings));
+        throw AmbiguousFile(named(error.what()), std::move(error.readings));
     } catch (const Error& error) {
-        throw Error(named(error));
+        throw Error(named(error.what()));
+    } catch (const std::bad_alloc&) {
+        throw Error(named("there is not enough memory to read it"));
     }
 }
 

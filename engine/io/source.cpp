@@ -18,6 +18,10 @@ void Source::advance(std::uint64_t done, std::uint64_t total) {
     if (control_.progress) control_.progress(fraction);
 }
 
+void Source::finish() {
+    if (reported_ < 1 && control_.progress) control_.progress(1);
+}
+
 void Source::read(std::uint64_t offset, void* destination, std::size_t bytes) {
     constexpr std::size_t piece = std::size_t{8} << 20;
     for (std::size_t done = 0; done < bytes; done += piece) {

@@ -8,6 +8,9 @@ namespace loupe {
 /// The most readings that are offered for one file.
 inline constexpr std::size_t mostReadings = 100;
 
+/// Deflate cannot shrink data by more than this.
+inline constexpr int deflateRatio = 1032;
+
 /// What every reader works from. Readers leave the file's name out of their errors: loadFile adds it.
 class Source {
 public:
@@ -22,6 +25,8 @@ public:
     void advanceSometimes(std::uint64_t done, std::uint64_t total) {
         if (done % 4096 == 0) advance(done, total);
     }
+
+    void finish();
 
     /// Reads as one stage.
     void read(std::uint64_t offset, void* destination, std::size_t bytes);

@@ -1,8 +1,12 @@
 #pragma once
 
 #include "engine/io/arrays/elements.h"
+#include "engine/io/grid.h"
 
 namespace loupe {
+
+inline constexpr std::string_view pickleAdvice =
+    "and pickles are never loaded because they can run code; save the numbers as .npy or safetensors";
 
 /// Several named arrays in one file, each read only when asked for.
 struct Archive {
@@ -13,13 +17,19 @@ struct Archive {
 
 /// A .npy file, or a member of a .npz.
 LoadedFile readNpy(ByteStream& stream, Source& source);
-Archive openNpz(Source& source);
-Archive openSafetensors(Source& source);
-/// Nothing if the bytes are not a TensorProto, which has no signature.
-std::optional<LoadedFile> readOnnxTensor(Source& source);
 LoadedFile readRawBytes(Source& source);
 
+/// A TensorProto has no signature, so this goes by its first fields.
+bool looksLikeOnnxTensor(std::string_view head);
+LoadedFile readOnnxTensor(Source& source);
+
+Archive openNpz(Source& source);
+Archive openSafetensors(Source& source);
 /// The array that "key" names, the only array, or the boxes that several arrays make up.
 LoadedFile readArchive(const Archive& archive, Source& source);
+
+/// The numbers of a text file, from `firstColumn` on. Without the option "dtype", they become the first of
+/// float32, float64 and int64 that holds them all as written.
+Tensor readNumbers(const Grid& grid, std::size_t firstColumn, Source& source);
 
 } // namespace loupe

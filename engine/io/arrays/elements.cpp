@@ -107,6 +107,10 @@ void swapBytes(void* data, std::size_t bytes, int width) {
     if (width == 8) swapEach<std::uint64_t>(data, bytes, [](auto word) { return __builtin_bswap64(word); });
 }
 
+void normaliseBools(std::span<char> bytes) {
+    for (char& flag : bytes) flag = static_cast<char>(flag != 0);
+}
+
 Tensor readElements(ByteStream& stream, const ElementLayout& layout, Source& source) {
     const std::size_t total = checkedBytes(layout.dtype, layout.shape);
     if (total > stream.remaining) {
@@ -122,9 +126,7 @@ Tensor readElements(ByteStream& stream, const ElementLayout& layout, Source& sou
             const std::span part(destination + start, std::min(piece, bytes - start));
             stream.read(part.data(), part.size());
             if (layout.bigEndian) swapBytes(part.data(), part.size(), sizeOf(partOf(layout.dtype)));
-            if (layout.dtype == DType::Bool) {
-                for (char& flag : part) flag = static_cast<char>(flag != 0);
-            }
+            if (layout.dtype == DType::Bool) normaliseBools(part);
             source.advance(done += part.size(), total);
         }
     };

@@ -29,6 +29,9 @@ Tensor readElements(ByteStream& stream, const ElementLayout& layout, Source& sou
 /// Reverses each group of `width` bytes.
 void swapBytes(void* data, std::size_t bytes, int width);
 
+/// Makes each byte 0 or 1.
+void normaliseBools(std::span<char> bytes);
+
 /// Works out an extent of -1. Throws Error unless the shape then has `count` elements.
 Shape shapeHolding(Shape shape, Index count);
 

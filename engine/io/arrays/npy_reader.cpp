@@ -73,9 +73,7 @@ DType opaqueDType(std::string_view code, Source& source) {
 DType numericDType(std::string_view code, Source& source) {
     // ml_dtypes saves float8_e5m2 as f1.
     if (code == "V1" || code == "V2" || code == "f1") return opaqueDType(code, source);
-    if (code.starts_with('O')) {
-        fail("it holds pickled Python objects, which are never loaded; save a numeric array");
-    }
+    if (code.starts_with('O')) fail("it holds pickled Python objects, {}", pickleAdvice);
     for (const DTypeInfo& info : allDTypes) {
         if (npyCode(info.dtype) != code) continue;
         const auto named = source.options.dtype();

@@ -29,7 +29,7 @@ void chooseBoxFormat(BoxList& list, FileOptions& options) {
                 &boxFormatNamed(given->kind == BoxFormat::Kind::CentreAndSize ? "cxcywh" : "xywh");
         }
         // In pixels, x and y are nearly always the corner. Normalised, they are as often the centre.
-        if (!given && looksNormalised(list.boxes)) {
+        if (!given && (list.centreIsLikely || looksNormalised(list.boxes))) {
             throw AmbiguousFile(
                 "x and y may be the corner or the centre; set the option \"box_format\" to xywh or cxcywh",
                 std::move(readings));
@@ -38,7 +38,11 @@ void chooseBoxFormat(BoxList& list, FileOptions& options) {
     } else if (list.certainty != Certainty::Stated) {
         readings = boxFormatReadings(list, options);
         if (given) list.boxFormat = given;
-        if (!given && list.certainty == Certainty::Unknown && !list.boxes.empty()) {
+        // Sizes read as corners give inverted boxes, which puts a mere habit in doubt.
+        const bool doubtful =
+            list.certainty == Certainty::Unknown ||
+            (list.boxFormat->kind == BoxFormat::Kind::Corners && std::ranges::any_of(list.boxes, isInverted));
+        if (!given && doubtful && !list.boxes.empty()) {
             throw AmbiguousFile(
                 "nothing says what the four numbers of a box are; set the option \"box_format\" to xyxy "
                 "(corners), xywh (corner and size), cxcywh (centre and size) or yxyx (y first)",
@@ -107,6 +111,11 @@ void ClassList::addName(std::string_view name) {
 
 void ClassList::nameLast(std::string_view name) {
     if (!name.empty()) names_[numbers_.back()] = name;
+}
+
+bool wantsBoxes(const FileOptions& options) {
+    return options.is("format", "boxes") || options.has("box_format") || options.has("columns") ||
+           options.has("size") || options.has("normalised");
 }
 
 bool looksNormalised(const std::vector<Box>& boxes) {

@@ -47,6 +47,8 @@ struct BoxList {
     std::string format;
     const BoxFormat* boxFormat = &boxFormats[0];
     Certainty certainty = Certainty::Stated;
+    /// For CornerOrCentre: writers of such files often mean the centre.
+    bool centreIsLikely = false;
     /// Empty where only the values can tell.
     std::optional<bool> normalised;
 
@@ -59,6 +61,9 @@ struct BoxList {
     Words notes;
     std::vector<Reading> alternatives;
 };
+
+/// Whether there is an option that only boxes take.
+bool wantsBoxes(const FileOptions& options);
 
 /// Whether every finite coordinate is near the range from 0 to 1.
 bool looksNormalised(const std::vector<Box>& boxes);

@@ -36,21 +36,6 @@ std::optional<std::size_t> ifFilled(const Grid& grid, std::optional<std::size_t>
     return std::nullopt;
 }
 
-bool isWhole(double value) {
-    return value == std::trunc(value) && std::abs(value) <= 0x1p53;
-}
-
-void addClass(const Grid& grid, std::size_t row, std::size_t column, ClassList& classes) {
-    const std::string text = grid.text(row, column);
-    if (text.empty()) fail("{}: the class is missing", grid.place(row, column));
-    const auto number = integerIn(text) ? std::nullopt : grid.number(row, column);
-    if (!number) return classes.add(text);
-    if (!isWhole(*number)) {
-        fail("{}: a class is a whole number or a name, got {}", grid.place(row, column), excerpt(text));
-    }
-    classes.add(static_cast<std::int64_t>(*number));
-}
-
 /// Frame 2.0 is frame 2, but the id 0042 keeps its zeros, and 12e3 may be a hash.
 std::string imageId(const Grid& grid, std::size_t row, std::size_t column) {
     std::string text = grid.text(row, column);
@@ -60,6 +45,21 @@ std::string imageId(const Grid& grid, std::size_t row, std::size_t column) {
 }
 
 } // namespace
+
+bool isWhole(double value) {
+    return value == std::trunc(value) && std::abs(value) <= 0x1p53;
+}
+
+void readClass(const Grid& grid, std::size_t row, std::size_t column, ClassList& classes) {
+    const std::string text = grid.text(row, column);
+    if (text.empty()) fail("{}: the class is missing", grid.place(row, column));
+    const auto number = integerIn(text) ? std::nullopt : grid.number(row, column);
+    if (!number) return classes.add(text);
+    if (!isWhole(*number)) {
+        fail("{}: a class is a whole number or a name, got {}", grid.place(row, column), excerpt(text));
+    }
+    classes.add(static_cast<std::int64_t>(*number));
+}
 
 BoxList readColumns(const Grid& grid, const Columns& columns, Source& source) {
     requireBoxCount(grid.rows());
@@ -84,7 +84,7 @@ BoxList readColumns(const Grid& grid, const Columns& columns, Source& source) {
         if (image) list.imageOf.push_back(owner);
         if (score) list.scores.push_back(grid.requireNumber(row, *score));
         if (hasIds || hasNames)
-            addClass(grid, row, hasIds ? *columns.classId : *columns.className, list.classes);
+            readClass(grid, row, hasIds ? *columns.classId : *columns.className, list.classes);
         if (hasIds && hasNames) list.classes.nameLast(grid.text(row, *columns.className));
     }
     if (!columns.unused.empty())

@@ -56,7 +56,16 @@ Columns columnsNamed(const Words& names);
 /// What the option "columns" says of that many columns: "class,cx,cy,w,h" or "-,box,score".
 Columns columnsFromOption(std::string_view text, std::size_t count);
 
+bool isWhole(double value);
+void readClass(const Grid& grid, std::size_t row, std::size_t column, ClassList& classes);
+
 /// Throws Error with the place of a cell that is not what its column needs.
 BoxList readColumns(const Grid& grid, const Columns& columns, Source& source);
+
+/// Goes by the option "columns", or by the usual order that the values fit. `header` may be empty.
+/// Throws AmbiguousFile if they fit several or none.
+BoxList readUnnamedColumns(const Grid& grid, const Words& header, Source& source);
+/// Every way in which readUnnamedColumns could be told to read them.
+std::vector<Reading> unnamedColumnReadings(const Grid& grid, const Words& header, Source& source);
 
 } // namespace loupe

@@ -120,8 +120,8 @@ std::optional<std::uint32_t> ImageList::choose(FileOptions& options) const {
             if (integerIn(image.id) > frame) return std::nullopt;
         }
     }
-    throw NoSuchImage(fmt::format("the option \"image\" is {}, but its {}: {}", excerpt(*wanted),
-                                  count + (size() == 1 ? " is" : " are"), someNames()));
+    fail("the option \"image\" is {}, but its {}: {}", excerpt(*wanted),
+         count + (size() == 1 ? " is" : " are"), someNames());
 }
 
 } // namespace loupe

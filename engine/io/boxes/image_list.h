@@ -6,12 +6,6 @@
 
 namespace loupe {
 
-/// No image in the file goes by the name asked for.
-class NoSuchImage : public Error {
-public:
-    using Error::Error;
-};
-
 /// The images, or frames, that one file has boxes for.
 class ImageList {
 public:
@@ -26,7 +20,7 @@ public:
     std::string label(std::uint32_t image) const;
 
     /// The image that the option "image" names, or the only one. Nothing for a frame with no boxes.
-    /// Throws AmbiguousFile or NoSuchImage.
+    /// Throws AmbiguousFile if there are several, and Error if there is none.
     std::optional<std::uint32_t> choose(FileOptions& options) const;
     /// A reading for each of the first few.
     std::vector<Reading> readings(const FileOptions& options) const;

@@ -89,11 +89,27 @@ void requirePixelBytes(Index width, Index height, double needed, std::uint64_t a
 }
 
 std::uint32_t packedSample(const std::uint8_t* row, Index index, int bits) {
+    if (bits == 8) return row[index];
     std::uint32_t value = 0;
     for (Index bit = index * bits; bit < (index + 1) * bits; ++bit) {
         value = value << 1 | (row[bit / 8] >> (7 - bit % 8) & 1);
     }
     return value;
+}
+
+Index choosePage(Index pages, Source& source) {
+    const Index page = source.options.count("page").value_or(0);
+    if (page >= pages) fail("\"page\" is {}, but it has {}, counted from 0", page, counted(pages, "page"));
+    return page;
+}
+
+void offerPages(StoredImage& image, Index page, Index pages, const Source& source) {
+    if (pages > 1)
+        image.notes.insert(image.notes.begin(), fmt::format("page {} of 0 to {}", page, pages - 1));
+    for (Index i = 0; i < std::min<Index>(pages, mostReadings); ++i) {
+        if (i != page)
+            image.alternatives.push_back(source.options.reading(fmt::format("Page {}", i), {{"page", i}}));
+    }
 }
 
 LoadedFile finishImage(StoredImage image, Source& source) {

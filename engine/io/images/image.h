@@ -35,6 +35,11 @@ void requirePixelBytes(Index width, Index height, double needed, std::uint64_t a
 /// Sample `index` of a row of samples that are packed from the top bit down.
 std::uint32_t packedSample(const std::uint8_t* row, Index index, int bits);
 
+/// The page that the option "page" names, or the first.
+Index choosePage(Index pages, Source& source);
+/// Says which page this is, and offers the others.
+void offerPages(StoredImage& image, Index page, Index pages, const Source& source);
+
 /// Applies the options that all images share.
 LoadedFile finishImage(StoredImage image, Source& source);
 

@@ -5,9 +5,6 @@
 namespace loupe {
 namespace {
 
-/// Deflate cannot shrink data by more than this.
-constexpr double deflateRatio = 1032;
-
 struct Decoder {
     explicit Decoder(const InputFile& input) : file(input) {
         const auto onError = [](png_structp, png_const_charp message) { fail("damaged PNG: {}", message); };

@@ -264,6 +264,10 @@ std::string Table::place(std::size_t row, std::size_t column) const {
                        named ? excerpt(header_[column]) : std::to_string(margin_ + column + 1));
 }
 
+bool Table::holdsOnlyNumbers() const {
+    return rows() > 0 && numbersAmong(cellsOf(0)) == columns_;
+}
+
 void Table::requireRectangular() const {
     // Some writers leave out the cells of last columns that are empty throughout.
     std::size_t filled = 0;

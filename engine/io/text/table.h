@@ -24,6 +24,9 @@ public:
     char separator() const { return text_.separator(); }
     const Words& notes() const { return notes_; }
 
+    /// Judged by the first row.
+    bool holdsOnlyNumbers() const;
+
     /// Throws Error for the first row that is longer or shorter than the rest.
     void requireRectangular() const;
 

@@ -1,0 +1,75 @@
+#include <charconv>
+#include <cmath>
+
+#include "engine/io/arrays/arrays.h"
+#include "engine/io/text/cells.h"
+#include "kernels/scalar.h"
+
+namespace loupe {
+namespace {
+
+/// Whether the number is a float32, or the shortest text of one, as 0.1 is.
+bool survivesFloat32(double value) {
+    const auto single = static_cast<float>(value);
+    if (single == value || std::isnan(value)) return true;
+    if (value == std::trunc(value) && std::abs(value) < 0x1p63) return false;
+    char text[32];
+    return numberInText({text, std::to_chars(text, text + sizeof text, single).ptr}) == value;
+}
+
+/// Whole numbers past 2^53 need more than a double.
+Exact exactAt(const Grid& grid, std::size_t row, std::size_t column) {
+    if (const auto value = grid.number(row, column)) {
+        if (std::abs(*value) < 0x1p53) return *value;
+        const std::string text = grid.text(row, column);
+        if (const auto integer = integerIn(text)) return *integer;
+        std::uint64_t natural = 0;
+        const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), natural);
+        return error == std::errc() && end == text.data() + text.size() ? Exact(natural) : *value;
+    }
+    const std::string word = lowered(grid.text(row, column));
+    return word == "true" ? 1 : word == "false" ? 0 : grid.requireNumber(row, column);
+}
+
+} // namespace
+
+Tensor readNumbers(const Grid& grid, std::size_t firstColumn, Source& source) {
+    const Shape shape{Index(grid.rows()), Index(grid.columns() - firstColumn)};
+    const auto forEach = [&](auto visit) {
+        for (Index row = 0, i = 0; row < shape[0]; ++row) {
+            for (std::size_t column = firstColumn; column < grid.columns(); ++column, ++i) {
+                source.advanceSometimes(i, shape[0] * shape[1]);
+                visit(row, column, i, exactAt(grid, row, column));
+            }
+        }
+    };
+
+    std::optional<DType> dtype = source.options.dtype();
+    if (!dtype) {
+        bool single = true;
+        bool fitsDouble = true;
+        bool whole = true;
+        source.beginStage(0.75);
+        forEach([&](Index, std::size_t, Index, Exact value) {
+            fitsDouble = fitsDouble && (static_cast<double>(value) == value || std::isnan(value));
+            single = single && fitsDouble && survivesFloat32(static_cast<double>(value));
+            whole = whole && value == std::trunc(value) && std::abs(value) <= INT64_MAX;
+        });
+        source.beginStage(1);
+        dtype = single ? DType::Float32 : fitsDouble || !whole ? DType::Float64 : DType::Int64;
+    }
+    if (!isReal(*dtype)) fail("a table of numbers cannot be read as {}", nameOf(*dtype));
+
+    const Buffer buffer = allocateFor(*dtype, shape);
+    const Exact lowest = lowestOf(*dtype);
+    const Exact highest = highestOf(*dtype);
+    forEach([&](Index row, std::size_t column, Index i, Exact value) {
+        if (!isFloat(*dtype) && !(value == std::trunc(value) && value >= lowest && value <= highest)) {
+            fail("{}: {} cannot hold {}", grid.place(row, column), nameOf(*dtype), grid.text(row, column));
+        }
+        storeExact(*dtype, buffer.data(), i, value);
+    });
+    return {*dtype, shape, buffer};
+}
+
+} // namespace loupe

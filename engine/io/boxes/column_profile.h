@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cmath>
+#include <vector>
+
+#include "engine/io/grid.h"
+
+namespace loupe {
+
+/// What the cells of a column are like, for telling what it holds.
+struct ColumnProfile {
+    /// At least half of its cells are numbers. The rest are then mistakes, which reading reports.
+    bool numeric = false;
+    bool whole = true;
+    /// 0, 1, 2... or 1, 2, 3...
+    bool countsRows = true;
+    bool fileNames = false;
+    double lowest = INFINITY;
+    double highest = -INFINITY;
+
+    bool within(double from, double to) const { return numeric && lowest >= from && highest <= to; }
+    bool wholeFrom(double from) const { return whole && within(from, 0x1p53); }
+};
+
+/// Looks at up to some thousands of rows, spread over the grid.
+std::vector<ColumnProfile> profilesOf(const Grid& grid);
+
+/// The step between the rows that are looked at.
+std::size_t sampleStep(const Grid& grid);
+
+} // namespace loupe

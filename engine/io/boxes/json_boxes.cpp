@@ -1,0 +1,325 @@
+#include "engine/io/boxes/json_boxes.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/io/boxes/columns.h"
+#include "engine/io/text/cells.h"
+
+namespace loupe {
+namespace {
+
+/// A model's output for one image often keeps its batch axis.
+JsonValue withoutBatch(JsonValue value, int rank) {
+    JsonValue inner = value;
+    for (int depth = 0; depth < rank; ++depth) {
+        if (inner.at(0).get(inner) != simdjson::SUCCESS) return value;
+    }
+    return inner.is_array() && value.get_array().value_unsafe().size() == 1 ? value.at(0).value_unsafe()
+                                                                            : value;
+}
+
+/// The members of an object, with those of a nested box such as "box": {"x1": ...} among them.
+class Record {
+public:
+    void read(JsonValue value) {
+        keys_.clear();
+        values.clear();
+        simdjson::dom::object object;
+        if (value.get(object) == simdjson::SUCCESS) add(object, true);
+        // Nearly every object has the keys of the one before, and working out their roles is slow.
+        if (columns && keys_ == previous_) return;
+        previous_ = keys_;
+        const Words names(keys_.begin(), keys_.end());
+        auto found = known_.find(names);
+        if (found == known_.end()) found = known_.emplace(names, columnsNamed(names)).first;
+        columns = &found->second;
+    }
+
+    std::string_view key(std::size_t column) const { return keys_[column]; }
+    bool has(std::string_view name) const { return std::ranges::count(keys_, name) > 0; }
+    bool hasBox() const { return !columns->box.empty() && !holdsObjects(values[columns->box[0]]); }
+    /// Whether each member is a list with an entry for each box.
+    bool isParallel() const {
+        const JsonValue box = values[columns->box[0]];
+        return box.is_array() && (columns->box.size() == 4 || box.at(0).error() || box.at(0).is_array());
+    }
+
+    std::vector<JsonValue> values;
+    const Columns* columns = nullptr;
+
+private:
+    static bool holdsObjects(JsonValue value) { return value.is_object() || value.at(0).is_object(); }
+
+    void add(simdjson::dom::object object, bool outermost) {
+        for (const auto [name, value] : object) {
+            if (outermost && value.is_object() && namesBox(name)) {
+                add(value.get_object().value_unsafe(), false);
+            } else {
+                keys_.push_back(name);
+                values.push_back(value);
+            }
+        }
+    }
+
+    bool namesBox(std::string_view name) {
+        auto found = boxKeys_.find(name);
+        if (found == boxKeys_.end())
+            found = boxKeys_.emplace(name, roleOf(name).role == Role::WholeBox).first;
+        return found->second;
+    }
+
+    std::vector<std::string_view> keys_;
+    std::vector<std::string_view> previous_;
+    std::map<Words, Columns> known_;
+    std::map<std::string_view, bool> boxKeys_;
+};
+
+class Collector {
+public:
+    explicit Collector(Source& source) : source_(source) {}
+
+    void readCoco(JsonValue root, JsonValue annotations) {
+        coco_ = true;
+        for (const JsonValue image : itemsOf(memberOf(root, "images").value_or(root))) {
+            const auto id = memberOf(image, "id");
+            const auto name = memberOf(image, "file_name");
+            const std::uint32_t added = id ? list.images.add(textOf(*id)) : 0;
+            if (id && name) list.images.setFileName(added, textOf(*name));
+        }
+        collect(annotations, "annotations", "");
+        for (const JsonValue category : itemsOf(memberOf(root, "categories").value_or(root))) {
+            const auto name = memberOf(category, "name");
+            std::int64_t id = 0;
+            if (name && category["id"].get(id) == simdjson::SUCCESS) list.classes.setName(id, textOf(*name));
+        }
+        list.format = "COCO annotations";
+    }
+
+    void collect(JsonValue value, const std::string& path, const std::string& image) {
+        if (value.is_array()) return collectList(value, path, image);
+        record_.read(value);
+        if (record_.hasBox()) return addRecord(path, std::nullopt, image);
+        const std::string own = imageOfRecord(image);
+
+        std::vector<std::pair<std::string, JsonValue>> members;
+        simdjson::dom::object object;
+        if (value.get(object) != simdjson::SUCCESS)
+            fail("{}: expected an object, got {}", path, excerpt(textOf(value)));
+        const auto namesImage = [](std::string_view key) {
+            return integerIn(key) || key.find('.') != key.npos;
+        };
+        bool byImage = true;
+        bool emptyList = false;
+        for (const auto [key, member] : object) {
+            byImage = byImage && namesImage(key);
+            emptyList = emptyList || (member.is_array() && member.at(0).error());
+            if (holdsBoxes(member) || (byImage && member.is_array())) members.emplace_back(key, member);
+        }
+        if (members.empty() && !emptyList) {
+            fail("{}no box was found; expected a key such as \"bbox\" or \"boxes\", or x1, y1, x2 and y2",
+                 path.empty() ? "" : path + ": ");
+        }
+        if (!own.empty()) list.images.add(own);
+        if (members.size() > 1 && !byImage) keepChosen(members);
+        for (const auto& [key, member] : members)
+            collect(member, path.empty() ? key : path + "." + key, byImage ? key : own);
+    }
+
+    BoxList list{.format = "JSON"};
+
+private:
+    bool holdsBoxes(JsonValue value) {
+        if (value.is_array()) {
+            const auto items = value.get_array().value_unsafe();
+            for (const JsonValue item : items) {
+                if (!item.is_object() && !item.is_array()) return false;
+                if (holdsBoxes(item)) return true;
+            }
+            return false;
+        }
+        record_.read(value);
+        if (record_.hasBox()) return true;
+        return std::ranges::any_of(std::vector(record_.values),
+                                   [&](JsonValue member) { return holdsBoxes(member); });
+    }
+
+    void keepChosen(std::vector<std::pair<std::string, JsonValue>>& members) {
+        Words keys;
+        std::vector<Reading> readings;
+        for (std::size_t i = 0; i < members.size() && i < mostReadings; ++i) {
+            keys.push_back(members[i].first);
+            readings.push_back(source_.options.reading("Boxes under " + keys[i], {{"key", keys[i]}}));
+        }
+        const std::size_t count = members.size();
+        const auto key = source_.options.word("key");
+        std::erase_if(members, [&](const auto& member) { return member.first != key; });
+        if (!members.empty()) return;
+        if (key) throw Error(unknownWord("key", *key, keys));
+        throw AmbiguousFile(
+            fmt::format("it has boxes under several keys; set the option \"key\" to one of {}",
+                        firstFew(keys, count)),
+            std::move(readings));
+    }
+
+    void collectList(JsonValue value, const std::string& path, const std::string& image) {
+        if (!image.empty()) list.images.add(image);
+        const std::vector<JsonValue> items = itemsOf(value);
+        requireBoxCount(items.size());
+        for (std::size_t i = 0; i < items.size(); ++i) {
+            source_.advanceSometimes(i, items.size());
+            record_.read(items[i]);
+            if (record_.hasBox() && !record_.isParallel()) {
+                addRecord(path, i, image);
+            } else if (coco_ || list.format == "COCO results") {
+                fail("{}[{}]: there is no \"bbox\" of four numbers", path, i);
+            } else {
+                // A list of results, one for each image.
+                collect(items[i], fmt::format("{}[{}]", path, i),
+                        image.empty() && items.size() > 1 ? std::to_string(i) : image);
+            }
+        }
+    }
+
+    std::string imageOfRecord(const std::string& outer) const {
+        const auto column = record_.columns->image;
+        const bool named =
+            column && (record_.values[*column].is_string() || record_.values[*column].is_number());
+        return named ? textOf(record_.values[*column]) : outer;
+    }
+
+    /// What the first box says about the format of all.
+    void settleFormat() {
+        const Columns& columns = *record_.columns;
+        const std::string_view key = record_.key(columns.box[0]);
+        list.boxFormat = columns.format;
+        list.certainty = columns.certainty;
+        const auto customary = [&](std::string_view format) {
+            list.boxFormat = &boxFormatNamed(format);
+            list.certainty = Certainty::Customary;
+        };
+        const bool cocoKeys =
+            record_.has("image_id") && record_.has("category_id") && !record_.has("bbox_mode");
+        if (key == "bbox" && (coco_ || cocoKeys)) {
+            customary("xywh");
+            list.format = "COCO results";
+        } else if (record_.isParallel() && (key == "boxes" || key == "bboxes" || key == "detection_boxes")) {
+            customary(key == "detection_boxes" ? "yxyx" : "xyxy");
+        }
+        // Roboflow means the centre by x and y.
+        list.centreIsLikely = record_.has("confidence") && record_.has("class");
+        first_ = &columns;
+    }
+
+    void addRecord(const std::string& path, std::optional<std::size_t> index, const std::string& outerImage) {
+        const Columns& columns = *record_.columns;
+        const auto here = [&] { return index ? fmt::format("{}[{}]", path, *index) : path; };
+        const auto member = [&](std::size_t column) {
+            return here() + (here().empty() ? "" : ".") + std::string(record_.key(column));
+        };
+        if (!columns.clash.empty()) fail("{} has both {}", here().empty() ? "it" : here(), columns.clash);
+        if (!first_) settleFormat();
+        if (columns.format != first_->format || columns.certainty != first_->certainty ||
+            columns.score.has_value() != first_->score.has_value() ||
+            columns.classId.has_value() != first_->classId.has_value()) {
+            fail("{}: its box, score and class are not named as those of the first", here());
+        }
+        const std::string image = imageOfRecord(outerImage);
+        const std::uint32_t owner = image.empty() ? 0 : list.images.add(image);
+        if (!list.boxes.empty() && image.empty() != list.imageOf.empty())
+            fail("{}: only some boxes name their image", here());
+
+        if (!record_.isParallel()) {
+            addBox(record_.values, member);
+        } else {
+            addParallel(member);
+        }
+        if (!image.empty()) list.imageOf.resize(list.boxes.size(), owner);
+    }
+
+    template <class Place>
+    void addParallel(Place member) {
+        const Columns& columns = *record_.columns;
+        const auto listAt = [&](std::size_t column) {
+            return itemsOf(withoutBatch(record_.values[column], columns.box == std::vector{column} ? 2 : 1));
+        };
+        const std::size_t count = listAt(columns.box[0]).size();
+        requireBoxCount(list.boxes.size() + count);
+        std::map<std::size_t, std::vector<JsonValue>> lists;
+        for (const std::size_t column : columns.box) lists[column] = listAt(column);
+        for (const auto column : {columns.score, columns.classId}) {
+            if (column) lists[*column] = listAt(*column);
+        }
+        for (const auto& [column, items] : lists) {
+            if (items.size() == count) continue;
+            fail("{} has {}, but there are {}", member(column),
+                 counted(std::ssize(items), "entry", "entries"), counted(Index(count), "box", "boxes"));
+        }
+        // "class_names" may instead have one entry for each class, so it is not used.
+        std::vector<JsonValue> values = record_.values;
+        for (std::size_t i = 0; i < count; ++i) {
+            source_.advanceSometimes(i, count);
+            for (const auto& [column, items] : lists) values[column] = items[i];
+            addBox(values, [&](std::size_t column) { return fmt::format("{}[{}]", member(column), i); });
+        }
+    }
+
+    template <class Place>
+    void addBox(const std::vector<JsonValue>& values, Place place) {
+        const Columns& columns = *record_.columns;
+        const auto refuse = [&](std::size_t column, std::string_view expected) {
+            fail("{}: expected {}, got {}", place(column), expected, excerpt(textOf(values[column])));
+        };
+        const auto number = [&](std::size_t column) {
+            const auto value = numberOf(values[column]);
+            if (!value) refuse(column, "a number");
+            return value.value_or(0);
+        };
+        Box box{};
+        if (columns.box.size() == 1) {
+            const std::vector<JsonValue> items = itemsOf(values[columns.box[0]]);
+            if (items.size() != 4 ||
+                !std::ranges::all_of(items, [](JsonValue item) { return numberOf(item).has_value(); })) {
+                refuse(columns.box[0], "a list of four numbers");
+            }
+            std::ranges::transform(items, box.begin(), [](JsonValue item) { return *numberOf(item); });
+        } else {
+            std::ranges::transform(columns.box, box.begin(), number);
+        }
+        list.boxes.push_back(box);
+        if (columns.score) list.scores.push_back(number(*columns.score));
+        if (!columns.classId) return;
+
+        const JsonValue label = values[*columns.classId];
+        if (label.is_string() || label.is_int64()) {
+            list.classes.add(textOf(label));
+        } else if (const double id = numberOf(label).value_or(NAN); isWhole(id)) {
+            list.classes.add(static_cast<std::int64_t>(id));
+        } else {
+            refuse(*columns.classId, "a whole number or a name");
+        }
+        if (columns.className && values[*columns.className].is_string())
+            list.classes.nameLast(textOf(values[*columns.className]));
+    }
+
+    Source& source_;
+    Record record_;
+    const Columns* first_ = nullptr;
+    bool coco_ = false;
+};
+
+} // namespace
+
+BoxList readJsonBoxes(JsonValue root, Source& source) {
+    Collector collector(source);
+    const auto annotations = memberOf(root, "annotations");
+    if (annotations && annotations->is_array() &&
+        (memberOf(root, "images") || memberOf(root, "categories"))) {
+        collector.readCoco(root, *annotations);
+    } else {
+        collector.collect(root, "", "");
+    }
+    return std::move(collector.list);
+}
+
+} // namespace loupe

@@ -1,0 +1,153 @@
+#include <algorithm>
+
+#include "engine/io/boxes/column_profile.h"
+#include "engine/io/boxes/columns.h"
+#include "engine/io/text/cells.h"
+
+namespace loupe {
+namespace {
+
+/// The orders that detectors and data sets use, as values of the option "columns".
+constexpr std::string_view knownLayouts[] = {
+    "box",
+    "box,score",
+    "box,score,class",
+    "box,class",
+    "class,box",
+    "score,box",
+    "box,class,score",
+    "class,box,score",
+    "class,score,box",
+    "score,class,box",
+    "image,box",
+    "image,box,class",
+    "image,box,score",
+    "image,class,box",
+    "image,score,box",
+    "image,box,score,class",
+    "image,box,class,score",
+    "image,class,score,box",
+    "image,class,box,score",
+};
+
+std::size_t widthOf(std::string_view layout) {
+    return split(layout, ",").size() + 3;
+}
+
+class Candidates {
+public:
+    Candidates(const Grid& grid, const Words& header) : header_(header) {
+        if (grid.columns() < 4 || grid.columns() > 8) return;
+        profiles_ = profilesOf(grid);
+        const bool indexed = grid.rows() > 1 && profiles_[0].countsRows;
+        const bool surelyIndexed = !header.empty() && header[0].empty() && profiles_[0].whole;
+        // Scores outside 0 to 1 are considered only when nothing else fits.
+        for (const bool anyScore : {false, true}) {
+            for (const std::string_view layout : knownLayouts) {
+                if (!surelyIndexed) consider(std::string(layout), anyScore);
+                if (indexed || surelyIndexed) consider("-," + std::string(layout), anyScore);
+            }
+            if (!layouts.empty()) break;
+        }
+    }
+
+    /// The only layout that fits, or the usual one where the values leave no real doubt.
+    std::optional<std::string> settled() const {
+        if (layouts.size() == 1) return layouts[0];
+        if (layouts.empty() || !layouts[0].starts_with("box,score")) return std::nullopt;
+        const bool noRows = profiles_[4].lowest > profiles_[4].highest;
+        const bool likeScores = !profiles_[4].whole || (profiles_.size() == 6 && profiles_[4].within(1, 1));
+        const auto rest = std::span(profiles_).subspan(1, 4);
+        const bool likeYolo =
+            profiles_[0].whole && !profiles_[3].whole &&
+            std::ranges::all_of(rest, [](const ColumnProfile& p) { return p.within(0, 1); });
+        return noRows || (likeScores && !likeYolo) ? std::optional(layouts[0]) : std::nullopt;
+    }
+
+    Words layouts;
+
+private:
+    /// A header that names only some columns still rules layouts out.
+    bool headerAllows(std::size_t column, Role role) const {
+        Role named = header_.empty() ? Role::Other : roleOf(header_[column]).role;
+        if (named == Role::ClassName) named = Role::Class;
+        return named == Role::Other || std::max(named, Role::WholeBox) == role;
+    }
+
+    void consider(const std::string& layout, bool anyScore) {
+        if (widthOf(layout) != profiles_.size()) return;
+        const Columns columns = columnsFromOption(layout, profiles_.size());
+        const auto holds = [&](std::optional<std::size_t> column, Role role, auto test) {
+            return !column || (headerAllows(*column, role) && test(profiles_[*column]));
+        };
+        const auto isCoordinate = [&](std::size_t column) {
+            return holds(column, Role::WholeBox, [](const ColumnProfile& p) { return p.numeric; });
+        };
+        const auto isScore = [&](const ColumnProfile& p) { return anyScore ? p.numeric : p.within(0, 1); };
+        const auto isClass = [](const ColumnProfile& p) {
+            return p.numeric ? p.wholeFrom(-1) : !p.fileNames;
+        };
+        // A number may stand for the image only in a row that has a class and a score as well.
+        const auto isImage = [&](const ColumnProfile& p) {
+            return columns.classId ? !p.numeric || (columns.score && p.wholeFrom(0)) : p.fileNames;
+        };
+        if (std::ranges::all_of(columns.box, isCoordinate) && holds(columns.score, Role::Score, isScore) &&
+            holds(columns.classId, Role::Class, isClass) && holds(columns.image, Role::Image, isImage)) {
+            layouts.push_back(layout);
+        }
+    }
+
+    const Words& header_;
+    std::vector<ColumnProfile> profiles_;
+};
+
+std::vector<Reading> readingsOf(const Grid& grid, const Words& layouts, bool nameColumns, Source& source) {
+    std::vector<Reading> readings;
+    const FileOptions& options = source.options;
+    for (const std::string& layout : layouts) {
+        const BoxList list = readColumns(grid, columnsFromOption(layout, grid.columns()), source);
+        const Settings changes = nameColumns ? Settings{{"columns", layout}} : Settings{};
+        for (Reading& reading : boxFormatReadings(list, options, changes)) {
+            if (options.has("box_format") &&
+                !options.is("box_format", settingText(reading.options["box_format"])))
+                continue;
+            if (nameColumns) reading.label += "; columns " + layout;
+            readings.push_back(std::move(reading));
+        }
+    }
+    return readings;
+}
+
+} // namespace
+
+std::vector<Reading> unnamedColumnReadings(const Grid& grid, const Words& header, Source& source) {
+    const Candidates candidates(grid, header);
+    const auto settled = candidates.settled();
+    return readingsOf(grid, settled ? Words{*settled} : candidates.layouts, !settled, source);
+}
+
+BoxList readUnnamedColumns(const Grid& grid, const Words& header, Source& source) {
+    requireBoxCount(grid.rows());
+    std::optional<std::string> layout = source.options.word("columns");
+    if (!layout) {
+        const Candidates candidates(grid, header);
+        layout = candidates.settled();
+        if (!layout) {
+            const Words& layouts = candidates.layouts;
+            throw AmbiguousFile(
+                fmt::format("nothing says what its {} hold; set the option \"columns\" to {}{}",
+                            counted(Index(grid.columns()), "column"),
+                            layouts.empty() ? "their names, such as \"-,x1,y1,x2,y2,score,class\""
+                                            : "one of " + firstFew(layouts, layouts.size()),
+                            layouts.empty() || source.options.has("box_format")
+                                ? ""
+                                : ", and \"box_format\" to xyxy, xywh, cxcywh or yxyx"),
+                readingsOf(grid, layouts, true, source));
+        }
+    }
+    BoxList list = readColumns(grid, columnsFromOption(*layout, grid.columns()), source);
+    list.notes.push_back("columns taken as " + *layout);
+    return list;
+}
+
+} // namespace loupe

@@ -1,0 +1,179 @@
+#include <algorithm>
+
+#include "engine/io/boxes/column_profile.h"
+#include "engine/io/boxes/columns.h"
+#include "engine/io/boxes/label_text.h"
+
+namespace loupe {
+namespace {
+
+/// Writers round, and some let a box reach a little past the image.
+constexpr double overhang = 0.1;
+
+template <class Test>
+bool everySampledRow(const Table& table, Test test) {
+    for (std::size_t row = 0; row < table.rows(); row += sampleStep(table)) {
+        if (!test(row)) return false;
+    }
+    return true;
+}
+
+/// A word passes every test here, so that reading can report it with its place.
+bool within(const Table& table, std::size_t row, std::size_t first, std::size_t last, double from,
+            double to) {
+    for (std::size_t column = first; column < last; ++column) {
+        const auto value = table.number(row, column);
+        if (value && (*value < from || *value > to)) return false;
+    }
+    return true;
+}
+
+Box boxAt(const Table& table, std::size_t row, std::size_t first) {
+    Box box{};
+    for (std::size_t k = 0; k < 4; ++k) box[k] = table.number(row, first + k).value_or(NAN);
+    return box;
+}
+
+bool centredBoxesFit(const Table& table, std::size_t first) {
+    return everySampledRow(table, [&](std::size_t row) {
+        return std::ranges::none_of(boxFormatNamed("cxcywh").corners(boxAt(table, row, first)),
+                                    [](double edge) { return edge < -overhang || edge > 1 + overhang; });
+    });
+}
+
+/// A class, then fractions of the image. A tracker adds an id, and key points have a visibility of 0 to 2.
+bool hasYoloNumbers(const Table& table) {
+    bool fractions = false;
+    return table.header().empty() && table.columns() >= 5 && profilesOf(table)[0].wholeFrom(0) &&
+           everySampledRow(table,
+                           [&](std::size_t row) {
+                               const std::size_t width = table.width(row);
+                               for (const double value : boxAt(table, row, 1))
+                                   fractions = fractions || (value > 0 && value < 1);
+                               return within(table, row, 1, 5, -overhang, 1 + overhang) &&
+                                      within(table, row, 5, width - 1, -overhang, 2);
+                           }) &&
+           fractions;
+}
+
+/// Whether the numbers after the box are points inside it, each perhaps with a visibility.
+bool couldBePose(const Table& table, std::size_t step) {
+    const std::size_t width = table.columns();
+    return width >= 5 + step && (width - 5) % step <= 1 && centredBoxesFit(table, 1) &&
+           everySampledRow(table, [&](std::size_t row) {
+               const Box box = boxFormatNamed("cxcywh").corners(boxAt(table, row, 1));
+               for (std::size_t at = 5; at + step <= width; at += step) {
+                   const bool unlabelled = within(table, row, at, at + 2, 0, 0);
+                   if (!unlabelled && !(within(table, row, at, at + 1, box[0] - 0.02, box[2] + 0.02) &&
+                                        within(table, row, at + 1, at + 2, box[1] - 0.02, box[3] + 0.02))) {
+                       return false;
+                   }
+               }
+               return table.width(row) == width;
+           });
+}
+
+BoxList readBoxes(const Table& table, bool pose, Source& source) {
+    table.requireRectangular();
+    Columns columns = columnsFromOption("class,cx,cy,w,h", table.columns());
+    const std::vector<ColumnProfile> profiles = profilesOf(table);
+    const std::size_t extra = table.columns() - 5;
+    const bool trackIds = extra > 0 && profiles.back().wholeFrom(0) && profiles.back().highest > 1;
+    if (!pose && extra > (trackIds ? 1 : 0)) columns.score = 5;
+    // Ultralytics appends the confidence to three numbers for each key point.
+    if (pose && extra % 3 == 1 && extra % 2 == 0 && profiles.back().within(0, 1) && !couldBePose(table, 2)) {
+        columns.score = table.columns() - 1;
+    }
+    BoxList list = readColumns(table, columns, source);
+    list.format = pose ? "YOLO poses" : "YOLO";
+    if (pose) list.notes.emplace_back("key points not used");
+    if (!pose && trackIds) list.notes.emplace_back("the last column taken as track ids");
+    return list;
+}
+
+/// Each polygon gives its bounds. A line of five numbers is a box, and an even count ends in a confidence.
+BoxList readPolygons(const Table& table, Source& source) {
+    requireBoxCount(table.rows());
+    BoxList list{.format = "YOLO polygons", .notes = {"the bounds of each polygon"}};
+    const bool scored = table.rows() > 0 && table.width(0) % 2 == 0;
+    for (std::size_t row = 0; row < table.rows(); ++row) {
+        source.advanceSometimes(row, table.rows());
+        const std::size_t width = table.width(row);
+        if (width < 5 || (width % 2 == 0) != scored) {
+            fail("{}: the line ends here, but a polygon has a class and pairs of x and y{}",
+                 table.place(row, width - 1), scored ? ", then a confidence as on the first line" : "");
+        }
+        Box box{INFINITY, INFINITY, -INFINITY, -INFINITY};
+        for (std::size_t column = 1; column < width - scored; ++column) {
+            const double value = table.requireNumber(row, column);
+            if (std::isnan(value)) fail("{}: a polygon cannot have NaN", table.place(row, column));
+            const std::size_t axis = (column - 1) % 2;
+            box[axis] = std::min(box[axis], value);
+            box[2 + axis] = std::max(box[2 + axis], value);
+        }
+        list.boxes.push_back(width < 7 ? boxFormatNamed("cxcywh").corners(boxAt(table, row, 1)) : box);
+        if (scored) list.scores.push_back(table.requireNumber(row, width - 1));
+        readClass(table, row, 0, list.classes);
+    }
+    return list;
+}
+
+/// The value of "format" that the numbers imply, or nothing.
+std::string recognise(const Table& table, const FileOptions& options) {
+    if (!hasYoloNumbers(table)) return "";
+    const bool spaced = table.separator() == ' ';
+    const bool even =
+        everySampledRow(table, [&](std::size_t row) { return table.width(row) == table.columns(); });
+    const bool narrow = everySampledRow(table, [&](std::size_t row) { return table.width(row) <= 6; });
+    const bool fractions = everySampledRow(table, [&](std::size_t row) {
+        return within(table, row, 1, table.width(row), -overhang, 1 + overhang);
+    });
+
+    if (narrow || (even && table.columns() == 7 && !fractions)) {
+        // Other tools write corners, or put the confidence second. Those fail as centres, or pass as corners.
+        const bool couldBeCorners = everySampledRow(table, [&](std::size_t row) {
+            const Box box = boxAt(table, row, 1);
+            return box[0] < box[2] && box[1] < box[3];
+        });
+        if (options.has("box_format") && !options.is("box_format", "cxcywh")) return "";
+        return centredBoxesFit(table, 1) && (spaced || !couldBeCorners) ? "yolo" : "";
+    }
+    if (!spaced && even) return "";
+    const bool pose = couldBePose(table, 3) || couldBePose(table, 2);
+    if (!fractions)
+        return even && (table.columns() - 5) % 3 <= 1 && centredBoxesFit(table, 1) ? "yolo_pose" : "";
+    if (!pose) return "yolo_polygons";
+    throw AmbiguousFile(
+        "its lines may be polygons, or boxes with key points; set the option \"format\" to "
+        "yolo_polygons or yolo_pose",
+        {options.reading("YOLO polygons", {{"format", "yolo_polygons"}}),
+         options.reading("YOLO boxes with key points", {{"format", "yolo_pose"}})});
+}
+
+} // namespace
+
+std::optional<BoxList> readYoloText(const Table& table, Source& source) {
+    FileOptions& options = source.options;
+    const bool told = options.has("format") && !options.is("format", "boxes");
+    std::string format = told ? *options.word("format") : recognise(table, options);
+    if (format != "yolo" && !format.starts_with("yolo_")) return std::nullopt;
+    if (table.columns() < 5) fail("a YOLO line has at least 5 numbers, but these have {}", table.columns());
+    if (told && format == "yolo") {
+        const bool wide = !everySampledRow(table, [&](std::size_t row) { return table.width(row) <= 6; });
+        const std::string recognised = wide ? recognise(table, options) : format;
+        format = recognised.empty() ? "yolo_polygons" : recognised;
+    }
+
+    BoxList list = format == "yolo_polygons" ? readPolygons(table, source)
+                                             : readBoxes(table, format == "yolo_pose", source);
+    if (looksNormalised(list.boxes)) list.normalised = true;
+    if (told) return list;
+    if (format == "yolo") list.alternatives = unnamedColumnReadings(table, {}, source);
+    std::erase_if(list.alternatives, [](Reading& reading) {
+        return settingText(reading.options["box_format"]) == "cxcywh" && !reading.options.contains("columns");
+    });
+    list.alternatives.push_back({"A table of numbers", {{"format", "table"}}});
+    return list;
+}
+
+} // namespace loupe

@@ -1,0 +1,108 @@
+#include <IexBaseExc.h>
+#include <ImfChannelList.h>
+#include <ImfFrameBuffer.h>
+#include <ImfHeader.h>
+#include <ImfIO.h>
+#include <ImfInputPart.h>
+#include <ImfMultiPartInputFile.h>
+
+#include <algorithm>
+#include <mutex>
+
+#include "engine/io/images/image.h"
+
+namespace loupe {
+namespace {
+
+class Stream : public Imf::IStream {
+public:
+    explicit Stream(const InputFile& file) : Imf::IStream("EXR"), file_(file) {}
+
+    bool read(char* destination, int bytes) override {
+        // The library cleans up only after exceptions of its own.
+        try {
+            file_.read(offset_, destination, bytes);
+        } catch (const Error& error) {
+            throw Iex::InputExc(error.what());
+        }
+        return (offset_ += bytes) < file_.size();
+    }
+    std::uint64_t tellg() override { return offset_; }
+    void seekg(std::uint64_t offset) override { offset_ = offset; }
+
+private:
+    const InputFile& file_;
+    std::uint64_t offset_ = 0;
+};
+
+/// The file sorts them by name, which would give A, B, G, R.
+Words channelsInOrder(const Imf::ChannelList& channels) {
+    Words names;
+    for (auto channel = channels.begin(); channel != channels.end(); ++channel) {
+        if (channel.channel().xSampling != 1 || channel.channel().ySampling != 1) {
+            fail("the EXR channel {} is subsampled, which is not supported", excerpt(channel.name()));
+        }
+        names.emplace_back(channel.name());
+    }
+    std::ranges::stable_sort(names, {}, [](const std::string& name) {
+        const std::size_t start = name.rfind('.') + 1;
+        constexpr std::string_view usual = "RGBrgbXYAaZ";
+        return std::pair(name.substr(0, start),
+                         name.size() == start + 1 ? usual.find(name.back()) : usual.npos);
+    });
+    return names;
+}
+
+StoredImage decodePart(Imf::InputPart& part, Source& source) {
+    const Imf::ChannelList& channels = part.header().channels();
+    const Words names = channelsInOrder(channels);
+    Imf::PixelType type = names.empty() ? Imf::FLOAT : channels[names[0]].type;
+    const bool mixed =
+        std::ranges::any_of(names, [&](const std::string& name) { return channels[name].type != type; });
+    if (mixed) type = Imf::FLOAT;
+    const DType dtype = type == Imf::HALF   ? DType::Float16
+                        : type == Imf::UINT ? DType::UInt32
+                                            : DType::Float32;
+
+    const Imath::Box2i window = part.header().dataWindow();
+    StoredImage image("EXR", dtype, Index(window.max.y) - window.min.y + 1,
+                      Index(window.max.x) - window.min.x + 1, std::ssize(names));
+    Imf::FrameBuffer slices;
+    for (std::size_t c = 0; c < names.size(); ++c) {
+        slices.insert(names[c], Imf::Slice::Make(type, image.row(0) + c * sizeOf(dtype), window,
+                                                 image.pixelBytes(), image.rowBytes()));
+    }
+    part.setFrameBuffer(slices);
+    constexpr Index band = 256;
+    for (Index y = 0; y < image.height; y += band) {
+        source.advance(y, image.height);
+        part.readPixels(int(window.min.y + y), int(window.min.y + std::min(y + band, image.height) - 1));
+    }
+    image.notes.push_back("channels " + listed(names, "and"));
+    if (mixed) image.notes.emplace_back("channels of several types, all read as float32");
+    return image;
+}
+
+} // namespace
+
+StoredImage decodeExr(Source& source) {
+    // The library allocates tables by the header's sizes before they can be checked here.
+    static std::once_flag limited;
+    std::call_once(limited, [] {
+        Imf::Header::setMaxImageSize(1 << 18, 1 << 18);
+        Imf::Header::setMaxTileSize(1 << 14, 1 << 14);
+    });
+    try {
+        Stream stream(source.file);
+        Imf::MultiPartInputFile file(stream, 0, false);
+        const Index page = choosePage(file.parts(), source);
+        Imf::InputPart part(file, static_cast<int>(page));
+        StoredImage image = decodePart(part, source);
+        offerPages(image, page, file.parts(), source);
+        return image;
+    } catch (const Iex::BaseExc& error) {
+        fail("damaged or unsupported EXR: {}", error.what());
+    }
+}
+
+} // namespace loupe

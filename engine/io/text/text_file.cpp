@@ -1,0 +1,130 @@
+#include "engine/io/text/text_file.h"
+
+#include <algorithm>
+
+#include "engine/io/arrays/arrays.h"
+#include "engine/io/boxes/array_boxes.h"
+#include "engine/io/boxes/columns.h"
+#include "engine/io/boxes/label_text.h"
+#include "engine/io/text/cells.h"
+#include "engine/io/text/encoding.h"
+
+namespace loupe {
+namespace {
+
+/// A title such as "[Camera 2]" starts with a bracket too.
+bool startsLikeJson(std::string_view text) {
+    if (!text.starts_with('[')) return text.starts_with('{');
+    const std::string_view rest = trimmed(text.substr(1));
+    return rest.find_first_of("[]{\"-0123456789") == 0 || rest.empty() || rest.starts_with("true") ||
+           rest.starts_with("false") || rest.starts_with("NaN") || rest.starts_with("Infinity");
+}
+
+std::string formatOf(const Table& table) {
+    return table.separator() == '\t' ? "TSV" : table.separator() == ' ' ? "text table" : "CSV";
+}
+
+LoadedFile readAsArray(const Table& table, Source& source) {
+    source.options.take("format", "table");
+    table.requireRectangular();
+    const Words& header = table.header();
+    const bool indexed = header.size() > 1 && (header[0].empty() || header[0] == "Unnamed: 0");
+    LoadedFile array{.format = formatOf(table), .tensor = readNumbers(table, indexed ? 1 : 0, source)};
+    if (const auto shape = source.options.shape())
+        array.tensor = array.tensor.reshaped(shapeHolding(*shape, array.tensor.size()));
+    if (!header.empty())
+        array.notes.push_back(indexed ? "header and index column skipped" : "header skipped");
+    return finishArray(std::move(array), source);
+}
+
+std::size_t coordinatesAmong(const Words& names) {
+    return std::ranges::count_if(names,
+                                 [](const std::string& name) { return roleOf(name).role < Role::WholeBox; });
+}
+
+/// Nothing for a table that can only be an array.
+std::optional<BoxList> readAsBoxes(const Table& table, Source& source) {
+    FileOptions& options = source.options;
+    const Columns named = columnsNamed(table.header());
+    if (!options.has("columns")) {
+        const bool labels = options.has("format") && !options.is("format", "boxes");
+        if (!named.box.empty() && !labels) {
+            if (!named.clash.empty()) {
+                throw AmbiguousFile(
+                    fmt::format("the header has both {}; set the option \"columns\" to the names "
+                                "of all columns, with - for those to skip",
+                                named.clash),
+                    {});
+            }
+            table.requireRectangular();
+            return readColumns(table, named, source);
+        }
+        if (auto list = labels && !options.is("format", "mot") ? std::nullopt : readMotText(table, source))
+            return list;
+        if (auto list = readYoloText(table, source)) return list;
+    }
+    table.requireRectangular();
+    if (!options.has("columns") && coordinatesAmong(table.header()) >= 3 && !options.has("box_format")) {
+        throw AmbiguousFile(
+            fmt::format("the header has {}, which do not make a box; correct it, or set the option "
+                        "\"columns\" to names such as x1,y1,x2,y2",
+                        firstFew(table.header(), table.columns())),
+            {});
+    }
+    if (!wantsBoxes(options) && (table.columns() < 4 || table.columns() > 8)) return std::nullopt;
+    if (table.columns() < 4) fail("a box needs 4 columns, but there are only {}", table.columns());
+    return readUnnamedColumns(table, table.header(), source);
+}
+
+} // namespace
+
+void throwWithTableReading(const AmbiguousFile& doubt, const FileOptions& options) {
+    const auto aboutText = [](const Reading& reading) { return !reading.options.contains("box_format"); };
+    if (wantsBoxes(options) || (!doubt.readings.empty() && aboutText(doubt.readings[0]))) throw doubt;
+    std::vector<Reading> readings = doubt.readings;
+    readings.push_back(options.reading("A table of numbers", {{"format", "table"}}));
+    throw AmbiguousFile(fmt::format("{}. For an array of numbers, set \"format\" to table", doubt.what()),
+                        std::move(readings));
+}
+
+LoadedFile readDelimited(std::string text, Source& source) {
+    const FileOptions& options = source.options;
+    const Rows rows(std::move(text), source);
+    const Table table(rows, source, [](const Words& names) { return !columnsNamed(names).box.empty(); });
+    const bool array = options.is("format", "table") || options.is("format", "yolov5") ||
+                       options.is("format", "yolov8") || options.has("dtype") || options.has("shape");
+
+    std::optional<LoadedFile> loaded;
+    try {
+        if (auto list = array ? std::nullopt : readAsBoxes(table, source)) {
+            if (list->format.empty()) list->format = formatOf(table);
+            loaded = finishBoxes(std::move(*list), source);
+        }
+    } catch (const AmbiguousFile& doubt) {
+        if (!columnsNamed(table.header()).box.empty() || !table.holdsOnlyNumbers()) throw;
+        throwWithTableReading(doubt, options);
+    }
+    if (!loaded) loaded = readAsArray(table, source);
+    loaded->notes.insert(loaded->notes.end(), table.notes().begin(), table.notes().end());
+    return std::move(*loaded);
+}
+
+LoadedFile readTextFile(Source& source) {
+    Words notes;
+    std::string text = decodeText(source.readAll(), notes);
+    const std::string_view content = trimmed(text);
+    if (content.empty()) fail("the file is empty but for white space");
+    if (const std::size_t zero = text.find('\0'); zero != text.npos) {
+        fail("line {} has a zero byte, so the text is damaged or was not fully written",
+             1 + std::ranges::count(std::string_view(text).substr(0, zero), '\n'));
+    }
+    if (content.starts_with("version https://git-lfs"))
+        fail("it is a Git LFS pointer; run git lfs pull to get the file");
+    LoadedFile loaded = startsLikeJson(content)    ? readJson(text, source)
+                        : content.starts_with('<') ? readVoc(text, source)
+                                                   : readDelimited(std::move(text), source);
+    loaded.notes.insert(loaded.notes.end(), notes.begin(), notes.end());
+    return loaded;
+}
+
+} // namespace loupe
