@@ -4,6 +4,8 @@ pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET
 find_package(simdjson 3 REQUIRED)
 find_package(FastFloat REQUIRED)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
+find_library(UNISTRING_LIBRARY unistring REQUIRED)
 
-target_link_libraries(loupe_engine PRIVATE PkgConfig::FORMATS simdjson::simdjson FastFloat::fast_float)
+target_link_libraries(loupe_engine PRIVATE
+  PkgConfig::FORMATS simdjson::simdjson FastFloat::fast_float ${UNISTRING_LIBRARY})
 target_include_directories(loupe_engine SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})

@@ -40,6 +40,7 @@ const std::vector<Option>& allOptions() {
         {"size", Takes::Size},
         {"normalised", Takes::Flag},
         {"columns", Takes::Text},
+        {"class_names", Takes::Flag},
         {"class_count", Takes::Count},
         {"transposed", Takes::Flag},
         {"header", Takes::Flag},

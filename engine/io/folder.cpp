@@ -87,7 +87,9 @@ std::optional<FileInput> boxesForImage(const FileInput& boxes, const fs::path& i
                           next.options};
         sibling.options.erase("image");
         std::error_code error;
-        if (fs::is_regular_file(sibling.path, error)) return sibling;
+        if (!fs::is_regular_file(sibling.path, error)) continue;
+        // An image with no objects has an empty label file.
+        return fs::is_empty(sibling.path, error) ? std::nullopt : std::optional(sibling);
     }
     return shared ? std::nullopt : inSameFile(next, image, control);
 }

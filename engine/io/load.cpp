@@ -71,12 +71,7 @@ bool describedAsRaw(const Source& source, bool text) {
 LoadedFile readByContent(Source& source) {
     const std::string head = source.file.head(4096);
     if (source.options.is("format", "raw")) return finishArray(readRawBytes(source), source);
-    if (head.empty()) {
-        // An image with no objects has an empty label file.
-        if (source.options.take("format", "yolo"))
-            return finishBoxes({.format = "YOLO", .normalised = true}, source);
-        fail("the file is empty");
-    }
+    if (head.empty()) return readTextFile(source);
     if (const Decoder decode = decoderBySignature(head)) return finishImage(decode(source), source);
     if (head.starts_with("\x93NUM")) {
         ByteStream stream = streamOf(source.file);

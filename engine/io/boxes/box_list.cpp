@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/io/text/cells.h"
+#include "engine/io/text/encoding.h"
 
 namespace loupe {
 namespace {
@@ -39,9 +40,11 @@ void chooseBoxFormat(BoxList& list, FileOptions& options) {
         readings = boxFormatReadings(list, options);
         if (given) list.boxFormat = given;
         // Sizes read as corners give inverted boxes, which puts a mere habit in doubt.
-        const bool doubtful =
-            list.certainty == Certainty::Unknown ||
-            (list.boxFormat->kind == BoxFormat::Kind::Corners && std::ranges::any_of(list.boxes, isInverted));
+        const bool doubtful = list.certainty == Certainty::Unknown ||
+                              (list.boxFormat->kind == BoxFormat::Kind::Corners &&
+                               std::ranges::any_of(list.boxes, [](const Box& box) {
+                                   return isInverted(box) && std::isfinite(box[0] + box[1]);
+                               }));
         if (!given && doubtful && !list.boxes.empty()) {
             throw AmbiguousFile(
                 "nothing says what the four numbers of a box are; set the option \"box_format\" to xyxy "
@@ -86,7 +89,8 @@ void requireBoxCount(std::size_t count) {
 }
 
 void ClassList::add(std::int64_t number) {
-    if (byName_.empty()) return numbers_.push_back(number);
+    hasNumbers_ = true;
+    if (byName_.empty() && !allNames) return numbers_.push_back(number);
     addName(std::to_string(number));
 }
 
@@ -103,14 +107,26 @@ void ClassList::add(std::string_view text) {
 void ClassList::addName(std::string_view name) {
     auto found = byName_.find(name);
     if (found == byName_.end()) {
-        found = byName_.emplace(name, byName_.size()).first;
-        names_[found->second] = name;
+        const auto [canonical, added] = byName_.try_emplace(canonicalName(name), nameCount_);
+        if (added) names_[nameCount_++] = canonical->first;
+        found = byName_.try_emplace(std::string(name), canonical->second).first;
     }
     numbers_.push_back(found->second);
 }
 
 void ClassList::nameLast(std::string_view name) {
-    if (!name.empty()) names_[numbers_.back()] = name;
+    if (!name.empty()) setName(numbers_.back(), name);
+}
+
+void ClassList::setName(std::int64_t number, std::string_view name) {
+    if (!names_.contains(number)) names_[number] = canonicalName(trimmed(name));
+}
+
+void refuseMixedClasses(const std::string& place, std::string_view text, const FileOptions& options) {
+    throw AmbiguousFile(fmt::format("{}: got {}, so the classes are partly numbers and partly words; correct "
+                                    "that, or set the option \"class_names\" to true if all are names",
+                                    place, excerpt(text)),
+                        {options.reading("Every class is a name", {{"class_names", true}})});
 }
 
 bool wantsBoxes(const FileOptions& options) {

@@ -17,11 +17,16 @@ public:
     void add(std::string_view text);
     /// Takes the name to show for the class that was added last.
     void nameLast(std::string_view name);
-    void setName(std::int64_t number, std::string_view name) { names_.try_emplace(number, name); }
+    void setName(std::int64_t number, std::string_view name);
+    /// Numbers beside words, which is more often a bad cell than a set of names.
+    bool isMixed() const { return !allNames && hasNumbers_ && !byName_.empty(); }
 
     std::size_t size() const { return numbers_.size(); }
     std::int64_t operator[](std::size_t box) const { return numbers_[box]; }
     const std::map<std::int64_t, std::string>& names() const { return names_; }
+
+    /// Takes numbers as names too.
+    bool allNames = false;
 
 private:
     void addName(std::string_view name);
@@ -29,7 +34,12 @@ private:
     std::vector<std::int64_t> numbers_;
     std::map<std::int64_t, std::string> names_;
     std::map<std::string, std::int64_t, std::less<>> byName_;
+    std::int64_t nameCount_ = 0;
+    bool hasNumbers_ = false;
 };
+
+[[noreturn]] void refuseMixedClasses(const std::string& place, std::string_view text,
+                                     const FileOptions& options);
 
 /// How far a file settles what its four numbers are.
 enum class Certainty {

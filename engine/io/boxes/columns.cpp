@@ -1,7 +1,6 @@
 #include "engine/io/boxes/columns.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "engine/io/text/cells.h"
 
@@ -46,19 +45,19 @@ std::string imageId(const Grid& grid, std::size_t row, std::size_t column) {
 
 } // namespace
 
-bool isWhole(double value) {
-    return value == std::trunc(value) && std::abs(value) <= 0x1p53;
-}
-
-void readClass(const Grid& grid, std::size_t row, std::size_t column, ClassList& classes) {
+void readClass(const Grid& grid, std::size_t row, std::size_t column, ClassList& classes,
+               const FileOptions& options) {
     const std::string text = grid.text(row, column);
     if (text.empty()) fail("{}: the class is missing", grid.place(row, column));
-    const auto number = integerIn(text) ? std::nullopt : grid.number(row, column);
-    if (!number) return classes.add(text);
-    if (!isWhole(*number)) {
+    const auto number = integerIn(text) || classes.allNames ? std::nullopt : grid.number(row, column);
+    if (number && !isWhole(*number)) {
         fail("{}: a class is a whole number or a name, got {}", grid.place(row, column), excerpt(text));
     }
-    classes.add(static_cast<std::int64_t>(*number));
+    classes.add(number ? std::to_string(static_cast<std::int64_t>(*number)) : text);
+    if (!classes.isMixed()) return;
+    // Blame the word: when this row has the first number, that is the row above.
+    const std::size_t blamed = grid.number(row, column) ? row - 1 : row;
+    refuseMixedClasses(grid.place(blamed, column), grid.text(blamed, column), options);
 }
 
 BoxList readColumns(const Grid& grid, const Columns& columns, Source& source) {
@@ -69,6 +68,7 @@ BoxList readColumns(const Grid& grid, const Columns& columns, Source& source) {
     const bool hasNames = ifFilled(grid, columns.className).has_value();
     const bool hasIds = ifFilled(grid, columns.classId).has_value();
 
+    list.classes.allNames = source.options.flag("class_names").value_or(false);
     list.boxes.reserve(grid.rows());
     for (std::size_t row = 0; row < grid.rows(); ++row) {
         source.advanceSometimes(row, grid.rows());
@@ -84,7 +84,8 @@ BoxList readColumns(const Grid& grid, const Columns& columns, Source& source) {
         if (image) list.imageOf.push_back(owner);
         if (score) list.scores.push_back(grid.requireNumber(row, *score));
         if (hasIds || hasNames)
-            readClass(grid, row, hasIds ? *columns.classId : *columns.className, list.classes);
+            readClass(grid, row, hasIds ? *columns.classId : *columns.className, list.classes,
+                      source.options);
         if (hasIds && hasNames) list.classes.nameLast(grid.text(row, *columns.className));
     }
     if (!columns.unused.empty())

@@ -56,8 +56,8 @@ Columns columnsNamed(const Words& names);
 /// What the option "columns" says of that many columns: "class,cx,cy,w,h" or "-,box,score".
 Columns columnsFromOption(std::string_view text, std::size_t count);
 
-bool isWhole(double value);
-void readClass(const Grid& grid, std::size_t row, std::size_t column, ClassList& classes);
+void readClass(const Grid& grid, std::size_t row, std::size_t column, ClassList& classes,
+               const FileOptions& options);
 
 /// Throws Error with the place of a cell that is not what its column needs.
 BoxList readColumns(const Grid& grid, const Columns& columns, Source& source);

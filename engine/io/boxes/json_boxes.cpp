@@ -1,7 +1,6 @@
 #include "engine/io/boxes/json_boxes.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "engine/io/boxes/columns.h"
 #include "engine/io/text/cells.h"
@@ -77,7 +76,9 @@ private:
 
 class Collector {
 public:
-    explicit Collector(Source& source) : source_(source) {}
+    explicit Collector(Source& source) : source_(source) {
+        list.classes.allNames = source.options.flag("class_names").value_or(false);
+    }
 
     void readCoco(JsonValue root, JsonValue annotations) {
         coco_ = true;
@@ -90,8 +91,10 @@ public:
         collect(annotations, "annotations", "");
         for (const JsonValue category : itemsOf(memberOf(root, "categories").value_or(root))) {
             const auto name = memberOf(category, "name");
-            std::int64_t id = 0;
-            if (name && category["id"].get(id) == simdjson::SUCCESS) list.classes.setName(id, textOf(*name));
+            const auto id = memberOf(category, "id");
+            const auto number = id ? integerIn(textOf(*id)) : std::nullopt;
+            if (number && name && name->is_string() && !list.classes.allNames)
+                list.classes.setName(*number, textOf(*name));
         }
         list.format = "COCO annotations";
     }
@@ -252,8 +255,8 @@ private:
         }
         for (const auto& [column, items] : lists) {
             if (items.size() == count) continue;
-            fail("{} has {}, but there are {}", member(column),
-                 counted(std::ssize(items), "entry", "entries"), counted(Index(count), "box", "boxes"));
+            fail("{} has {} for {}", member(column), counted(std::ssize(items), "entry", "entries"),
+                 counted(Index(count), "box", "boxes"));
         }
         // "class_names" may instead have one entry for each class, so it is not used.
         std::vector<JsonValue> values = record_.values;
@@ -291,13 +294,10 @@ private:
         if (!columns.classId) return;
 
         const JsonValue label = values[*columns.classId];
-        if (label.is_string() || label.is_int64()) {
-            list.classes.add(textOf(label));
-        } else if (const double id = numberOf(label).value_or(NAN); isWhole(id)) {
-            list.classes.add(static_cast<std::int64_t>(id));
-        } else {
-            refuse(*columns.classId, "a whole number or a name");
-        }
+        const std::string text = textOf(label);
+        if (!label.is_string() && !integerIn(text)) refuse(*columns.classId, "a whole number or a name");
+        list.classes.add(trimmed(text));
+        if (list.classes.isMixed()) refuseMixedClasses(place(*columns.classId), text, source_.options);
         if (columns.className && values[*columns.className].is_string())
             list.classes.nameLast(textOf(values[*columns.className]));
     }

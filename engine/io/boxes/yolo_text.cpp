@@ -87,6 +87,8 @@ BoxList readBoxes(const Table& table, bool pose, Source& source) {
     BoxList list = readColumns(table, columns, source);
     list.format = pose ? "YOLO poses" : "YOLO";
     if (pose) list.notes.emplace_back("key points not used");
+    if (columns.score)
+        list.notes.push_back(fmt::format("column {} taken as the confidence", *columns.score + 1));
     if (!pose && trackIds) list.notes.emplace_back("the last column taken as track ids");
     return list;
 }
@@ -95,6 +97,7 @@ BoxList readBoxes(const Table& table, bool pose, Source& source) {
 BoxList readPolygons(const Table& table, Source& source) {
     requireBoxCount(table.rows());
     BoxList list{.format = "YOLO polygons", .notes = {"the bounds of each polygon"}};
+    list.classes.allNames = source.options.flag("class_names").value_or(false);
     const bool scored = table.rows() > 0 && table.width(0) % 2 == 0;
     for (std::size_t row = 0; row < table.rows(); ++row) {
         source.advanceSometimes(row, table.rows());
@@ -113,7 +116,7 @@ BoxList readPolygons(const Table& table, Source& source) {
         }
         list.boxes.push_back(width < 7 ? boxFormatNamed("cxcywh").corners(boxAt(table, row, 1)) : box);
         if (scored) list.scores.push_back(table.requireNumber(row, width - 1));
-        readClass(table, row, 0, list.classes);
+        readClass(table, row, 0, list.classes, source.options);
     }
     return list;
 }
@@ -136,7 +139,9 @@ std::string recognise(const Table& table, const FileOptions& options) {
             return box[0] < box[2] && box[1] < box[3];
         });
         if (options.has("box_format") && !options.is("box_format", "cxcywh")) return "";
-        return centredBoxesFit(table, 1) && (spaced || !couldBeCorners) ? "yolo" : "";
+        // One large object passes as corners too, but several seldom all do.
+        const bool likely = !couldBeCorners || (spaced && table.rows() < 4);
+        return centredBoxesFit(table, 1) && likely ? "yolo" : "";
     }
     if (!spaced && even) return "";
     const bool pose = couldBePose(table, 3) || couldBePose(table, 2);

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <charconv>
+#include <cmath>
 
 namespace loupe {
 namespace {
@@ -101,6 +102,10 @@ std::optional<double> numberInText(std::string_view text, char decimal) {
     // An exponent rounds once, where dividing by 100 would round twice.
     const auto value = plainNumber(withoutThousands(text, decimal) + (percent ? "e-2" : ""), decimal);
     return value && negative ? std::optional(-*value) : value;
+}
+
+bool isWhole(double value) {
+    return value == std::trunc(value) && std::abs(value) <= 0x1p53;
 }
 
 bool isNumber(std::string_view text) {

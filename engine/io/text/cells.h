@@ -25,4 +25,7 @@ std::optional<double> numberInText(std::string_view text, char decimal = '.');
 /// Whether it is a number with either mark.
 bool isNumber(std::string_view text);
 
+/// Whether it is an integer, and small enough to be exact.
+bool isWhole(double value);
+
 } // namespace loupe

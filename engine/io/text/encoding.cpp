@@ -2,6 +2,7 @@
 
 #include <iconv.h>
 #include <simdjson.h>
+#include <uninorm.h>
 
 #include <algorithm>
 
@@ -63,7 +64,9 @@ bool looksLikeText(std::string_view head) {
     const auto ascii = std::ranges::count_if(head, [](unsigned char byte) { return byte < 0x80; });
     const bool legible = ascii * 4 >= std::ssize(head) * 3 ||
                          simdjson::validate_utf8(head.substr(0, head.find_last_of(" ,;\t\r\n")));
-    return legible && std::ranges::none_of(head, isControl);
+    // A stray control byte leaves it text, which gets a better message than raw bytes would.
+    return legible && std::ranges::none_of(head.substr(0, 8), isControl) &&
+           std::ranges::count_if(head, isControl) * 50 <= std::ssize(head);
 }
 
 std::string decodeText(std::string bytes, Words& notes) {
@@ -77,6 +80,18 @@ std::string decodeText(std::string bytes, Words& notes) {
     while (bytes.starts_with("\xEF\xBB\xBF")) bytes.erase(0, 3);
     if (bytes.ends_with('\x1A')) bytes.pop_back();
     return bytes;
+}
+
+std::string canonicalName(std::string_view name) {
+    std::size_t length = 0;
+    const std::unique_ptr<std::uint8_t, decltype(&std::free)> composed(
+        u8_normalize(UNINORM_NFC, reinterpret_cast<const std::uint8_t*>(name.data()), name.size(), nullptr,
+                     &length),
+        std::free);
+    std::string text(composed ? std::string_view(reinterpret_cast<const char*>(composed.get()), length)
+                              : name);
+    for (std::size_t at = 0; (at = text.find("\u00A0", at)) != text.npos;) text.replace(at, 2, " ");
+    return text;
 }
 
 } // namespace loupe

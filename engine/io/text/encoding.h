@@ -16,4 +16,7 @@ bool looksLikeText(std::string_view head);
 /// UTF-8 without a byte order mark, from UTF-8, UTF-16, UTF-32 or Windows-1252. Notes any conversion.
 std::string decodeText(std::string bytes, Words& notes);
 
+/// One spelling for names that look the same: accents composed, and no-break spaces made plain.
+std::string canonicalName(std::string_view name);
+
 } // namespace loupe

@@ -84,7 +84,9 @@ std::optional<double> numberOf(JsonValue value) {
 
 std::string textOf(JsonValue value) {
     if (value.is_string()) return std::string(value.get_string().value_unsafe());
-    return value.is_int64() ? std::to_string(value.get_int64().value_unsafe()) : simdjson::minify(value);
+    if (value.is_int64()) return std::to_string(value.get_int64().value_unsafe());
+    const double number = numberOf(value).value_or(NAN);
+    return isWhole(number) ? std::to_string(static_cast<std::int64_t>(number)) : simdjson::minify(value);
 }
 
 std::optional<JsonValue> memberOf(JsonValue value, std::string_view key) {

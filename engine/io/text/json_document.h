@@ -23,7 +23,7 @@ private:
 
 /// A number, or a string that spells one.
 std::optional<double> numberOf(JsonValue value);
-/// A string without its quotes, or anything else as JSON.
+/// A string without its quotes, a whole number without a point, or anything else as JSON.
 std::string textOf(JsonValue value);
 std::optional<JsonValue> memberOf(JsonValue value, std::string_view key);
 /// Empty unless the value is a list.

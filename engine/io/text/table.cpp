@@ -51,28 +51,33 @@ T commonest(const std::vector<T>& values) {
 
 } // namespace
 
-Table::Table(const Rows& text, Source& source, const std::function<bool(const Words&)>& knownHeader)
-    : text_(text), source_(source) {
-    const std::size_t start = findStart(knownHeader);
+Table::Table(const Rows& text, Source& source, HeaderTest isKnown) : text_(text), source_(source) {
+    const std::size_t start = findStart(isKnown);
     if (headerRow_) header_ = namesIn(text_[*headerRow_], separator());
     if (const std::size_t titles = headerRow_.value_or(start); titles > 0) {
         notes_.push_back(counted(Index(titles), "title row") + " skipped");
     }
     collectBody(start);
+    dropFooter();
     if (separator() == ' ') joinNamesWithSpaces();
     alignHeader();
     findDecimalMark();
 }
 
-std::size_t Table::findStart(const std::function<bool(const Words&)>& knownHeader) {
+std::size_t Table::findStart(HeaderTest isKnown) {
     const std::optional<bool> told = source_.options.flag("header");
     const std::size_t top = std::min(text_.size(), topRows);
     std::vector<std::size_t> counts;
+    bool inData = false;
     for (std::size_t row = 0; row < top; ++row) {
-        if (told != false && knownHeader(namesIn(text_[row], separator()))) return *(headerRow_ = row) + 1;
         const std::size_t count = isComment(text_[row]) ? 0 : numbersAmong(text_[row]);
         if (count > 0) counts.push_back(count);
+        // The last header above the data counts: a title may name the columns too.
+        inData = inData || (count >= 4 && count * 2 > text_[row].size()) || (count > 0 && headerRow_);
+        const Rows::Cells below = row + 1 < text_.size() ? text_[row + 1] : Rows::Cells();
+        if (!inData && told != false && isKnown(namesIn(text_[row], separator()), below)) headerRow_ = row;
     }
+    if (headerRow_) return *headerRow_ + 1;
 
     // A title may hold a number or two. A row with more is data, even if one of its cells is a word.
     std::ranges::reverse(counts);
@@ -131,16 +136,22 @@ void Table::collectBody(std::size_t start) {
         }
     }
     if (comments > 0) notes_.push_back(counted(Index(comments), "comment line") + " skipped");
+}
 
-    // A remark under the table is set apart, or is a sentence. A lone word may be a row that was cut short.
+/// A remark under the table is set apart, or is a sentence. A lone word may be a row that was cut short.
+void Table::dropFooter() {
     while (body_.size() > 1 && filledAmong(text_[body_[0]]) > 2) {
         const std::size_t row = body_.back();
         const Rows::Cells cells = text_[row];
         const bool apart = text_.line(row) > text_.line(row - 1) + 1;
         const bool padded = cells.size() > 2 && filledAmong(cells) == 1;
         const bool sentence = cells[0].find(' ') != std::string_view::npos && filledAmong(cells) == 1;
-        if (numbersAmong(cells) > 0 || !(apart || padded || sentence)) break;
-        notes_.push_back(fmt::format("remark on line {} skipped", text_.line(row)));
+        // "total" is also a class on receipts, but there its row is like the others.
+        const Rows::Cells first = text_[body_[0]];
+        const bool total = (lowered(cells[0]) == "total" || lowered(cells[0]) == "sum") &&
+                           (isNumber(first[0]) || filledAmong(cells) < filledAmong(first));
+        if (!total && (numbersAmong(cells) > 0 || !(apart || padded || sentence))) break;
+        notes_.push_back(fmt::format("{} on line {} skipped", total ? "total" : "remark", text_.line(row)));
         body_.pop_back();
     }
 }
@@ -192,6 +203,12 @@ void Table::alignHeader() {
         return width(row) == header_.size() + 1 && index == Index(row) + origin;
     });
     if (unnamedIndex) header_.insert(header_.begin(), "");
+
+    // The last columns may have values and no name.
+    if (!header_.empty() && rows() > 0 && !unnamedIndex &&
+        text_[*headerRow_].size() == text_[body_[0]].size()) {
+        header_.resize(std::max(header_.size(), width(0)));
+    }
 
     std::vector<std::size_t> widths;
     for (std::size_t row = 0; row < std::min(rows(), topRows); ++row) widths.push_back(width(row));

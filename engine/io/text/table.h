@@ -8,8 +8,11 @@ namespace loupe {
 /// The data in delimited text: below its titles and header, without comments, margins or a footer.
 class Table : public Grid {
 public:
-    /// `knownHeader` recognises a header by its names. Any other is told from the data by having no numbers.
-    Table(const Rows& text, Source& source, const std::function<bool(const Words&)>& knownHeader);
+    /// Recognises a header by its names and the row below.
+    using HeaderTest = bool (*)(const Words& names, Rows::Cells below);
+
+    /// A header that `isKnown` does not recognise is told from the data by having no numbers.
+    Table(const Rows& text, Source& source, HeaderTest isKnown);
 
     std::size_t rows() const override { return body_.size(); }
     std::size_t columns() const override { return columns_; }
@@ -33,8 +36,9 @@ public:
 private:
     Rows::Cells cellsOf(std::size_t row) const;
     std::string_view cell(std::size_t row, std::size_t column) const;
-    std::size_t findStart(const std::function<bool(const Words&)>& knownHeader);
+    std::size_t findStart(HeaderTest isKnown);
     void collectBody(std::size_t start);
+    void dropFooter();
     void joinNamesWithSpaces();
     void alignHeader();
     void findDecimalMark();

@@ -20,6 +20,33 @@ bool startsLikeJson(std::string_view text) {
            rest.starts_with("false") || rest.starts_with("NaN") || rest.starts_with("Infinity");
 }
 
+/// Blanks the comment lines above JSON, and the fence around text that was copied from Markdown.
+void blankWrapping(std::string& text) {
+    const auto blankLine = [&](std::size_t start) {
+        const std::size_t end = std::min(text.find_first_of("\r\n", start), text.size());
+        text.replace(start, end - start, end - start, ' ');
+    };
+    if (trimmed(text).starts_with("```") && trimmed(text).ends_with("```")) {
+        blankLine(text.rfind("```"));
+        if (const std::size_t open = text.find("```"); open != text.npos) blankLine(open);
+    }
+    std::string_view rest = trimmed(text);
+    while (rest.starts_with('#') || rest.starts_with("//")) {
+        rest = trimmed(rest.substr(std::min(rest.find_first_of("\r\n"), rest.size())));
+    }
+    if (!startsLikeJson(rest)) return;
+    std::replace_if(
+        text.data(), text.data() + (rest.data() - text.data()), [](char c) { return c != '\n'; }, ' ');
+}
+
+/// A lone "Boxes" is a title, unless lists of four stand below it.
+bool namesBoxColumns(const Words& names, Rows::Cells below) {
+    const std::vector<std::size_t> box = columnsNamed(names).box;
+    if (box.size() != 1) return !box.empty();
+    return box[0] < below.size() && !isNumber(below[box[0]]) && split(below[box[0]], "[](),; ").size() == 4 &&
+           std::ranges::all_of(split(below[box[0]], "[](),; "), isNumber);
+}
+
 std::string formatOf(const Table& table) {
     return table.separator() == '\t' ? "TSV" : table.separator() == ' ' ? "text table" : "CSV";
 }
@@ -90,7 +117,7 @@ void throwWithTableReading(const AmbiguousFile& doubt, const FileOptions& option
 LoadedFile readDelimited(std::string text, Source& source) {
     const FileOptions& options = source.options;
     const Rows rows(std::move(text), source);
-    const Table table(rows, source, [](const Words& names) { return !columnsNamed(names).box.empty(); });
+    const Table table(rows, source, namesBoxColumns);
     const bool array = options.is("format", "table") || options.is("format", "yolov5") ||
                        options.is("format", "yolov8") || options.has("dtype") || options.has("shape");
 
@@ -112,8 +139,13 @@ LoadedFile readDelimited(std::string text, Source& source) {
 LoadedFile readTextFile(Source& source) {
     Words notes;
     std::string text = decodeText(source.readAll(), notes);
+    blankWrapping(text);
     const std::string_view content = trimmed(text);
-    if (content.empty()) fail("the file is empty but for white space");
+    if (content.empty()) {
+        // An image with no objects has an empty label file.
+        if (!source.options.take("format", "yolo")) fail("the file is empty");
+        return finishBoxes({.format = "YOLO", .normalised = true}, source);
+    }
     if (const std::size_t zero = text.find('\0'); zero != text.npos) {
         fail("line {} has a zero byte, so the text is damaged or was not fully written",
              1 + std::ranges::count(std::string_view(text).substr(0, zero), '\n'));
