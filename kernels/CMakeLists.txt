@@ -1,6 +1,26 @@
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(fmt REQUIRED)
+find_package(OpenCL REQUIRED)
 find_package(Threads REQUIRED)
+pkg_check_modules(Highway REQUIRED IMPORTED_TARGET libhwy)
 
-add_library(loupe_kernels STATIC buffer.cpp dtype.cpp scalar.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB vector_sources CONFIGURE_DEPENDS cpu/*.cpp)
+file(GLOB programs CONFIGURE_DEPENDS opencl/*.cl)
+
+set(embedded ${CMAKE_CURRENT_BINARY_DIR}/opencl_sources.cpp)
+add_custom_command(
+  OUTPUT ${embedded}
+  COMMAND ${CMAKE_COMMAND} "-DFILES=${programs}" -DOUTPUT=${embedded} -P ${PROJECT_SOURCE_DIR}/cmake/EmbedOpenCl.cmake
+  DEPENDS ${programs} ${PROJECT_SOURCE_DIR}/cmake/EmbedOpenCl.cmake
+  VERBATIM)
+
+add_library(loupe_kernels STATIC ${sources} ${embedded})
 target_include_directories(loupe_kernels PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(loupe_kernels PUBLIC fmt::fmt Threads::Threads)
+target_link_libraries(loupe_kernels
+  PUBLIC fmt::fmt Threads::Threads
+  PRIVATE Eigen3::Eigen OpenCL::OpenCL PkgConfig::Highway)
+# Any machine with SSSE3 and no SSE4 is served by the scalar target.
+target_compile_definitions(loupe_kernels PRIVATE HWY_DISABLED_TARGETS=HWY_SSSE3)
+# Nothing reads the floating-point flags. Saying so lets selects vectorise, and changes no value.
+set_source_files_properties(${vector_sources} PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")

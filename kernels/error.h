@@ -22,6 +22,16 @@ template <class... Args>
     throw Error(fmt::format(format, std::forward<Args>(args)...));
 }
 
+/// Runs `action`, and puts the place before the message of any Error from it.
+template <class Action>
+auto within(std::string_view place, Action action) {
+    try {
+        return action();
+    } catch (const Error& error) {
+        fail("{}: {}", place, error.what());
+    }
+}
+
 inline void throwIfCancelled(const std::stop_token& stop) {
     if (stop.stop_requested()) throw Cancelled{};
 }

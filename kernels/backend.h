@@ -1,0 +1,68 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <stop_token>
+#include <string>
+
+#include "kernels/buffer.h"
+#include "kernels/dtype.h"
+#include "kernels/shape.h"
+#include "kernels/trace.h"
+
+namespace loupe {
+
+enum class BackendKind { Reference, Cpu, OpenCl };
+
+inline constexpr std::array<std::string_view, 3> backendNames{"reference", "cpu", "opencl"};
+
+/// Somewhere to run: its memory and its threads. It knows no op; see Kernel.
+/// The defaults describe one thread on the host.
+class Backend {
+public:
+    explicit Backend(BackendKind kind) : kind_(kind) {}
+    Backend(const Backend&) = delete;
+    Backend& operator=(const Backend&) = delete;
+    virtual ~Backend() = default;
+
+    BackendKind kind() const { return kind_; }
+    std::string_view name() const { return backendNames[static_cast<std::size_t>(kind_)]; }
+    bool isDevice() const { return kind_ == BackendKind::OpenCl; }
+
+    /// Why it cannot do exact arithmetic in this dtype, or empty if it can.
+    virtual std::string whyNot(DType) const { return {}; }
+
+    virtual Buffer upload(const Buffer& host) { return host; }
+    virtual Buffer download(const Buffer& own) { return own; }
+    /// Waits for the work queued so far.
+    virtual void finish() {}
+
+    virtual int threadCount() const { return 1; }
+    /// Calls `work` on up to `threads` threads at once, this one included. `work` must not throw.
+    virtual void runOnThreads(int /*threads*/, const std::function<void()>& work) { work(); }
+
+private:
+    BackendKind kind_;
+};
+
+std::unique_ptr<Backend> makeReferenceBackend();
+std::unique_ptr<Backend> makeCpuBackend(int threads);
+
+/// What a kernel is given besides its data.
+struct Context {
+    Backend& backend;
+    std::stop_token stop;
+    /// Receives the builds and waits that happen inside a kernel.
+    std::vector<TraceSpan>* trace = nullptr;
+
+    /// Splits [0, count) into tiles, shares them among the backend's threads and stops between them when
+    /// cancelled. `bytesPerItem` is the memory that one item reads and writes; small work stays on this
+    /// thread.
+    void forTiles(Index count, Index bytesPerItem,
+                  const std::function<void(Index begin, Index end)>& tile) const;
+
+    /// Records a span that ends now.
+    void record(SpanKind kind, std::string name, Clock::time_point start, std::size_t bytes = 0) const;
+};
+
+} // namespace loupe

@@ -1,0 +1,106 @@
+#pragma once
+
+#include "kernels/kernel.h"
+
+namespace loupe {
+
+/// How windows lie along the rows or the columns.
+struct WindowAxis {
+    Index input = 0;
+    Index output = 0;
+    Index taps = 1;
+    Index stride = 1;
+    Index dilation = 1;
+    Index padding = 0; ///< Before the first element.
+    bool mirrored = false;
+
+    Index span() const { return (taps - 1) * dilation + 1; }
+    /// May lie outside the input.
+    Index position(Index out, Index tap) const { return out * stride - padding + tap * dilation; }
+    /// The element that a position reads, or -1 for none.
+    Index source(Index at) const {
+        if (at >= 0 && at < input) return at;
+        if (!mirrored || input == 0) return -1;
+        const Index folded = (at < 0 ? -1 - at : at) % (2 * input);
+        return folded < input ? folded : 2 * input - 1 - folded;
+    }
+};
+
+/// For an NHWC image and a filter of [rows.taps, columns.taps, channels].
+struct WindowGeometry {
+    Index batch = 1;
+    WindowAxis rows;
+    WindowAxis columns;
+    Index channels = 1;
+    /// The filter is read backwards. Winners are numbered in the filter as given.
+    bool reversed = false;
+
+    Index taps() const { return rows.taps * columns.taps; }
+    Index inputCount() const { return batch * rows.input * columns.input * channels; }
+    Index outputPixels() const { return batch * rows.output * columns.output; }
+    Index outputCount() const { return outputPixels() * channels; }
+    /// Between a tap's place in the window and its place in the filter, either way.
+    Index reorder(Index tap) const { return reversed ? taps() - 1 - tap : tap; }
+};
+
+struct DilationParams {
+    /// Bool, an integer, or a float of 16 bits or more.
+    DType dtype = DType::Float32;
+    WindowGeometry geometry;
+    bool erode = false;
+    /// The filter is a bool mask instead of weights in `dtype`.
+    bool flat = false;
+    /// For floats: where the maximum starts, a value of `dtype`.
+    double start = 0;
+    bool wantsWinners = false;
+
+    DType arithmetic() const { return dtype; }
+};
+
+struct Dilated {
+    Buffer values;
+    Buffer winners; ///< int32, if wanted
+    Buffer ties;    ///< int32, if wanted
+};
+
+struct DilationGradientParams {
+    /// Float32 or float64.
+    DType dtype = DType::Float32;
+    WindowGeometry geometry;
+    /// A window with no winner sends its gradient to its first tap and first position.
+    bool emptyWindowsCount = false;
+
+    DType arithmetic() const { return dtype; }
+    /// The filter's gradient is summed over blocks of this many output pixels, then over the blocks, so that
+    /// every backend adds in one order.
+    Index blockPixels() const { return std::max<Index>(1024, geometry.taps()); }
+    Index blocks() const { return divideUp(geometry.outputPixels(), blockPixels()); }
+};
+
+using DilationFunction = Dilated(const Context&, const DilationParams&, const Buffer& x,
+                                 const Buffer& filter);
+using DilationGradientFunction = Buffer(const Context&, const DilationGradientParams&, const Buffer& winners,
+                                        const Buffer& gradient);
+namespace reference {
+DilationFunction dilate;
+DilationGradientFunction dilationInputGradient, dilationFilterGradient;
+} // namespace reference
+namespace cpu {
+DilationFunction dilate;
+DilationGradientFunction dilationInputGradient, dilationFilterGradient;
+} // namespace cpu
+namespace opencl {
+DilationFunction dilate;
+DilationGradientFunction dilationInputGradient, dilationFilterGradient;
+} // namespace opencl
+
+inline constexpr Kernel<DilationFunction> dilationKernel{"dilation", reference::dilate, cpu::dilate,
+                                                         opencl::dilate};
+inline constexpr Kernel<DilationGradientFunction> dilationInputGradientKernel{
+    "dilation input gradient", reference::dilationInputGradient, cpu::dilationInputGradient,
+    opencl::dilationInputGradient};
+inline constexpr Kernel<DilationGradientFunction> dilationFilterGradientKernel{
+    "dilation filter gradient", reference::dilationFilterGradient, cpu::dilationFilterGradient,
+    opencl::dilationFilterGradient};
+
+} // namespace loupe

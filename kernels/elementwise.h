@@ -1,0 +1,76 @@
+#pragma once
+
+#include "kernels/kernel.h"
+#include "kernels/walk.h"
+
+namespace loupe {
+
+/// elementwise.cl numbers these the same way.
+enum class Binary { Add, Subtract, Multiply, Divide, Minimum, Maximum, Greater, GreaterEqual, Equal };
+enum class Unary { Sqrt, Log, Exp, Sigmoid };
+
+constexpr bool isComparison(Binary function) {
+    return function >= Binary::Greater;
+}
+
+/// The dtype that the kernels compute in for a real dtype. It holds every value, and rounding or wrapping
+/// a result back gives what computing in the dtype itself would.
+constexpr DType computeDTypeOf(DType dtype) {
+    if (isNarrowFloat(dtype)) return DType::Float32;
+    if (dtype == DType::Bool || dtype == DType::UInt8) return DType::UInt8;
+    if (dtype == DType::UInt32) return DType::Int64;
+    return sizeOf(dtype) < 4 ? DType::Int32 : dtype;
+}
+
+/// Calls `visitor` with a zero of the C++ type of a compute dtype.
+template <class Visitor>
+auto visitComputeType(DType dtype, Visitor visitor) {
+    switch (dtype) {
+        case DType::UInt8: return visitor(std::uint8_t{});
+        case DType::Int32: return visitor(std::int32_t{});
+        case DType::Int64: return visitor(std::int64_t{});
+        case DType::UInt64: return visitor(std::uint64_t{});
+        case DType::Float32: return visitor(float{});
+        default: return visitor(double{});
+    }
+}
+
+/// Integers wrap and are never divided. Minimum and maximum pass NaN on, and give x of two equals.
+struct BinaryParams {
+    Binary function = Binary::Add;
+    DType dtype = DType::Float32; ///< A compute dtype.
+    Walk walk;
+
+    DType arithmetic() const { return dtype; }
+    int resultBytes() const { return isComparison(function) ? 1 : sizeOf(dtype); }
+};
+
+struct UnaryParams {
+    Unary function = Unary::Sqrt;
+    DType dtype = DType::Float32; ///< Or float64.
+    Index count = 0;
+
+    DType arithmetic() const { return dtype; }
+};
+
+using BinaryFunction = Buffer(const Context&, const BinaryParams&, const Buffer& x, const Buffer& y);
+using UnaryFunction = Buffer(const Context&, const UnaryParams&, const Buffer& x);
+namespace reference {
+BinaryFunction binary;
+UnaryFunction unary;
+} // namespace reference
+namespace cpu {
+BinaryFunction binary;
+}
+namespace opencl {
+BinaryFunction binary;
+UnaryFunction unary;
+} // namespace opencl
+
+inline constexpr Kernel<BinaryFunction> binaryKernel{"arithmetic", reference::binary, cpu::binary,
+                                                     opencl::binary};
+/// On the host these are the C library's functions, so one loop serves both backends.
+inline constexpr Kernel<UnaryFunction> unaryKernel{"function", reference::unary, reference::unary,
+                                                   opencl::unary};
+
+} // namespace loupe

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "kernels/cast.h"
+
+namespace loupe::host {
+
+struct ParsedNumber {
+    Exact real = 0;
+    Exact imaginary = 0;
+    /// Written with digits alone, so that the rules for integers apply.
+    bool isInteger = false;
+};
+
+/// Reads "3", "-1e-5", "+INF", "true" or "1+2j" in any locale. For a float32 or float64 `target` it is
+/// rounded to that; otherwise it is as close as Exact can be.
+std::optional<ParsedNumber> parseNumber(std::string_view text, DType target);
+
+} // namespace loupe::host

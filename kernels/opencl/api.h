@@ -1,0 +1,17 @@
+#pragma once
+
+// The OpenCL headers are heavy, so only the two files that talk to the driver include this.
+#define CL_HPP_ENABLE_EXCEPTIONS
+#define CL_HPP_MINIMUM_OPENCL_VERSION 120
+#define CL_HPP_TARGET_OPENCL_VERSION 120
+#include <CL/opencl.hpp>
+
+namespace loupe::opencl {
+
+/// The device at this place in listDevices().
+cl::Device deviceAt(int index);
+
+/// "clEnqueueNDRangeKernel: out of resources".
+std::string describe(const cl::Error& error);
+
+} // namespace loupe::opencl

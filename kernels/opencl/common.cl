@@ -1,0 +1,40 @@
+// Put before every program.
+#pragma OPENCL FP_CONTRACT OFF
+#ifdef cl_khr_fp64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+
+// T is the element type, where a program has one. Signed overflow is undefined, so integers add as WRAPPING.
+#ifdef FLOATS
+#define WRAPPING T
+#endif
+
+// Declares this work-item's index, and ends the spare items of the last group.
+#define ITEM(name, count)                   \
+    const int name = (int)get_global_id(0); \
+    if (get_global_id(0) >= (size_t)(count)) return
+
+typedef struct {
+    int count;
+    int rank;
+    int extents[8];
+    int strides[3][8];
+} Walk;
+
+// Where an element of the result is found in each operand.
+static inline int3 walk_offsets(const Walk* walk, int element) {
+    int3 offsets = 0;
+    for (int axis = walk->rank - 1; axis > 0; --axis) {
+        const int at = element % walk->extents[axis];
+        element /= walk->extents[axis];
+        offsets += at * (int3)(walk->strides[0][axis], walk->strides[1][axis], walk->strides[2][axis]);
+    }
+    return offsets + element * (int3)(walk->strides[0][0], walk->strides[1][0], walk->strides[2][0]);
+}
+
+// To the nearest float16, which needs no extension.
+static inline float round_to_half(float value) {
+    ushort bits;
+    vstore_half_rte(value, 0, (private half*)&bits);
+    return vload_half(0, (private half*)&bits);
+}

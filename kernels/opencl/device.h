@@ -1,0 +1,80 @@
+#pragma once
+
+#include <initializer_list>
+#include <type_traits>
+
+#include "kernels/backend.h"
+#include "kernels/walk.h"
+
+namespace loupe::opencl {
+
+/// A .cl file, built with some definitions. Each distinct one costs a build, so there are few.
+struct Program {
+    std::string_view file;
+    std::string definitions;
+};
+
+/// A kernel's argument: a device buffer, or a value that outlives the launch call.
+struct Argument {
+    Argument(const Buffer& memory) : buffer(&memory) {}
+    template <class T>
+        requires std::is_trivially_copyable_v<T>
+    Argument(const T& plain) : value(&plain), bytes(sizeof(T)) {
+        static_assert(sizeof(T) >= 4, "pass flags as int");
+    }
+
+    const Buffer* buffer = nullptr;
+    const void* value = nullptr;
+    std::size_t bytes = 0;
+};
+
+struct Work {
+    /// Rounded up to whole work-groups, so every kernel checks its own index.
+    Index items = 0;
+    /// Inner-loop turns for each item. Long work is launched in parts, with a chance to cancel between them.
+    Index cost = 1;
+};
+
+/// What the OpenCL kernels' host code may ask of the device.
+class Device : public Backend {
+public:
+    Device() : Backend(BackendKind::OpenCl) {}
+
+    static Device& of(const Context& context) { return static_cast<Device&>(context.backend); }
+
+    virtual Buffer allocate(std::size_t bytes) = 0;
+    /// Builds the program on first use, and queues the kernel.
+    virtual void launch(const Context& context, const Program& program, const char* kernel, Work work,
+                        std::initializer_list<Argument> arguments) = 0;
+    /// A buffer of the first bytes of another.
+    virtual Buffer front(const Buffer& buffer, std::size_t bytes) = 0;
+
+    /// Waits for the few numbers that decide what to launch next.
+    template <class T>
+    T await(const Context& context, const Buffer& numbers, std::string_view what) {
+        const auto start = Clock::now();
+        const Buffer host = download(numbers);
+        context.record(SpanKind::Wait, std::string(what), start, numbers.bytes());
+        return *host.as<T>();
+    }
+};
+
+/// Every count and offset fits: a tensor has fewer than 2^31 elements.
+constexpr std::int32_t int32(Index value) {
+    return static_cast<std::int32_t>(value);
+}
+
+/// "-D T=float" and what common.cl needs with it, for a bool, an integer, float32 or float64.
+std::string typeDefinitions(DType dtype);
+
+/// Walk, as common.cl declares it.
+struct DeviceWalk {
+    explicit DeviceWalk(const Walk& walk);
+
+    std::int32_t count;
+    std::int32_t rank;
+    std::int32_t extents[maxRank] = {};
+    std::int32_t strides[Walk::maxOperands][maxRank] = {};
+};
+
+} // namespace loupe::opencl

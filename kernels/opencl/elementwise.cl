@@ -1,0 +1,43 @@
+// The orders of Binary and Unary.
+enum { ADD, SUBTRACT, MULTIPLY, DIVIDE, MINIMUM, MAXIMUM, GREATER, GREATER_EQUAL, EQUAL };
+enum { SQRT, LOG, EXP, SIGMOID };
+
+static inline T combine(int function, T a, T b) {
+    switch (function) {
+        case ADD: return (T)((WRAPPING)a + (WRAPPING)b);
+        case SUBTRACT: return (T)((WRAPPING)a - (WRAPPING)b);
+        case MULTIPLY: return (T)((WRAPPING)a * (WRAPPING)b);
+#ifdef FLOATS
+        case DIVIDE: return a / b;
+#endif
+        case MINIMUM: return b < a || b != b ? b : a;
+        default: return b > a || b != b ? b : a;
+    }
+}
+
+kernel void arithmetic(int function, Walk walk, global const T* x, global const T* y, global T* result) {
+    ITEM(i, walk.count);
+    const int3 at = walk_offsets(&walk, i);
+    result[i] = combine(function, x[at.x], y[at.y]);
+}
+
+kernel void compare(int function, Walk walk, global const T* x, global const T* y, global uchar* result) {
+    ITEM(i, walk.count);
+    const int3 at = walk_offsets(&walk, i);
+    const T a = x[at.x];
+    const T b = y[at.y];
+    result[i] = function == GREATER ? a > b : function == GREATER_EQUAL ? a >= b : a == b;
+}
+
+#ifdef FLOATS
+kernel void evaluate(int function, int count, global const T* x, global T* result) {
+    ITEM(i, count);
+    const T a = x[i];
+    switch (function) {
+        case SQRT: result[i] = sqrt(a); break;
+        case LOG: result[i] = log(a); break;
+        case EXP: result[i] = exp(a); break;
+        default: result[i] = 1 / (1 + exp(-a));
+    }
+}
+#endif

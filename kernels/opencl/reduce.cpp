@@ -1,0 +1,18 @@
+#include "kernels/reduce.h"
+
+#include "kernels/opencl/device.h"
+
+namespace loupe::opencl {
+
+Buffer sumBlocks(const Context& context, const ReduceParams& params, const Buffer& x) {
+    Device& device = Device::of(context);
+    const Index count = params.outer * params.blocks() * params.inner;
+    const Buffer sums = device.allocate(count * sizeOf(params.dtype));
+    device.launch(context, {"reduce", typeDefinitions(params.dtype)}, "sum_blocks",
+                  {count, std::min(params.extent, ReduceParams::sumBlock)},
+                  {int32(count), int32(params.extent), int32(params.inner), int32(params.blocks()),
+                   int32(ReduceParams::sumBlock), x, sums});
+    return sums;
+}
+
+} // namespace loupe::opencl

@@ -1,0 +1,29 @@
+#include "kernels/resize.h"
+
+#include "kernels/opencl/device.h"
+
+namespace loupe::opencl {
+namespace {
+
+/// Axis, as resize.cl declares it.
+struct DeviceAxis {
+    explicit DeviceAxis(const ResizeAxis& axis)
+        : input(int32(axis.input)), output(int32(axis.output)), scale(axis.scale), shift(axis.shift) {}
+
+    std::int32_t input, output;
+    float scale, shift;
+};
+
+} // namespace
+
+Buffer resize(const Context& context, const ResizeParams& params, const Buffer& x) {
+    Device& device = Device::of(context);
+    const Index count = params.outputCount();
+    const Buffer y = device.allocate(count * sizeof(float));
+    device.launch(
+        context, {"resize"}, "resize", {count, 4},
+        {int32(count), DeviceAxis(params.rows), DeviceAxis(params.columns), int32(params.channels), x, y});
+    return y;
+}
+
+} // namespace loupe::opencl

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "kernels/shape.h"
+
+namespace loupe {
+
+/// Where each element of a result is found in its operands. Broadcasts, transposes and slices are all walks.
+struct Walk {
+    static constexpr std::size_t maxOperands = 3;
+
+    /// At least one axis. Those that every operand crosses evenly are merged.
+    Shape extents;
+    /// For each operand, in elements; 0 where it is broadcast.
+    std::vector<Shape> strides;
+
+    static Walk strided(const Shape& result, const std::vector<Shape>& operandStrides);
+    /// As NumPy does. The shapes must fit `result`.
+    static Walk broadcast(const Shape& result, const std::vector<Shape>& operandShapes);
+
+    Index count() const { return elementCount(extents); }
+    Index offset(std::size_t operand, Index element) const;
+    bool isDense(std::size_t operand) const { return strides[operand] == stridesOf(extents); }
+    bool isScalar(std::size_t operand) const { return strides[operand] == Shape(extents.size(), 0); }
+};
+
+} // namespace loupe

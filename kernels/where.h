@@ -1,0 +1,31 @@
+#pragma once
+
+#include "kernels/kernel.h"
+
+namespace loupe {
+
+struct WhereParams {
+    Shape shape;
+};
+
+struct Found {
+    Buffer indices; ///< int64 [count, rank]
+    Index count = 0;
+};
+
+/// The bytes of the indices. Throws Error past the limit on elements.
+std::size_t whereResultBytes(const WhereParams& params, Index count);
+
+using WhereFunction = Found(const Context&, const WhereParams&, const Buffer& mask);
+namespace reference {
+WhereFunction where;
+}
+namespace cpu {
+WhereFunction where;
+}
+namespace opencl {
+WhereFunction where;
+}
+inline constexpr Kernel<WhereFunction> whereKernel{"where", reference::where, cpu::where, opencl::where};
+
+} // namespace loupe
