@@ -84,7 +84,8 @@ void checkName(std::string_view name);
 /// Checks names, ops, ports, attribute names and references. Throws Error with the place and the nearest
 /// valid word. Values, shapes and unwired ports are checked when a step runs, and fail only that step.
 void validate(const Experiment& experiment);
-/// The same for one reference from outside.
+/// The same for references from outside.
 void validate(const Experiment& experiment, const Reference& reference);
+void validate(const Experiment& experiment, const std::vector<Reference>& references);
 
 } // namespace loupe

@@ -11,6 +11,9 @@ inline constexpr int experimentVersion = 1;
 Experiment parseExperiment(std::string_view text, const std::filesystem::path& folder);
 std::string experimentText(const Experiment& experiment, const std::filesystem::path& folder);
 
+/// The folder that an experiment file's paths are relative to, with links resolved so that ".." is safe.
+std::filesystem::path experimentFolder(const std::filesystem::path& path);
+
 Experiment loadExperiment(const std::filesystem::path& path);
 /// Atomic.
 void saveExperiment(const Experiment& experiment, const std::filesystem::path& path);

@@ -24,6 +24,10 @@ struct Port {
 struct ExtraOutput {
     std::string name;
     std::string help;
+    /// The op's gradient function also serves this output.
+    bool differentiable = false;
+    /// The gradient reads it, so it is computed with the main output when a gradient will pass.
+    bool neededForGradient = false;
 };
 
 /// What `like` stands for: values for ordinary attributes.
@@ -33,6 +37,8 @@ struct Likeness {
     /// Dtypes that the framework does not have for this op. Using one raises a finding.
     std::vector<DType> lacks;
     std::string remark;
+    /// Dtypes that it can produce but not read.
+    std::vector<DType> lacksAsInput;
 };
 
 /// The dtype and shape at each wired port.
@@ -62,11 +68,15 @@ struct Op {
     std::function<void(Call&)> run;
     /// The gradient for one port, or nothing where the op stops it. Unset if it stops them all.
     std::function<std::optional<Tensor>(Backward&)> gradient;
+    /// It reads the steps between its ports `wrt` and `of`, and not only the tensors there.
+    bool readsHistory = false;
 
     const Port* findPort(std::string_view port) const;
     const Attribute* findAttribute(std::string_view attribute) const;
     const Likeness* findLikeness(std::string_view framework) const;
-    bool hasOutput(std::string_view output) const;
+    const ExtraOutput* findOutput(std::string_view output) const;
+    /// An empty name is the main output.
+    bool hasOutput(std::string_view output) const { return output.empty() || findOutput(output); }
 
     /// Validates `own` and fills in the rest from `like` and the defaults. Throws Error.
     Attributes resolve(const Settings& own, std::string_view like) const;

@@ -5,25 +5,9 @@
 
 #include "engine/graph/experiment.h"
 #include "engine/io/load.h"
-#include "kernels/trace.h"
+#include "engine/ops/launcher.h"
 
 namespace loupe {
-
-/// Something that is probably wrong.
-struct Finding {
-    /// Stable, for scripts.
-    std::string code;
-    std::string step;
-    std::string message;
-};
-
-struct Transfer {
-    std::string tensor;
-    bool toHost = false;
-    std::size_t bytes = 0;
-    /// The step that needed it; empty for a final result.
-    std::string neededBy;
-};
 
 /// What happened to one input or step.
 struct Report {

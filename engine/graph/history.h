@@ -1,0 +1,41 @@
+#pragma once
+
+#include "engine/graph/experiment.h"
+#include "engine/ops/call.h"
+
+namespace loupe {
+
+/// An input's `.boxes` is its main output under another name.
+Reference canonical(const Experiment& experiment, Reference reference);
+
+/// The steps that lie on some path from `wrt` to `of`, in order.
+std::vector<const Step*> stepsBetween(const Experiment& experiment, const Reference& wrt,
+                                      const Reference& of);
+
+/// What a step was given and what it gave.
+struct StepRun {
+    const Step* step = nullptr;
+    const Op* op = nullptr;
+    Attributes attrs;
+    Tensors inputs;
+    Tensors outputs;
+};
+
+/// The runs that lead from one tensor to another.
+class History {
+public:
+    History(const Experiment& experiment, const Reference& wrt, const Reference& of,
+            std::vector<const StepRun*> runs);
+
+    /// Reverse mode, summing where paths join. `seed` is the gradient of `of`.
+    /// With no path, the result is zeros and a finding names the step that stops it.
+    Tensor backpropagate(Launcher& launcher, const Tensor& seed, const TensorSpec& result) const;
+
+private:
+    const Experiment& experiment_;
+    Reference wrt_;
+    Reference of_;
+    std::vector<const StepRun*> runs_;
+};
+
+} // namespace loupe

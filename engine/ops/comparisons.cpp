@@ -1,0 +1,56 @@
+#include "engine/ops/declare.h"
+
+namespace loupe {
+namespace {
+
+using enum Binary;
+
+Tensor truthOf(Call& call, const std::string& port) {
+    return castTo(call, call.input(port), DType::Bool);
+}
+
+Op predicate(std::string name, std::string title, std::string summary, std::function<Tensor(Call&)> compute) {
+    return {
+        .name = std::move(name),
+        .title = std::move(title),
+        .group = "Comparison and logic",
+        .summary = std::move(summary),
+        .ports = {{"x", "Bool, an integer or a float."}, {"y", "The same; the two broadcast."}},
+        .infer = [](const Attributes&, const InputSpecs& inputs) -> TensorSpec {
+            Words ports;
+            for (const auto& [port, spec] : inputs) {
+                realInput(inputs, port);
+                ports.push_back(port);
+            }
+            return {DType::Bool, broadcastPorts(inputs, ports)};
+        },
+        .run = [compute = std::move(compute)](Call& call) { call.set(compute(call)); },
+    };
+}
+
+auto comparing(Binary function, const char* left, const char* right) {
+    return [=](Call& call) { return combine(call, function, call.input(left), call.input(right)); };
+}
+
+auto joining(Binary function) {
+    return [=](Call& call) { return combine(call, function, truthOf(call, "x"), truthOf(call, "y")); };
+}
+
+} // namespace
+
+void declareComparisons(std::vector<Op>& ops) {
+    ops.push_back(predicate("greater", "Greater", "x > y.", comparing(Greater, "x", "y")));
+    ops.push_back(
+        predicate("greater_equal", "Greater or equal", "x ≥ y.", comparing(GreaterEqual, "x", "y")));
+    ops.push_back(predicate("less", "Less", "x < y.", comparing(Greater, "y", "x")));
+    ops.push_back(predicate("less_equal", "Less or equal", "x ≤ y.", comparing(GreaterEqual, "y", "x")));
+    ops.push_back(predicate("equal", "Equal", "x = y. NaN equals nothing.", comparing(Equal, "x", "y")));
+    ops.push_back(predicate("logical_and", "And", "True where neither x nor y is zero.", joining(Minimum)));
+    ops.push_back(predicate("logical_or", "Or", "True where x or y is not zero.", joining(Maximum)));
+    ops.push_back(predicate("logical_not", "Not", "True where x is zero.", [](Call& call) {
+        return combine(call, Equal, truthOf(call, "x"), Tensor::zeros(DType::Bool, {}));
+    }));
+    ops.back().ports.pop_back();
+}
+
+} // namespace loupe

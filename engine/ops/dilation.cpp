@@ -1,0 +1,272 @@
+#include "kernels/dilation.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/io/literal.h"
+#include "engine/ops/declare.h"
+
+namespace loupe {
+namespace {
+
+/// Keeps every position within 32 bits on a device.
+constexpr double longestStep = 1 << 20;
+constexpr Index longestPaddedAxis = maxElements - 2 * static_cast<Index>(longestStep);
+
+/// Between a tensor's own layout and the kernels' NHWC.
+class Layout {
+public:
+    Layout(const Attributes& attrs, int rank)
+        : rank_(rank), channelsFirst_(rank > 2 && attrs.is("data_format", "NCHW")) {}
+
+    Shape nhwc(Shape shape) const {
+        if (rank_ == 2) shape.push_back(1);
+        if (rank_ < 4) shape.insert(shape.begin(), 1);
+        return channelsFirst_ ? Shape{shape[0], shape[2], shape[3], shape[1]} : shape;
+    }
+    Shape own(const Shape& nhwc) const {
+        const Shape full = channelsFirst_ ? Shape{nhwc[0], nhwc[3], nhwc[1], nhwc[2]} : nhwc;
+        return {full.begin() + (rank_ < 4 ? 1 : 0), full.end() - (rank_ == 2 ? 1 : 0)};
+    }
+    Tensor toKernel(Launcher& launcher, const Tensor& x) const {
+        if (!channelsFirst_) return x;
+        return transposed(launcher, x, rank_ == 4 ? Shape{0, 2, 3, 1} : Shape{1, 2, 0});
+    }
+    Tensor fromKernel(Launcher& launcher, const Tensor& y) const {
+        return (channelsFirst_ ? transposed(launcher, y, {0, 3, 1, 2}) : y).reshaped(own(y.shape()));
+    }
+
+private:
+    int rank_;
+    bool channelsFirst_;
+};
+
+/// `axis` is 0 for rows and 1 for columns.
+WindowAxis windowAxis(const Attributes& attrs, int axis, Index input, Index taps) {
+    const auto entry = [&](std::string_view name, std::size_t index) {
+        const std::vector<Index> values = attrs.integers(name);
+        return values[std::min(index, values.size() - 1)];
+    };
+    WindowAxis window{.input = input,
+                      .taps = taps,
+                      .stride = entry("strides", axis),
+                      .dilation = entry("dilations", axis),
+                      .mirrored = attrs.is("border", "mirror")};
+    const char* along = axis == 0 ? "rows" : "columns";
+    if (attrs.is("padding", "same")) {
+        window.output = divideUp(input, window.stride);
+        const Index needed = std::max<Index>(0, (window.output - 1) * window.stride + window.span() - input);
+        window.padding = (attrs.is("same_padding", "half_span_first") ? window.span() : needed) / 2;
+    } else {
+        const bool valid = attrs.is("padding", "valid");
+        window.padding = valid ? 0 : entry("padding", 2 * axis);
+        const Index padded = input + window.padding + (valid ? 0 : entry("padding", 2 * axis + 1));
+        if (padded < window.span() && input > 0) {
+            fail(
+                "the filter spans {} {}, but x has only {} with its padding; use a smaller filter or "
+                "padding: same",
+                window.span(), along, padded);
+        }
+        window.output = padded < window.span() ? 0 : (padded - window.span()) / window.stride + 1;
+    }
+    if (std::max(input, window.output * window.stride) + window.span() > longestPaddedAxis) {
+        fail("x and the filter together span over {} {}", grouped(longestPaddedAxis), along);
+    }
+    return window;
+}
+
+WindowGeometry geometryOf(const Attributes& attrs, const InputSpecs& inputs) {
+    const TensorSpec& x = realInput(inputs, "x");
+    const TensorSpec& filter = realInput(inputs, "filter");
+    if (isFloat(x.dtype) && sizeOf(x.dtype) < 2)
+        fail("x must be bool, an integer or a float of 16 bits or more, got {}", nameOf(x.dtype));
+    if (x.rank() < 2 || x.rank() > 4)
+        fail("x must have rank 2, 3 or 4 (HW, HWC or NHWC), got rank {} ({})", x.rank(), shapeText(x.shape));
+    if (filter.rank() != 2 && filter.rank() != 3) {
+        fail("filter must have rank 2 or 3 ([h,w] or [h,w,C]), got rank {} ({})", filter.rank(),
+             shapeText(filter.shape));
+    }
+    if (filter.shape[0] == 0 || filter.shape[1] == 0)
+        fail("filter must have at least one tap, got {}", shapeText(filter.shape));
+    if (x.dtype == DType::Bool && filter.dtype != DType::Bool)
+        fail("x is bool, so filter must be a bool mask, got {}", nameOf(filter.dtype));
+
+    const Shape image = Layout(attrs, x.rank()).nhwc(x.shape);
+    if (filter.rank() == 3 && filter.shape[2] != image[3])
+        fail("filter has {}, x has {}", counted(filter.shape[2], "channel"), image[3]);
+    return {image[0], windowAxis(attrs, 0, image[1], filter.shape[0]),
+            windowAxis(attrs, 1, image[2], filter.shape[1]), image[3], attrs.flag("reverse_filter")};
+}
+
+Shape outputShape(const WindowGeometry& g) {
+    return {g.batch, g.rows.output, g.columns.output, g.channels};
+}
+
+TensorSpec infer(const Attributes& attrs, const InputSpecs& inputs) {
+    const TensorSpec& x = inputs.at("x");
+    return {x.dtype, Layout(attrs, x.rank()).own(outputShape(geometryOf(attrs, inputs)))};
+}
+
+/// Casting -inf or 0.5 to an integer would silently make another filter.
+void checkWeightsFit(Call& call, const Tensor& filter, DType dtype) {
+    if (!isFloat(filter.dtype()) || isFloat(dtype)) return;
+    const Tensor weights = call.launcher.onHost(filter);
+    for (Index i = 0; i < weights.size(); ++i) {
+        const double weight = weights.number(i);
+        if (weight == std::trunc(weight) && weight >= lowestOf(dtype) && weight <= highestOf(dtype)) continue;
+        fail(
+            "filter is added in x's dtype, and {} cannot hold its weight {}; cast x to a float, or use a "
+            "bool mask",
+            nameOf(dtype), elementText(weights, i));
+    }
+}
+
+Tensor filterForKernel(Call& call, const DilationParams& params) {
+    const WindowGeometry& g = params.geometry;
+    Tensor filter = call.input("filter");
+    checkWeightsFit(call, filter, params.dtype);
+    if (!params.flat) filter = castTo(call, filter, params.dtype);
+    if (filter.rank() == 3) return filter;
+    return broadcastTo(call, filter.reshaped({g.rows.taps, g.columns.taps, 1}),
+                       {g.rows.taps, g.columns.taps, g.channels});
+}
+
+void run(Call& call, bool erode) {
+    const Tensor& x = call.input("x");
+    DilationParams params{x.dtype(), geometryOf(call.attrs, call.specs()), erode,
+                          call.input("filter").dtype() == DType::Bool};
+    params.wantsWinners = call.wants("winner") || call.wants("ties");
+    if (isFloat(x.dtype())) {
+        const Exact start = call.attrs.has("start") ? call.attrs.number("start") : lowestOf(x.dtype());
+        params.start =
+            static_cast<double>(roundToFloat(x.dtype(), start, {.saturate = std::isfinite(start)}));
+    }
+
+    const Layout layout(call.attrs, x.rank());
+    const Tensor filter = filterForKernel(call, params);
+    const Dilated result = call.launcher.launch(dilationKernel, params, layout.toKernel(call, x), filter);
+    const Shape shape = outputShape(params.geometry);
+    call.set(layout.fromKernel(call, {x.dtype(), shape, result.values}));
+    if (call.wants("winner"))
+        call.set("winner", layout.fromKernel(call, {DType::Int32, shape, result.winners}));
+    if (call.wants("ties")) call.set("ties", layout.fromKernel(call, {DType::Int32, shape, result.ties}));
+}
+
+Tensor gradient(Backward& back, bool erode) {
+    const Layout layout(back.attrs, back.input("x").rank());
+    const DilationGradientParams params{computeDTypeOf(back.incoming.dtype()),
+                                        geometryOf(back.attrs, back.specs()),
+                                        back.attrs.flag("empty_window_gradient")};
+    const WindowGeometry& g = params.geometry;
+    const Tensor winners = layout.toKernel(back, back.result("winner"));
+    const Tensor incoming = layout.toKernel(back, castTo(back, back.incoming, params.dtype));
+    if (back.port == "x") {
+        const Buffer sums = back.launcher.launch(dilationInputGradientKernel, params, winners, incoming);
+        return layout.fromKernel(back,
+                                 {params.dtype, {g.batch, g.rows.input, g.columns.input, g.channels}, sums});
+    }
+    Tensor sums(params.dtype, {g.rows.taps, g.columns.taps, g.channels},
+                back.launcher.launch(dilationFilterGradientKernel, params, winners, incoming));
+    const Tensor& filter = back.input("filter");
+    if (filter.rank() == 2)
+        sums = sumTo(back, sums, {g.rows.taps, g.columns.taps, 1}).reshaped(filter.shape());
+    return erode ? combine(back, Binary::Subtract, constant(0), sums) : sums;
+}
+
+std::vector<Attribute> attributes(bool erode) {
+    Attribute strides = integersAttribute("strides", "Stride", 1, {1, longestStep}, {2},
+                                          "The step between windows: one number, or [rows, columns].");
+    Attribute dilations = integersAttribute("dilations", "Tap spacing", 1, {1, longestStep}, {2},
+                                            "The step between taps: one number, or [rows, columns].");
+    strides.slider = dilations.slider = Range{1, 8};
+    Attribute padding = integersAttribute(
+        "padding", "Padding", "same", {0, longestStep}, {4},
+        "same gives ceil(n / stride) outputs, and valid pads nothing. A list is [top, bottom, left, right].");
+    padding.choices = {{"same"}, {"valid"}};
+    return {
+        strides,
+        dilations,
+        padding,
+        rare(choiceAttribute("data_format", "Layout", "NHWC", {{"NHWC"}, {"NCHW"}},
+                             "Where the channels are. Under NCHW, rank 3 is CHW. The filter stays [h,w,C].")),
+        rare(flagAttribute("reverse_filter", "Reverse the filter", erode,
+                           "The filter is turned by 180 degrees.")),
+        rare(choiceAttribute(
+            "same_padding", "Same padding", "smaller_half_first",
+            {{"smaller_half_first", "Smaller half first"}, {"half_span_first", "Half the span first"}},
+            "How much of the padding goes before the image. The two differ by a pixel for even filters.")),
+        rare(choiceAttribute("border", "Outside the image", "skip",
+                             {{"skip", "Skip the tap"}, {"mirror", "Mirror"}},
+                             "Mirroring repeats the edge: the pixels before a b c are c b a.")),
+        rare(numberAttribute("start", "Maximum starts at", Unset{"lowest finite"}, {}, std::nullopt,
+                             "For floats, what a tap must exceed to win. Erosion negates it.")),
+        rare(flagAttribute("empty_window_gradient", "Empty windows send gradient", false,
+                           "A window with no winner sends its gradient to its first tap, and to its first "
+                           "position clamped to row and column 0.")),
+    };
+}
+
+std::vector<Likeness> likenesses(bool erode) {
+    using enum DType;
+    const Settings::value_type halfSpanFirst{"same_padding", "half_span_first"};
+    const Settings::value_type mirror{"border", "mirror"};
+    const Settings::value_type emptyWindows{"empty_window_gradient", true};
+    const Settings unreversed{halfSpanFirst, {"reverse_filter", false}};
+    return {
+        {"tensorflow", {emptyWindows}, {Bool}},
+        {"tfjs", {emptyWindows, {"start", -9007199254740991.0}}, dtypesOtherThan({Int32, Float32})},
+        {"opencv", erode ? unreversed : Settings{halfSpanFirst},
+         dtypesOtherThan({UInt8, UInt16, Int16, Float32, Float64})},
+        {"scipy",
+         erode ? Settings{mirror, halfSpanFirst, {"reverse_filter", false}}
+               : Settings{mirror, {"reverse_filter", true}},
+         {Float16, BFloat16}},
+    };
+}
+
+Op morphology(bool erode) {
+    return {
+        .group = "Main",
+        .ports = {{"x", "HW, HWC or NHWC: bool, an integer, or a float of 16 bits or more."},
+                  {"filter",
+                   "[h,w,C], or [h,w] for every channel. Weights are cast to x's dtype; a bool filter is a "
+                   "flat mask.",
+                   PortRole::Filter}},
+        .attributes = attributes(erode),
+        .extraOutputs = {{.name = "winner",
+                          .help = "int32: i·w + j of the winning tap in the filter as given, or −1.",
+                          .neededForGradient = true},
+                         {"ties", "int32: how many taps reach the winning value; 0 with no winner."}},
+        .likenesses = likenesses(erode),
+        .infer = infer,
+        .run = [erode](Call& call) { run(call, erode); },
+        .gradient = [erode](Backward& back) { return gradient(back, erode); },
+    };
+}
+
+} // namespace
+
+void declareDilation(std::vector<Op>& ops) {
+    Op& dilation = ops.emplace_back(morphology(false));
+    dilation.name = "dilation2d";
+    dilation.title = "Dilation";
+    dilation.summary = "The maximum of pixel + tap over each window.";
+    dilation.details =
+        R"(    y[r,c] = max over taps (i,j) of x[r·stride − top + i·dilation, c·stride − left + j·dilation] + filter[i,j]
+
+- The filter is added in x's dtype, so integers wrap, and a filter of ones brightens the image. For a mask, use bool.
+- Taps are tried in row-major order and must be strictly greater, so the first of equals wins and NaN never does.
+- For integers and bool, the first tap inside the image and the mask wins when none is greater.
+- Each output's gradient goes whole to its winning pixel and its winning tap. A mask's gradient is that of weights of 0.)";
+
+    Op& erosion = ops.emplace_back(morphology(true));
+    erosion.name = "erosion2d";
+    erosion.title = "Erosion";
+    erosion.summary = "The minimum of pixel − tap over each window.";
+    erosion.details =
+        "For floats this is `−dilation2d(−x, filter reversed)`, and for integers the minimum of `x − "
+        "filter`, wrapping. "
+        "The other rules are those of dilation2d.";
+}
+
+} // namespace loupe

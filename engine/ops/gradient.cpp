@@ -1,0 +1,54 @@
+#include "engine/graph/history.h"
+#include "engine/ops/declare.h"
+
+namespace loupe {
+namespace {
+
+TensorSpec infer(const Attributes&, const InputSpecs& inputs) {
+    const TensorSpec& of = inputs.at("of");
+    const TensorSpec& wrt = inputs.at("wrt");
+    if (inputs.contains("seed")) {
+        const TensorSpec& seed = realInput(inputs, "seed");
+        if (broadcastShape({seed.shape, of.shape}) != of.shape) {
+            fail("seed must have the shape of \"of\", {}, or broadcast to it, got {}", shapeText(of.shape),
+                 shapeText(seed.shape));
+        }
+    }
+    return {floatDTypeOf(wrt.dtype), wrt.shape};
+}
+
+void run(Call& call) {
+    const Tensor& of = call.input("of");
+    const DType dtype = floatDTypeOf(of.dtype());
+    const Tensor seed = call.has("seed") ? castTo(call, call.input("seed"), dtype) : Tensor::scalar(dtype, 1);
+    call.set(call.history->backpropagate(call, broadcastTo(call, seed, of.shape()), call.result));
+}
+
+} // namespace
+
+void declareGradient(std::vector<Op>& ops) {
+    ops.push_back({
+        .name = "gradient",
+        .title = "Gradient",
+        .group = "Main",
+        .summary = "How one tensor changes with another, in reverse mode.",
+        .details = "It passes through every step between the two, summing where paths join. The result has "
+                   "wrt's shape, and its "
+                   "dtype if that is a float, else float32. With no path it is zeros, and a finding names "
+                   "the step that stops it. "
+                   "`0 × NaN` is NaN, so the trap in `select(x > 0, sqrt(x), 0)` shows. A gradient through "
+                   "another gradient step is an error.",
+        .ports = {{"of", "The result to differentiate."},
+                  {"wrt", "The tensor to differentiate it by."},
+                  {"seed", "The gradient that arrives at the result; ones if left out.", PortRole::Tensor,
+                   true}},
+        .infer = infer,
+        .run = run,
+        .gradient = [](Backward&) -> Tensor {
+            fail("the path runs through another gradient step, and second derivatives are not supported");
+        },
+        .readsHistory = true,
+    });
+}
+
+} // namespace loupe

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <map>
+
+#include "engine/tensor/tensor.h"
+#include "engine/words.h"
+#include "kernels/kernel.h"
+
+namespace loupe {
+
+/// Something that is probably wrong.
+struct Finding {
+    /// Stable, for scripts.
+    std::string code;
+    std::string step;
+    std::string message;
+};
+
+struct Transfer {
+    std::string tensor;
+    bool toHost = false;
+    std::size_t bytes = 0;
+    /// The step that needed it; empty for a final result.
+    std::string neededBy;
+};
+
+/// Runs one step's kernels where the step was placed, or on the host where that backend cannot. It moves
+/// tensors as needed, and keeps a record of all of it.
+class Launcher {
+public:
+    struct Setup {
+        Backend& placed;
+        /// `placed` itself, unless that is a device.
+        Backend& host;
+        std::string step;
+        std::stop_token stop;
+        std::function<void(std::string_view kernel)> onKernel;
+    };
+
+    struct Record {
+        bool usedPlaced = false;
+        /// Why some work went to the host.
+        Words handovers;
+        std::vector<Transfer> transfers;
+        std::vector<Finding> findings;
+        std::vector<TraceSpan> trace;
+    };
+
+    explicit Launcher(Setup setup) : setup_(std::move(setup)) {}
+
+    template <class Function, class Params, class... Tensors>
+    auto launch(const Kernel<Function>& kernel, const Params& params, const Tensors&... inputs) {
+        const bool hasStrings = ((inputs.dtype() == DType::String) || ...);
+        Backend& backend = choose(kernel.whyNot(setup_.placed, params), hasStrings);
+        (bring(backend, inputs), ...);
+        const Clock::time_point start = begin(kernel.name);
+        auto result =
+            kernel(Context{backend, setup_.stop, &record_.trace}, params, bring(backend, inputs)...);
+        end(backend, kernel.name, start);
+        return result;
+    }
+
+    /// Reads the tensor back if it is on a device.
+    Tensor onHost(const Tensor& tensor);
+    /// For work that the op does on the host by itself.
+    void handOver(std::string why);
+    void raise(std::string code, std::string message);
+
+    /// What to call the tensor if it is transferred. Any other goes by the step's name.
+    void setName(const Tensor& tensor, std::string name) {
+        names_.emplace(tensor.buffer().data(), std::move(name));
+    }
+    Record& record() { return record_; }
+
+private:
+    Backend& choose(std::string whyNot, bool hasStrings);
+    const Buffer& bring(Backend& backend, const Tensor& tensor);
+    Clock::time_point begin(std::string_view kernel) const;
+    void end(Backend& backend, std::string_view kernel, Clock::time_point start);
+
+    Setup setup_;
+    Record record_;
+    std::map<const void*, std::string> names_;
+};
+
+} // namespace loupe

@@ -1,0 +1,120 @@
+#include "engine/ops/manual.h"
+
+#include <fmt/format.h>
+
+#include "engine/io/json.h"
+
+namespace loupe {
+namespace {
+
+constexpr std::string_view introduction = R"(# Ops
+
+<!-- Made from the declarations in engine/ops by `tensorloupe ops --markdown`. Edit those, not this page. -->
+
+Each op has one default behaviour, the same on every backend. `like` makes a step behave as a framework does on an
+x86-64 CPU, by giving values to ordinary attributes; an attribute that the step sets itself wins. The rules reproduce
+answers recorded from TensorFlow 2.19, TF.js 4.22, PyTorch 2.13 with torchvision 0.28, ONNX Runtime 1.26, OpenCV 4.6,
+SciPy 1.17 and NumPy 2.4. Where a framework lacks a dtype, its nearest rule applies and a finding says so.
+
+Scalars and empty tensors are ordinary. Operands broadcast as in NumPy. Two operands of different dtypes meet in the
+float one, or else in the smallest dtype that holds both; a scalar takes the dtype of a float tensor beside it.
+)";
+
+std::string defaultText(const Attribute& attribute) {
+    if (attribute.byDefault) return '`' + settingText(*attribute.byDefault) + '`';
+    return attribute.required() ? "required" : attribute.whenUnset;
+}
+
+std::string table(std::string_view heading, std::string_view rule, const Words& rows) {
+    return rows.empty() ? ""
+                        : fmt::format("\n| {} |\n|{}|\n| {} |\n", heading, rule, fmt::join(rows, " |\n| "));
+}
+
+std::string likenessRow(const Likeness& likeness) {
+    Words rules;
+    for (const auto& [name, value] : likeness.rules)
+        rules.push_back(fmt::format("`{}: {}`", name, settingText(value)));
+    return fmt::format("`{}` | {}.{}{}", likeness.framework, rules.empty() ? "Nothing" : listed(rules, "and"),
+                       likeness.remark.empty() ? "" : " ", likeness.remark);
+}
+
+template <class T, class Describe>
+Words each(const std::vector<T>& elements, Describe describe) {
+    Words rows;
+    for (const T& element : elements) rows.push_back(describe(element));
+    return rows;
+}
+
+} // namespace
+
+std::string opManual(const Op& op) {
+    const auto portRow = [](const Port& port) {
+        return fmt::format("`{}`{} | {}", port.name, port.optional ? " (optional)" : "", port.help);
+    };
+    const auto attributeRow = [](const Attribute& a) {
+        return fmt::format("`{}` | {} | {} | {}", a.name, a.expectation(), defaultText(a), a.help);
+    };
+    const auto outputRow = [](const ExtraOutput& output) {
+        return fmt::format("`.{}` | {}", output.name, output.help);
+    };
+    return fmt::format("### {}\n\n{}\n", op.name, op.summary) +
+           (op.details.empty() ? "" : '\n' + op.details + '\n') +
+           table("input | holds", "---|---", each(op.ports, portRow)) +
+           table("attribute | takes | default | meaning", "---|---|---|---",
+                 each(op.attributes, attributeRow)) +
+           table("extra output | holds", "---|---", each(op.extraOutputs, outputRow)) +
+           table("`like` | sets", "---|---", each(op.likenesses, likenessRow));
+}
+
+std::string opsManual() {
+    Words contents;
+    std::string sections;
+    std::string_view group;
+    for (const Op& op : allOps()) {
+        const bool startsGroup = op.group != group;
+        group = op.group;
+        if (startsGroup) {
+            contents.push_back(op.group + " | ");
+            sections += fmt::format("\n## {}\n", group);
+        }
+        contents.back() += fmt::format("{0}[{1}](#{1})", startsGroup ? "" : ", ", op.name);
+        sections += '\n' + opManual(op);
+    }
+    return std::string(introduction) + table("group | ops", "---|---", contents) + sections;
+}
+
+std::string opsSummary() {
+    std::string text;
+    std::string_view group;
+    for (const Op& op : allOps()) {
+        if (op.group != group) text += fmt::format("{}{}\n", group.empty() ? "" : "\n", op.group);
+        group = op.group;
+        text += fmt::format("  {:<17}{}\n", op.name, op.summary);
+    }
+    return text;
+}
+
+std::string opJson(const Op& op) {
+    const auto portJson = [](const Port& port) {
+        return fmt::format(R"({{"name": {}, "optional": {}}})", jsonString(port.name), port.optional);
+    };
+    const auto attributeJson = [](const Attribute& a) {
+        return fmt::format(R"({{"name": {}, "takes": {}, "required": {}, "default": {}, "help": {}}})",
+                           jsonString(a.name), jsonString(a.expectation()), a.required(),
+                           a.byDefault ? settingJson(*a.byDefault) : "null", jsonString(a.help));
+    };
+    const auto likenessJson = [](const Likeness& likeness) {
+        Words rules;
+        for (const auto& [name, value] : likeness.rules)
+            rules.push_back(jsonString(name) + ": " + settingJson(value));
+        return fmt::format("{}: {{{}}}", jsonString(likeness.framework), fmt::join(rules, ", "));
+    };
+    return fmt::format(
+        R"({{"name": {}, "summary": {}, "inputs": [{}], "attributes": [{}], "outputs": [{}], "like": {{{}}}}})",
+        jsonString(op.name), jsonString(op.summary), fmt::join(each(op.ports, portJson), ", "),
+        fmt::join(each(op.attributes, attributeJson), ", "),
+        fmt::join(each(namesOf(op.extraOutputs), jsonString), ", "),
+        fmt::join(each(op.likenesses, likenessJson), ", "));
+}
+
+} // namespace loupe

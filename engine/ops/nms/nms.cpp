@@ -1,0 +1,192 @@
+#include "engine/ops/declare.h"
+#include "engine/ops/nms/rules.h"
+
+namespace loupe {
+namespace {
+
+void checkShapes(const TensorSpec& boxes, const TensorSpec& scores) {
+    if ((boxes.rank() != 2 && boxes.rank() != 3) || boxes.shape.back() != 4)
+        fail("boxes must be [N,4] or [B,N,4], got {}", shapeText(boxes.shape));
+    if (boxes.rank() == 2 && scores.shape != Shape{boxes.shape[0]}) {
+        fail("scores must be [{}], one for each box, got {}", boxes.shape[0], shapeText(scores.shape));
+    }
+    if (boxes.rank() == 3 &&
+        (scores.rank() != 3 || scores.shape[0] != boxes.shape[0] || scores.shape[2] != boxes.shape[1])) {
+        fail("scores must be [{},C,{}] for these batched boxes, got {}", boxes.shape[0], boxes.shape[1],
+             shapeText(scores.shape));
+    }
+}
+
+TensorSpec infer(const Attributes& attrs, const InputSpecs& inputs) {
+    const TensorSpec& boxes = realInput(inputs, "boxes");
+    const TensorSpec& scores = realInput(inputs, "scores");
+    checkShapes(boxes, scores);
+    const bool batched = boxes.rank() == 3;
+    if (inputs.contains("classes")) {
+        const TensorSpec& classes = realInput(inputs, "classes");
+        if (batched) fail("classes must be left out with batched boxes, whose scores have a class axis");
+        if (classes.shape != scores.shape)
+            fail("classes must be [{}], one for each box, got {}", boxes.shape[0], shapeText(classes.shape));
+    }
+    if (!attrs.flag("pad_to_max_output_size"))
+        return {DType::Int64, batched ? Shape{unknownExtent, 3} : Shape{unknownExtent}};
+    if (batched) fail("pad_to_max_output_size needs boxes of [N,4], got {}", shapeText(boxes.shape));
+    if (!attrs.has("max_output_size")) fail("pad_to_max_output_size needs a max_output_size");
+    return {DType::Int64, {attrs.integer("max_output_size")}};
+}
+
+/// The rows of each part, one after another, and then zeros up to `shape`.
+Tensor joined(Launcher& launcher, const std::vector<Tensor>& parts, DType dtype, const Shape& shape) {
+    if (parts.size() == 1 && parts[0].size() == elementCount(shape)) return parts[0].reshaped(shape);
+    const Buffer whole = Buffer::zeros(checkedBytes(dtype, shape));
+    char* next = whole.as<char>();
+    for (const Tensor& part : parts) {
+        std::memcpy(next, launcher.onHost(part).data(), part.buffer().bytes());
+        next += part.buffer().bytes();
+    }
+    return {dtype, shape, whole};
+}
+
+/// Where the kept boxes are in the boxes and in the scores, each taken as one flat list.
+struct Places {
+    Tensor boxes;
+    Tensor scores;
+};
+
+Places placesOf(Launcher& launcher, const Tensor& kept, const Shape& scoresShape) {
+    if (kept.rank() == 1) return {kept, kept};
+    const Tensor rows = launcher.onHost(kept);
+    std::vector<Index> boxes;
+    std::vector<Index> scores;
+    for (const Index* row = rows.values<Index>().data(); std::ssize(boxes) < kept.shape()[0]; row += 3) {
+        boxes.push_back(row[0] * scoresShape[2] + row[2]);
+        scores.push_back((row[0] * scoresShape[1] + row[1]) * scoresShape[2] + row[2]);
+    }
+    return {indexTensor(boxes), indexTensor(scores)};
+}
+
+/// One run of the kernel for the plain form, or one for each image and class.
+std::vector<Suppression> suppressEach(Call& call, NmsParams params) {
+    const Tensor boxes = castTo(call, call.input("boxes"), DType::Float32);
+    const Tensor scores = castTo(call, call.input("scores"), DType::Float32);
+    const Tensor classes = params.hasClasses ? castTo(call, call.input("classes"), DType::Int64) : Tensor();
+    const Index classCount = scores.rank() == 3 ? scores.shape()[1] : 1;
+    params.count = scores.shape().back();
+
+    std::vector<Suppression> results;
+    for (Index problem = 0; problem < (params.count == 0 ? 0 : scores.size() / params.count); ++problem) {
+        params.firstBox = problem / classCount * params.count;
+        params.firstScore = problem * params.count;
+        results.push_back(call.launcher.launch(params.sigma > 0 ? softNmsKernel : nmsKernel, params, boxes,
+                                               scores, classes));
+    }
+    return results;
+}
+
+Tensor batchedRows(Call& call, const std::vector<Suppression>& results) {
+    const Index classCount = call.input("scores").shape()[1];
+    std::vector<Index> rows;
+    for (Index problem = 0; problem < std::ssize(results); ++problem) {
+        const Tensor kept =
+            call.launcher.onHost({DType::Int64, {results[problem].count}, results[problem].kept});
+        for (const Index box : kept.values<Index>())
+            rows.insert(rows.end(), {problem / classCount, problem % classCount, box});
+    }
+    return indexTensor(rows).reshaped({std::ssize(rows) / 3, 3});
+}
+
+void run(Call& call) {
+    const Tensor& boxes = call.input("boxes");
+    const Tensor& scores = call.input("scores");
+    NmsParams params = nms::paramsFrom(call.attrs);
+    params.hasClasses = call.has("classes");
+    params.wantsFates = call.wants("fate") || call.wants("suppressor") || call.wants("overlap");
+    const std::vector<Suppression> results = suppressEach(call, params);
+
+    const auto join = [&](Buffer Suppression::*part, DType dtype, const Shape& shape) {
+        std::vector<Tensor> parts;
+        for (const Suppression& result : results) {
+            parts.emplace_back(dtype, Shape{static_cast<Index>((result.*part).bytes()) / sizeOf(dtype)},
+                               result.*part);
+        }
+        return joined(call, parts, dtype, shape);
+    };
+    Index count = 0;
+    for (const Suppression& result : results) count += result.count;
+    const Index length = call.result.shape[0] == unknownExtent ? count : call.result.shape[0];
+    const Tensor kept =
+        boxes.rank() == 3 ? batchedRows(call, results) : join(&Suppression::kept, DType::Int64, {count});
+    call.set(kept.rank() == 1 ? joined(call, {kept}, DType::Int64, {length}) : kept);
+    call.set("count", indexTensor({count}).reshaped({}));
+
+    const Places places = placesOf(call, kept, scores.shape());
+    if (call.wants("boxes")) {
+        const Tensor picked = gathered(call, boxes.reshaped({boxes.size() / 4, 4}), 0, places.boxes);
+        call.set("boxes", joined(call, {picked}, boxes.dtype(), {length, 4}));
+    }
+    if (call.wants("scores") && params.sigma > 0) {
+        call.set("scores", join(&Suppression::softScores, DType::Float32, {length}));
+    } else if (call.wants("scores")) {
+        const Tensor picked = gathered(call, scores.reshaped({scores.size()}), 0, places.scores);
+        call.set("scores", joined(call, {picked}, scores.dtype(), {length}));
+    }
+    if (call.wants("fate")) call.set("fate", join(&Suppression::fates, DType::UInt8, scores.shape()));
+    if (call.wants("suppressor"))
+        call.set("suppressor", join(&Suppression::suppressors, DType::Int64, scores.shape()));
+    if (call.wants("overlap"))
+        call.set("overlap", join(&Suppression::overlaps, DType::Float32, scores.shape()));
+}
+
+/// `.boxes` and `.scores` are copies of inputs, so their gradients go back to where they were picked.
+std::optional<Tensor> gradient(Backward& back) {
+    if (back.output != back.port || (back.port == "scores" && back.attrs.number("soft_nms_sigma") > 0))
+        return std::nullopt;
+    const Slice unpadded{0, back.result("count").values<Index>()[0]};
+    const Places places =
+        placesOf(back, slicedAlong(back, back.result(), 0, unpadded), back.input("scores").shape());
+    const Tensor& source = back.input(back.port);
+    const bool forBoxes = back.port == "boxes";
+    const Shape flat = forBoxes ? Shape{source.size() / 4, 4} : Shape{source.size()};
+    return scattered(back, slicedAlong(back, back.incoming, 0, unpadded), flat, 0,
+                     forBoxes ? places.boxes : places.scores)
+        .reshaped(source.shape());
+}
+
+} // namespace
+
+void declareNms(std::vector<Op>& ops) {
+    ops.push_back({
+        .name = "nms",
+        .title = "Non-max suppression",
+        .group = "Main",
+        .summary = "Keeps the best of each group of overlapping boxes.",
+        .details =
+            R"(Candidates go by falling score, and one is dropped if it overlaps a kept box too much. IoU is `i / (a + b − i)`.
+The result is the kept indices (int64) in the order chosen. With boxes [B,N,4] and scores [B,C,N] it is ONNX's [K,3] rows
+of batch, class and box. Boxes and scores of other dtypes are compared as float32.
+
+Soft-NMS multiplies a candidate's score by `exp(−IoU² / 2σ)` for each box kept since it was last looked at, newest first.
+Unchanged, it is kept; otherwise it waits again while it is above the score threshold. Its suppressor is the box that took
+it below.
+
+Gradients pass through `.boxes`, and through `.scores` except under Soft-NMS.)",
+        .ports = {{"boxes", "[N,4] or [B,N,4].", PortRole::Boxes},
+                  {"scores", "[N] or [B,C,N].", PortRole::Scores},
+                  {"classes", "[N]. Only equal classes suppress each other.", PortRole::Classes, true}},
+        .attributes = nms::attributes(),
+        .extraOutputs = {{"count", "int64 scalar: how many were kept."},
+                         {"boxes", "The kept boxes, as they were given.", true},
+                         {"scores", "Their scores, after any decay.", true},
+                         {"fate",
+                          "uint8, for each score: 0 kept, 1 suppressed, 2 not above the score threshold, 3 "
+                          "not reached because of a limit."},
+                         {"suppressor", "int64, for each score: the earliest box that removes it, or −1."},
+                         {"overlap", "float32, for each score: its IoU with that box, or 0."}},
+        .likenesses = nms::likenesses(),
+        .infer = infer,
+        .run = run,
+        .gradient = gradient,
+    });
+}
+
+} // namespace loupe

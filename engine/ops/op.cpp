@@ -1,0 +1,75 @@
+#include "engine/ops/op.h"
+
+#include <algorithm>
+
+#include "kernels/error.h"
+
+namespace loupe {
+namespace {
+
+template <class T>
+const T* findBy(const std::vector<T>& elements, std::string_view name, std::string T::*member) {
+    const auto found = std::ranges::find(elements, name, member);
+    return found == elements.end() ? nullptr : &*found;
+}
+
+} // namespace
+
+const Port* Op::findPort(std::string_view port) const {
+    return findBy(ports, port, &Port::name);
+}
+
+const Attribute* Op::findAttribute(std::string_view attribute) const {
+    return findBy(attributes, attribute, &Attribute::name);
+}
+
+const Likeness* Op::findLikeness(std::string_view framework) const {
+    return findBy(likenesses, framework, &Likeness::framework);
+}
+
+const ExtraOutput* Op::findOutput(std::string_view output) const {
+    return findBy(extraOutputs, output, &ExtraOutput::name);
+}
+
+Attributes Op::resolve(const Settings& own, std::string_view like) const {
+    Settings given = own;
+    if (const Likeness* likeness = findLikeness(like)) {
+        given.insert(likeness->rules.begin(), likeness->rules.end());
+    } else if (!like.empty()) {
+        Words frameworks;
+        for (const Likeness& other : likenesses) frameworks.push_back(other.framework);
+        if (frameworks.empty())
+            fail("{} cannot be like \"{}\": it has no frameworks, so leave like out", name, like);
+        fail("{} cannot be like \"{}\"; its frameworks are {}", name, like, listed(frameworks, "and"));
+    }
+
+    Settings inForce;
+    for (const auto& [key, value] : given) {
+        const Attribute* attribute = findAttribute(key);
+        if (!attribute) throw Error(unknownWord("attribute", key, namesOf(attributes)));
+        inForce[key] = attribute->validated(value);
+    }
+    for (const Attribute& attribute : attributes) {
+        if (inForce.contains(attribute.name)) continue;
+        if (attribute.required())
+            fail("{} is missing; it must be {}", attribute.name, attribute.expectation());
+        if (attribute.byDefault) inForce[attribute.name] = attribute.validated(*attribute.byDefault);
+    }
+    return Attributes(std::move(inForce));
+}
+
+const Op* findOp(std::string_view name) {
+    return findBy(allOps(), name, &Op::name);
+}
+
+std::string frameworkTitle(std::string_view framework) {
+    static const std::map<std::string_view, std::string_view> titles{
+        {"caffe2", "Caffe2"}, {"numpy", "NumPy"},   {"onnxruntime", "ONNX Runtime"},
+        {"opencv", "OpenCV"}, {"scipy", "SciPy"},   {"tensorflow", "TensorFlow"},
+        {"tfjs", "TF.js"},    {"torch", "PyTorch"}, {"ultralytics", "Ultralytics"},
+    };
+    const auto found = titles.find(framework);
+    return std::string(found == titles.end() ? framework : found->second);
+}
+
+} // namespace loupe
