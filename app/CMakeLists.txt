@@ -1,0 +1,7 @@
+find_package(CLI11 REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(tensorloupe ${sources})
+set_target_properties(tensorloupe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_link_libraries(tensorloupe PRIVATE loupe_engine CLI11::CLI11)
+set_source_files_properties(command.cpp PROPERTIES COMPILE_DEFINITIONS LOUPE_VERSION="${PROJECT_VERSION}")

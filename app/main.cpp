@@ -1,0 +1,73 @@
+#include <algorithm>
+#include <cstdio>
+#include <filesystem>
+
+#include "app/verbs.h"
+#include "kernels/error.h"
+
+namespace loupe {
+namespace {
+
+struct Verb {
+    std::string name;
+    std::string summary;
+    ExitStatus (*run)(Command&);
+};
+
+const std::vector<Verb>& verbs() {
+    static const std::vector<Verb> all{
+        {"run", "Run an experiment, and check its expect block.", runVerb},
+        {"ops", "List the ops, or describe one.", opsVerb},
+        {"devices", "List the backends and the OpenCL devices.", devicesVerb},
+    };
+    return all;
+}
+
+/// What happens with no verb.
+ExitStatus withoutVerb(Command& command) {
+    command.parse();
+    fail("expected a verb; see 'tensorloupe --help'");
+}
+
+ExitStatus dispatch(const Words& arguments) {
+    const std::string first = arguments.empty() ? "" : arguments.front();
+    if (const auto verb = std::ranges::find(verbs(), first, &Verb::name); verb != verbs().end()) {
+        Command command("tensorloupe " + verb->name, verb->summary, {arguments.begin() + 1, arguments.end()});
+        return verb->run(command);
+    }
+
+    Words names;
+    std::string footer = "Verbs, none of which needs a display:\n";
+    for (const Verb& verb : verbs()) {
+        names.push_back(verb.name);
+        footer += fmt::format("  {:<10}{}\n", verb.name, verb.summary);
+    }
+    std::error_code unreadable;
+    const bool isBareWord = !first.empty() && first.find_first_of("-./") == std::string::npos;
+    if (isBareWord && !std::filesystem::exists(first, unreadable))
+        throw Error(unknownWord("verb", first, names));
+
+    Command command("tensorloupe",
+                    "TensorLoupe: a debugger for dilation, cast, where and non-max suppression.", arguments);
+    command.setFooter(footer +
+                      "\nSee 'tensorloupe VERB --help'. Exit status: 0 fine, 1 a difference, 2 bad input or "
+                      "a failed step.");
+    return withoutVerb(command);
+}
+
+} // namespace
+} // namespace loupe
+
+int main(int argc, char** argv) {
+    using namespace loupe;
+    try {
+        const ExitStatus status = dispatch({argv + 1, argv + argc});
+        if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) fail("cannot write to standard output");
+        return status;
+    } catch (const ExitStatus status) {
+        return status;
+    } catch (const std::exception& error) {
+        printMessage(error.what());
+        return Failed;
+    }
+}

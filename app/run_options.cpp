@@ -1,0 +1,88 @@
+#include "app/run_options.h"
+
+#include <climits>
+
+#include "engine/graph/experiment_file.h"
+#include "engine/graph/overrides.h"
+#include "engine/io/json.h"
+#include "engine/runtime/devices.h"
+
+namespace loupe {
+
+BackendOptions::BackendOptions(Command& command) {
+    command.choice("--backend", backend_, {backendNames.begin(), backendNames.end()},
+                   "Default: opencl with a GPU, else cpu.");
+    command.number("--device", device_, 0, INT_MAX, "The OpenCL device, as 'devices' numbers them.");
+    command.number("--forward", forward_, 0, INT_MAX,
+                   "Under opencl, steps on at most N host elements run on cpu. Default 128; 0 is off.");
+    command.number("--threads", threads_, 1, 1024, "Threads for the cpu backend. Default: all cores.");
+}
+
+RunSettings BackendOptions::asGiven() const {
+    return {backend_.empty() && device_ >= 0 ? "opencl" : backend_, std::max(0, device_), forward_, threads_};
+}
+
+RunSettings BackendOptions::resolved() const {
+    RunSettings settings = asGiven();
+    if (settings.backend.empty()) settings.backend = findDevices().defaultBackend();
+    if (settings.backend != "opencl") return settings;
+    if (const std::string problem = findDevices().whyNot(settings.device); !problem.empty())
+        fail("cannot run on opencl: {}", problem);
+    return settings;
+}
+
+RunOptions::RunOptions(Command& command) {
+    command.positional("EXPERIMENT", experiment_, "A .loupe.json file.");
+    backend_.emplace(command);
+    command.repeated("--input", "NAME=FILE", inputs_, "Read an input from another file.");
+    command.repeated("--set", "STEP.ATTR=VALUE", settings_,
+                     "Change an attribute, STEP.like, STEP.backend or INPUT.OPTION.");
+    command.flag("--json", json, "Print JSON.");
+}
+
+RunRequest RunOptions::request() const {
+    Experiment experiment = loadExperiment(experiment_);
+    for (const std::string& text : inputs_) {
+        within("--input " + text, [&] {
+            const auto [name, file] = splitAssignment(text, "NAME=FILE");
+            replaceInputFile(experiment, name, file);
+        });
+    }
+    for (const std::string& text : settings_) {
+        within("--set " + text, [&] {
+            const auto [target, value] = splitAssignment(text, "STEP.ATTR=VALUE");
+            applySetting(experiment, target, value);
+        });
+    }
+    return {std::move(experiment), backend_->resolved()};
+}
+
+Settings parseFileOptions(const Words& assignments) {
+    Settings options;
+    for (const std::string& text : assignments) {
+        within("--option " + text, [&] {
+            const auto [key, value] = splitAssignment(text, "KEY=VALUE");
+            options[key] = parseSetting(value);
+        });
+    }
+    return options;
+}
+
+bool printFailures(const Experiment& experiment, const RunResult& result) {
+    bool failed = false;
+    for (const std::string& name : experiment.names()) {
+        const std::string& error = result.reports.at(name).error;
+        if (error.empty()) continue;
+        printMessage(
+            fmt::format("{} \"{}\": {}", experiment.findInput(name) ? "input" : "step", name, error));
+        failed = true;
+    }
+    for (const auto& [reference, why] : result.missing) {
+        const auto report = result.reports.find(reference.name);
+        if (report == result.reports.end() || report->second.error.empty()) printMessage(why);
+        failed = true;
+    }
+    return failed;
+}
+
+} // namespace loupe

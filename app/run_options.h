@@ -1,0 +1,48 @@
+#pragma once
+
+#include "app/command.h"
+#include "engine/runtime/executor.h"
+
+namespace loupe {
+
+/// Where to run: --backend, --device, --forward and --threads.
+class BackendOptions {
+public:
+    explicit BackendOptions(Command& command);
+
+    /// What the user asked for, without looking for devices. `backend` is empty if they left it open.
+    RunSettings asGiven() const;
+    /// With the default filled in. Throws Error if they asked for a device that is not there.
+    RunSettings resolved() const;
+
+private:
+    std::string backend_;
+    int device_ = -1;
+    int forward_ = static_cast<int>(RunSettings{}.forward);
+    int threads_ = 0;
+};
+
+/// What every verb that runs an experiment takes: the file, those options, --input, --set and --json.
+class RunOptions {
+public:
+    explicit RunOptions(Command& command);
+
+    /// Loads the experiment and applies the changes. Nothing is wanted yet.
+    RunRequest request() const;
+
+    bool json = false;
+
+private:
+    std::string experiment_;
+    std::optional<BackendOptions> backend_;
+    Words inputs_;
+    Words settings_;
+};
+
+/// Reads the values of --option KEY=VALUE.
+Settings parseFileOptions(const Words& assignments);
+
+/// Prints each input and step that failed, and returns whether any did.
+bool printFailures(const Experiment& experiment, const RunResult& result);
+
+} // namespace loupe

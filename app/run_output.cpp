@@ -1,0 +1,104 @@
+#include "app/run_output.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "engine/io/literal.h"
+
+namespace loupe {
+namespace {
+
+std::string stepJson(const Report& report) {
+    if (!report.error.empty()) return fmt::format(R"({{"error": {}}})", jsonString(report.error));
+    return fmt::format(R"({{"backend": "{}", "ms": {:.4f}{}}})", report.backend, report.milliseconds,
+                       report.note.empty() ? "" : R"(, "note": )" + jsonString(report.note));
+}
+
+/// One line for each run of the last axis.
+std::string valuesText(const Tensor& tensor) {
+    const Index perLine = tensor.rank() == 0 ? 1 : tensor.shape().back();
+    std::string text;
+    for (Index i = 0, count = tensor.size(); i < count; ++i) {
+        text += i % perLine == 0 ? "  " : " ";
+        text += tensor.dtype() == DType::String ? jsonString(elementText(tensor, i)) : elementText(tensor, i);
+        if ((i + 1) % perLine == 0) text += '\n';
+    }
+    return text;
+}
+
+} // namespace
+
+std::string RunOutput::json() const {
+    Words tensors, inputs, steps, transfers, findings, expectations;
+    const auto add = [](Words& members, std::string_view key, std::string_view value) {
+        members.push_back(fmt::format("{}: {}", jsonString(key), value));
+    };
+    for (const Reference& reference : printed) {
+        if (const Tensor* tensor = result.find(reference))
+            add(tensors, reference.text(), '{' + literalMembers(*tensor) + '}');
+    }
+    for (const Input& input : experiment.inputs) {
+        const Report& report = result.reports.at(input.name);
+        if (!report.error.empty()) add(inputs, input.name, stepJson(report));
+    }
+    for (const Step& step : experiment.steps) add(steps, step.name, stepJson(result.reports.at(step.name)));
+    for (const Transfer& t : result.transfers) {
+        transfers.push_back(fmt::format(R"({{"tensor": {}, "to": "{}", "bytes": {}, "for": {}}})",
+                                        jsonString(t.tensor), t.toHost ? "host" : "device", t.bytes,
+                                        t.neededBy.empty() ? "null" : jsonString(t.neededBy)));
+    }
+    for (const Finding& f : result.findings) {
+        findings.push_back(fmt::format(R"({{"code": {}, "step": {}, "message": {}}})", jsonString(f.code),
+                                       jsonString(f.step), jsonString(f.message)));
+    }
+    for (std::size_t i = 0; i < verdicts.size(); ++i) {
+        add(expectations, experiment.expectations[i].of.text(),
+            verdicts[i].empty() ? R"({"holds": true})"
+                                : fmt::format(R"({{"holds": false, "why": {}}})", jsonString(verdicts[i])));
+    }
+
+    const auto lines = [](const Words& members) { return fmt::format("{}", fmt::join(members, ",\n  ")); };
+    return fmt::format(
+        "{{\"tensors\": {{{}}},\n \"inputs\": {{{}}},\n \"steps\": {{{}}},\n \"transfers\": [{}],\n "
+        "\"findings\": [{}],\n \"expect\": {{{}}}}}\n",
+        lines(tensors), lines(inputs), lines(steps), lines(transfers), lines(findings), lines(expectations));
+}
+
+std::string RunOutput::text() const {
+    std::size_t nameWidth = 0;
+    for (const Step& step : experiment.steps) nameWidth = std::max(nameWidth, step.name.size());
+
+    std::string text;
+    for (const Step& step : experiment.steps) {
+        const Report& report = result.reports.at(step.name);
+        text += fmt::format("{:<{}}  {:<16}", step.name, nameWidth, step.op);
+        text += !report.error.empty()
+                    ? "failed\n"
+                    : fmt::format("{:<24}{:<10}{:>9.2f} ms{}\n", specText(report.spec), report.backend,
+                                  report.milliseconds, report.note.empty() ? "" : "  (" + report.note + ')');
+    }
+    for (const Transfer& transfer : result.transfers) {
+        if (!transfer.toHost || transfer.neededBy.empty()) continue;
+        text += fmt::format("read-back: {} needed {} on the host ({})\n", transfer.neededBy, transfer.tensor,
+                            counted(transfer.bytes, "byte"));
+    }
+    for (const Finding& finding : result.findings)
+        text += fmt::format("finding: {}: {} [{}]\n", finding.step, finding.message, finding.code);
+    for (std::size_t i = 0; i < verdicts.size(); ++i) {
+        if (!verdicts[i].empty())
+            text += fmt::format("expect {} fails: {}\n", experiment.expectations[i].of.text(), verdicts[i]);
+    }
+    if (!verdicts.empty())
+        text += fmt::format("expect: {} of {} hold\n", std::ranges::count(verdicts, std::string()),
+                            verdicts.size());
+    for (const Reference& reference : printed) {
+        const Tensor* tensor = result.find(reference);
+        if (tensor)
+            text += fmt::format("{}{}: {}\n{}", text.empty() ? "" : "\n", reference.text(),
+                                specText(tensor->spec()), valuesText(*tensor));
+    }
+    return text;
+}
+
+} // namespace loupe

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "engine/runtime/run_result.h"
+
+// What `run` prints.
+namespace loupe {
+
+struct RunOutput {
+    const Experiment& experiment;
+    const RunResult& result;
+    std::vector<Reference> printed;
+    /// For each expectation, why it fails, or empty.
+    Words verdicts;
+
+    std::string json() const;
+    std::string text() const;
+};
+
+} // namespace loupe

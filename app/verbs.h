@@ -1,0 +1,12 @@
+#pragma once
+
+#include "app/command.h"
+
+// Each verb declares its arguments, parses them and does its work. An Error ends the program with status 2.
+namespace loupe {
+
+ExitStatus runVerb(Command& command);
+ExitStatus opsVerb(Command& command);
+ExitStatus devicesVerb(Command& command);
+
+} // namespace loupe
