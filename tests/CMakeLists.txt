@@ -16,4 +16,11 @@ function(add_suites folder)
   endforeach()
 endfunction()
 
+add_subdirectory(parity)
+add_suites(kernels loupe_parity)
 add_suites(io loupe_engine)
+add_suites(engine loupe_engine)
+
+add_suites(app)
+add_dependencies(app_cli tensorloupe)
+target_compile_definitions(app_cli PRIVATE PROGRAM="$<TARGET_FILE:tensorloupe>")

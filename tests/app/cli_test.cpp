@@ -1,0 +1,146 @@
+#include <QFile>
+#include <QJsonArray>
+#include <QJsonDocument>
+#include <QJsonObject>
+#include <QProcess>
+#include <QTemporaryDir>
+#include <QTest>
+
+namespace {
+
+const QString coins = SOURCE_DIR "/datasets/coins.loupe.json";
+
+struct Outcome {
+    int status = -1;
+    QByteArray out;
+    QString messages;
+
+    QJsonDocument json() const { return QJsonDocument::fromJson(out); }
+};
+
+QByteArray contentsOf(const QString& path) {
+    QFile file(path);
+    return file.open(QIODevice::ReadOnly) ? file.readAll() : QByteArray();
+}
+
+} // namespace
+
+/// Drives the built program from outside, with no display.
+class CliTest : public QObject {
+    Q_OBJECT
+
+    Outcome run(const QStringList& arguments, bool withOpenCl = true) {
+        QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
+        for (const char* name : {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"}) environment.remove(name);
+        if (!withOpenCl) environment.insert("OCL_ICD_VENDORS", folder_.path());
+        QProcess process;
+        process.setProcessEnvironment(environment);
+        process.setWorkingDirectory(folder_.path());
+        process.start(PROGRAM, arguments);
+        process.waitForFinished(-1);
+        return {process.exitStatus() == QProcess::NormalExit ? process.exitCode() : -1,
+                process.readAllStandardOutput(), process.readAllStandardError()};
+    }
+
+    QTemporaryDir folder_;
+
+private slots:
+    void helpAndVersion() {
+        QVERIFY(run({"--version"}).out.startsWith("TensorLoupe "));
+        QVERIFY(run({"--help"}).out.contains("devices"));
+        QCOMPARE(run({"run", "--help"}).status, 0);
+        QVERIFY(run({"ops"}).out.contains("resize_bilinear"));
+        QVERIFY(run({"ops", "nms"}).out.contains("iou_threshold"));
+        QCOMPARE(run({"ops", "cast", "--json"}).json()["ops"][0]["like"]["tfjs"]["float_to_integer"], "wrap");
+    }
+
+    void runPrintsJsonOnEachBackend() {
+        for (const QString backend : {"reference", "cpu", "opencl"}) {
+            const Outcome outcome = run({"run", coins, "--backend", backend, "--json", "--print",
+                                         "kept.count,level", "--repeat", "2"});
+            QCOMPARE(outcome.status, 0);
+            const QJsonDocument json = outcome.json();
+            QCOMPARE(json["tensors"]["kept.count"]["values"][0], 24);
+            QCOMPARE(json["tensors"]["level"]["dtype"], "float32");
+            QCOMPARE(json["steps"]["grown"]["backend"], backend);
+            QCOMPARE(json["transfers"].toArray().isEmpty(), backend != "opencl");
+        }
+    }
+
+    void exitStatusTellsDifferenceFromFailure() {
+        const Outcome differs =
+            run({"run", "--set", "kept.iou_threshold=0.9", coins, "--set", "kept.like=tfjs"});
+        QCOMPARE(differs.status, 1);
+        QVERIFY(differs.out.contains("expect kept.count fails"));
+
+        const Outcome failed =
+            run({"run", coins, "--json", "--set", "grown.strides=0", "--print", "kept.count"});
+        QCOMPARE(failed.status, 2);
+        QVERIFY(failed.json()["steps"]["grown"]["error"].toString().startsWith("strides must be"));
+        QCOMPARE(failed.json()["tensors"]["kept.count"]["values"][0], 24);
+    }
+
+    void savedTensorLoadsAsAnInput() {
+        QCOMPARE(run({"run", coins, "--save", "grown=grown.npy"}).status, 0);
+        const QJsonValue fromFile =
+            run({"run", coins, "--input", "photo=grown.npy", "--json", "--print", "x"})
+                .json()["tensors"]["x"];
+        QCOMPARE(fromFile["shape"], QJsonArray({303, 384, 1}));
+        QVERIFY(fromFile == run({"run", coins, "--json", "--print", "grown"}).json()["tensors"]["grown"]);
+    }
+
+    void traceShowsTheForcedReadBack() {
+        for (const QString forward : {"0", "128"}) {
+            QCOMPARE(run({"run", SOURCE_DIR "/datasets/deeplab-resize.loupe.json", "--backend", "opencl",
+                          "--forward", forward, "--trace", "trace.json"})
+                         .status,
+                     0);
+            int forced = 0;
+            const QJsonArray events =
+                QJsonDocument::fromJson(contentsOf(folder_.filePath("trace.json")))["traceEvents"].toArray();
+            for (const QJsonValue event : events)
+                forced += event["name"] == "read back size" && event["args"]["for"] == "resized";
+            QVERIFY(events.size() > 5);
+            QCOMPARE(forced, forward == "0" ? 1 : 0);
+        }
+    }
+
+    void badUsageNamesTheCause_data() {
+        QTest::addColumn<QStringList>("arguments");
+        const auto row = [](const char* message, const QStringList& arguments) {
+            QTest::newRow(message) << arguments;
+        };
+        row("did you mean \"run\"", {"rnu", coins});
+        row("EXPERIMENT is required", {"run"});
+        row("nowhere.loupe.json", {"run", "nowhere.loupe.json"});
+        row("did you mean \"opencl\"", {"run", coins, "--backend", "opencv"});
+        row("no OpenCL device 99", {"run", coins, "--device", "99"});
+        row("did you mean \"kept\"", {"run", coins, "--print", "kpet"});
+        row("expected STEP.ATTR=VALUE", {"run", coins, "--set", "kept.iou_threshold"});
+        row("nowhere.png", {"run", coins, "--input", "photo=nowhere.png"});
+        row("cannot write nowhere/x.npy", {"run", coins, "--save", "x=nowhere/x.npy"});
+    }
+
+    void badUsageNamesTheCause() {
+        QFETCH(QStringList, arguments);
+        const Outcome outcome = run(arguments);
+        QCOMPARE(outcome.status, 2);
+        QVERIFY2(outcome.messages.contains(QTest::currentDataTag()), qPrintable(outcome.messages));
+    }
+
+    void withoutOpenClItRunsOnCpuAndSaysWhy() {
+        QVERIFY(run({"devices"}).out.contains("opencl 0"));
+        QVERIFY(run({"devices"}, false).out.contains("no OpenCL platform"));
+        const QJsonValue pinned =
+            run({"run", coins, "--json", "--set", "kept.backend=opencl"}, false).json()["steps"]["kept"];
+        QCOMPARE(pinned["backend"], "cpu");
+        QVERIFY(pinned["note"].toString().contains("no OpenCL platform"));
+
+        const Outcome demanded = run({"run", coins, "--backend", "opencl"}, false);
+        QCOMPARE(demanded.status, 2);
+        QVERIFY(demanded.messages.contains("no OpenCL platform"));
+    }
+};
+
+QTEST_GUILESS_MAIN(CliTest)
+#include "cli_test.moc"

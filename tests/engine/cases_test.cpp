@@ -1,0 +1,58 @@
+#include <QDir>
+#include <QTest>
+
+#include "engine/analysis/expectations.h"
+#include "tests/engine/pipeline.h"
+
+using namespace loupe;
+using namespace loupe::testing;
+
+/// The answers recorded from the real frameworks, and the samples' own.
+class CasesTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void expectationsHold_data() {
+        QTest::addColumn<QString>("path");
+        QTest::addColumn<QString>("backend");
+        for (const char* folder : {SOURCE_DIR "/tests/cases", SOURCE_DIR "/datasets"}) {
+            const QFileInfoList files = QDir(folder).entryInfoList({"*.loupe.json"});
+            QVERIFY(!files.isEmpty());
+            for (const QFileInfo& file : files) {
+                for (const std::string& backend : everyBackend) {
+                    QTest::addRow("%s on %s", qPrintable(file.baseName()), backend.c_str())
+                        << file.filePath() << backend.c_str();
+                }
+            }
+        }
+    }
+
+    void expectationsHold() {
+        QFETCH(QString, path);
+        QFETCH(QString, backend);
+        const Experiment experiment = loadExperiment(path.toStdString());
+        const RunResult result = sharedExecutor().run(
+            {experiment, {.backend = backend.toStdString(), .forward = 0}, expectedReferences(experiment)});
+
+        QVERIFY(!experiment.expectations.empty());
+        for (const Expectation& expectation : experiment.expectations) {
+            const std::string problem = checkExpectation(expectation, result);
+            QVERIFY2(problem.empty(), (expectation.of.text() + ": " + problem).c_str());
+        }
+        for (const Step& step : experiment.steps) {
+            const Report& report = result.reports.at(step.name);
+            QVERIFY2(report.error.empty(), (step.name + ": " + report.error).c_str());
+            if (report.backend == backend.toStdString()) continue;
+            // Only these may leave the device, and they must say so.
+            const bool strings =
+                report.note == "strings stay on the host" || report.spec.dtype == DType::String;
+            QVERIFY2(strings || step.attrs.contains("soft_nms_sigma") || step.op == "shape" ||
+                         step.op == "gradient",
+                     step.name.c_str());
+            QVERIFY(!report.note.empty());
+        }
+    }
+};
+
+QTEST_APPLESS_MAIN(CasesTest)
+#include "cases_test.moc"

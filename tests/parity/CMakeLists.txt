@@ -1,0 +1,20 @@
+find_package(benchmark REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(loupe_parity STATIC ${sources})
+target_link_libraries(loupe_parity PUBLIC loupe_kernels)
+
+add_executable(kernel_parity gpu-kit/main.cpp)
+target_link_libraries(kernel_parity PRIVATE loupe_parity)
+add_executable(kernel_bench ../benchmarks/kernel_bench.cpp)
+target_link_libraries(kernel_bench PRIVATE loupe_parity benchmark::benchmark)
+
+# The GPU kit: both programs with every library but glibc's. An RPATH, unlike a RUNPATH, also serves the
+# libraries' own dependencies.
+set(kit COMPONENT gpu-kit EXCLUDE_FROM_ALL)
+set_target_properties(kernel_parity kernel_bench PROPERTIES INSTALL_RPATH "$ORIGIN/../lib" LINK_OPTIONS -Wl,--disable-new-dtags)
+install(TARGETS kernel_parity kernel_bench RUNTIME_DEPENDENCY_SET kit_libraries RUNTIME DESTINATION bin ${kit})
+install(RUNTIME_DEPENDENCY_SET kit_libraries PRE_EXCLUDE_REGEXES "^(ld-linux|lib(c|m|dl|rt|pthread)\\.so)"
+        LIBRARY DESTINATION lib ${kit})
+install(PROGRAMS gpu-kit/run DESTINATION . ${kit})
+install(FILES gpu-kit/nvidia.icd DESTINATION vendors ${kit})

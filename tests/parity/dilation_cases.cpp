@@ -1,0 +1,113 @@
+#include <fmt/core.h>
+
+#include "kernels/dilation.h"
+#include "kernels/scalar.h"
+#include "tests/parity/parity.h"
+
+namespace loupe::parity {
+namespace {
+
+WindowAxis randomAxis(Random& random, Index input, bool mirrored) {
+    WindowAxis axis{.input = input, .taps = random.between(1, 5), .mirrored = mirrored};
+    if (random.oneIn(3)) axis.stride = random.between(2, 4);
+    if (random.oneIn(3)) axis.dilation = random.between(2, 3);
+    // Padding past the span makes windows that hold nothing.
+    axis.padding = random.between(0, axis.span() + 1);
+    const Index padded = input + axis.padding + random.between(0, axis.span() + 1);
+    axis.output = padded < axis.span() ? 0 : (padded - axis.span()) / axis.stride + 1;
+    return axis;
+}
+
+/// Every tenth is large enough for many tiles, bands and blocks.
+WindowGeometry randomGeometry(Random& random, int round) {
+    const bool large = round % 10 == 0;
+    const bool mirrored = random.oneIn(4);
+    return {random.between(large || round % 29 != 0 ? 1 : 0, 2),
+            randomAxis(random, large ? random.between(90, 130) : random.between(0, 9), mirrored),
+            randomAxis(random, large ? random.between(65, 90) : random.between(0, 70), mirrored),
+            large ? random.between(1, 3) : random.pick<Index>({1, 1, 2, 3, 4, 5, 67}), random.oneIn(2)};
+}
+
+std::string describe(DType dtype, const WindowGeometry& g) {
+    const auto axisText = [](const WindowAxis& a) {
+        return fmt::format("{} to {} (taps {}, stride {}, dilation {}, padding {})", a.input, a.output,
+                           a.taps, a.stride, a.dilation, a.padding);
+    };
+    return fmt::format("{}, batch {}, rows {}, columns {}, {} channels{}{}", nameOf(dtype), g.batch,
+                       axisText(g.rows), axisText(g.columns), g.channels, g.rows.mirrored ? ", mirrored" : "",
+                       g.reversed ? ", reversed" : "");
+}
+
+Buffer randomMask(Random& random, const WindowGeometry& g, Index oneIn) {
+    const bool perChannel = oneIn == 2 && random.oneIn(3);
+    std::vector<std::uint8_t> mask;
+    for (Index entry = 0; entry < g.taps() * g.channels; ++entry) {
+        mask.push_back(perChannel || entry % g.channels == 0 ? random.oneIn(oneIn) : mask.back());
+    }
+    return Buffer::copyOf(mask);
+}
+
+void checkDilation(const DilationParams& params, const Buffer& x, const Buffer& filter, const Check& check) {
+    const auto run = [=](const Context& context, const Inputs& in) {
+        const Dilated result = dilationKernel(context, params, in[0], in[1]);
+        Outputs outputs{{"values", params.dtype, result.values}};
+        if (params.wantsWinners)
+            outputs.insert(outputs.end(),
+                           {{"winners", DType::Int32, result.winners}, {"ties", DType::Int32, result.ties}});
+        return outputs;
+    };
+    check({fmt::format("{} {} of {}", params.flat ? "flat" : "weighted",
+                       params.erode ? "erosion" : "dilation", describe(params.dtype, params.geometry)),
+           {x, filter},
+           run,
+           params.dtype});
+}
+
+} // namespace
+
+void dilations(Random& random, const Check& check) {
+    for (const DTypeInfo& info : allDTypes) {
+        const DType dtype = info.dtype;
+        if (!isReal(dtype) || (isFloat(dtype) && info.bytes == 1)) continue;
+        for (int round = 0; round < 60; ++round) {
+            DilationParams params{dtype, randomGeometry(random, round), random.oneIn(2),
+                                  dtype == DType::Bool || random.oneIn(3)};
+            params.start = isFloat(dtype) && !random.oneIn(5) ? static_cast<double>(lowestOf(dtype)) : -1;
+            params.wantsWinners = random.oneIn(2);
+            const WindowGeometry& g = params.geometry;
+            const Buffer x = random.values(dtype, g.inputCount(), random.pick<Index>({1, 4, 50}));
+            checkDilation(
+                params, x,
+                params.flat ? randomMask(random, g, 2) : random.values(dtype, g.taps() * g.channels), check);
+        }
+    }
+    // More taps than a byte can number, and enough work that a device launches it in parts.
+    const WindowAxis axis{.input = 270, .output = 270, .taps = 31, .padding = 15};
+    const DilationParams params{
+        .dtype = DType::UInt8, .geometry = {1, axis, axis, 1}, .flat = true, .wantsWinners = true};
+    checkDilation(params, random.values(DType::UInt8, params.geometry.inputCount(), 1),
+                  randomMask(random, params.geometry, 20), check);
+}
+
+void dilationGradients(Random& random, const Check& check) {
+    const auto reference = makeReferenceBackend();
+    for (int round = 0; round < 240; ++round) {
+        const DilationGradientParams params{random.pick<DType>({DType::Float32, DType::Float64}),
+                                            randomGeometry(random, round), random.oneIn(2)};
+        const WindowGeometry& g = params.geometry;
+        const DilationParams forward{.geometry = g, .flat = true, .start = -1, .wantsWinners = true};
+        const Buffer x = random.values(DType::Float32, g.inputCount());
+        const Buffer winners = dilationKernel({*reference}, forward, x, randomMask(random, g, 2)).winners;
+        const Buffer incoming = random.oneIn(4) ? random.values(params.dtype, g.outputCount(), 200)
+                                                : random.reals(params.dtype, g.outputCount());
+        const auto run = [=](const Context& context, const Inputs& in) {
+            return Outputs{
+                {"input gradient", params.dtype, dilationInputGradientKernel(context, params, in[0], in[1])},
+                {"filter gradient", params.dtype,
+                 dilationFilterGradientKernel(context, params, in[0], in[1])}};
+        };
+        check({describe(params.dtype, g), {winners, incoming}, run, params.dtype});
+    }
+}
+
+} // namespace loupe::parity

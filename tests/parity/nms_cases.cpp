@@ -1,0 +1,89 @@
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "kernels/nms.h"
+#include "tests/parity/parity.h"
+
+namespace loupe::parity {
+namespace {
+
+/// Corners on a grid give IoUs that land on thresholds. Some boxes are flipped, empty, huge or not finite.
+Buffer randomBoxes(Random& random, Index count, BoxFormat format) {
+    const bool onGrid = random.oneIn(2);
+    const double side = 2 + 1.2 * std::sqrt(count);
+    const double scale = random.pick<double>({1, 1, 0.01, 40});
+    const auto draw = [&](double lowest, double highest) {
+        const double value = random.uniform(lowest, highest);
+        return scale * (onGrid ? std::floor(value) : value);
+    };
+    std::vector<float> boxes;
+    for (Index i = 0; i < count; ++i) {
+        const double x = draw(0, side), y = draw(0, side);
+        const double width = draw(random.oneIn(20) ? -4 : 2, 7), height = draw(random.oneIn(20) ? -4 : 2, 7);
+        const bool corners = format == BoxFormat::Xyxy || format == BoxFormat::Yxyx;
+        for (const double value : {x, y, corners ? x + width : width, corners ? y + height : height}) {
+            boxes.push_back(random.oneIn(300) ? random.pick<float>({NAN, INFINITY, -INFINITY, 3e38F, 1e-40F})
+                                              : static_cast<float>(value));
+        }
+    }
+    return Buffer::copyOf(boxes);
+}
+
+NmsParams randomRules(Random& random, Index count) {
+    const auto limit = [&] { return random.oneIn(5) ? random.between(0, count) : maxElements; };
+    return {
+        .count = count,
+        .firstBox = random.between(0, 1) * count,
+        .firstScore = random.between(0, 1) * count,
+        .hasClasses = random.oneIn(3),
+        .format = static_cast<BoxFormat>(random.between(0, 3)),
+        .iouThreshold = random.pick<double>({0, 0.25, 0.3, 0.3F, 0.5, 0.5, 1}),
+        .suppressAtThreshold = random.oneIn(3),
+        .scoreThreshold = random.oneIn(3) ? std::optional(random.pick<double>({-1.5, 0, 0.1})) : std::nullopt,
+        .maxOutputs = limit(),
+        .maxCandidates = limit(),
+        .precision = static_cast<IouPrecision>(random.between(count > 700 ? 1 : 0, 3)),
+        .emptyBoxes = static_cast<EmptyBoxes>(random.between(0, 2)),
+        .reorderCorners = random.oneIn(2),
+        .inclusiveSizes = random.oneIn(4),
+        .nanScoresFirst = random.oneIn(2),
+        .higherIndexFirst = random.oneIn(3),
+        .removedBoxesSuppress = random.oneIn(4),
+        .classOffset = random.oneIn(3) ? 7680.0F : 0,
+        .wantsFates = !random.oneIn(5),
+    };
+}
+
+} // namespace
+
+void suppressions(Random& random, const Check& check) {
+    // Around the edges of a word of bits, a block on the device, a block on the cpu, and a wait.
+    const std::vector<Index> edges{0, 1, 31, 32, 33, 511, 512, 513, 1024, 1025, 4099, 5000};
+    for (int round = 0; round < 360; ++round) {
+        const Index count = round % 10 == 0 ? edges[round / 10 % edges.size()] : random.between(2, 90);
+        const NmsParams params = randomRules(random, count);
+        const Buffer boxes = randomBoxes(random, 2 * count, params.format);
+        const Buffer scores = random.oneIn(2) ? random.values(DType::Float32, 2 * count)
+                                              : random.reals(DType::Float32, 2 * count);
+        std::vector<Index> classes(count);
+        for (Index& label : classes) label = random.between(0, 2);
+
+        const auto run = [=](const Context& context, const Inputs& in) {
+            const Suppression result = nmsKernel(context, params, in[0], in[1], in[2]);
+            Outputs outputs{{"kept", DType::Int64, result.kept}};
+            if (params.wantsFates) {
+                outputs.insert(outputs.end(), {{"fates", DType::UInt8, result.fates},
+                                               {"suppressors", DType::Int64, result.suppressors},
+                                               {"overlaps", DType::Float32, result.overlaps}});
+            }
+            return outputs;
+        };
+        check({fmt::format("round {} with {} boxes", round, count),
+               {boxes, scores, Buffer::copyOf(classes)},
+               run,
+               params.arithmetic()});
+    }
+}
+
+} // namespace loupe::parity
