@@ -69,6 +69,7 @@ private slots:
         row("a misspelt column", "x1,y1,x2,yy\n1,2,3,4\n", "do not make a box");
         row("a value past its dtype", "1,300\n", "line 1, column 2: uint8 cannot hold 300", "dtype=uint8");
         row("JSON cut short", "[\n{\"bbox\": [1, 2", "line 2: the JSON is cut short");
+        row("JSON of another kind", R"({"shapes":[{"points":[[1,2]]}],"tags":[]})", "no box was found");
         row("JSON with a slip", "{\n\"boxes\": [[1, 2, 3, 4],]}", "line 2");
         row("JSON nested deep", std::string(100'000, '['), "nesting is over the limit of 64");
         row("JSON with a short box", R"([{"image_id":1,"category_id":1,"bbox":[1,2,3]}])",
@@ -113,6 +114,7 @@ private slots:
         row("an option for other files", png, "key=a does not apply to this PNG file", "key=a");
         row("a format against the header", header + "1,2,3,4,1\n", "names its numbers as x1 y1 x2 y2",
             "box_format=xywh");
+        row("an order against the header", header + "1,2,3,4,1\n", "names its numbers as", "box_format=yxyx");
         row("a misspelt key", archive, "did you mean \"logits\"?", "key=logit");
         row("an image that is not there", readWholeFile(sample("coco-results.json")), "\"7\" and \"0042\"",
             "image=9");
@@ -144,11 +146,14 @@ private slots:
         const fs::path path = scratch_.write(npyBytes("'|u1'", "10000001, 4", ""));
         fs::resize_file(path, fs::file_size(path) + 40'000'004);
         QVERIFY(outcomeOf(path, optionsIn("box_format=xyxy")).endsWith("over the limit of 10,000,000"));
+        std::string column(20'000'004, '\n');
+        for (std::size_t i = 0; i < column.size(); i += 2) column[i] = '1';
+        QVERIFY(outcomeOf(scratch_.write(column)).endsWith("over the limit of 10,000,000"));
     }
 
     void aFileThatChangesWhileReadIsRefused() {
         const std::string content = "x1,y1,x2,y2\n1,2,3,4\n";
-        const LoadControl control{.progress = [&](double) { scratch_.write(content + "5,6,7,8\n"); }};
+        const LoadControl control{.progress = [&](double) { fs::resize_file(scratch_.path(), 100); }};
         QVERIFY_THROWS_EXCEPTION(Error, loadFile(scratch_.write(content), {}, control));
     }
 

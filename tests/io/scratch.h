@@ -70,6 +70,8 @@ public:
         return std::filesystem::path(folder_.path().toStdString()) / name;
     }
     std::filesystem::path write(std::string_view bytes, std::string_view name = "input") const {
+        // Truncating instead would make ext4 flush to disk each time.
+        std::filesystem::remove(path(name));
         QFile file(path(name));
         if (!file.open(QFile::WriteOnly) ||
             file.write(bytes.data(), std::ssize(bytes)) != std::ssize(bytes)) {

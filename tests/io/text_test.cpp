@@ -55,6 +55,11 @@ std::vector<Case> tables() {
          "", "1 2 3 4 1 0"},
         {"image size beside box size", "width,height,bbox_x,bbox_y,bbox_width,bbox_height\n640,480,1,2,3,4\n",
          "", "1 2 4 6 1 0"},
+        {"colours beside a box", "x,y,w,h,r,g,b\n1,2,3,4,255,0,9\n", "", "1 2 4 6 1 0"},
+        {"single letters", "l,t,r,b\n1,2,3,4\n", "", "1 2 3 4 1 0"},
+        {"a format that repeats the header", "y1,x1,y2,x2\n2,1,4,3\n", "box_format=yxyx", "1 2 3 4 1 0"},
+        {"file names under any heading", "name,x1,y1,x2,y2\na.jpg,1,2,3,4\nb.jpg,5,6,7,8\n", "image=b.jpg",
+         "5 6 7 8 1 0"},
         {"centres", "x_center,y_center,width,height\n10,10,4,2\n", "", "8 9 12 11 1 0"},
         {"x and y as centres", "x,y,w,h\n10,10,4,2\n", "box_format=cxcywh", "8 9 12 11 1 0"},
         {"a list in a cell", "id,bbox,score\n7,\"[1, 2, 3, 4]\",0.5\n", "box_format=xywh", "1 2 4 6 0.5 0"},
@@ -72,6 +77,9 @@ std::vector<Case> tables() {
         {"numbers as names", "x1,y1,x2,y2,class\n1,2,3,4,10\n5,6,7,8,K\n1,1,2,2,10\n", "class_names=true",
          named},
         {"YOLO with decimal commas", "3 0,5 0,5 0,25 0,5\n", "size=[8,4]", "3 1 5 3 1 3"},
+        {"YOLO under a title", "Labels of the first image\n3 0.5 0.5 0.25 0.5\n", "size=[8,4]",
+         "3 1 5 3 1 3"},
+        {"a name, then the score", "dog 0.5 10 20 30 40\n", "box_format=xyxy", "10 20 30 40 0.5 0"},
         {"YOLO with a track id", "3 0.5 0.5 0.25 0.5 0.9 17\n", "size=[8,4]", "3 1 5 3 0.9 3"},
         {"YOLO pose", "0 0.5 0.5 0.25 0.5 0.5 0.5 2 0 0 0\n", "size=[8,4]", "3 1 5 3 1 0"},
         {"YOLO polygon with confidence", "1 0.25 0.25 0.75 0.25 0.5 1 0.9\n", "size=[8,4]", "2 1 6 4 0.9 1"},
@@ -105,6 +113,9 @@ std::vector<Case> documents() {
          "2 1 4 3 0.5 7"},
         {"JSON for each image", R"([{"boxes":[],"labels":[]},{"boxes":[[1,2,3,4]],"labels":["cat"]}])",
          "image=1", "1 2 3 4 1 0"},
+        {"JSON with an empty image first",
+         R"([{"file":"a","boxes":[]},{"file":"b","boxes":[{"x1":1,"y1":2,"x2":3,"y2":4}]}])", "image=b",
+         "1 2 3 4 1 0"},
         {"JSON by file name", R"({"a.jpg":[],"b.jpg":[{"bbox":[1,2,3,4]}]})", "image=b.jpg box_format=xyxy",
          "1 2 3 4 1 0"},
         {"JSON under a comment", "// run 7\n{\"boxes\": [[1,2,3,4]]}", "", "1 2 3 4 1 0"},
@@ -198,6 +209,16 @@ private slots:
         QVERIFY(fractions.normalised && fractions.hasClasses && !fractions.hasScores);
         QCOMPARE(fractions.notes.at(0), "cx cy w h, normalised");
         QVERIFY(!loadFile(sample("yolo-labels.txt"), optionsIn("size=[640,480]")).normalised);
+    }
+
+    void everyAlternativeLoads() {
+        for (const char* name : {"yolo-conf.txt", "yolo-labels.txt", "torchvision.json", "open-images.csv",
+                                 "yolov5-raw.npy", "phone-6.jpg", "twins/pages.tif"}) {
+            const std::vector<Reading> alternatives = loadFile(sample(name), {}).alternatives;
+            QVERIFY2(!alternatives.empty(), name);
+            for (const Reading& reading : alternatives)
+                QVERIFY(loadFile(sample(name), reading.options).tensor.size() > 0);
+        }
     }
 
     void anArrayIsBoxesOnlyWhenAsked() {

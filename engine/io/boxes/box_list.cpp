@@ -52,7 +52,9 @@ void chooseBoxFormat(BoxList& list, FileOptions& options) {
                 std::move(readings));
         }
     }
-    if (given && given->kind != list.boxFormat->kind) {
+    // Beside named columns, the option may repeat their meaning or their order, and nothing else.
+    if (given && given != list.boxFormat &&
+        (given->kind != list.boxFormat->kind || given->order != list.columnOrder)) {
         fail("\"box_format\" is {}, but the file names its numbers as {}", given->name,
              list.boxFormat->columns);
     }

@@ -57,6 +57,8 @@ struct BoxList {
     std::string format;
     const BoxFormat* boxFormat = &boxFormats[0];
     Certainty certainty = Certainty::Stated;
+    /// Where named columns stood in the file, as BoxFormat::order.
+    std::array<int, 4> columnOrder{0, 1, 2, 3};
     /// For CornerOrCentre: writers of such files often mean the centre.
     bool centreIsLikely = false;
     /// Empty where only the values can tell.

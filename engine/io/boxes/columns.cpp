@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/io/folder.h"
 #include "engine/io/text/cells.h"
 
 namespace loupe {
@@ -43,6 +44,17 @@ std::string imageId(const Grid& grid, std::size_t row, std::size_t column) {
     return number && isWhole(*number) ? std::to_string(static_cast<std::int64_t>(*number)) : text;
 }
 
+/// Under any heading, even "name", file names mean that the boxes belong to several images.
+void findImageColumn(const Grid& grid, Columns& columns) {
+    for (std::size_t column = 0; column < grid.columns() && grid.rows() > 0; ++column) {
+        if (!hasImageExtension(grid.text(0, column))) continue;
+        if (columns.classId == column) columns.classId.reset();
+        if (columns.className == column) columns.className.reset();
+        columns.image = column;
+        return;
+    }
+}
+
 } // namespace
 
 void readClass(const Grid& grid, std::size_t row, std::size_t column, ClassList& classes,
@@ -60,9 +72,14 @@ void readClass(const Grid& grid, std::size_t row, std::size_t column, ClassList&
     refuseMixedClasses(grid.place(blamed, column), grid.text(blamed, column), options);
 }
 
-BoxList readColumns(const Grid& grid, const Columns& columns, Source& source) {
+BoxList readColumns(const Grid& grid, Columns columns, Source& source) {
     requireBoxCount(grid.rows());
+    if (!columns.image && !source.options.has("columns")) findImageColumn(grid, columns);
     BoxList list{.boxFormat = columns.format, .certainty = columns.certainty};
+    for (std::size_t k = 0; k < columns.box.size(); ++k) {
+        list.columnOrder[k] = static_cast<int>(
+            std::ranges::count_if(columns.box, [&](std::size_t other) { return other < columns.box[k]; }));
+    }
     const auto score = ifFilled(grid, columns.score);
     const auto image = ifFilled(grid, columns.image);
     const bool hasNames = ifFilled(grid, columns.className).has_value();

@@ -60,7 +60,7 @@ void readClass(const Grid& grid, std::size_t row, std::size_t column, ClassList&
                const FileOptions& options);
 
 /// Throws Error with the place of a cell that is not what its column needs.
-BoxList readColumns(const Grid& grid, const Columns& columns, Source& source);
+BoxList readColumns(const Grid& grid, Columns columns, Source& source);
 
 /// Goes by the option "columns", or by the usual order that the values fit. `header` may be empty.
 /// Throws AmbiguousFile if they fit several or none.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/io/boxes/columns.h"
+#include "engine/io/boxes/json_record.h"
 #include "engine/io/text/cells.h"
 
 namespace loupe {
@@ -18,61 +18,11 @@ JsonValue withoutBatch(JsonValue value, int rank) {
                                                                             : value;
 }
 
-/// The members of an object, with those of a nested box such as "box": {"x1": ...} among them.
-class Record {
-public:
-    void read(JsonValue value) {
-        keys_.clear();
-        values.clear();
-        simdjson::dom::object object;
-        if (value.get(object) == simdjson::SUCCESS) add(object, true);
-        // Nearly every object has the keys of the one before, and working out their roles is slow.
-        if (columns && keys_ == previous_) return;
-        previous_ = keys_;
-        const Words names(keys_.begin(), keys_.end());
-        auto found = known_.find(names);
-        if (found == known_.end()) found = known_.emplace(names, columnsNamed(names)).first;
-        columns = &found->second;
-    }
-
-    std::string_view key(std::size_t column) const { return keys_[column]; }
-    bool has(std::string_view name) const { return std::ranges::count(keys_, name) > 0; }
-    bool hasBox() const { return !columns->box.empty() && !holdsObjects(values[columns->box[0]]); }
-    /// Whether each member is a list with an entry for each box.
-    bool isParallel() const {
-        const JsonValue box = values[columns->box[0]];
-        return box.is_array() && (columns->box.size() == 4 || box.at(0).error() || box.at(0).is_array());
-    }
-
-    std::vector<JsonValue> values;
-    const Columns* columns = nullptr;
-
-private:
-    static bool holdsObjects(JsonValue value) { return value.is_object() || value.at(0).is_object(); }
-
-    void add(simdjson::dom::object object, bool outermost) {
-        for (const auto [name, value] : object) {
-            if (outermost && value.is_object() && namesBox(name)) {
-                add(value.get_object().value_unsafe(), false);
-            } else {
-                keys_.push_back(name);
-                values.push_back(value);
-            }
-        }
-    }
-
-    bool namesBox(std::string_view name) {
-        auto found = boxKeys_.find(name);
-        if (found == boxKeys_.end())
-            found = boxKeys_.emplace(name, roleOf(name).role == Role::WholeBox).first;
-        return found->second;
-    }
-
-    std::vector<std::string_view> keys_;
-    std::vector<std::string_view> previous_;
-    std::map<Words, Columns> known_;
-    std::map<std::string_view, bool> boxKeys_;
-};
+/// An empty list under such a key means that nothing was found, not that this is another kind of file.
+bool namesResults(std::string_view key) {
+    return std::ranges::count(split("annotations detections instances objects predictions results", " "),
+                              lowered(key)) > 0;
+}
 
 class Collector {
 public:
@@ -116,7 +66,7 @@ public:
         bool emptyList = false;
         for (const auto [key, member] : object) {
             byImage = byImage && namesImage(key);
-            emptyList = emptyList || (member.is_array() && member.at(0).error());
+            emptyList = emptyList || (member.is_array() && member.at(0).error() && namesResults(key));
             if (holdsBoxes(member) || (byImage && member.is_array())) members.emplace_back(key, member);
         }
         if (members.empty() && !emptyList) {
@@ -221,6 +171,11 @@ private:
             return here() + (here().empty() ? "" : ".") + std::string(record_.key(column));
         };
         if (!columns.clash.empty()) fail("{} has both {}", here().empty() ? "it" : here(), columns.clash);
+        if (record_.isParallel() && record_.values[columns.box[0]].at(0).error()) {
+            // With no boxes, it says nothing about how the others are written.
+            if (const std::string image = imageOfRecord(outerImage); !image.empty()) list.images.add(image);
+            return;
+        }
         if (!first_) settleFormat();
         if (columns.format != first_->format || columns.certainty != first_->certainty ||
             columns.score.has_value() != first_->score.has_value() ||
@@ -303,7 +258,7 @@ private:
     }
 
     Source& source_;
-    Record record_;
+    JsonRecord record_;
     const Columns* first_ = nullptr;
     bool coco_ = false;
 };

@@ -70,12 +70,20 @@ class Claims {
 public:
     explicit Claims(const Words& names) : names_(names) {
         for (const std::string& name : names) roles_.push_back(roleOf(name));
-        // Beside x0 and y0, x1 and y1 are the second corner.
         const auto has = [&](std::string_view end) {
             return std::ranges::any_of(names, [&](const std::string& name) {
                 return roleOf(name).role != Role::Other && bare(name).ends_with(end);
             });
         };
+        // Without l and t, the letters r and b are more likely colours, and t a time.
+        Words letters;
+        for (const std::string& name : names) letters.push_back(bare(name));
+        const bool edges = std::ranges::count(letters, "l") > 0 && std::ranges::count(letters, "t") > 0;
+        for (std::size_t i = 0; i < names.size() && !edges; ++i) {
+            if (letters[i].size() == 1 && roles_[i].role <= Role::Y2) roles_[i] = {};
+        }
+
+        // Beside x0 and y0, x1 and y1 are the second corner.
         if (!has("x0") || !has("x1") || has("x2")) return;
         const std::map<Role, Role> shifted{
             {Role::X, Role::X1}, {Role::Y, Role::Y1}, {Role::X1, Role::X2}, {Role::Y1, Role::Y2}};

@@ -87,9 +87,11 @@ private:
         const auto isClass = [](const ColumnProfile& p) {
             return p.numeric ? p.wholeFrom(-1) : !p.fileNames;
         };
-        // A number may stand for the image only in a row that has a class and a score as well.
+        // A plain word or number stands for the image only where it cannot be the class.
         const auto isImage = [&](const ColumnProfile& p) {
-            return columns.classId ? !p.numeric || (columns.score && p.wholeFrom(0)) : p.fileNames;
+            if (p.fileNames || !columns.classId) return p.fileNames;
+            return columns.score ? !p.numeric || p.wholeFrom(0)
+                                 : !p.numeric && !profiles_[*columns.classId].numeric;
         };
         if (std::ranges::all_of(columns.box, isCoordinate) && holds(columns.score, Role::Score, isScore) &&
             holds(columns.classId, Role::Class, isClass) && holds(columns.image, Role::Image, isImage)) {

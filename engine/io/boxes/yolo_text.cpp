@@ -44,7 +44,11 @@ bool centredBoxesFit(const Table& table, std::size_t first) {
 /// A class, then fractions of the image. A tracker adds an id, and key points have a visibility of 0 to 2.
 bool hasYoloNumbers(const Table& table) {
     bool fractions = false;
-    return table.header().empty() && table.columns() >= 5 && profilesOf(table)[0].wholeFrom(0) &&
+    // Between spaces, a title with a word for each column passes for a header.
+    const bool named = std::ranges::any_of(table.header(), [&](const std::string& name) {
+        return table.separator() != ' ' || roleOf(name).role < Role::WholeBox;
+    });
+    return !named && table.columns() >= 5 && profilesOf(table)[0].wholeFrom(0) &&
            everySampledRow(table,
                            [&](std::size_t row) {
                                const std::size_t width = table.width(row);
@@ -140,7 +144,9 @@ std::string recognise(const Table& table, const FileOptions& options) {
         });
         if (options.has("box_format") && !options.is("box_format", "cxcywh")) return "";
         // One large object passes as corners too, but several seldom all do.
-        const bool likely = !couldBeCorners || (spaced && table.rows() < 4);
+        const bool haveArea = everySampledRow(
+            table, [&](std::size_t row) { return table.number(row, 3) != 0 && table.number(row, 4) != 0; });
+        const bool likely = spaced ? !couldBeCorners || table.rows() < 4 : !couldBeCorners && haveArea;
         return centredBoxesFit(table, 1) && likely ? "yolo" : "";
     }
     if (!spaced && even) return "";
@@ -153,6 +159,20 @@ std::string recognise(const Table& table, const FileOptions& options) {
         "yolo_polygons or yolo_pose",
         {options.reading("YOLO polygons", {{"format", "yolo_polygons"}}),
          options.reading("YOLO boxes with key points", {{"format", "yolo_pose"}})});
+}
+
+/// How other tools use the same columns.
+std::vector<Reading> otherReadings(const BoxList& list, const FileOptions& options) {
+    const bool scored = !list.scores.empty();
+    std::vector<Reading> readings =
+        boxFormatReadings(list, options, {{"columns", scored ? "class,box,score" : "class,box"}});
+    std::erase_if(readings, [](const Reading& reading) {
+        return reading.options.at("box_format") == Setting("cxcywh");
+    });
+    if (scored)
+        readings.push_back(options.reading("Confidence second: class score cx cy w h",
+                                           {{"columns", "class,score,box"}, {"box_format", "cxcywh"}}));
+    return readings;
 }
 
 } // namespace
@@ -173,10 +193,7 @@ std::optional<BoxList> readYoloText(const Table& table, Source& source) {
                                              : readBoxes(table, format == "yolo_pose", source);
     if (looksNormalised(list.boxes)) list.normalised = true;
     if (told) return list;
-    if (format == "yolo") list.alternatives = unnamedColumnReadings(table, {}, source);
-    std::erase_if(list.alternatives, [](Reading& reading) {
-        return settingText(reading.options["box_format"]) == "cxcywh" && !reading.options.contains("columns");
-    });
+    if (format == "yolo" && table.columns() <= 6) list.alternatives = otherReadings(list, source.options);
     list.alternatives.push_back({"A table of numbers", {{"format", "table"}}});
     return list;
 }

@@ -7,6 +7,8 @@
 namespace loupe {
 namespace {
 
+constexpr std::size_t mostRows = 10'000'000;
+
 /// Walks over the text, and removes quoting in place.
 class Scanner {
 public:
@@ -109,11 +111,17 @@ char likelySeparator(std::string_view text) {
 Rows::Rows(std::string text, Source& source) : text_(std::move(text)), separator_(likelySeparator(text_)) {
     std::size_t lines = 1;
     std::size_t separators = 0;
-    char previous = 0;
+    std::size_t filledLines = 0;
+    char previous = '\n';
     for (const char c : text_) {
+        filledLines += (previous == '\n' || previous == '\r') && c != '\n' && c != '\r';
         lines += c == '\r' || (c == '\n' && previous != '\r');
         separators += c == separator_ && (c != ' ' || previous != ' ');
         previous = c;
+    }
+    if (filledLines > mostRows + 1) {
+        fail("{} rows below the first are over the limit of {}", grouped(Index(filledLines - 1)),
+             grouped(mostRows));
     }
     if ((lines + separators) * sizeof(std::string_view) + lines * sizeof(Row) > memoryBudget()) {
         fail("a table of {} is over the memory budget of {} MiB", counted(Index(lines + separators), "cell"),

@@ -143,7 +143,12 @@ LoadedFile readTextFile(Source& source) {
     const std::string_view content = trimmed(text);
     if (content.empty()) {
         // An image with no objects has an empty label file.
-        if (!source.options.take("format", "yolo")) fail("the file is empty");
+        if (!source.options.take("format", "yolo")) {
+            fail("the file is empty{}",
+                 source.path.extension() == ".txt"
+                     ? "; for YOLO labels with no objects, set the option \"format\" to yolo"
+                     : "");
+        }
         return finishBoxes({.format = "YOLO", .normalised = true}, source);
     }
     if (const std::size_t zero = text.find('\0'); zero != text.npos) {

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "engine/io/boxes/columns.h"
+#include "engine/io/text/json_document.h"
+
+namespace loupe {
+
+/// The members of one object at a time, with those of a nested box such as "box": {"x1": ...} among them.
+class JsonRecord {
+public:
+    /// Anything but an object has no members.
+    void read(JsonValue value);
+
+    std::string_view key(std::size_t column) const { return keys_[column]; }
+    bool has(std::string_view name) const;
+    bool hasBox() const;
+    /// For a record that has a box: whether each member is a list with an entry for each box.
+    bool isParallel() const;
+
+    std::vector<JsonValue> values;
+    /// Stays valid as long as the record does.
+    const Columns* columns = nullptr;
+
+private:
+    void add(simdjson::dom::object object, bool outermost);
+    bool namesBox(std::string_view name);
+
+    std::vector<std::string_view> keys_;
+    std::vector<std::string_view> previous_;
+    std::map<Words, Columns> known_;
+    std::map<std::string_view, bool> boxKeys_;
+};
+
+} // namespace loupe
