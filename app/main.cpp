@@ -17,6 +17,7 @@ struct Verb {
 const std::vector<Verb>& verbs() {
     static const std::vector<Verb> all{
         {"run", "Run an experiment, and check its expect block.", runVerb},
+        {"info", "Print what a file holds and how it was read.", infoVerb},
         {"ops", "List the ops, or describe one.", opsVerb},
         {"devices", "List the backends and the OpenCL devices.", devicesVerb},
     };

@@ -6,6 +6,7 @@
 namespace loupe {
 
 ExitStatus runVerb(Command& command);
+ExitStatus infoVerb(Command& command);
 ExitStatus opsVerb(Command& command);
 ExitStatus devicesVerb(Command& command);
 
