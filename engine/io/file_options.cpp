@@ -5,7 +5,7 @@
 
 #include "engine/io/boxes/box_format.h"
 
-namespace loupe {
+namespace loupe::io {
 namespace {
 
 enum class Takes { Flag, Text, Choice, Count, Extents, Size };
@@ -86,15 +86,6 @@ void check(const Option& option, const Setting& value) {
 
 } // namespace
 
-const Words& fileOptionNames() {
-    static const Words names = [] {
-        Words all;
-        for (const Option& option : allOptions()) all.push_back(option.name);
-        return all;
-    }();
-    return names;
-}
-
 FileOptions::FileOptions(Settings settings) : settings_(std::move(settings)) {
     for (const auto& [name, value] : settings_) {
         const auto option = std::ranges::find(allOptions(), name, &Option::name);
@@ -165,4 +156,13 @@ void FileOptions::rejectUnused(std::string_view format) const {
     }
 }
 
-} // namespace loupe
+} // namespace loupe::io
+
+const loupe::Words& loupe::fileOptionNames() {
+    static const Words names = [] {
+        Words all;
+        for (const io::Option& option : io::allOptions()) all.push_back(option.name);
+        return all;
+    }();
+    return names;
+}

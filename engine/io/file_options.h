@@ -4,7 +4,7 @@
 
 #include "engine/io/load.h"
 
-namespace loupe {
+namespace loupe::io {
 
 /// A file's options, checked. It remembers which were asked for, so that none is silently ignored.
 class FileOptions {
@@ -38,4 +38,4 @@ private:
     std::set<std::string, std::less<>> used_;
 };
 
-} // namespace loupe
+} // namespace loupe::io

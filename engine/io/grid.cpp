@@ -2,7 +2,7 @@
 
 #include "engine/io/source.h"
 
-namespace loupe {
+namespace loupe::io {
 
 double Grid::requireNumber(std::size_t row, std::size_t column) const {
     if (const auto value = number(row, column)) return *value;
@@ -11,4 +11,4 @@ double Grid::requireNumber(std::size_t row, std::size_t column) const {
          found.empty() ? "an empty cell" : excerpt(found));
 }
 
-} // namespace loupe
+} // namespace loupe::io

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace loupe {
+namespace loupe::io {
 
 /// Rows and columns from a text table, an array or a JSON list, so that all are read by the same rules.
 class Grid {
@@ -23,4 +23,4 @@ public:
     double requireNumber(std::size_t row, std::size_t column) const;
 };
 
-} // namespace loupe
+} // namespace loupe::io

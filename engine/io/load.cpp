@@ -11,6 +11,7 @@
 namespace loupe {
 namespace {
 
+using namespace io;
 using namespace std::string_view_literals;
 using Decoder = StoredImage (*)(Source&);
 

@@ -22,7 +22,7 @@ void saveStrings(const std::filesystem::path& path, const Tensor& tensor) {
     std::vector<std::string> wide;
     std::size_t itemBytes = 4;
     for (const std::string_view text : tensor.values<std::string_view>()) {
-        wide.push_back(recoded(text, "UTF-8", "UTF-32LE"));
+        wide.push_back(io::recoded(text, "UTF-8", "UTF-32LE"));
         itemBytes = std::max(itemBytes, wide.back().size());
     }
     const Buffer items = Buffer::zeros(itemBytes * wide.size());

@@ -2,7 +2,7 @@
 
 #include "engine/io/json.h"
 
-namespace loupe {
+namespace loupe::io {
 
 void Source::beginStage(double until) {
     stageStart_ = reported_;
@@ -55,4 +55,4 @@ std::string firstFew(const Words& words, std::size_t total) {
     return listed(few, "and");
 }
 
-} // namespace loupe
+} // namespace loupe::io

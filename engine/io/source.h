@@ -3,7 +3,8 @@
 #include "engine/io/file_options.h"
 #include "engine/io/read_file.h"
 
-namespace loupe {
+// The readers keep their names in loupe::io. The rest of the program uses load.h, folder.h and npy.h.
+namespace loupe::io {
 
 /// The most readings that are offered for one file.
 inline constexpr std::size_t mostReadings = 100;
@@ -49,4 +50,4 @@ std::string excerpt(std::string_view text);
 /// "a, b, c and 97 more".
 std::string firstFew(const Words& words, std::size_t total);
 
-} // namespace loupe
+} // namespace loupe::io

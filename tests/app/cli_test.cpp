@@ -54,6 +54,20 @@ private slots:
         QCOMPARE(run({"ops", "cast", "--json"}).json()["ops"][0]["like"]["tfjs"]["float_to_integer"], "wrap");
     }
 
+    void infoSaysHowAFileWasRead() {
+        const QString tracks = SOURCE_DIR "/tests/files/det.txt";
+        const Outcome doubt = run({"info", tracks, "--json"});
+        QCOMPARE(doubt.status, 2);
+        QCOMPARE(doubt.json()["readings"][1]["options"]["image"], 2);
+        QVERIFY(run({"info", tracks}).messages.contains("--option image=2"));
+
+        const QJsonDocument frame = run({"info", tracks, "--option", "image=2", "--json"}).json();
+        QCOMPARE(frame["format"], "MOT");
+        QCOMPARE(frame["shape"], QJsonArray({3, 4}));
+        QVERIFY(run({"info", SOURCE_DIR "/tests/files/phone-6.jpg"}).out.contains("uint8 16×8×1"));
+        QCOMPARE(run({"info", "missing.png"}).status, 2);
+    }
+
     void runPrintsJsonOnEachBackend() {
         for (const QString backend : {"reference", "cpu", "opencl"}) {
             const Outcome outcome = run({"run", coins, "--backend", backend, "--json", "--print",

@@ -3,6 +3,7 @@
 #include "tests/io/scratch.h"
 
 using namespace loupe;
+using io::recoded;
 
 namespace {
 

@@ -3,7 +3,7 @@
 #include "engine/io/arrays/arrays.h"
 #include "engine/io/boxes/array_boxes.h"
 
-namespace loupe {
+namespace loupe::io {
 namespace {
 
 LoadedFile readMember(const Archive& archive, std::size_t index) {
@@ -70,4 +70,4 @@ LoadedFile readArchive(const Archive& archive, Source& source) {
     throw AmbiguousFile(several, std::move(readings));
 }
 
-} // namespace loupe
+} // namespace loupe::io

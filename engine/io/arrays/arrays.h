@@ -3,7 +3,7 @@
 #include "engine/io/arrays/elements.h"
 #include "engine/io/grid.h"
 
-namespace loupe {
+namespace loupe::io {
 
 inline constexpr std::string_view pickleAdvice =
     "and pickles are never loaded because they can run code; save the numbers as .npy or safetensors";
@@ -32,4 +32,4 @@ LoadedFile readArchive(const Archive& archive, Source& source);
 /// float32, float64 and int64 that holds them all as written.
 Tensor readNumbers(const Grid& grid, std::size_t firstColumn, Source& source);
 
-} // namespace loupe
+} // namespace loupe::io

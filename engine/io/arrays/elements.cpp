@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-namespace loupe {
+namespace loupe::io {
 namespace {
 
 static_assert(std::endian::native == std::endian::little);
@@ -152,4 +152,4 @@ Shape shapeHolding(Shape shape, Index count) {
     return shape;
 }
 
-} // namespace loupe
+} // namespace loupe::io

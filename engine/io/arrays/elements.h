@@ -2,7 +2,7 @@
 
 #include "engine/io/source.h"
 
-namespace loupe {
+namespace loupe::io {
 
 /// Bytes that can only be read in order: a part of a file, or a member of an archive.
 struct ByteStream {
@@ -35,4 +35,4 @@ void normaliseBools(std::span<char> bytes);
 /// Works out an extent of -1. Throws Error unless the shape then has `count` elements.
 Shape shapeHolding(Shape shape, Index count);
 
-} // namespace loupe
+} // namespace loupe::io

@@ -5,7 +5,7 @@
 #include "engine/io/text/cells.h"
 #include "engine/io/text/encoding.h"
 
-namespace loupe {
+namespace loupe::io {
 namespace {
 
 std::string readHeader(ByteStream& stream) {
@@ -143,4 +143,4 @@ LoadedFile readNpy(ByteStream& stream, Source& source) {
     return loaded;
 }
 
-} // namespace loupe
+} // namespace loupe::io

@@ -3,7 +3,7 @@
 
 #include "engine/io/arrays/arrays.h"
 
-namespace loupe {
+namespace loupe::io {
 namespace {
 
 std::shared_ptr<zip_t> openZip(const InputFile& file) {
@@ -68,4 +68,4 @@ Archive openNpz(Source& source) {
     return archive;
 }
 
-} // namespace loupe
+} // namespace loupe::io

@@ -5,7 +5,7 @@
 #include "engine/io/text/cells.h"
 #include "kernels/scalar.h"
 
-namespace loupe {
+namespace loupe::io {
 namespace {
 
 /// Whether the number is a float32, or the shortest text of one, as 0.1 is.
@@ -72,4 +72,4 @@ Tensor readNumbers(const Grid& grid, std::size_t firstColumn, Source& source) {
     return {*dtype, shape, buffer};
 }
 
-} // namespace loupe
+} // namespace loupe::io

@@ -3,7 +3,7 @@
 
 #include "engine/io/arrays/arrays.h"
 
-namespace loupe {
+namespace loupe::io {
 namespace {
 
 using protozero::pbf_reader;
@@ -147,4 +147,4 @@ LoadedFile readOnnxTensor(Source& source) try {
     fail("damaged ONNX tensor: {}", error.what());
 }
 
-} // namespace loupe
+} // namespace loupe::io

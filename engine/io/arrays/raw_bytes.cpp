@@ -1,6 +1,6 @@
 #include "engine/io/arrays/arrays.h"
 
-namespace loupe {
+namespace loupe::io {
 
 LoadedFile readRawBytes(Source& source) {
     FileOptions& options = source.options;
@@ -29,4 +29,4 @@ LoadedFile readRawBytes(Source& source) {
             .notes = {layout.bigEndian ? "big-endian, row-major" : "little-endian, row-major"}};
 }
 
-} // namespace loupe
+} // namespace loupe::io

@@ -3,7 +3,7 @@
 #include "engine/io/arrays/arrays.h"
 #include "engine/io/text/json_document.h"
 
-namespace loupe {
+namespace loupe::io {
 namespace {
 
 /// The format's own limit.
@@ -72,4 +72,4 @@ Archive openSafetensors(Source& source) {
     return archive;
 }
 
-} // namespace loupe
+} // namespace loupe::io

@@ -3,7 +3,7 @@
 #include "engine/io/boxes/columns.h"
 #include "engine/io/literal.h"
 
-namespace loupe {
+namespace loupe::io {
 namespace {
 
 /// Columns drawn from one or more tensors.
@@ -162,4 +162,4 @@ std::optional<BoxList> boxesInArrays(const Words& names, const std::function<Ten
     return list;
 }
 
-} // namespace loupe
+} // namespace loupe::io

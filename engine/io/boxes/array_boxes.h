@@ -2,7 +2,7 @@
 
 #include "engine/io/boxes/box_list.h"
 
-namespace loupe {
+namespace loupe::io {
 
 /// Reads an array as boxes if the options ask for that, and otherwise lists the ways in which it could be.
 LoadedFile finishArray(LoadedFile array, Source& source);
@@ -19,4 +19,4 @@ std::vector<Reading> yoloHeadReadings(const Tensor& head, const FileOptions& opt
 /// Where the option "image" points in a batch of that size.
 Index chooseInBatch(Index batch, BoxList& list, FileOptions& options);
 
-} // namespace loupe
+} // namespace loupe::io

@@ -4,7 +4,7 @@
 
 #include "kernels/error.h"
 
-namespace loupe {
+namespace loupe::io {
 
 Box BoxFormat::corners(const Box& stored) const {
     const auto [x, y, u, v] = Box{stored[order[0]], stored[order[1]], stored[order[2]], stored[order[3]]};
@@ -29,4 +29,4 @@ const BoxFormat& boxFormatNamed(std::string_view name) {
     return *found;
 }
 
-} // namespace loupe
+} // namespace loupe::io

@@ -4,7 +4,7 @@
 
 #include "engine/words.h"
 
-namespace loupe {
+namespace loupe::io {
 
 using Box = std::array<double, 4>;
 
@@ -41,4 +41,4 @@ Words boxFormatNames();
 /// The name must be one of those.
 const BoxFormat& boxFormatNamed(std::string_view name);
 
-} // namespace loupe
+} // namespace loupe::io

@@ -7,7 +7,7 @@
 #include "engine/io/text/cells.h"
 #include "engine/io/text/encoding.h"
 
-namespace loupe {
+namespace loupe::io {
 namespace {
 
 bool isInverted(const Box& corners) {
@@ -217,4 +217,4 @@ LoadedFile finishBoxes(BoxList list, Source& source) {
             .alternatives = std::move(list.alternatives)};
 }
 
-} // namespace loupe
+} // namespace loupe::io

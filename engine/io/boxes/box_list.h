@@ -3,7 +3,7 @@
 #include "engine/io/boxes/box_format.h"
 #include "engine/io/boxes/image_list.h"
 
-namespace loupe {
+namespace loupe::io {
 
 inline constexpr std::size_t mostBoxes = 10'000'000;
 
@@ -87,4 +87,4 @@ std::vector<Reading> boxFormatReadings(const BoxList& list, const FileOptions& o
 /// Applies the options that all box files share.
 LoadedFile finishBoxes(BoxList list, Source& source);
 
-} // namespace loupe
+} // namespace loupe::io

@@ -2,7 +2,7 @@
 
 #include "engine/io/folder.h"
 
-namespace loupe {
+namespace loupe::io {
 
 std::size_t sampleStep(const Grid& grid) {
     return 1 + grid.rows() * grid.columns() / 200'000;
@@ -29,4 +29,4 @@ std::vector<ColumnProfile> profilesOf(const Grid& grid) {
     return profiles;
 }
 
-} // namespace loupe
+} // namespace loupe::io

@@ -5,7 +5,7 @@
 
 #include "engine/io/grid.h"
 
-namespace loupe {
+namespace loupe::io {
 
 /// What the cells of a column are like, for telling what it holds.
 struct ColumnProfile {
@@ -28,4 +28,4 @@ std::vector<ColumnProfile> profilesOf(const Grid& grid);
 /// The step between the rows that are looked at.
 std::size_t sampleStep(const Grid& grid);
 
-} // namespace loupe
+} // namespace loupe::io

@@ -5,7 +5,7 @@
 #include "engine/io/folder.h"
 #include "engine/io/text/cells.h"
 
-namespace loupe {
+namespace loupe::io {
 namespace {
 
 /// "[83.0, 217.5, 165, 268.5]" in one cell.
@@ -110,4 +110,4 @@ BoxList readColumns(const Grid& grid, Columns columns, Source& source) {
     return list;
 }
 
-} // namespace loupe
+} // namespace loupe::io

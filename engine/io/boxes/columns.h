@@ -3,7 +3,7 @@
 #include "engine/io/boxes/box_list.h"
 #include "engine/io/grid.h"
 
-namespace loupe {
+namespace loupe::io {
 
 /// What a column of a table, a key of a JSON object or a member of an archive holds.
 enum class Role {
@@ -68,4 +68,4 @@ BoxList readUnnamedColumns(const Grid& grid, const Words& header, Source& source
 /// Every way in which readUnnamedColumns could be told to read them.
 std::vector<Reading> unnamedColumnReadings(const Grid& grid, const Words& header, Source& source);
 
-} // namespace loupe
+} // namespace loupe::io

@@ -2,7 +2,7 @@
 
 #include "engine/io/text/cells.h"
 
-namespace loupe {
+namespace loupe::io {
 namespace {
 
 std::string_view baseName(std::string_view path) {
@@ -124,4 +124,4 @@ std::optional<std::uint32_t> ImageList::choose(FileOptions& options) const {
          count + (size() == 1 ? " is" : " are"), someNames());
 }
 
-} // namespace loupe
+} // namespace loupe::io

@@ -4,7 +4,7 @@
 
 #include "engine/io/source.h"
 
-namespace loupe {
+namespace loupe::io {
 
 /// The images, or frames, that one file has boxes for.
 class ImageList {
@@ -42,4 +42,4 @@ private:
     std::uint32_t latest_ = 0;
 };
 
-} // namespace loupe
+} // namespace loupe::io

@@ -5,7 +5,7 @@
 #include "engine/io/boxes/json_record.h"
 #include "engine/io/text/cells.h"
 
-namespace loupe {
+namespace loupe::io {
 namespace {
 
 /// A model's output for one image often keeps its batch axis.
@@ -277,4 +277,4 @@ BoxList readJsonBoxes(JsonValue root, Source& source) {
     return std::move(collector.list);
 }
 
-} // namespace loupe
+} // namespace loupe::io

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace loupe {
+namespace loupe::io {
 
 void JsonRecord::read(JsonValue value) {
     keys_.clear();
@@ -51,4 +51,4 @@ bool JsonRecord::namesBox(std::string_view name) {
     return found->second;
 }
 
-} // namespace loupe
+} // namespace loupe::io

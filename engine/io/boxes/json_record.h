@@ -3,7 +3,7 @@
 #include "engine/io/boxes/columns.h"
 #include "engine/io/text/json_document.h"
 
-namespace loupe {
+namespace loupe::io {
 
 /// The members of one object at a time, with those of a nested box such as "box": {"x1": ...} among them.
 class JsonRecord {
@@ -31,4 +31,4 @@ private:
     std::map<std::string_view, bool> boxKeys_;
 };
 
-} // namespace loupe
+} // namespace loupe::io

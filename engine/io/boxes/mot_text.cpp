@@ -4,7 +4,7 @@
 #include "engine/io/boxes/columns.h"
 #include "engine/io/boxes/label_text.h"
 
-namespace loupe {
+namespace loupe::io {
 namespace {
 
 /// Rows are frame, id, left, top, width, height and score. Then comes a place in the world, -1 where it is
@@ -39,4 +39,4 @@ std::optional<BoxList> readMotText(const Table& table, Source& source) {
     return list;
 }
 
-} // namespace loupe
+} // namespace loupe::io

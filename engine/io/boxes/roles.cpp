@@ -3,7 +3,7 @@
 #include "engine/io/boxes/columns.h"
 #include "engine/io/text/cells.h"
 
-namespace loupe {
+namespace loupe::io {
 namespace {
 
 /// Spellings without case or punctuation. Those between two bars share a rank, the most specific first.
@@ -216,4 +216,4 @@ Columns columnsFromOption(std::string_view text, std::size_t count) {
     return columns;
 }
 
-} // namespace loupe
+} // namespace loupe::io

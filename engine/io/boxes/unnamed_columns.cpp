@@ -4,7 +4,7 @@
 #include "engine/io/boxes/columns.h"
 #include "engine/io/text/cells.h"
 
-namespace loupe {
+namespace loupe::io {
 namespace {
 
 /// The orders that detectors and data sets use, as values of the option "columns".
@@ -152,4 +152,4 @@ BoxList readUnnamedColumns(const Grid& grid, const Words& header, Source& source
     return list;
 }
 
-} // namespace loupe
+} // namespace loupe::io

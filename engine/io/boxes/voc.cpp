@@ -5,7 +5,7 @@
 #include "engine/io/text/cells.h"
 #include "engine/io/text/text_file.h"
 
-namespace loupe {
+namespace loupe::io {
 
 LoadedFile readVoc(const std::string& text, Source& source) {
     const auto lineAt = [&](std::ptrdiff_t offset) {
@@ -53,4 +53,4 @@ LoadedFile readVoc(const std::string& text, Source& source) {
     return finishBoxes(std::move(list), source);
 }
 
-} // namespace loupe
+} // namespace loupe::io

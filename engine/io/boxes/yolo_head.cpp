@@ -2,7 +2,7 @@
 
 #include "engine/io/boxes/array_boxes.h"
 
-namespace loupe {
+namespace loupe::io {
 namespace {
 
 /// A segmentation model appends this many mask coefficients to each candidate.
@@ -140,4 +140,4 @@ std::vector<Reading> yoloHeadReadings(const Tensor& tensor, const FileOptions& o
     return readings;
 }
 
-} // namespace loupe
+} // namespace loupe::io

@@ -4,7 +4,7 @@
 #include "engine/io/boxes/columns.h"
 #include "engine/io/boxes/label_text.h"
 
-namespace loupe {
+namespace loupe::io {
 namespace {
 
 /// Writers round, and some let a box reach a little past the image.
@@ -198,4 +198,4 @@ std::optional<BoxList> readYoloText(const Table& table, Source& source) {
     return list;
 }
 
-} // namespace loupe
+} // namespace loupe::io

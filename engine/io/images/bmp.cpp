@@ -3,7 +3,7 @@
 
 #include "engine/io/images/image.h"
 
-namespace loupe {
+namespace loupe::io {
 namespace {
 
 enum Compression : std::uint32_t { None = 0, Rle8 = 1, Rle4 = 2, Masks = 3, AlphaMasks = 6 };
@@ -156,4 +156,4 @@ StoredImage decodeBmp(Source& source) {
     return bitmap.bits <= 8 ? decodeIndexed(bitmap, source) : decodeDirect(bitmap, source);
 }
 
-} // namespace loupe
+} // namespace loupe::io

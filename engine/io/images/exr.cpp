@@ -11,7 +11,7 @@
 
 #include "engine/io/images/image.h"
 
-namespace loupe {
+namespace loupe::io {
 namespace {
 
 class Stream : public Imf::IStream {
@@ -105,4 +105,4 @@ StoredImage decodeExr(Source& source) {
     }
 }
 
-} // namespace loupe
+} // namespace loupe::io

@@ -6,7 +6,7 @@
 
 #include "kernels/scalar.h"
 
-namespace loupe {
+namespace loupe::io {
 namespace {
 
 void turnUpright(StoredImage& image, Source& source) {
@@ -140,4 +140,4 @@ LoadedFile finishImage(StoredImage image, Source& source) {
             .alternatives = std::move(image.alternatives)};
 }
 
-} // namespace loupe
+} // namespace loupe::io

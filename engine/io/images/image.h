@@ -2,7 +2,7 @@
 
 #include "engine/io/source.h"
 
-namespace loupe {
+namespace loupe::io {
 
 /// What a decoder fills in: the pixels as stored, and what the file says about them.
 struct StoredImage {
@@ -51,4 +51,4 @@ StoredImage decodePnm(Source& source);
 StoredImage decodeTiff(Source& source);
 StoredImage decodeWebp(Source& source);
 
-} // namespace loupe
+} // namespace loupe::io

@@ -5,7 +5,7 @@
 #include "engine/io/images/image.h"
 #include "jerror.h"
 
-namespace loupe {
+namespace loupe::io {
 namespace {
 
 /// Real files have about ten. Each one costs a pass over the whole image.
@@ -72,4 +72,4 @@ StoredImage decodeJpeg(Source& source) {
     return image;
 }
 
-} // namespace loupe
+} // namespace loupe::io

@@ -2,7 +2,7 @@
 
 #include "engine/io/images/image.h"
 
-namespace loupe {
+namespace loupe::io {
 namespace {
 
 struct Decoder {
@@ -87,4 +87,4 @@ StoredImage decodePng(Source& source) {
     return image;
 }
 
-} // namespace loupe
+} // namespace loupe::io

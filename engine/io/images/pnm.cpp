@@ -6,7 +6,7 @@
 #include "engine/io/text/cells.h"
 #include "kernels/scalar.h"
 
-namespace loupe {
+namespace loupe::io {
 namespace {
 
 /// The words of a header, or of the plain formats' pixels.
@@ -126,4 +126,4 @@ StoredImage decodePnm(Source& source) {
     return image;
 }
 
-} // namespace loupe
+} // namespace loupe::io

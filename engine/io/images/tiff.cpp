@@ -6,7 +6,7 @@
 #include "engine/io/images/image.h"
 #include "kernels/scalar.h"
 
-namespace loupe {
+namespace loupe::io {
 namespace {
 
 class TiffFile {
@@ -190,4 +190,4 @@ StoredImage decodeTiff(Source& source) {
     return image;
 }
 
-} // namespace loupe
+} // namespace loupe::io

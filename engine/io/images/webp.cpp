@@ -3,7 +3,7 @@
 
 #include "engine/io/images/image.h"
 
-namespace loupe {
+namespace loupe::io {
 namespace {
 
 void require(VP8StatusCode status) {
@@ -50,4 +50,4 @@ StoredImage decodeWebp(Source& source) {
     return image;
 }
 
-} // namespace loupe
+} // namespace loupe::io

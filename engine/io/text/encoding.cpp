@@ -8,7 +8,7 @@
 
 #include "kernels/error.h"
 
-namespace loupe {
+namespace loupe::io {
 namespace {
 
 using namespace std::string_view_literals;
@@ -94,4 +94,4 @@ std::string canonicalName(std::string_view name) {
     return text;
 }
 
-} // namespace loupe
+} // namespace loupe::io

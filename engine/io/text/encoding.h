@@ -5,7 +5,7 @@
 
 #include "engine/words.h"
 
-namespace loupe {
+namespace loupe::io {
 
 /// Converts between two of iconv's encodings. Throws Error for bytes that are not valid in `from`.
 std::string recoded(std::string_view bytes, const char* from, const char* to);
@@ -19,4 +19,4 @@ std::string decodeText(std::string bytes, Words& notes);
 /// One spelling for names that look the same: accents composed, and no-break spaces made plain.
 std::string canonicalName(std::string_view name);
 
-} // namespace loupe
+} // namespace loupe::io

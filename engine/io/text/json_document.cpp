@@ -9,7 +9,7 @@
 #include "kernels/buffer.h"
 #include "kernels/error.h"
 
-namespace loupe {
+namespace loupe::io {
 namespace {
 
 constexpr int deepestNesting = 64;
@@ -103,4 +103,4 @@ std::vector<JsonValue> itemsOf(JsonValue value) {
     return items;
 }
 
-} // namespace loupe
+} // namespace loupe::io

@@ -4,7 +4,7 @@
 
 #include <string>
 
-namespace loupe {
+namespace loupe::io {
 
 using JsonValue = simdjson::dom::element;
 
@@ -29,4 +29,4 @@ std::optional<JsonValue> memberOf(JsonValue value, std::string_view key);
 /// Empty unless the value is a list.
 std::vector<JsonValue> itemsOf(JsonValue value);
 
-} // namespace loupe
+} // namespace loupe::io

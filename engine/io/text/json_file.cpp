@@ -7,7 +7,7 @@
 #include "engine/io/literal.h"
 #include "engine/io/text/text_file.h"
 
-namespace loupe {
+namespace loupe::io {
 namespace {
 
 /// Lists within lists, as NumPy's tolist() makes them. The innermost are the rows.
@@ -99,4 +99,4 @@ LoadedFile readJson(const std::string& text, Source& source) {
     return finishBoxes(readJsonBoxes(root, source), source);
 }
 
-} // namespace loupe
+} // namespace loupe::io

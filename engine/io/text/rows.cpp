@@ -4,7 +4,7 @@
 
 #include "engine/io/text/cells.h"
 
-namespace loupe {
+namespace loupe::io {
 namespace {
 
 constexpr std::size_t mostRows = 10'000'000;
@@ -152,4 +152,4 @@ Rows::Cells withoutEmptyEnd(Rows::Cells cells) {
     return cells;
 }
 
-} // namespace loupe
+} // namespace loupe::io

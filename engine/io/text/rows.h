@@ -4,7 +4,7 @@
 
 #include "engine/io/source.h"
 
-namespace loupe {
+namespace loupe::io {
 
 /// Delimited text cut into trimmed, unquoted cells. Rows with nothing in them are left out.
 class Rows {
@@ -38,4 +38,4 @@ private:
 /// The cells up to the last that is not empty.
 Rows::Cells withoutEmptyEnd(Rows::Cells cells);
 
-} // namespace loupe
+} // namespace loupe::io

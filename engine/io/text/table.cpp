@@ -2,7 +2,7 @@
 
 #include "engine/io/text/cells.h"
 
-namespace loupe {
+namespace loupe::io {
 
 void Table::findDecimalMark() {
     if (const auto given = source_.options.word("decimal")) {
@@ -83,4 +83,4 @@ void Table::requireRectangular() const {
     }
 }
 
-} // namespace loupe
+} // namespace loupe::io

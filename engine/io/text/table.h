@@ -3,7 +3,7 @@
 #include "engine/io/grid.h"
 #include "engine/io/text/rows.h"
 
-namespace loupe {
+namespace loupe::io {
 
 /// The data in delimited text: below its titles and header, without comments, margins or a footer.
 class Table : public Grid {
@@ -58,4 +58,4 @@ private:
     Words notes_;
 };
 
-} // namespace loupe
+} // namespace loupe::io

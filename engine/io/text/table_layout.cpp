@@ -4,7 +4,7 @@
 #include "engine/io/text/cells.h"
 #include "engine/io/text/table.h"
 
-namespace loupe {
+namespace loupe::io {
 namespace {
 
 /// How far down a header is looked for.
@@ -219,4 +219,4 @@ bool Table::holdsOnlyNumbers() const {
     return rows() > 0 && numbersAmong(cellsOf(0)) == columns_;
 }
 
-} // namespace loupe
+} // namespace loupe::io

@@ -9,7 +9,7 @@
 #include "engine/io/text/cells.h"
 #include "engine/io/text/encoding.h"
 
-namespace loupe {
+namespace loupe::io {
 namespace {
 
 /// A title such as "[Camera 2]" starts with a bracket too.
@@ -164,4 +164,4 @@ LoadedFile readTextFile(Source& source) {
     return loaded;
 }
 
-} // namespace loupe
+} // namespace loupe::io

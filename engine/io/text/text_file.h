@@ -2,7 +2,7 @@
 
 #include "engine/io/source.h"
 
-namespace loupe {
+namespace loupe::io {
 
 /// Decodes the file, and hands it to one of the readers below.
 LoadedFile readTextFile(Source& source);
@@ -15,4 +15,4 @@ LoadedFile readDelimited(std::string text, Source& source);
 /// The same doubt with one more way out, unless the options already ask for boxes.
 [[noreturn]] void throwWithTableReading(const AmbiguousFile& doubt, const FileOptions& options);
 
-} // namespace loupe
+} // namespace loupe::io
