@@ -206,6 +206,9 @@ private slots:
     }
 
     void assumptionsAreReported() {
+        const auto mixedCase = scratch_.write("x1,y1,x2,y2,name\n1,2,3,4,dog\n1,2,3,4,Dog\n");
+        QCOMPARE(loadFile(mixedCase, {}).notes.at(1), R"("dog" and "Dog" are separate classes)");
+
         const LoadedFile fractions = loadFile(sample("yolo-labels.txt"), {});
         QVERIFY(fractions.normalised && fractions.hasClasses && !fractions.hasScores);
         QCOMPARE(fractions.notes.at(0), "cx cy w h, normalised");

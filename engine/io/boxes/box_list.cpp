@@ -83,6 +83,18 @@ std::vector<std::size_t> chooseBoxes(BoxList& list, FileOptions& options) {
     return chosen;
 }
 
+/// "A" and "a" may be two classes on purpose, so they stay apart, and the user is told.
+void noteSimilarNames(BoxList& list) {
+    std::map<std::string, std::string_view> byLetters;
+    for (const auto& [number, name] : list.classes.names()) {
+        const std::string_view letters = std::string_view(name).substr(0, name.find_last_not_of('.') + 1);
+        const std::string_view earlier = byLetters.try_emplace(lowered(letters), name).first->second;
+        if (earlier == name) continue;
+        list.notes.push_back(fmt::format("{} and {} are separate classes", excerpt(earlier), excerpt(name)));
+        return;
+    }
+}
+
 } // namespace
 
 void requireBoxCount(std::size_t count) {
@@ -203,6 +215,7 @@ LoadedFile finishBoxes(BoxList list, Source& source) {
     list.notes.insert(list.notes.begin(), fmt::format("{}, {}", list.boxFormat->columns, units));
     if (inverted > 0)
         list.notes.push_back(counted(inverted, "box has", "boxes have") + " x2 < x1 or y2 < y1");
+    noteSimilarNames(list);
     if (list.scores.empty() && count > 0) list.notes.emplace_back("no scores, so all are 1");
     return {.kind = FileKind::Boxes,
             .format = std::move(list.format),
