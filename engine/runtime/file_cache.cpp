@@ -11,7 +11,9 @@ namespace {
 
 constexpr std::size_t spareBytes = std::size_t{512} << 20;
 
-std::string stampOf(const std::filesystem::path& path, const Settings& options) {
+} // namespace
+
+std::string FileCache::stampOf(const std::filesystem::path& path, const Settings& options) {
     struct stat status {};
     stat(path.c_str(), &status); // A failure leaves zeros, and loadFile words it.
     std::string stamp = fmt::format("{}\n{} {} {}.{}", path.string(), status.st_ino, status.st_size,
@@ -19,8 +21,6 @@ std::string stampOf(const std::filesystem::path& path, const Settings& options) 
     for (const auto& [name, value] : options) stamp += fmt::format("\n{}={}", name, settingText(value));
     return stamp;
 }
-
-} // namespace
 
 FileCache::Entry FileCache::load(const std::filesystem::path& path, const Settings& options,
                                  const LoadControl& control) {

@@ -16,6 +16,9 @@ public:
         std::shared_ptr<const LoadedFile> file;
     };
 
+    /// Changes when the file does.
+    static std::string stampOf(const std::filesystem::path& path, const Settings& options);
+
     /// Throws as loadFile does.
     Entry load(const std::filesystem::path& path, const Settings& options, const LoadControl& control = {});
 

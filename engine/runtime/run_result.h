@@ -44,6 +44,11 @@ struct RunResult {
         const auto found = tensors.find(reference);
         return found == tensors.end() ? nullptr : &found->second;
     }
+    /// Null for anything but an input whose file was read.
+    const LoadedFile* fileOf(std::string_view name) const {
+        const auto found = reports.find(name);
+        return found == reports.end() ? nullptr : found->second.file.get();
+    }
 };
 
 } // namespace loupe

@@ -1,0 +1,145 @@
+#include "engine/graph/edits.h"
+
+#include <algorithm>
+
+#include "engine/ops/op.h"
+#include "kernels/error.h"
+
+namespace loupe {
+namespace {
+
+bool isTaken(const Experiment& experiment, std::string_view name) {
+    return experiment.findInput(name) || experiment.findStep(name);
+}
+
+Step& stepNamed(Experiment& experiment, std::string_view name) {
+    Step* step = experiment.findStep(name);
+    if (!step) throw Error(unknownWord("step", name, namesOf(experiment.steps)));
+    return *step;
+}
+
+void erase(Experiment& experiment, const std::string& name) {
+    std::erase_if(experiment.inputs, [&](const Input& input) { return input.name == name; });
+    std::erase_if(experiment.steps, [&](const Step& step) { return step.name == name; });
+    std::erase_if(experiment.expectations, [&](const Expectation& each) { return each.of.name == name; });
+}
+
+void dropIfUnreadLiteral(Experiment& experiment, const std::string& name) {
+    const Input* input = experiment.findInput(name);
+    if (input && input->source.literal && readersOf(experiment, name).empty()) erase(experiment, name);
+}
+
+} // namespace
+
+std::string unusedName(const Experiment& experiment, std::string_view stem) {
+    std::string name(stem);
+    for (int number = 2; isTaken(experiment, name); ++number) name = fmt::format("{}{}", stem, number);
+    return name;
+}
+
+Words readersOf(const Experiment& experiment, std::string_view name) {
+    Words readers;
+    for (const Step& step : experiment.steps) {
+        if (std::ranges::any_of(step.inputs, [&](const auto& wire) { return wire.second.name == name; })) {
+            readers.push_back(step.name);
+        }
+    }
+    return readers;
+}
+
+std::optional<Reference> mainSource(const Step& step) {
+    // A condition only steers, unless it is all that the step reads.
+    std::optional<Reference> condition;
+    for (const Port& port : findOp(step.op)->ports) {
+        const auto wire = step.inputs.find(port.name);
+        if (wire == step.inputs.end()) continue;
+        if (port.role != PortRole::Condition) return wire->second;
+        condition = wire->second;
+    }
+    return condition;
+}
+
+std::string addInput(Experiment& experiment, std::string_view name, Source source) {
+    checkName(name);
+    experiment.inputs.push_back({unusedName(experiment, name), std::move(source)});
+    return experiment.inputs.back().name;
+}
+
+std::string addStep(Experiment& experiment, Step step, std::string_view before) {
+    checkName(step.name);
+    if (experiment.steps.size() >= maxSteps) fail("an experiment holds at most {} steps", grouped(maxSteps));
+    step.name = unusedName(experiment, step.name);
+    const auto place = std::ranges::find(experiment.steps, before, &Step::name);
+    return experiment.steps.insert(place, std::move(step))->name;
+}
+
+void removeNode(Experiment& experiment, const std::string& name) {
+    if (!isTaken(experiment, name)) throw Error(unknownWord("name", name, experiment.names()));
+    const Step* step = experiment.findStep(name);
+    const std::optional<Reference> heir = step ? mainSource(*step) : std::nullopt;
+    const auto wires = step ? step->inputs : decltype(step->inputs){};
+
+    for (Step& reader : experiment.steps) {
+        for (auto& [port, source] : reader.inputs) {
+            if (heir && source == Reference{name, ""}) source = *heir;
+        }
+        std::erase_if(reader.inputs, [&](const auto& wire) { return wire.second.name == name; });
+    }
+    erase(experiment, std::string(name));
+    for (const auto& [port, source] : wires) dropIfUnreadLiteral(experiment, source.name);
+}
+
+void renameNode(Experiment& experiment, const std::string& name, const std::string& newName) {
+    if (newName == name) return;
+    checkName(newName);
+    if (isTaken(experiment, newName)) fail("the name \"{}\" is taken", newName);
+    const auto follow = [&, oldName = name](std::string& each) {
+        if (each == oldName) each = newName;
+    };
+    for (Input& input : experiment.inputs) follow(input.name);
+    for (Expectation& expectation : experiment.expectations) follow(expectation.of.name);
+    for (Step& step : experiment.steps) {
+        follow(step.name);
+        for (auto& [port, source] : step.inputs) follow(source.name);
+    }
+}
+
+void rewire(Experiment& experiment, const std::string& step, const std::string& port,
+            const std::optional<Reference>& source) {
+    Step& reader = stepNamed(experiment, step);
+    const Op& op = *findOp(reader.op);
+    if (!op.findPort(port)) throw Error(unknownWord("port", port, namesOf(op.ports)));
+    if (source) {
+        validate(experiment, *source);
+        const Step* writer = experiment.findStep(source->name);
+        if (writer && writer >= &reader) fail("{} can read only inputs and earlier steps", step);
+    }
+    const auto former = reader.inputs.extract(port);
+    if (source) reader.inputs[port] = *source;
+    if (former) dropIfUnreadLiteral(experiment, former.mapped().name);
+}
+
+void wireLiteral(Experiment& experiment, const std::string& step, const std::string& port, Source literal) {
+    const auto& wires = stepNamed(experiment, step).inputs;
+    if (const auto wire = wires.find(port); wire != wires.end()) {
+        Input* input = experiment.findInput(wire->second.name);
+        const auto readsIt = [&](const auto& other) { return other.second.name == wire->second.name; };
+        if (input && input->source.literal && readersOf(experiment, input->name).size() == 1 &&
+            std::ranges::count_if(wires, readsIt) == 1) {
+            input->source = std::move(literal);
+            return;
+        }
+    }
+    rewire(experiment, step, port, std::nullopt);
+    rewire(experiment, step, port,
+           Reference{addInput(experiment, step + '_' + port, std::move(literal)), ""});
+}
+
+void replaceInput(Experiment& experiment, const std::string& name, Source source) {
+    Input* input = experiment.findInput(name);
+    if (!input) throw Error(unknownWord("input", name, namesOf(experiment.inputs)));
+    input->source = std::move(source);
+    experiment.expectations.clear();
+}
+
+} // namespace loupe

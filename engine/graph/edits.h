@@ -1,0 +1,37 @@
+#pragma once
+
+#include "engine/graph/experiment.h"
+
+// Changes that keep an experiment valid. Each throws Error before it changes anything.
+namespace loupe {
+
+/// `stem`, or `stem2`, `stem3` and so on.
+std::string unusedName(const Experiment& experiment, std::string_view stem);
+
+/// The steps that read `name`, each once.
+Words readersOf(const Experiment& experiment, std::string_view name);
+
+/// What a step reads first, by the order of its op's ports.
+std::optional<Reference> mainSource(const Step& step);
+
+/// These return the name given, which is made unique.
+std::string addInput(Experiment& experiment, std::string_view name, Source source);
+std::string addStep(Experiment& experiment, Step step, std::string_view before = {});
+
+/// Readers of a step's main output go on to what that step read; any other reader is left unwired.
+/// Typed values that only this step read go with it.
+void removeNode(Experiment& experiment, const std::string& name);
+
+void renameNode(Experiment& experiment, const std::string& name, const std::string& newName);
+
+/// Nothing unwires the port. A typed value that loses its last reader is removed.
+void rewire(Experiment& experiment, const std::string& step, const std::string& port,
+            const std::optional<Reference>& source);
+
+/// Feeds a port a typed value: in place if it has one to itself, or else as a new input.
+void wireLiteral(Experiment& experiment, const std::string& step, const std::string& port, Source literal);
+
+/// Keeps the name and the readers. Expectations are dropped, since they were about the other data.
+void replaceInput(Experiment& experiment, const std::string& name, Source source);
+
+} // namespace loupe

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "engine/graph/experiment.h"
+
+namespace loupe {
+
+struct FilterPreset {
+    /// The value of the "preset" annotation.
+    std::string name;
+    std::string label;
+    /// Weights that are added to the pixels, where the others are flat masks.
+    bool weighted = false;
+};
+
+const std::vector<FilterPreset>& filterPresets();
+
+inline constexpr Index maxPresetSize = 255;
+
+/// An annotated literal, `size` taps across. A mask is bool, and weights take `weightType`. Throws Error.
+Source presetFilter(std::string_view preset, Index size, DType weightType = DType::Float32);
+
+struct PresetInUse {
+    std::string name;
+    Index size = 0;
+};
+
+/// What a source was made from, if it was made from a preset.
+std::optional<PresetInUse> presetOf(const Source& source);
+
+} // namespace loupe
