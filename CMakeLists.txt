@@ -7,6 +7,7 @@ find_package(PkgConfig REQUIRED)
 # Each layer links only the ones above it in this list.
 add_subdirectory(kernels)
 add_subdirectory(engine)
+add_subdirectory(ui)
 add_subdirectory(app)
 
 option(BUILD_TESTING "Build the test suites" ON)

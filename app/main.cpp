@@ -16,18 +16,14 @@ struct Verb {
 
 const std::vector<Verb>& verbs() {
     static const std::vector<Verb> all{
+        {"new", "Start an experiment from files, as dropping them and clicking an op does.", newVerb},
         {"run", "Run an experiment, and check its expect block.", runVerb},
         {"info", "Print what a file holds and how it was read.", infoVerb},
+        {"export", "Save a picture or the values of a step.", exportVerb},
         {"ops", "List the ops, or describe one.", opsVerb},
         {"devices", "List the backends and the OpenCL devices.", devicesVerb},
     };
     return all;
-}
-
-/// What happens with no verb.
-ExitStatus withoutVerb(Command& command) {
-    command.parse();
-    fail("expected a verb; see 'tensorloupe --help'");
 }
 
 ExitStatus dispatch(const Words& arguments) {
@@ -53,7 +49,7 @@ ExitStatus dispatch(const Words& arguments) {
     command.setFooter(footer +
                       "\nSee 'tensorloupe VERB --help'. Exit status: 0 fine, 1 a difference, 2 bad input or "
                       "a failed step.");
-    return withoutVerb(command);
+    return windowVerb(command);
 }
 
 } // namespace

@@ -5,8 +5,12 @@
 // Each verb declares its arguments, parses them and does its work. An Error ends the program with status 2.
 namespace loupe {
 
+/// What happens with no verb.
+ExitStatus windowVerb(Command& command);
+ExitStatus newVerb(Command& command);
 ExitStatus runVerb(Command& command);
 ExitStatus infoVerb(Command& command);
+ExitStatus exportVerb(Command& command);
 ExitStatus opsVerb(Command& command);
 ExitStatus devicesVerb(Command& command);
 

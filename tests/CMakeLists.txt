@@ -24,3 +24,7 @@ add_suites(engine loupe_engine)
 add_suites(app)
 add_dependencies(app_cli tensorloupe)
 target_compile_definitions(app_cli PRIVATE PROGRAM="$<TARGET_FILE:tensorloupe>")
+
+add_library(ui_driver STATIC ui/driver.cpp)
+target_link_libraries(ui_driver PUBLIC loupe_ui Qt6::Test)
+add_suites(ui ui_driver)

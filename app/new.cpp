@@ -1,0 +1,68 @@
+#include <algorithm>
+
+#include "app/run_options.h"
+#include "app/verbs.h"
+#include "engine/graph/experiment_file.h"
+#include "engine/graph/starters.h"
+#include "engine/runtime/file_cache.h"
+
+namespace loupe {
+namespace {
+
+/// A file that reads with the options gets them. One that they do not suit is read without.
+std::vector<DroppedFile> readFiles(const Words& names, const Settings& options, FileCache& cache) {
+    std::vector<DroppedFile> files;
+    std::string objection;
+    for (const std::string& name : names) {
+        Source source{std::filesystem::absolute(name).lexically_normal(), options};
+        try {
+            files.push_back({source, cache.load(source.file, options).file});
+        } catch (const AmbiguousFile&) {
+            throw;
+        } catch (const Error& error) {
+            objection = error.what();
+            source.options.clear();
+            try {
+                files.push_back({source, cache.load(source.file, {}).file});
+            } catch (const AmbiguousFile&) {
+                throw Error(objection);
+            }
+        }
+    }
+    if (!options.empty() &&
+        std::ranges::all_of(files, [](const DroppedFile& file) { return file.source.options.empty(); })) {
+        throw Error(objection);
+    }
+    return files;
+}
+
+} // namespace
+
+ExitStatus newVerb(Command& command) {
+    std::string opName, output;
+    Words names, assignments;
+    command.positional("OP", opName, "As 'ops' lists them.");
+    command.positionals("FILE", names, "Images, arrays and box files.");
+    command.option("-o,--output", "EXPERIMENT", output, "The .loupe.json file to write.", true);
+    command.repeated("--option", "KEY=VALUE", assignments, "How to read the files that take this option.");
+    command.parse();
+    const Op* op = findOp(opName);
+    if (!op) throw Error(unknownWord("op", opName, namesOf(allOps())));
+    if (!output.ends_with(".json")) fail("{}: an experiment's name must end in .loupe.json", output);
+
+    const auto cache = std::make_shared<FileCache>();
+    RunRequest request;
+    Experiment& experiment = request.experiment;
+    addFiles(experiment, readFiles(names, parseFileOptions(assignments), *cache));
+    for (const Input& input : experiment.inputs) request.wanted.push_back({input.name, ""});
+    Executor executor(cache);
+    // Boxes have brought their own nms step.
+    if (op->name != "nms" || experiment.steps.empty()) {
+        addStarter(experiment, *op, experiment.inputs.front().name, executor.run(request));
+    }
+    if (printFailures(experiment, executor.run(request))) return Failed;
+    saveExperiment(experiment, output);
+    return Fine;
+}
+
+} // namespace loupe

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <QTemporaryDir>
+#include <QTest>
+
+#include "ui/main_window.h"
+
+namespace loupe {
+
+class Canvas;
+
+/// A real window and a folder of its own, worked as a user would. A step that cannot be done throws.
+class Driver {
+public:
+    explicit Driver(RunnerOptions options = {.backendChosen = true},
+                    const std::filesystem::path& samples = {});
+
+    /// For initTestCase: the theme, the watch on the UI thread, and settings that are not the user's.
+    static void prepare();
+
+    QString pathOf(const QString& name) const { return folder_.filePath(name); }
+    QString write(const QString& name, const QByteArray& contents) const;
+    /// Grey, 64 wide and 48 high: 10 everywhere but `peak` at x 20, y 12.
+    QString writePhoto(const QString& name = "photo.png", int peak = 200) const;
+    /// Box 1 lies inside box 0 at an IoU of 0.64, and box 2 stands apart.
+    QString writeBoxes(const QString& name = "boxes.csv") const;
+
+    template <class Widget>
+    Widget& find(const QString& name = {}) const {
+        Widget* found = nullptr;
+        waitFor([&] { return (found = visible<Widget>(name)) != nullptr; }, "a visible widget " + name);
+        return *found;
+    }
+    template <class Widget = QWidget>
+    Widget* visible(const QString& name = {}) const {
+        for (Widget* widget : window.findChildren<Widget*>(name)) {
+            if (widget->isVisible()) return widget;
+        }
+        return nullptr;
+    }
+
+    static void waitFor(const std::function<bool()>& condition, const QString& what);
+    /// Until the picture is up to date.
+    void settle();
+
+    /// On the middle of the window, unless a point of it is given.
+    void drop(const QStringList& paths, std::optional<QPoint> point = {});
+    void click(const QString& button);
+    void trigger(const QString& action);
+    void choose(const QString& comboBox, const QString& entryStart);
+    void type(const QString& field, const QString& text);
+    void clickTab(const QString& tabs, int index);
+    /// Presses on the handle and moves to a fraction of the way along, without letting go.
+    void dragSlider(const QString& slider, double fraction);
+    void releaseSlider(const QString& slider);
+    void answerFileDialog(const QString& path);
+
+    QPoint cardCentre(const QString& name) const;
+    void clickCard(const QString& name);
+    QString cardText(const QString& name) const;
+    /// Without markup.
+    QString text(const QString& label) const;
+    /// Of the visible refusals in the form.
+    QString refusal() const;
+
+    Canvas& canvas() const;
+    /// Where a point of a pane's image is on the canvas.
+    QPoint onCanvas(int pane, QPointF point) const;
+    void clickPicture(int pane, QPointF point);
+    const Pane& pane(int index) const;
+    QString valueAt(int pane, int x, int y) const;
+    const Experiment& experiment() { return window.document().experiment(); }
+
+private:
+    QTemporaryDir folder_;
+
+public:
+    MainWindow window;
+};
+
+} // namespace loupe

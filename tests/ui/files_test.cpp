@@ -1,0 +1,169 @@
+#include <QApplication>
+#include <QClipboard>
+#include <QDoubleSpinBox>
+#include <QLineEdit>
+#include <QListWidget>
+#include <QPushButton>
+
+#include "engine/io/npy.h"
+#include "engine/runtime/ui_thread.h"
+#include "tests/ui/driver.h"
+#include "ui/document/recent_files.h"
+#include "ui/views/canvas.h"
+#include "ui/views/drop_targets.h"
+
+using namespace loupe;
+
+class FilesTest : public QObject {
+    Q_OBJECT
+
+    static void chooseReading(Driver& user, const QString& part) {
+        auto& list = user.find<QListWidget>("readings");
+        Driver::waitFor([&] { return !list.findItems(part, Qt::MatchContains).isEmpty(); },
+                        "the reading " + part);
+        QListWidgetItem* item = list.findItems(part, Qt::MatchContains).front();
+        list.scrollToItem(item);
+        QTest::mouseClick(list.viewport(), Qt::LeftButton, {}, list.visualItemRect(item).center());
+        Driver::waitFor([&] { return user.find<QPushButton>("use").isEnabled(); }, "the preview");
+    }
+
+    static QRectF firstBox(const Canvas& canvas) { return canvas.scene().subject()->boxes->rects.at(0); }
+
+private slots:
+    void initTestCase() { Driver::prepare(); }
+    void cleanup() { QCOMPARE(blockingCallCount(), 0); }
+
+    void ambiguousBoxesArePreviewedAndTheChoiceCanChange() {
+        Driver user;
+        user.drop({user.writePhoto(), user.write("bare.csv", "10,12,20,30,0.9\n11,12,22,30,0.8\n")});
+        QCOMPARE(user.experiment().names(), Words{"photo"});
+        chooseReading(user, "corner and size");
+        QCOMPARE(firstBox(user.find<Canvas>("preview")), QRectF(10, 12, 20, 30));
+        QVERIFY(user.find<Canvas>("preview").scene().subject()->picture);
+        user.click("use");
+        user.settle();
+        QCOMPARE(settingText(user.experiment().findInput("raw")->source.options.at("box_format")), "xywh");
+
+        user.clickCard("raw");
+        user.click("fileHolds");
+        chooseReading(user, "corners");
+        user.click("use");
+        user.settle();
+        QCOMPARE(firstBox(user.canvas()), QRectF(10, 12, 10, 18));
+    }
+
+    void letterboxedAndNormalisedBoxesMoveOnlyInThePicture() {
+        Driver user;
+        user.drop({user.writePhoto(), user.write("net.csv", "x1,y1,x2,y2,score\n100,180,300,280,0.9\n")});
+        user.clickCard("raw");
+        user.click("fileHolds");
+        user.click("letterboxed");
+        QCOMPARE(user.find<QDoubleSpinBox>("gain").value(), 10.0);
+        QCOMPARE(user.find<QDoubleSpinBox>("pad y").value(), 80.0);
+        user.click("use");
+        user.settle();
+        QCOMPARE(firstBox(user.canvas()), QRectF(10, 10, 20, 10));
+        QCOMPARE(user.pane(0).boxes->set.boxes[0].corners[0], 100.0);
+
+        user.drop({user.write("unit.csv", "x1,y1,x2,y2,score\n0.25,0.25,0.5,0.75,0.9\n")},
+                  user.cardCentre("raw"));
+        QCOMPARE(firstBox(user.canvas()), QRectF(16, 12, 16, 24));
+        QCOMPARE(user.pane(0).boxes->set.boxes[0].corners[0], 0.25);
+    }
+
+    void rawBytesAreDescribedByHand() {
+        Driver user;
+        user.drop({user.write("dump.bin", QByteArray("\0\1\2\3\4\xff", 6))});
+        user.choose("dtype", "uint8");
+        QTest::keyClicks(&user.find<QLineEdit>("shape"), "2x3");
+        user.click("use");
+        user.settle();
+        QCOMPARE(user.valueAt(0, 2, 1), "255");
+    }
+
+    void aDropReplacesAnInputOrAddsOne() {
+        Driver user;
+        user.drop({user.writePhoto()});
+        user.click("try.dilation2d");
+        user.drop({user.writePhoto("second.png", 150)}, user.cardCentre("photo"));
+        QCOMPARE(user.valueAt(1, 21, 12), "150");
+        const auto* targets = static_cast<DropTargets*>(user.window.findChild<QWidget*>("dropTargets"));
+        user.drop({user.writePhoto("third.png", 90)},
+                  targets->mapTo(&user.window, targets->areaOf("photo").center()));
+        QCOMPARE(user.valueAt(1, 21, 12), "90");
+        user.drop({user.pathOf("second.png")});
+        QVERIFY(user.cardText("photo2").contains("second.png"));
+        QCOMPARE(recentFiles().front(), user.pathOf("second.png"));
+    }
+
+    void aFolderIsPagedWithItsBoxes() {
+        Driver user;
+        for (const int frame : {1, 2, 10}) user.writePhoto(QString("frame%1.png").arg(frame), 100 + frame);
+        user.writeBoxes("frame1.csv");
+        user.write("frame10.csv", "x1,y1,x2,y2,score\n1,1,9,9,0.5\n");
+        user.drop({user.pathOf(".")});
+        QVERIFY(user.cardText("kept").contains("2 of 3 boxes"));
+        const auto turn = [&](Qt::Key key) {
+            QTest::keyClick(user.window.windowHandle(), key);
+            user.settle();
+        };
+        turn(Qt::Key_PageDown);
+        QVERIFY(user.cardText("photo").contains("frame2.png"));
+        QVERIFY2(user.pane(1).failed, "another image's boxes must not be drawn on this one");
+        turn(Qt::Key_PageDown);
+        QCOMPARE(user.valueAt(1, 20, 12), "110");
+        QVERIFY(user.cardText("kept").contains("1 of 1 box"));
+        turn(Qt::Key_PageUp);
+        QVERIFY(user.cardText("photo").contains("frame2.png"));
+    }
+
+    void imagesAndTablesArePasted() {
+        Driver user;
+        QApplication::clipboard()->setImage(QImage(user.writePhoto()));
+        user.trigger("paste");
+        user.settle();
+        QCOMPARE(user.valueAt(0, 20, 12), "200");
+        QApplication::clipboard()->setText("x1\ty1\tx2\ty2\tscore\n1\t2\t30\t40\t0.5");
+        user.trigger("paste");
+        user.settle();
+        QCOMPARE(firstBox(user.canvas()), QRectF(1, 2, 29, 38));
+    }
+
+    void aChangedFileIsReloadedEvenAfterBeingHalfWritten() {
+        Driver user;
+        const QString path = user.pathOf("live.npy");
+        const auto save = [&](double value) {
+            saveNpy(path.toStdString(), Tensor::ofNumbers(DType::Int32, {1, 2}, {0, value}));
+        };
+        const auto waitForValue = [&](const QString& value) {
+            Driver::waitFor([&] { return user.pane(0).picture && user.valueAt(0, 1, 0) == value; },
+                            "the value " + value);
+        };
+        save(1);
+        user.drop({path});
+        save(2);
+        waitForValue("2");
+        QVERIFY(QFile::resize(path, 20));
+        Driver::waitFor([&] { return !user.window.presenter().isCurrent(); }, "the change to be seen");
+        QCOMPARE(user.valueAt(0, 1, 0), "2");
+        Driver::waitFor([&] { return user.pane(0).failed; }, "a file that stays broken to be reported");
+        save(3);
+        waitForValue("3");
+    }
+
+    void aMissingInputIsLocated() {
+        Driver user;
+        user.drop({user.write("moved.loupe.json", R"({"version": 1, "inputs": {"photo": {"file": "gone.png"}},
+            "steps": [{"name": "x", "op": "cast", "inputs": {"x": "photo"}, "attrs": {"to": "float32"}}]})")});
+        QVERIFY(user.text("stepError").contains("gone.png"));
+        QCOMPARE(user.find<QPushButton>("locate").text(), "Locate…");
+        user.click("locate");
+        user.answerFileDialog(user.writePhoto());
+        user.clickCard("x");
+        user.settle();
+        QCOMPARE(user.valueAt(1, 20, 12), "200");
+    }
+};
+
+QTEST_MAIN(FilesTest)
+#include "files_test.moc"

@@ -1,0 +1,26 @@
+#include "tests/ui/driver.h"
+
+using namespace loupe;
+
+/// A suite of its own, since a process looks for drivers only once.
+class NoOpenClTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void runsOnTheCpuAndSaysWhy() {
+        const QTemporaryDir noDrivers;
+        qputenv("OCL_ICD_VENDORS", noDrivers.path().toUtf8());
+        Driver::prepare();
+        Driver user({.settings = {.backend = "opencl"}, .backendChosen = true});
+        user.drop({user.writePhoto()});
+        user.click("try.dilation2d");
+        user.settle();
+        QCOMPARE(user.valueAt(1, 22, 12), "200");
+        QVERIFY(user.cardText("grown").contains("\ncpu"));
+        QVERIFY(user.text("stepNote").contains("OpenCL"));
+        Driver::waitFor([&] { return user.text("backendProblem").contains("OpenCL"); }, "the reason");
+    }
+};
+
+QTEST_MAIN(NoOpenClTest)
+#include "no_opencl_test.moc"

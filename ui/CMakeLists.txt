@@ -1,0 +1,7 @@
+find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(loupe_ui STATIC ${sources} ${PROJECT_SOURCE_DIR}/resources/resources.qrc)
+set_target_properties(loupe_ui PROPERTIES AUTOMOC ON AUTORCC ON)
+target_link_libraries(loupe_ui PUBLIC loupe_engine Qt6::Widgets)
+target_compile_definitions(loupe_ui PRIVATE LOUPE_VERSION="${PROJECT_VERSION}")

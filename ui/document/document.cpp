@@ -1,0 +1,124 @@
+#include "ui/document/document.h"
+
+#include "engine/graph/starters.h"
+#include "ui/text.h"
+
+namespace loupe {
+
+class Document::Edit : public QUndoCommand {
+public:
+    Edit(Document& document, const QString& label, Experiment experiment, std::string selected)
+        : QUndoCommand(label),
+          document_(document),
+          drag_(document.drag_),
+          before_{document.experiment(), document.selected()},
+          after_{std::move(experiment), std::move(selected)} {}
+
+    void undo() override { document_.adopt(before_.experiment, before_.selected); }
+    void redo() override { document_.adopt(after_.experiment, after_.selected); }
+    int id() const override { return drag_; }
+    bool mergeWith(const QUndoCommand* later) override {
+        after_ = static_cast<const Edit*>(later)->after_;
+        return true;
+    }
+
+private:
+    struct State {
+        Experiment experiment;
+        std::string selected;
+    };
+
+    Document& document_;
+    int drag_;
+    State before_;
+    State after_;
+};
+
+Document::Document(RunnerOptions options) : runner_(std::move(options)) {
+    connect(&history_, &QUndoStack::cleanChanged, this, &Document::fileStateChanged);
+    connect(&runner_, &Runner::snapshotChanged, this, &Document::selectFailedInput);
+}
+
+/// An experiment that opens with a file missing starts at that input, whose form can locate it.
+void Document::selectFailedInput() {
+    if (!runner_.snapshot() || !std::exchange(awaitsFirstRun_, false)) return;
+    for (const Input& input : experiment_.inputs) {
+        if (runner_.known().missing.contains({input.name, ""})) return select(input.name);
+    }
+}
+
+void Document::reset(Experiment experiment, std::filesystem::path path) {
+    path_ = std::move(path);
+    history_.clear();
+    runner_.forget();
+    view_ = {};
+    adopt(std::move(experiment), {});
+    resetAt_ = revision_;
+    awaitsFirstRun_ = true;
+    emit fileStateChanged();
+}
+
+void Document::markSaved(std::filesystem::path path, quint64 revision) {
+    if (revision < resetAt_) return;
+    path_ = std::move(path);
+    revision == revision_ ? history_.setClean() : history_.resetClean();
+    emit fileStateChanged();
+}
+
+Refusal Document::edit(const QString& label, const std::function<void(Experiment&, std::string&)>& change) {
+    Experiment changed = experiment_;
+    std::string name = selected();
+    try {
+        change(changed, name);
+    } catch (const Error& error) {
+        return qt(error.what());
+    }
+    history_.push(new Edit(*this, label, std::move(changed), std::move(name)));
+    return {};
+}
+
+Refusal Document::tuneStep(const QString& label, const std::function<void(Experiment&, Step&)>& change) {
+    return edit(label, [&](Experiment& changed, const std::string& name) {
+        if (!selectedStep()) fail("no step is selected");
+        change(changed, *changed.findStep(name));
+        const auto objection = objectionTo(changed, *changed.findStep(name), runner_.known());
+        if (objection && !objectionTo(experiment_, *selectedStep(), runner_.known())) throw Error(*objection);
+    });
+}
+
+void Document::adopt(Experiment experiment, const std::string& selected) {
+    experiment_ = std::move(experiment);
+    ++revision_;
+    std::string name = selected;
+    if (!experiment_.findInput(name) && !experiment_.findStep(name))
+        name = isEmpty() ? "" : experiment_.names().back();
+    if (name != view_.subject.name) view_.subject = {name, ""};
+    runner_.run(experiment_, view_);
+    emit experimentChanged();
+    emit viewChanged();
+}
+
+void Document::setView(ViewRequest view) {
+    view_ = std::move(view);
+    if (requestFor(experiment_, view_).wanted != runner_.wanted()) runner_.run(experiment_, view_);
+    emit viewChanged();
+}
+
+void Document::select(const std::string& name) {
+    if (name != selected()) setView({{name, ""}, view_.kind, view_.slice});
+}
+
+bool hasCard(const Experiment& experiment, const Input& input) {
+    if (!input.source.literal) return true;
+    for (const Step& step : experiment.steps) {
+        for (const auto& [port, source] : step.inputs) {
+            if (source.name != input.name) continue;
+            if (input.source.literal->rank() == 0 ||
+                findOp(step.op)->findPort(port)->role == PortRole::Filter)
+                return false;
+        }
+    }
+    return true;
+}
+
+} // namespace loupe

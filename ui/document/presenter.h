@@ -1,0 +1,54 @@
+#pragma once
+
+#include "ui/document/document.h"
+
+namespace loupe {
+
+/// Keeps the scene and the thumbnails in step with a document, and holds what the user has picked.
+class Presenter : public QObject {
+    Q_OBJECT
+
+public:
+    static constexpr QSize thumbnailSize{56, 48};
+
+    explicit Presenter(Document& document);
+
+    /// Never null. While work runs this is the last one finished.
+    const std::shared_ptr<const Scene>& scene() const { return scene_; }
+    /// Whether the scene is of the experiment and the view as they are now.
+    bool isCurrent() const { return document_.runner().isCurrent() && !sceneWork_.isBusy() && !sceneFailed_; }
+    QImage thumbnail(const std::string& name) const;
+
+    const Pick& pick() const { return pick_; }
+    void setPick(Pick pick);
+
+signals:
+    void sceneChanged();
+    void stateChanged();
+    void thumbnailsChanged();
+    void pickChanged();
+    void failed(const QString& message);
+
+private:
+    struct Thumbnail {
+        std::string key;
+        QImage image;
+    };
+    using Thumbnails = std::map<std::string, Thumbnail>;
+
+    void refreshScene();
+    void refreshThumbnails();
+    void show(Scene scene);
+
+    Document& document_;
+    std::shared_ptr<const Scene> scene_ = std::make_shared<const Scene>();
+    bool sceneFailed_ = false;
+    Pick pick_;
+    Thumbnails thumbnails_;
+    SceneBuilder sceneBuilder_;
+    SceneBuilder thumbnailBuilder_{512};
+    Background sceneWork_;
+    Background thumbnailWork_;
+};
+
+} // namespace loupe

@@ -1,0 +1,85 @@
+#include "ui/document/wishes.h"
+
+#include <algorithm>
+
+#include "engine/io/folder.h"
+
+namespace loupe {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Beside the image, or in the "labels" folder where YOLO keeps them.
+std::optional<fs::path> boxFileOf(const fs::path& image) {
+    for (const fs::path& folder : {image.parent_path(), image.parent_path().parent_path() / "labels"}) {
+        for (const char* extension : {".csv", ".tsv", ".txt", ".xml", ".json"}) {
+            std::error_code unreadable;
+            const fs::path path = folder / image.filename().replace_extension(extension);
+            if (fs::is_regular_file(path, unreadable)) return path;
+        }
+    }
+    return std::nullopt;
+}
+
+} // namespace
+
+std::vector<Wish> wishesFor(const std::vector<fs::path>& paths, const std::string& replacing) {
+    std::vector<Wish> wishes;
+    for (const fs::path& path : paths) {
+        std::error_code unreadable;
+        if (!fs::is_directory(path, unreadable)) {
+            wishes.push_back({{path}});
+            continue;
+        }
+        const std::vector<fs::path> images = imagesInFolder(path);
+        if (images.empty()) fail("{}: there are no images in this folder", path.filename().string());
+        wishes.push_back({{images.front()}});
+        if (const auto boxes = boxFileOf(images.front()); boxes && replacing.empty())
+            wishes.push_back({{*boxes}});
+    }
+    if (!wishes.empty()) wishes.front().replacing = replacing;
+    // Images go first, since their names choose among the boxes of a file that covers many.
+    std::ranges::stable_partition(
+        wishes, [](const Wish& wish) { return hasImageExtension(wish.source.file.string()); });
+    return wishes;
+}
+
+std::vector<Wish> wishesForPage(const Input& image, const std::vector<Input>& boxes, int pages,
+                                FileCache& files, const std::stop_token& stop) {
+    const fs::path& current = image.source.file;
+    const std::vector<fs::path> images = imagesInFolder(current.parent_path());
+    if (images.empty()) fail("{} has no images beside it", current.filename().string());
+    const Index count = std::ssize(images);
+    const Index place = std::ranges::find(images, current.filename(), &fs::path::filename) - images.begin();
+    const fs::path& next = images[((place + pages) % count + count) % count];
+
+    std::vector<Wish> wishes{{{next}, image.name, true}};
+    std::optional<std::array<double, 2>> size;
+    try {
+        const Shape shape = files.load(next, {}, {stop}).file->tensor.shape();
+        size = {static_cast<double>(shape.at(1)), static_cast<double>(shape.at(0))};
+    } catch (const Error&) {
+        // Paging must get past a bad image, whose card will say what is wrong with it.
+        wishes.front().absent = true;
+    }
+    for (const Input& input : boxes) {
+        Wish wish{input.source, input.name, true};
+        if (const auto found = boxesForImage({input.source.file, input.source.options}, next, size, {stop})) {
+            wish.source.file = found->path;
+            wish.source.options = found->options;
+        } else if (input.source.options.contains("image")) {
+            wish.source.options["image"] = next.filename().string();
+            wish.absent = true;
+        } else if (input.source.file.stem() == current.stem()) {
+            wish.source.file.replace_filename(
+                next.filename().replace_extension(input.source.file.extension()));
+            wish.absent = true;
+        } else {
+            continue;
+        }
+        wishes.push_back(wish);
+    }
+    return wishes;
+}
+
+} // namespace loupe

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "engine/graph/experiment.h"
+#include "engine/runtime/file_cache.h"
+
+// Which files a gesture means. All of this looks at the disk, so it runs on a worker.
+namespace loupe {
+
+/// A file to read, and where it goes.
+struct Wish {
+    Source source;
+    /// The input that it replaces; empty for a new one.
+    std::string replacing;
+    /// The reading is settled, so other plausible ones are no reason to ask.
+    bool settled = false;
+    /// Set if it cannot be read. The input is pointed at it all the same, so that it says so in place of
+    /// showing the last image's boxes on this one.
+    bool absent = false;
+};
+
+/// A folder stands for its first image and that image's boxes. Throws Error.
+std::vector<Wish> wishesFor(const std::vector<std::filesystem::path>& paths, const std::string& replacing);
+
+/// The image `pages` further on in the folder, and its boxes for each of `boxes`. Throws Error.
+std::vector<Wish> wishesForPage(const Input& image, const std::vector<Input>& boxes, int pages,
+                                FileCache& files, const std::stop_token& stop);
+
+} // namespace loupe

@@ -1,0 +1,149 @@
+#include "ui/file_commands.h"
+
+#include <QFileDialog>
+#include <QMessageBox>
+
+#include "engine/graph/experiment_file.h"
+#include "ui/document/recent_files.h"
+#include "ui/export/png.h"
+#include "ui/panels/import_preview.h"
+#include "ui/text.h"
+#include "ui/views/canvas.h"
+
+namespace loupe {
+
+FileCommands::FileCommands(QWidget& window, Document& document, Importer& importer)
+    : window_(window), document_(document), importer_(importer) {
+    connect(&importer, &Importer::experimentRead, this,
+            [this](const Experiment& experiment, const std::filesystem::path& path) {
+                protectUnsavedWork([=, this] {
+                    document_.reset(experiment, path);
+                    rememberFile(qt(path.string()));
+                });
+            });
+    connect(&importer, &Importer::questionRaised, this, [this](const ImportQuestion& question) {
+        questions_.push_back(question);
+        if (questions_.size() == 1) askNextQuestion();
+    });
+    connect(&writer_, &Background::failed, this, [this](const QString& message) {
+        emit failed(message);
+        finishWrite();
+    });
+}
+
+void FileCommands::startNew() {
+    protectUnsavedWork([this] { document_.reset({}, {}); });
+}
+
+QString FileCommands::likelyFolder() const {
+    if (!document_.path().empty()) return qt(document_.path().parent_path().string());
+    for (const Input& input : document_.experiment().inputs) {
+        if (!input.source.literal) return qt(input.source.file.parent_path().string());
+    }
+    return {};
+}
+
+void FileCommands::browse(const std::string& replacing) {
+    auto* dialog = new QFileDialog(
+        &window_, replacing.empty() ? "Open" : "Choose a file for " + qt(replacing), likelyFolder());
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setFileMode(replacing.empty() ? QFileDialog::ExistingFiles : QFileDialog::ExistingFile);
+    connect(dialog, &QFileDialog::filesSelected, this,
+            [this, replacing](const QStringList& paths) { importer_.open(paths, replacing); });
+    dialog->open();
+}
+
+void FileCommands::changeReading(const std::string& input) {
+    emit importer_.questionRaised(
+        {.source = document_.experiment().findInput(input)->source, .replacing = input});
+}
+
+void FileCommands::askNextQuestion() {
+    auto* preview = new ImportPreview(document_, questions_.front(), &window_);
+    preview->setAttribute(Qt::WA_DeleteOnClose);
+    connect(preview, &QDialog::finished, this, [this, preview](int result) {
+        if (result == QDialog::Accepted) importer_.openAs(preview->chosen(), questions_.front().replacing);
+        questions_.pop_front();
+        if (!questions_.empty()) askNextQuestion();
+    });
+    preview->open();
+}
+
+void FileCommands::protectUnsavedWork(const std::function<void()>& then) {
+    if (!document_.isModified()) return then();
+    auto* box =
+        new QMessageBox(QMessageBox::NoIcon, "Unsaved changes", "Save the changes to this experiment first?",
+                        QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel, &window_);
+    box->setAttribute(Qt::WA_DeleteOnClose);
+    box->setDefaultButton(QMessageBox::Save);
+    connect(box, &QDialog::finished, this, [this, then](int answer) {
+        if (answer == QMessageBox::Save) save(then);
+        if (answer == QMessageBox::Discard) then();
+    });
+    box->open();
+}
+
+void FileCommands::askWhereToSave(const QString& title, const QString& suffix,
+                                  const std::function<void(std::filesystem::path)>& then) {
+    QString stem = document_.path().empty() ? "experiment" : fileNameOf(document_.path()).section('.', 0, 0);
+    if (suffix == "png") stem += '-' + qt(document_.selected()).replace('/', '-');
+    auto* dialog = new QFileDialog(&window_, title, likelyFolder(), "*." + suffix);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setAcceptMode(QFileDialog::AcceptSave);
+    dialog->setDefaultSuffix(suffix);
+    dialog->selectFile(stem + '.' + suffix);
+    connect(dialog, &QFileDialog::fileSelected, this,
+            [then](const QString& path) { then(path.toStdString()); });
+    dialog->open();
+}
+
+void FileCommands::save(const std::function<void()>& then) {
+    document_.path().empty() ? saveAs(then) : saveTo(document_.path(), then);
+}
+
+void FileCommands::saveAs(const std::function<void()>& then) {
+    askWhereToSave("Save the experiment", "loupe.json",
+                   [this, then](const std::filesystem::path& path) { saveTo(path, then); });
+}
+
+void FileCommands::saveTo(const std::filesystem::path& path, const std::function<void()>& then) {
+    write([experiment = document_.experiment(), path] { saveExperiment(experiment, path); },
+          [this, path, then, revision = document_.revision()] {
+              document_.markSaved(path, revision);
+              rememberFile(qt(path.string()));
+              emit wrote("Saved " + fileNameOf(path));
+              if (then) protectUnsavedWork(then);
+          });
+}
+
+void FileCommands::exportPng(const Canvas& canvas, const Pick& pick) {
+    const auto paint = [scene = canvas.scene(), size = canvas.size(), camera = canvas.camera(),
+                        pick](const std::filesystem::path& path) {
+        savePng(path, scene, size, camera, pick, 2);
+    };
+    askWhereToSave("Export the view", "png", [this, paint](const std::filesystem::path& path) {
+        write([paint, path] { paint(path); }, [this, path] { emit wrote("Exported " + fileNameOf(path)); });
+    });
+}
+
+void FileCommands::write(std::function<void()> work, std::function<void()> done) {
+    writes_.push_back([this, work = std::move(work), done = std::move(done)] {
+        writer_.submit(
+            [work](const std::stop_token&) {
+                work();
+                return true;
+            },
+            [this, done](bool) {
+                done();
+                finishWrite();
+            });
+    });
+    if (writes_.size() == 1) writes_.front()();
+}
+
+void FileCommands::finishWrite() {
+    writes_.pop_front();
+    writes_.empty() ? emit writingFinished() : writes_.front()();
+}
+
+} // namespace loupe

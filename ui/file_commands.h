@@ -1,0 +1,52 @@
+#pragma once
+
+#include "ui/document/importer.h"
+
+namespace loupe {
+
+class Canvas;
+
+/// Opening, saving and exporting, with the dialogs that they need. None of them blocks.
+class FileCommands : public QObject {
+    Q_OBJECT
+
+public:
+    FileCommands(QWidget& window, Document& document, Importer& importer);
+
+    void startNew();
+    /// The file chosen takes the place of `replacing`, if given.
+    void browse(const std::string& replacing = {});
+    void changeReading(const std::string& input);
+    /// `then` runs once the experiment is on disk.
+    void save(const std::function<void()>& then = {});
+    void saveAs(const std::function<void()>& then = {});
+    void exportPng(const Canvas& canvas, const Pick& pick);
+    /// Runs `then` at once if there is nothing to lose, or else when the user has saved or let go.
+    void protectUnsavedWork(const std::function<void()>& then);
+
+    bool isWriting() const { return !writes_.empty(); }
+
+signals:
+    void failed(const QString& message);
+    void wrote(const QString& message);
+    void writingFinished();
+
+private:
+    void askWhereToSave(const QString& title, const QString& suffix,
+                        const std::function<void(std::filesystem::path)>& then);
+    void saveTo(const std::filesystem::path& path, const std::function<void()>& then);
+    /// Writes run in order, and none replaces another.
+    void write(std::function<void()> work, std::function<void()> done);
+    void finishWrite();
+    void askNextQuestion();
+    QString likelyFolder() const;
+
+    QWidget& window_;
+    Document& document_;
+    Importer& importer_;
+    std::deque<ImportQuestion> questions_;
+    std::deque<std::function<void()>> writes_;
+    Background writer_;
+};
+
+} // namespace loupe

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <QMainWindow>
+
+#include "ui/document/file_watcher.h"
+#include "ui/document/presenter.h"
+#include "ui/file_commands.h"
+
+class QLabel;
+class QStackedWidget;
+
+namespace loupe {
+
+class CardList;
+class DropTargets;
+class Viewer;
+
+class MainWindow : public QMainWindow {
+public:
+    explicit MainWindow(RunnerOptions options = {}, const std::filesystem::path& sampleFolder = {});
+    ~MainWindow() override;
+
+    Document& document() { return document_; }
+    Presenter& presenter() { return presenter_; }
+    Importer& importer() { return importer_; }
+    FileCommands& files() { return files_; }
+    Viewer& viewer() { return *viewer_; }
+
+    /// These edit the document, and show a refusal as a notice.
+    void addStep(const std::string& op);
+    void removeSelected();
+
+protected:
+    void dragEnterEvent(QDragEnterEvent* event) override;
+    void dragMoveEvent(QDragMoveEvent* event) override;
+    void dragLeaveEvent(QDragLeaveEvent*) override;
+    void dropEvent(QDropEvent* event) override;
+    void closeEvent(QCloseEvent* event) override;
+
+private:
+    QWidget* makeNotice();
+    QWidget* makeWorkspace();
+    QWidget* makeSidePanel();
+    void showNotice(const QString& message);
+    void showDocumentState();
+    std::string inputToReplaceAt(QPoint point) const;
+
+    Document document_;
+    Presenter presenter_{document_};
+    Importer importer_{document_};
+    FileWatcher watcher_{document_};
+    FileCommands files_{*this, document_, importer_};
+    QStackedWidget* pages_ = nullptr;
+    QWidget* notice_ = nullptr;
+    QLabel* noticeText_ = nullptr;
+    CardList* cards_ = nullptr;
+    Viewer* viewer_ = nullptr;
+    DropTargets* dropTargets_ = nullptr;
+    bool mayClose_ = false;
+};
+
+} // namespace loupe

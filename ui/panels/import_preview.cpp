@@ -1,0 +1,292 @@
+#include "ui/panels/import_preview.h"
+
+#include <fmt/format.h>
+
+#include <QBoxLayout>
+#include <QCheckBox>
+#include <QComboBox>
+#include <QLineEdit>
+#include <QListWidget>
+#include <QPushButton>
+#include <QRegularExpression>
+#include <QSpinBox>
+
+#include "engine/graph/edits.h"
+#include "ui/text.h"
+#include "ui/views/canvas.h"
+#include "ui/widgets.h"
+
+namespace loupe {
+namespace {
+
+constexpr QSize iconSize{104, 78};
+constexpr int mostIcons = 12;
+
+QDoubleSpinBox* makeNumberBox(const QString& name, double lowest, int decimals) {
+    auto* box = new QDoubleSpinBox;
+    box->setObjectName(name);
+    box->setAccessibleName(name);
+    box->setPrefix(name + ' ');
+    box->setDecimals(decimals);
+    box->setRange(lowest, 99999);
+    box->setSingleStep(decimals > 1 ? 0.01 : 1);
+    box->setButtonSymbols(QDoubleSpinBox::NoButtons);
+    return box;
+}
+
+/// "480, 640, 3" or "480x640x3". Anything else is passed on as a word, for the reader to refuse.
+Setting shapeIn(const QString& text) {
+    static const QRegularExpression separator(R"([\s,x×\[\]()]+)");
+    std::vector<double> extents;
+    for (const QString& part : text.split(separator, Qt::SkipEmptyParts)) {
+        bool isNumber = false;
+        extents.push_back(part.toDouble(&isNumber));
+        if (!isNumber) return text.toStdString();
+    }
+    return extents;
+}
+
+} // namespace
+
+struct ImportPreview::Trial {
+    Scene scene;
+    std::shared_ptr<const LoadedFile> file;
+    QString problem;
+    std::optional<std::vector<Reading>> furtherReadings;
+};
+
+ImportPreview::ImportPreview(Document& document, ImportQuestion question, QWidget* parent)
+    : QDialog(parent),
+      document_(document),
+      question_(std::move(question)),
+      listsAlternatives_(question_.reason.isEmpty()),
+      reason_(makeParagraph()),
+      readings_(new QListWidget),
+      canvas_(new Canvas),
+      outcome_(makeParagraph({}, "muted")),
+      letterboxRow_(makeLetterboxRow()),
+      bytesRow_(makeBytesRow()),
+      use_(makeButton("Use this reading", "use", "primary")) {
+    setWindowTitle("What does " + fileNameOf(question_.source.file) + " hold?");
+    resize(1000, 620);
+    readings_->setObjectName("readings");
+    readings_->setAccessibleName("Readings");
+    readings_->setFixedWidth(310);
+    readings_->setIconSize(iconSize);
+    readings_->setWordWrap(true);
+    readings_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    outcome_->setObjectName("outcome");
+    canvas_->setObjectName("preview");
+    QPushButton* cancel = makeButton("Cancel", "dismiss");
+    use_->setDefault(true);
+
+    auto* right = new QVBoxLayout;
+    right->addWidget(canvas_, 1);
+    right->addWidget(letterboxRow_);
+    right->addWidget(bytesRow_);
+    auto* middle = new QHBoxLayout;
+    middle->addWidget(readings_);
+    middle->addLayout(right, 1);
+    auto* bottom = new QHBoxLayout;
+    bottom->addWidget(outcome_, 1);
+    bottom->addWidget(cancel);
+    bottom->addWidget(use_);
+    auto* column = new QVBoxLayout(this);
+    column->setSpacing(10);
+    column->addWidget(reason_);
+    column->addLayout(middle, 1);
+    column->addLayout(bottom);
+
+    connect(cancel, &QPushButton::clicked, this, &QDialog::reject);
+    connect(use_, &QPushButton::clicked, this, [this] {
+        if (!followUp_) return accept();
+        question_ = *followUp_;
+        offer(question_.readings);
+    });
+    connect(readings_, &QListWidget::currentRowChanged, this, &ImportPreview::preview);
+    connect(&previewWork_, &Background::failed, outcome_, &QLabel::setText);
+    // The photo may have come in the same drop, and still be on its way.
+    connect(&document.runner(), &Runner::snapshotChanged, this, [this] {
+        preview();
+        drawIcons();
+    });
+    offer(listsAlternatives_ ? std::vector<Reading>{{"As it is read now", question_.source.options}}
+                             : question_.readings);
+}
+
+QWidget* ImportPreview::makeLetterboxRow() {
+    auto* widget = new QWidget;
+    auto* row = new QHBoxLayout(widget);
+    row->setContentsMargins(0, 0, 0, 0);
+    row->addWidget(letterboxed_ = new QCheckBox("Letterboxed"));
+    letterboxed_->setObjectName("letterboxed");
+    letterboxed_->setToolTip(
+        "The detector saw the image scaled and padded to a square. This moves the boxes for drawing only.");
+    side_ = makeNumberBox("square", 1, 0);
+    side_->setValue(640);
+    fit_ = {makeNumberBox("gain", 0.00001, 5), makeNumberBox("pad x", -99999, 1),
+            makeNumberBox("pad y", -99999, 1)};
+    const std::optional<Letterbox> saved = Letterbox::of(question_.source);
+    const Letterbox fit = saved.value_or(Letterbox{});
+    fit_[0]->setValue(fit.gain);
+    fit_[1]->setValue(fit.padX);
+    fit_[2]->setValue(fit.padY);
+    letterboxed_->setChecked(saved.has_value());
+    for (QDoubleSpinBox* box : {side_, fit_[0], fit_[1], fit_[2]}) {
+        row->addWidget(box);
+        box->setVisible(saved.has_value());
+        connect(letterboxed_, &QCheckBox::toggled, box, &QWidget::setVisible);
+        connect(box, &QDoubleSpinBox::valueChanged, this,
+                box == side_ ? &ImportPreview::fitLetterbox : &ImportPreview::preview);
+    }
+    row->addStretch();
+    connect(letterboxed_, &QCheckBox::toggled, this, &ImportPreview::fitLetterbox);
+    widget->setMinimumHeight(30);
+    widget->hide();
+    return widget;
+}
+
+QWidget* ImportPreview::makeBytesRow() {
+    auto* widget = new QWidget;
+    auto* row = new QHBoxLayout(widget);
+    row->setContentsMargins(0, 0, 0, 0);
+    row->addWidget(makeLabel("Dtype", "muted"));
+    row->addWidget(dtype_ = makeComboBox("dtype"), 1);
+    row->addWidget(makeLabel("Shape", "muted"));
+    row->addWidget(shape_ = new QLineEdit, 2);
+    shape_->setObjectName("shape");
+    shape_->setPlaceholderText("480, 640, 3");
+    for (const DTypeInfo& info : allDTypes) {
+        if (info.dtype != DType::String) dtype_->addItem(qt(info.name));
+    }
+    const Settings& options = question_.source.options;
+    dtype_->setCurrentText(options.contains("dtype") ? qt(settingText(options.at("dtype"))) : "float32");
+    if (options.contains("shape")) shape_->setText(qt(settingText(options.at("shape"))));
+    connect(dtype_, &QComboBox::activated, this, &ImportPreview::preview);
+    connect(shape_, &QLineEdit::textEdited, this, &ImportPreview::preview);
+    return widget;
+}
+
+void ImportPreview::offer(std::vector<Reading> readings) {
+    question_.readings = std::move(readings);
+    const bool listed = !question_.readings.empty();
+    // The engine's advice after the semicolon is for the command line.
+    const QString reason = question_.reason.section("; set the option", 0, 0);
+    reason_->setText((reason.isEmpty() || reason.endsWith('.') ? reason : reason + '.') +
+                     (reason.isEmpty() ? "" : " ") +
+                     (listed ? "Choose the reading that looks right; it can be changed later."
+                             : "Give its dtype and shape."));
+    readings_->setVisible(listed);
+    bytesRow_->setVisible(!listed || question_.source.options.contains("shape"));
+    {
+        const QSignalBlocker quiet(readings_);
+        readings_->clear();
+        for (const Reading& reading : question_.readings) readings_->addItem(capitalised(qt(reading.label)));
+        readings_->setCurrentRow(0);
+    }
+    preview();
+    drawIcons();
+}
+
+Source ImportPreview::chosen() const {
+    Source source = question_.source;
+    if (readings_->currentRow() >= 0) source.options = question_.readings[readings_->currentRow()].options;
+    if (!bytesRow_->isHidden()) {
+        source.options["dtype"] = dtype_->currentText().toStdString();
+        source.options.erase("shape");
+        if (!shape_->text().isEmpty()) source.options["shape"] = shapeIn(shape_->text());
+    }
+    source.annotations.erase("letterbox");
+    if (letterboxed_->isChecked())
+        Letterbox{fit_[0]->value(), fit_[1]->value(), fit_[2]->value()}.annotate(source);
+    return source;
+}
+
+void ImportPreview::fitLetterbox() {
+    if (imageSize_.isEmpty()) return;
+    const Letterbox fit = Letterbox::fitting(imageSize_, side_->value());
+    fit_[0]->setValue(fit.gain);
+    fit_[1]->setValue(fit.padX);
+    fit_[2]->setValue(fit.padY);
+    preview();
+    drawIcons();
+}
+
+std::function<ImportPreview::Trial(const Source&, const std::stop_token&)> ImportPreview::trier() const {
+    Experiment backdrop;
+    if (const auto& snapshot = document_.runner().snapshot()) {
+        const Input* image = backdropFor(*snapshot, question_.replacing);
+        if (image) backdrop.inputs.push_back(*image);
+    }
+    return [backdrop, files = document_.runner().files()](const Source& source, const std::stop_token& stop) {
+        Trial trial;
+        try {
+            trial.file = files->load(source.file, source.options, {stop}).file;
+            Experiment experiment = backdrop;
+            const ViewRequest view{{addInput(experiment, "file", source), ""}};
+            const Snapshot snapshot{experiment, Executor(files).run(requestFor(experiment, view), stop)};
+            trial.scene = SceneBuilder(2048).build(snapshot, view, stop);
+        } catch (const AmbiguousFile& ambiguity) {
+            trial.problem = qt(ambiguity.what());
+            trial.furtherReadings = ambiguity.readings;
+        } catch (const Error& error) {
+            trial.problem = qt(error.what());
+        }
+        if (!trial.problem.isEmpty())
+            trial.scene.panes = {{.message = trial.problem, .failed = !trial.furtherReadings}};
+        trial.scene.panes.front().title = fileNameOf(source.file);
+        return trial;
+    };
+}
+
+void ImportPreview::preview() {
+    use_->setEnabled(false);
+    previewWork_.submit(
+        [attempt = trier(), source = chosen()](const std::stop_token& stop) { return attempt(source, stop); },
+        [this](const Trial& trial) { showTrial(trial); });
+}
+
+void ImportPreview::showTrial(const Trial& trial) {
+    if (std::exchange(listsAlternatives_, false)) {
+        if (trial.furtherReadings) {
+            question_.reason = trial.problem;
+            return offer(*trial.furtherReadings);
+        }
+        if (trial.file) std::ranges::copy(trial.file->alternatives, std::back_inserter(question_.readings));
+        return offer(question_.readings);
+    }
+    const Pane& pane = trial.scene.panes.front();
+    canvas_->setScene(std::make_shared<const Scene>(trial.scene));
+    imageSize_ = pane.boxes && pane.picture ? pane.picture->size() : QSizeF();
+    letterboxRow_->setVisible(!imageSize_.isEmpty());
+
+    followUp_.reset();
+    if (trial.furtherReadings && !trial.furtherReadings->empty()) {
+        followUp_ = {chosen(), trial.problem, *trial.furtherReadings, question_.replacing};
+    }
+    use_->setText(followUp_ ? "Next" : "Use this reading");
+    use_->setEnabled((trial.file || followUp_) && !previewWork_.isBusy());
+    outcome_->setText(
+        trial.file ? qt(trial.file->format + ": " + fmt::format("{}", fmt::join(trial.file->notes, "; ")))
+                   : QString());
+}
+
+void ImportPreview::drawIcons() {
+    std::vector<Source> sources(std::min<std::size_t>(question_.readings.size(), mostIcons), chosen());
+    for (std::size_t i = 0; i < sources.size(); ++i) sources[i].options = question_.readings[i].options;
+    iconWork_.cancel();
+    iconWork_.submit(
+        [attempt = trier(), sources](const std::stop_token& stop) {
+            std::vector<QImage> icons;
+            for (const Source& source : sources)
+                icons.push_back(thumbnailOf(attempt(source, stop).scene.panes.front(), iconSize));
+            return icons;
+        },
+        [this](const std::vector<QImage>& icons) {
+            for (int row = 0; row < std::ssize(icons); ++row) {
+                readings_->item(row)->setIcon(QPixmap::fromImage(icons[row]));
+            }
+        });
+}
+
+} // namespace loupe

@@ -1,0 +1,206 @@
+#include "ui/render/box_layer.h"
+
+#include <QPainter>
+#include <cmath>
+
+#include "engine/io/json.h"
+#include "ui/render/theme.h"
+
+namespace loupe {
+namespace {
+
+constexpr Index mostBoxesDrawn = 4000;
+constexpr double overviewSide = 1024;
+
+QRectF placed(const BoxRecord& box, const QTransform& toImage) {
+    if (!std::ranges::all_of(box.corners, [](double value) { return std::abs(value) < 1e12; })) return {};
+    const auto& [x1, y1, x2, y2] = box.corners;
+    return QRectF(toImage.map(QPointF(x1, y1)), toImage.map(QPointF(x2, y2))).normalized();
+}
+
+/// Unlike QRectF::intersects, this counts a box with no area.
+bool touches(const QRectF& a, const QRectF& b) {
+    return a.left() <= b.right() && b.left() <= a.right() && a.top() <= b.bottom() && b.top() <= a.bottom();
+}
+
+/// Cut to just outside the view, since a dashed line a million pixels long takes seconds.
+QRectF trimmed(const QRectF& rect, const QRectF& visible) {
+    const QRectF limit = visible.adjusted(-8, -8, 8, 8);
+    const auto inside = [&](QPointF point) {
+        return QPointF(std::round(std::clamp(point.x(), limit.left(), limit.right())),
+                       std::round(std::clamp(point.y(), limit.top(), limit.bottom())));
+    };
+    return {inside(rect.topLeft()), inside(rect.bottomRight())};
+}
+
+void paintScore(QPainter& painter, const BoxLayer& layer, Index box, const QRectF& rect,
+                const QRectF& visible) {
+    QString label = QString::number(layer.set.boxes[box].score, 'f', 2);
+    if (layer.set.classNames.size() > 1)
+        label.prepend(QString::fromStdString(layer.set.className(box)).left(16) + ' ');
+    QRectF tag(rect.left() - 1, rect.top() - 13, painter.fontMetrics().horizontalAdvance(label) + 6, 13);
+    if (tag.top() < visible.top()) tag.moveTop(rect.top());
+    painter.fillRect(tag, theme::kept);
+    painter.setPen(theme::well);
+    painter.drawText(tag, Qt::AlignCenter, label);
+}
+
+void paintEach(QPainter& painter, const BoxLayer& layer, const std::vector<Index>& boxes, BoxStyle style,
+               const QTransform& toView, const QRectF& visible) {
+    const bool byFate = style == BoxStyle::Fates;
+    // The more there are, the fainter each, so that a crowd still shows the photo beneath it.
+    const double crowd = std::sqrt(static_cast<double>(boxes.size()) + 1);
+    const double room = std::min(toView.mapRect(layer.extent).width() / 450, 2.0);
+    const double opacity = std::clamp(room * (byFate ? 120 / (crowd * crowd) : 9 / crowd), 0.02, 0.95);
+    const Qt::PenStyle removedLine = byFate && boxes.size() <= 200 ? Qt::DashLine : Qt::SolidLine;
+    const auto onView = [&](Index box) { return trimmed(toView.mapRect(layer.rects[box]), visible); };
+    std::vector<Index> kept;
+    painter.setBrush(Qt::NoBrush);
+    for (const Index box : boxes) {
+        const BoxFate fate = layer.set.boxes[box].fate;
+        if (byFate && fate == BoxFate::Kept) {
+            kept.push_back(box);
+            continue;
+        }
+        const QColor colour = byFate ? theme::colourOf(fate) : theme::candidate;
+        painter.setPen(QPen(theme::faded(colour, opacity), 1, removedLine));
+        painter.drawRect(onView(box));
+    }
+    const bool roomy = visible.width() > 200 && kept.size() <= 300;
+    painter.setPen(QPen(theme::kept, roomy ? 2 : 1, Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin));
+    for (const Index box : kept) painter.drawRect(onView(box));
+    painter.setFont(theme::sans(10, QFont::DemiBold));
+    for (const Index box : kept) {
+        if (roomy && onView(box).width() >= 24) paintScore(painter, layer, box, onView(box), visible);
+    }
+}
+
+QImage overviewOf(const BoxLayer& layer, BoxStyle style, const std::stop_token& stop) {
+    const QSize size = layer.extent.size().scaled(overviewSide, overviewSide, Qt::KeepAspectRatio).toSize();
+    QImage image(size.expandedTo({1, 1}), QImage::Format_ARGB32_Premultiplied);
+    image.fill(0);
+    QTransform toView =
+        QTransform::fromScale(image.width() / layer.extent.width(), image.height() / layer.extent.height());
+    toView.translate(-layer.extent.left(), -layer.extent.top());
+    QPainter painter(&image);
+    const auto paintInBatches = [&](bool kept) {
+        std::vector<Index> batch;
+        for (Index box = 0; box < std::ssize(layer.rects); ++box) {
+            if ((layer.set.boxes[box].fate == BoxFate::Kept) == kept) batch.push_back(box);
+            if (std::ssize(batch) < mostBoxesDrawn && box + 1 < std::ssize(layer.rects)) continue;
+            throwIfCancelled(stop);
+            paintEach(painter, layer, std::exchange(batch, {}), style, toView, image.rect());
+        }
+    };
+    paintInBatches(false);
+    paintInBatches(true);
+    return image;
+}
+
+} // namespace
+
+Letterbox Letterbox::fitting(QSizeF image, double side) {
+    const double gain = side / std::max(image.width(), image.height());
+    return {gain, (side - image.width() * gain) / 2, (side - image.height() * gain) / 2};
+}
+
+std::optional<Letterbox> Letterbox::of(const Source& source) {
+    const auto annotation = source.annotations.find("letterbox");
+    if (annotation == source.annotations.end()) return std::nullopt;
+    try {
+        const Setting setting = parseSetting(annotation->second);
+        const auto* numbers = std::get_if<std::vector<double>>(&setting);
+        if (!numbers || numbers->size() != 3 || !((*numbers)[0] > 0)) return std::nullopt;
+        return Letterbox{(*numbers)[0], (*numbers)[1], (*numbers)[2]};
+    } catch (const Error&) {
+        return std::nullopt; // Someone else's note under the same key.
+    }
+}
+
+void Letterbox::annotate(Source& source) const {
+    source.annotations["letterbox"] = settingJson(std::vector<double>{gain, padX, padY});
+}
+
+QTransform boxesToImage(const Source& source, bool normalised, QSizeF image) {
+    const Letterbox fit = Letterbox::of(source).value_or(Letterbox{});
+    QTransform transform = QTransform::fromScale(1 / fit.gain, 1 / fit.gain);
+    transform.translate(-fit.padX, -fit.padY);
+    if (normalised)
+        transform.scale(image.width() * fit.gain + 2 * fit.padX, image.height() * fit.gain + 2 * fit.padY);
+    return transform;
+}
+
+std::vector<Index> BoxLayer::boxesAt(QPointF point, double reach) const {
+    const QRectF spot(point - QPointF(reach, reach), QSizeF(2 * reach, 2 * reach));
+    const auto onOutline = [&](Index box) { return !rects[box].contains(spot); };
+    std::vector<Index> found;
+    for (Index box = 0; box < std::ssize(rects); ++box) {
+        if (!rects[box].isNull() && touches(rects[box], spot)) found.push_back(box);
+    }
+    // A click on an outline means that box, unless so many run there that none can have been aimed at.
+    const bool aimed = std::ranges::count_if(found, onOutline) <= 3;
+    const auto precedence = [&](Index box) {
+        const BoxRecord& candidate = set.boxes[box];
+        return std::tuple(!(aimed && onOutline(box)), candidate.fate,
+                          std::isnan(candidate.score) ? HUGE_VAL : -candidate.score, box);
+    };
+    const auto last = found.begin() + std::min<Index>(std::ssize(found), 200);
+    std::ranges::partial_sort(found, last, {}, precedence);
+    found.erase(last, found.end());
+    return found;
+}
+
+std::shared_ptr<const BoxLayer> makeBoxLayer(BoxSet set, const QTransform& toImage,
+                                             std::optional<QSizeF> image, const std::stop_token& stop) {
+    auto layer = std::make_shared<BoxLayer>();
+    layer->set = std::move(set);
+    QRectF bounds;
+    for (const BoxRecord& box : layer->set.boxes) bounds |= layer->rects.emplace_back(placed(box, toImage));
+    const double margin = bounds.isNull() ? 1 : std::max(bounds.width(), bounds.height()) / 20;
+    layer->extent = image ? QRectF({0, 0}, *image) : bounds.adjusted(-margin, -margin, margin, margin);
+    if (std::ssize(layer->rects) > mostBoxesDrawn) {
+        layer->overviews[0] = overviewOf(*layer, BoxStyle::Candidates, stop);
+        if (layer->set.rules) layer->overviews[1] = overviewOf(*layer, BoxStyle::Fates, stop);
+    }
+    return layer;
+}
+
+void paintBoxes(QPainter& painter, const BoxLayer& layer, BoxStyle style, const QTransform& toView,
+                const QRectF& visible) {
+    if (style == BoxStyle::PickedOnly) return;
+    const QRectF window = toView.inverted().mapRect(visible);
+    std::vector<Index> shown;
+    for (Index box = 0; box < std::ssize(layer.rects) && std::ssize(shown) <= mostBoxesDrawn; ++box) {
+        if (!layer.rects[box].isNull() && touches(layer.rects[box], window)) shown.push_back(box);
+    }
+    painter.save();
+    if (std::ssize(shown) > mostBoxesDrawn) {
+        painter.setRenderHint(QPainter::SmoothPixmapTransform);
+        painter.drawImage(toView.mapRect(layer.extent), layer.overviews[static_cast<std::size_t>(style)]);
+    } else {
+        painter.setRenderHint(QPainter::Antialiasing, false);
+        paintEach(painter, layer, shown, style, toView, visible);
+    }
+    painter.restore();
+}
+
+void paintPickedBox(QPainter& painter, const BoxLayer& layer, Index box, const QTransform& toView) {
+    if (!layer.has(box)) return;
+    const auto outline = [&](Index which, QColor colour, Qt::PenStyle line) {
+        const QRectF rect = trimmed(toView.mapRect(layer.rects[which]), painter.clipBoundingRect());
+        painter.setPen(QPen(theme::faded(Qt::black, 0.7), 4, Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin));
+        painter.drawRect(rect);
+        painter.setPen(QPen(colour, 2, line, Qt::FlatCap, Qt::MiterJoin));
+        painter.drawRect(rect);
+    };
+    const BoxRecord& picked = layer.set.boxes[box];
+    painter.setBrush(Qt::NoBrush);
+    if (layer.has(picked.suppressor)) outline(picked.suppressor, Qt::white, Qt::SolidLine);
+    if (picked.fate == BoxFate::Kept) {
+        outline(box, Qt::white, Qt::SolidLine);
+    } else {
+        outline(box, picked.fate == BoxFate::Suppressed ? theme::suppressed : theme::text, Qt::DashLine);
+    }
+}
+
+} // namespace loupe

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <QImage>
+#include <QTransform>
+
+#include "engine/analysis/box_facts.h"
+
+class QPainter;
+
+namespace loupe {
+
+/// How a detector fitted the image into its own square: image = (box − padding) / gain.
+/// It moves boxes for drawing only, so the arithmetic being debugged stays the file's own.
+struct Letterbox {
+    double gain = 1;
+    double padX = 0;
+    double padY = 0;
+
+    /// The usual fit, centred in a square of `side` pixels.
+    static Letterbox fitting(QSizeF image, double side);
+    /// From an input's "letterbox" annotation, [gain, x, y].
+    static std::optional<Letterbox> of(const Source& source);
+    void annotate(Source& source) const;
+};
+
+/// From the numbers in a box file to the pixels of an image.
+QTransform boxesToImage(const Source& source, bool normalised, QSizeF image);
+
+enum class BoxStyle { Candidates, Fates, PickedOnly };
+
+/// Boxes placed on an image.
+struct BoxLayer {
+    BoxSet set;
+    /// In the image's pixels. Null for a box that is not finite.
+    std::vector<QRectF> rects;
+    /// The image, or the boxes' own bounds when there is none.
+    QRectF extent;
+    /// Drawn ahead of time over `extent` for each style, when there are too many boxes to draw at each pan.
+    std::array<QImage, 2> overviews;
+
+    bool has(Index box) const { return box >= 0 && box < std::ssize(rects); }
+    /// The boxes at a point, in the order that repeated clicks pick them. `reach` is in image pixels.
+    std::vector<Index> boxesAt(QPointF point, double reach) const;
+};
+
+/// Heavy; throws Cancelled.
+std::shared_ptr<const BoxLayer> makeBoxLayer(BoxSet set, const QTransform& toImage,
+                                             std::optional<QSizeF> image, const std::stop_token& stop = {});
+
+/// `toView` takes image pixels to the painter's coordinates, of which only `visible` shows.
+void paintBoxes(QPainter& painter, const BoxLayer& layer, BoxStyle style, const QTransform& toView,
+                const QRectF& visible);
+/// One box, and the one that removed it.
+void paintPickedBox(QPainter& painter, const BoxLayer& layer, Index box, const QTransform& toView);
+
+} // namespace loupe

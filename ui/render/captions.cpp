@@ -1,0 +1,132 @@
+#include "ui/render/captions.h"
+
+#include <QPainter>
+#include <cmath>
+
+#include "ui/render/theme.h"
+#include "ui/text.h"
+
+namespace loupe {
+namespace {
+
+void paintColourBar(QPainter& painter, const Picture& picture, const QRectF& room) {
+    const ColourScale& scale = picture.scale;
+    const bool flags = picture.tensor.dtype() == DType::Bool;
+    const QString low = flags ? "false" : shortNumber(scale.lowest);
+    const QString high = flags ? "true" : shortNumber(scale.highest);
+    painter.setFont(theme::mono(11));
+    painter.setPen(theme::text);
+    painter.drawText(room, Qt::AlignLeft | Qt::AlignVCenter, low);
+    painter.drawText(room, Qt::AlignRight | Qt::AlignVCenter, high);
+
+    QImage ramp(flags ? 2 : 256, 1, QImage::Format_RGB32);
+    for (int x = 0; x < ramp.width(); ++x) {
+        const double value = std::lerp(scale.lowest, scale.highest, x / (ramp.width() - 1.0));
+        const int level = scale.levelOf(value);
+        ramp.setPixel(x, 0,
+                      picture.plane.shownChannels > 1 ? qRgb(level, level, level) : scale.colourOf(value));
+    }
+    const QFontMetricsF metrics(painter.font());
+    const QRect bar =
+        room.adjusted(metrics.horizontalAdvance(low) + 8, 5, -metrics.horizontalAdvance(high) - 8, -5)
+            .toRect();
+    painter.drawImage(bar, ramp);
+    painter.setPen(theme::line);
+    painter.setBrush(Qt::NoBrush);
+    painter.drawRect(bar);
+}
+
+void addStatistics(TextLine& line, const Picture& picture) {
+    const Statistics& statistics = picture.statistics;
+    const auto addCount = [&](Index count, const char* name, QColor colour) {
+        if (count > 0) line.addKey(qt(grouped(count)) + ' ' + name, Qt::NoPen, colour);
+    };
+    addCount(statistics.nans, "NaN", theme::notANumber);
+    addCount(statistics.positiveInfinities, "+∞", theme::plusInfinity);
+    addCount(statistics.negativeInfinities, "−∞", theme::minusInfinity);
+
+    const DType dtype = picture.tensor.dtype();
+    QString summary = QString("min %1   mean %2   max %3")
+                          .arg(shortNumber(statistics.lowest), shortNumber(statistics.mean),
+                               shortNumber(statistics.highest));
+    if (dtype == DType::Bool) {
+        summary = qt(grouped(std::llround(statistics.mean * static_cast<double>(statistics.finite))) +
+                     " of " + grouped(statistics.finite) + " true");
+    }
+    if (statistics.finite == 0) summary.clear();
+    if (isComplex(dtype)) summary.prepend("real part: ");
+    if (dtype == DType::String) summary.prepend("length: ");
+    if (picture.sampling > 1) summary += QString("   drawn from 1 pixel in %1").arg(picture.sampling);
+    line.add(summary, theme::sans(12), theme::muted);
+}
+
+void addFates(TextLine& line, const BoxSet& set) {
+    std::array<Index, 4> counts{};
+    for (const BoxRecord& box : set.boxes) ++counts[static_cast<std::size_t>(box.fate)];
+    for (std::size_t code = 0; code < counts.size(); ++code) {
+        const auto fate = static_cast<BoxFate>(code);
+        if (counts[code] == 0) continue;
+        line.addKey(qt(grouped(counts[code])) + ' ' + qt(fateName(fate)),
+                    QPen(theme::colourOf(fate), 1, fate == BoxFate::Kept ? Qt::SolidLine : Qt::DotLine),
+                    Qt::NoBrush);
+    }
+}
+
+} // namespace
+
+TextLine& TextLine::add(const QString& text, const QFont& font, QColor colour, double gap) {
+    if (text.isEmpty() || room_.width() <= 0) return *this;
+    const QFontMetricsF metrics(font);
+    const QString shown = metrics.elidedText(QString(text).replace('\n', ' '), Qt::ElideRight, room_.width());
+    painter_.setFont(font);
+    painter_.setPen(colour);
+    // One baseline for every font.
+    painter_.drawText(QPointF(room_.left(), std::round(room_.center().y() + 4.5)), shown);
+    room_.setLeft(room_.left() + metrics.horizontalAdvance(shown) + gap);
+    return *this;
+}
+
+TextLine& TextLine::addKey(const QString& text, const QPen& outline, const QBrush& fill) {
+    const QFont font = theme::sans(12);
+    if (QFontMetricsF(font).horizontalAdvance(text) + 18 > room_.width()) return *this;
+    painter_.setPen(outline);
+    painter_.setBrush(fill);
+    painter_.drawRect(QRectF(room_.left(), room_.center().y() - 5, 11, 9).toRect());
+    room_.setLeft(room_.left() + 17);
+    return add(text, font, theme::text, 14);
+}
+
+void paintHeader(QPainter& painter, const Pane& pane, const QRectF& room) {
+    TextLine(painter, room)
+        .add(pane.title, theme::sans(13, QFont::DemiBold), theme::text)
+        .add(pane.subtitle, theme::sans(), theme::muted);
+}
+
+void paintFooter(QPainter& painter, const Pane& pane, const QRectF& room) {
+    const QRectF upper(room.topLeft(), QSizeF(room.width(), 18));
+    TextLine first(painter, upper);
+    TextLine second(painter, upper.translated(0, 20));
+    if (pane.boxes) {
+        if (pane.boxStyle == BoxStyle::Fates) addFates(first, pane.boxes->set);
+    } else if (pane.marks) {
+        first.addKey("found", Qt::NoPen, theme::kept);
+    } else if (pane.picture->hasPalette) {
+        first.add("Indices, in the colours of the file's palette", theme::sans(12), theme::muted);
+    } else {
+        paintColourBar(painter, *pane.picture, upper);
+    }
+    if (!pane.message.isEmpty()) {
+        second.add(pane.message, theme::sans(12), theme::warning);
+    } else if (!pane.boxes && !pane.marks) {
+        addStatistics(second, *pane.picture);
+    }
+}
+
+void paintMessage(QPainter& painter, const Pane& pane, const QRectF& room) {
+    painter.fillRect(room, theme::panel);
+    painter.setFont(theme::sans());
+    painter.setPen(pane.failed ? theme::error : theme::muted);
+    painter.drawText(room.adjusted(20, 8, -20, -8), Qt::AlignCenter | Qt::TextWordWrap, pane.message);
+}
+
+} // namespace loupe

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "ui/render/scene.h"
+
+// The words around a picture.
+namespace loupe {
+
+/// Runs of text in different styles along one line, cut short where the room ends.
+class TextLine {
+public:
+    TextLine(QPainter& painter, const QRectF& room) : painter_(painter), room_(room) {}
+
+    TextLine& add(const QString& text, const QFont& font, QColor colour, double gap = 6);
+    /// A legend's entry. Left out if it does not fit whole.
+    TextLine& addKey(const QString& text, const QPen& outline, const QBrush& fill);
+
+private:
+    QPainter& painter_;
+    QRectF room_;
+};
+
+void paintHeader(QPainter& painter, const Pane& pane, const QRectF& room);
+/// The colour bar with its statistics, or the legend of the boxes.
+void paintFooter(QPainter& painter, const Pane& pane, const QRectF& room);
+void paintMessage(QPainter& painter, const Pane& pane, const QRectF& room);
+
+} // namespace loupe

@@ -1,0 +1,106 @@
+#include "ui/render/picture.h"
+
+#include <cmath>
+
+#include "engine/io/literal.h"
+#include "ui/text.h"
+
+namespace loupe {
+namespace {
+
+using Channels = std::array<std::vector<double>, 4>;
+
+QRgb colourAt(const Picture& picture, const PictureStyle& style, const Channels& values, Index column) {
+    const Index count = picture.plane.shownChannels;
+    const ColourScale& scale = picture.scale;
+    const double first = values[0][column];
+    if (style.stencil) {
+        for (Index channel = 0; channel < count; ++channel) {
+            if (values[channel][column] != 0) return qPremultiply(*style.stencil);
+        }
+        return 0;
+    }
+    if (picture.hasPalette && first < static_cast<double>(style.file->palette.size())) {
+        const auto& entry = style.file->palette[static_cast<std::size_t>(first)];
+        return qRgb(entry[0], entry[1], entry[2]);
+    }
+    if (count == 1) return scale.colourOf(first);
+    for (Index channel = 0; channel < count; ++channel) {
+        if (!std::isfinite(values[channel][column])) return scale.colourOf(values[channel][column]);
+    }
+    // A fourth channel is data like the others, and must not hide them as alpha would.
+    return qRgb(scale.levelOf(first), scale.levelOf(values[1][column]), scale.levelOf(values[2][column]));
+}
+
+QImage colourPlane(const Picture& picture, const PictureStyle& style, const std::stop_token& stop) {
+    const Plane& plane = picture.plane;
+    const Index step = picture.sampling;
+    QImage image(static_cast<int>(divideUp(plane.columns, step)),
+                 static_cast<int>(divideUp(plane.rows, step)), QImage::Format_ARGB32_Premultiplied);
+    if (image.isNull()) throw std::bad_alloc();
+    Channels values;
+    for (int y = 0; y < image.height(); ++y) {
+        throwIfCancelled(stop);
+        const Index length = divideUp(plane.lengthOf(y * step), step);
+        for (Index channel = 0; channel < plane.shownChannels; ++channel) {
+            values[channel].resize(length);
+            readNumbers(picture.tensor, plane.indexAt(y * step, 0, channel), plane.columnStride() * step,
+                        values[channel]);
+        }
+        auto* line = reinterpret_cast<QRgb*>(image.scanLine(y));
+        for (Index x = 0; x < length; ++x) line[x] = colourAt(picture, style, values, x);
+        std::fill(line + length, line + image.width(), 0);
+    }
+    return image;
+}
+
+/// By hand, since QImage::scaled shares a thread pool with the UI thread's painting.
+QImage halved(const QImage& image) {
+    QImage half((image.width() + 1) / 2, (image.height() + 1) / 2, image.format());
+    if (half.isNull()) throw std::bad_alloc();
+    const auto mean = [](QRgb a, QRgb b) { return (a & b) + (((a ^ b) & 0xfefefefe) >> 1); };
+    for (int y = 0; y < half.height(); ++y) {
+        const auto* upper = reinterpret_cast<const QRgb*>(image.scanLine(2 * y));
+        const auto* lower =
+            reinterpret_cast<const QRgb*>(image.scanLine(std::min(2 * y + 1, image.height() - 1)));
+        auto* line = reinterpret_cast<QRgb*>(half.scanLine(y));
+        for (int x = 0; x < half.width(); ++x) {
+            const int left = 2 * x;
+            const int right = std::min(left + 1, image.width() - 1);
+            line[x] = mean(mean(upper[left], upper[right]), mean(lower[left], lower[right]));
+        }
+    }
+    return half;
+}
+
+} // namespace
+
+QStringList Picture::valuesAt(QPoint pixel) const {
+    QStringList values;
+    if (!plane.contains(pixel)) return values;
+    for (Index channel = 0; channel < plane.shownChannels; ++channel) {
+        values << qt(elementText(tensor, plane.indexAt(pixel.y(), pixel.x(), channel)));
+    }
+    return values;
+}
+
+std::shared_ptr<const Picture> makePicture(const Tensor& tensor, const PictureStyle& style,
+                                           const std::stop_token& stop) {
+    auto picture = std::make_shared<Picture>();
+    picture->tensor = tensor;
+    picture->plane = Plane(tensor.shape(), style.slice);
+    picture->sampling = divideUp(std::max(picture->plane.rows, picture->plane.columns), style.longestSide);
+    picture->statistics = statisticsOf(tensor, stop);
+    picture->scale = ColourScale::fitting(tensor.dtype(), picture->statistics, style.tone);
+    picture->hasPalette = style.file && !style.file->palette.empty() && picture->plane.channels == 1;
+
+    std::vector<QImage>& levels = picture->levels;
+    levels.push_back(colourPlane(*picture, style, stop));
+    while (std::max(levels.back().width(), levels.back().height()) > 64) {
+        throwIfCancelled(stop);
+        levels.push_back(halved(levels.back()));
+    }
+    return picture;
+}
+
+} // namespace loupe

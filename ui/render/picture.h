@@ -1,0 +1,43 @@
+#pragma once
+
+#include <QImage>
+
+#include "engine/io/load.h"
+#include "ui/render/colour_scale.h"
+#include "ui/render/plane.h"
+
+namespace loupe {
+
+struct PictureStyle {
+    PlaneChoice slice;
+    Tone tone = Tone::Intensity;
+    /// A larger plane is sampled. The default holds an 8K image whole.
+    Index longestSide = 8192;
+    /// If set, elements that are not zero take this colour and the rest are clear.
+    std::optional<QRgb> stencil;
+    /// For its palette.
+    std::shared_ptr<const LoadedFile> file;
+};
+
+/// A plane of a tensor in colours, ready to paint at any zoom.
+struct Picture {
+    Tensor tensor;
+    Plane plane;
+    Statistics statistics;
+    ColourScale scale;
+    bool hasPalette = false;
+    /// The first level holds one pixel in this many, each way.
+    Index sampling = 1;
+    /// Each half the size of the one before.
+    std::vector<QImage> levels;
+
+    QSizeF size() const { return {static_cast<double>(plane.columns), static_cast<double>(plane.rows)}; }
+    /// The stored value of each channel shown, exactly.
+    QStringList valuesAt(QPoint pixel) const;
+};
+
+/// For a tensor that is not empty. Heavy; throws Cancelled.
+std::shared_ptr<const Picture> makePicture(const Tensor& tensor, const PictureStyle& style,
+                                           const std::stop_token& stop = {});
+
+} // namespace loupe

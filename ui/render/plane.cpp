@@ -1,0 +1,61 @@
+#include "ui/render/plane.h"
+
+#include <algorithm>
+
+namespace loupe {
+namespace {
+
+bool looksChannelsFirst(Index first, Index second, Index third) {
+    if (third <= 4) return false;
+    return (first <= 4 && second > 4) || (second == third && first != second);
+}
+
+} // namespace
+
+Plane::Plane(const Shape& tensorShape, PlaneChoice slice) : shape(tensorShape) {
+    const std::size_t rank = shape.size();
+    if (rank == 1) {
+        columns = std::min<Index>(shape[0], 10);
+        while (columns * columns * 10 < shape[0]) columns *= 10;
+        rows = divideUp(shape[0], std::max<Index>(columns, 1));
+    } else if (rank == 2) {
+        rows = shape[0];
+        columns = shape[1];
+    } else if (rank > 2) {
+        const Index* last = &shape[rank - 3];
+        channelsFirst = looksChannelsFirst(last[0], last[1], last[2]);
+        rows = last[channelsFirst ? 1 : 0];
+        columns = last[channelsFirst ? 2 : 1];
+        channels = last[channelsFirst ? 0 : 2];
+        batches = elementCount(shape, 0, rank - 3);
+    }
+    batch = std::max<Index>(std::min(slice.batch, batches - 1), 0);
+    firstChannel = std::max<Index>(std::min(slice.channel, channels - 1), 0);
+    if (slice.channel < 0 && (channels == 3 || channels == 4)) shownChannels = channels;
+}
+
+Index Plane::indexAt(Index row, Index column, Index channel) const {
+    const Index channelStride = channelsFirst ? rows * columns : 1;
+    return batch * rows * columns * channels + (row * columns + column) * columnStride() +
+           (firstChannel + channel) * channelStride;
+}
+
+Index Plane::lengthOf(Index row) const {
+    return shape.size() == 1 ? std::min(columns, shape[0] - row * columns) : columns;
+}
+
+bool Plane::contains(QPoint pixel) const {
+    return pixel.y() >= 0 && pixel.y() < rows && pixel.x() >= 0 && pixel.x() < lengthOf(pixel.y());
+}
+
+std::optional<QPoint> Plane::pixelOf(Index index) const {
+    const Index area = rows * columns;
+    if (index / (area * channels) != batch) return std::nullopt;
+    index %= area * channels;
+    const Index channel = channelsFirst ? index / area : index % channels;
+    if (channel < firstChannel || channel >= firstChannel + shownChannels) return std::nullopt;
+    const Index pixel = channelsFirst ? index % area : index / channels;
+    return QPoint(static_cast<int>(pixel % columns), static_cast<int>(pixel / columns));
+}
+
+} // namespace loupe

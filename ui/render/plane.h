@@ -1,0 +1,46 @@
+#pragma once
+
+#include <QPoint>
+#include <optional>
+
+#include "kernels/shape.h"
+
+namespace loupe {
+
+/// Which part of a tensor to show. Values past the end mean the last.
+struct PlaneChoice {
+    Index batch = 0;
+    /// -1 for colour where there are three or four channels, and else for the first.
+    Index channel = -1;
+
+    bool operator==(const PlaneChoice&) const = default;
+};
+
+/// A tensor of any rank laid out as an image. Axes before the image's count as one batch axis,
+/// and a long vector is wrapped into rows.
+struct Plane {
+    Plane() = default;
+    Plane(const Shape& tensorShape, PlaneChoice slice);
+
+    Shape shape;
+    Index rows = 1;
+    Index columns = 1;
+    Index channels = 1;
+    Index batches = 1;
+    bool channelsFirst = false;
+    Index batch = 0;
+    /// The channels shown.
+    Index firstChannel = 0;
+    Index shownChannels = 1;
+
+    Index columnStride() const { return channelsFirst ? 1 : channels; }
+    /// The element of one of the channels shown, counted from the first of them.
+    Index indexAt(Index row, Index column, Index channel = 0) const;
+    /// Less than `columns` only in the last row of a wrapped vector.
+    Index lengthOf(Index row) const;
+    bool contains(QPoint pixel) const;
+    /// Nothing for an element in another batch or channel.
+    std::optional<QPoint> pixelOf(Index index) const;
+};
+
+} // namespace loupe

@@ -1,0 +1,195 @@
+#include "ui/render/renderer.h"
+
+#include <QPainter>
+#include <cmath>
+
+#include "ui/render/captions.h"
+#include "ui/render/theme.h"
+#include "ui/text.h"
+
+namespace loupe {
+namespace {
+
+constexpr double margin = 12;
+constexpr double headerHeight = 28;
+constexpr double footerHeight = 48;
+/// So that a scalar is a tile and not a wall.
+constexpr double largestFittedPixel = 120;
+
+double columnWidth(const Scene& scene, double width) {
+    const auto count = static_cast<double>(std::max<std::size_t>(scene.panes.size(), 1));
+    return std::max((width - margin * (count + 1)) / count, 1.0);
+}
+
+double fittingScale(const Pane& pane, QSizeF room) {
+    const double scale =
+        std::min(room.width() / pane.extent().width(), room.height() / pane.extent().height());
+    return pane.picture ? std::min(scale, largestFittedPixel) : scale;
+}
+
+QRectF centred(QSizeF size, QPointF centre) {
+    return {centre - QPointF(size.width(), size.height()) / 2, size};
+}
+
+QTransform mapping(const QRectF& from, const QRectF& to) {
+    QTransform transform = QTransform::fromTranslate(to.left(), to.top());
+    transform.scale(to.width() / from.width(), to.height() / from.height());
+    return transform.translate(-from.left(), -from.top());
+}
+
+void paintPicture(QPainter& painter, const Picture& picture, const QTransform& toView, const QRectF& frame) {
+    const double devicePixels = toView.m11() * painter.device()->devicePixelRatioF();
+    std::size_t level = 0;
+    auto step = static_cast<double>(picture.sampling);
+    for (; level + 1 < picture.levels.size() && devicePixels * step <= 0.5; ++level) step *= 2;
+
+    // Only the part that shows is drawn, since the painter's own scaling drifts over long distances.
+    const QImage& image = picture.levels[level];
+    const QTransform levelToView = QTransform::fromScale(step, step) * toView;
+    const QRect part = levelToView.inverted().mapRect(frame).toAlignedRect() & image.rect();
+    if (part.isEmpty()) return;
+    painter.setRenderHint(QPainter::SmoothPixmapTransform, devicePixels * step < 1);
+    painter.drawImage(levelToView.mapRect(QRectF(part)), image, part);
+}
+
+void paintValues(QPainter& painter, const Picture& picture, const QTransform& toView, const QRectF& frame) {
+    const Plane& plane = picture.plane;
+    const double side = toView.m11();
+    if (side < std::max(34.0, 14.0 * static_cast<double>(plane.shownChannels))) return;
+    painter.setFont(theme::mono(side < 48 ? 10 : 12));
+    const QFontMetricsF metrics(painter.font());
+    const QRect part = toView.inverted().mapRect(frame).toAlignedRect();
+    for (int y = part.top(); y <= part.bottom(); ++y) {
+        for (int x = part.left(); x <= part.right(); ++x) {
+            QStringList values = picture.valuesAt({x, y});
+            if (values.isEmpty()) continue;
+            for (int channel = 0; channel < values.size(); ++channel) {
+                QString& value = values[channel];
+                if (metrics.horizontalAdvance(value) > side - 2 && isReal(picture.tensor.dtype())) {
+                    value = QString::number(picture.tensor.number(plane.indexAt(y, x, channel)), 'g', 3);
+                }
+                value = metrics.elidedText(value, Qt::ElideRight, side - 2);
+            }
+            const QRgb behind = picture.levels[0].pixel(QPoint(x / picture.sampling, y / picture.sampling));
+            painter.setPen(qGray(behind) > 130 ? Qt::black : Qt::white);
+            painter.drawText(toView.mapRect(QRectF(x, y, 1, 1)), Qt::AlignCenter, values.join('\n'));
+        }
+    }
+}
+
+void paintPickedPixel(QPainter& painter, QPoint pixel, const QTransform& toView) {
+    const QRectF cell = toView.mapRect(QRectF(pixel, QSizeF(1, 1)));
+    const QRectF ring = centred(cell.size().expandedTo({9, 9}), cell.center());
+    painter.setBrush(Qt::NoBrush);
+    painter.setPen(QPen(Qt::black, 4));
+    painter.drawRect(ring);
+    painter.setPen(QPen(theme::warning, 2));
+    painter.drawRect(ring);
+}
+
+} // namespace
+
+std::vector<PaneGeometry> layOut(const Scene& scene, const Camera& camera, const QRectF& area) {
+    const QSizeF room(columnWidth(scene, area.width()),
+                      std::max(area.height() - headerHeight - footerHeight, 1.0));
+    std::vector<PaneGeometry> places;
+    double tallest = 0;
+    for (const Pane& pane : scene.panes) {
+        const double left =
+            area.left() + margin + static_cast<double>(places.size()) * (room.width() + margin);
+        const QRectF column({left, area.top() + headerHeight}, room);
+        PaneGeometry& place = places.emplace_back();
+        place.frame = centred(room.boundedTo({room.width(), 180}), column.center());
+        if (pane.isDrawn()) {
+            const Camera view = pane.sharesCamera ? camera : Camera{};
+            const QSizeF drawn = pane.extent().size() * fittingScale(pane, room) * view.zoom;
+            place.frame = centred(drawn.boundedTo(room), column.center());
+            QRectF whole({0, 0}, drawn);
+            whole.moveLeft(std::clamp(column.center().x() - view.centre.x() * drawn.width(),
+                                      std::min(place.frame.right() - drawn.width(), place.frame.left()),
+                                      place.frame.left()));
+            whole.moveTop(std::clamp(column.center().y() - view.centre.y() * drawn.height(),
+                                     std::min(place.frame.bottom() - drawn.height(), place.frame.top()),
+                                     place.frame.top()));
+            place.toView = mapping(pane.extent(), whole);
+        }
+        tallest = std::max(tallest, place.frame.height());
+    }
+    // Captions hug the pictures, in one line across the panes.
+    for (PaneGeometry& place : places) {
+        const double width = std::max(place.frame.width(), std::min(room.width(), 360.0));
+        const QRectF block = centred({width, tallest}, place.frame.center());
+        place.header = {block.left(), block.top() - headerHeight, width, headerHeight - 4};
+        place.footer = {block.left(), block.bottom() + 6, width, footerHeight - 6};
+    }
+    return places;
+}
+
+int naturalHeight(const Scene& scene, int width) {
+    const double side = columnWidth(scene, width);
+    double tallest = 180;
+    for (const Pane& pane : scene.panes) {
+        if (pane.isDrawn())
+            tallest = std::max(tallest, pane.extent().height() * fittingScale(pane, {side, side}));
+    }
+    return static_cast<int>(std::ceil(tallest + headerHeight + footerHeight));
+}
+
+void paintContents(QPainter& painter, const Pane& pane, const QRectF& window, const QRectF& frame,
+                   const Pick& pick) {
+    const QTransform toView = mapping(window, frame);
+    painter.save();
+    painter.setClipRect(frame, painter.hasClipping() ? Qt::IntersectClip : Qt::ReplaceClip);
+    painter.fillRect(frame, theme::well);
+    if (pane.picture) paintPicture(painter, *pane.picture, toView, frame);
+    if (pane.marks) paintPicture(painter, *pane.marks, toView, frame);
+    if (pane.boxes) {
+        paintBoxes(painter, *pane.boxes, pane.boxStyle, toView, frame);
+        paintPickedBox(painter, *pane.boxes, pick.box, toView);
+    } else if (pane.picture) {
+        paintValues(painter, *pane.picture, toView, frame);
+        if (pick.pixel) paintPickedPixel(painter, *pick.pixel, toView);
+    }
+    painter.restore();
+}
+
+QImage thumbnailOf(const Pane& pane, QSize size) {
+    if (!pane.isDrawn()) return {};
+    const QSizeF fitted = pane.extent().size().scaled(size * 2, Qt::KeepAspectRatio);
+    QImage image(fitted.toSize().expandedTo({2, 2}), QImage::Format_RGB32);
+    QPainter painter(&image);
+    paintContents(painter, pane, pane.extent(), image.rect());
+    painter.end();
+    image.setDevicePixelRatio(2);
+    return image;
+}
+
+std::optional<QPoint> correspondingPixel(const Pane& from, QPoint pixel, const Pane& to) {
+    if (&from == &to) return pixel;
+    if (!from.picture || !to.picture || !from.sharesCamera || !to.sharesCamera) return std::nullopt;
+    const QPointF point = mapping(from.extent(), to.extent()).map(QPointF(pixel) + QPointF(0.5, 0.5));
+    return QPoint(static_cast<int>(point.x()), static_cast<int>(point.y()));
+}
+
+void paintScene(QPainter& painter, const Scene& scene, const Camera& camera, const Pick& pick,
+                const QRectF& area) {
+    painter.fillRect(area, theme::canvas);
+    const std::vector<PaneGeometry> places = layOut(scene, camera, area);
+    for (std::size_t i = 0; i < places.size(); ++i) {
+        const Pane& pane = scene.panes[i];
+        const PaneGeometry& place = places[i];
+        paintHeader(painter, pane, place.header);
+        if (!pane.isDrawn()) {
+            paintMessage(
+                painter, pane,
+                QRectF(place.header.bottomLeft() + QPointF(0, 4), place.footer.topRight() - QPointF(0, 6)));
+            continue;
+        }
+        Pick here{pick.box};
+        if (pick.pixel) here.pixel = correspondingPixel(*scene.subject(), *pick.pixel, pane);
+        paintContents(painter, pane, place.toView.inverted().mapRect(place.frame), place.frame, here);
+        paintFooter(painter, pane, place.footer);
+    }
+}
+
+} // namespace loupe

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "ui/render/box_layer.h"
+#include "ui/render/picture.h"
+
+namespace loupe {
+
+enum class ViewKind { BeforeAfter, Output, Gradient };
+
+/// One picture with its heading. All of it is finished and immutable, so any thread may paint it.
+struct Pane {
+    QString title;
+    QString subtitle;
+    /// Stands in for the picture, or explains it from beneath.
+    QString message;
+    bool failed = false;
+
+    /// The values shown, or what the boxes or marks are drawn on.
+    std::shared_ptr<const Picture> picture;
+    std::shared_ptr<const BoxLayer> boxes;
+    BoxStyle boxStyle = BoxStyle::Candidates;
+    /// For `where`: the indices, and the elements that they name.
+    std::optional<Tensor> indices;
+    std::shared_ptr<const Picture> marks;
+    /// A filter is not a picture of the same place as its neighbour, so it keeps its own zoom.
+    bool sharesCamera = true;
+
+    bool isDrawn() const { return picture || boxes; }
+    QRectF extent() const {
+        return boxes ? boxes->extent : picture ? QRectF({0, 0}, picture->size()) : QRectF();
+    }
+};
+
+struct Scene {
+    /// The input or step shown.
+    std::string name;
+    std::vector<Pane> panes;
+    /// The pane that the table lists and a picked pixel belongs to.
+    std::size_t subjectPane = 0;
+
+    const Pane* subject() const { return subjectPane < panes.size() ? &panes[subjectPane] : nullptr; }
+};
+
+/// Relative to each pane's extent, so that a strided output stays in step with its input.
+struct Camera {
+    QPointF centre{0.5, 0.5};
+    /// 1 fits the whole.
+    double zoom = 1;
+};
+
+struct Pick {
+    Index box = -1;
+    /// The other boxes where the user clicked.
+    std::vector<Index> boxesThere;
+    std::optional<QPoint> pixel;
+};
+
+} // namespace loupe

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <QString>
+#include <filesystem>
+#include <string_view>
+
+namespace loupe {
+
+inline QString qt(std::string_view text) {
+    return QString::fromUtf8(text.data(), static_cast<qsizetype>(text.size()));
+}
+
+inline QString fileNameOf(const std::filesystem::path& path) {
+    return qt(path.filename().string());
+}
+
+/// Qt guesses whether a tooltip is markup, so text from users and files is always marked up as itself.
+inline QString plainTip(const QString& text) {
+    return text.isEmpty() ? text : "<qt>" + text.toHtmlEscaped().replace('\n', "<br>") + "</qt>";
+}
+
+/// The engine's messages start in lower case, to follow a place.
+inline QString capitalised(QString text) {
+    if (!text.isEmpty()) text[0] = text[0].toUpper();
+    return text;
+}
+
+/// To about four digits, for labels where the exact value would not fit.
+inline QString shortNumber(double value) {
+    return QString::number(value, 'g', qAbs(value) >= 1e4 && qAbs(value) < 1e6 ? 6 : 4);
+}
+
+} // namespace loupe

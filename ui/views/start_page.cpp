@@ -1,0 +1,141 @@
+#include "ui/views/start_page.h"
+
+#include <QBoxLayout>
+#include <QDir>
+#include <QGridLayout>
+#include <QPushButton>
+#include <QToolButton>
+
+#include "engine/graph/experiment_file.h"
+#include "ui/document/recent_files.h"
+#include "ui/render/renderer.h"
+#include "ui/render/scene_builder.h"
+#include "ui/text.h"
+#include "ui/widgets.h"
+
+namespace loupe {
+namespace {
+
+constexpr QSize sampleSize{200, 140};
+constexpr int samplesInARow = 3;
+
+struct Sample {
+    QString path;
+    QString title;
+    QImage picture;
+};
+
+/// Each is pictured by its own last step.
+std::vector<Sample> samplesIn(const std::filesystem::path& folder, const std::stop_token& stop) {
+    std::vector<Sample> samples;
+    Executor executor;
+    for (const QFileInfo& file :
+         QDir(qt(folder.string())).entryInfoList({"*.loupe.json"}, QDir::Files, QDir::Name)) {
+        Sample& sample = samples.emplace_back(Sample{file.absoluteFilePath(), file.baseName(), {}});
+        try {
+            const Experiment experiment = loadExperiment(sample.path.toStdString());
+            if (!experiment.title.empty()) sample.title = qt(experiment.title);
+            if (experiment.steps.empty()) continue;
+            const ViewRequest view{{experiment.steps.back().name, ""}, ViewKind::Output};
+            const Snapshot snapshot{experiment, executor.run(requestFor(experiment, view), stop)};
+            sample.picture = thumbnailOf(*SceneBuilder().build(snapshot, view, stop).subject(), sampleSize);
+        } catch (const Error&) {
+            // It stays on offer without a picture, and opening it tells what is wrong.
+        }
+    }
+    return samples;
+}
+
+QString buttonText(const QWidget& widget, const QString& text, int width) {
+    return widget.fontMetrics().elidedText(text, Qt::ElideMiddle, width).replace('&', "&&");
+}
+
+/// On two lines, since a button does not wrap its text.
+QString captionOf(const QWidget& widget, const QString& title) {
+    QStringList rest = title.split(' ');
+    QString first = rest.takeFirst();
+    while (!rest.isEmpty() && !first.endsWith(':') &&
+           widget.fontMetrics().horizontalAdvance(first + ' ' + rest.front()) < sampleSize.width()) {
+        first += ' ' + rest.takeFirst();
+    }
+    return first.replace('&', "&&") + '\n' + buttonText(widget, rest.join(' '), sampleSize.width() + 20);
+}
+
+} // namespace
+
+StartPage::StartPage(const std::filesystem::path& sampleFolder)
+    : sampleFolder_(sampleFolder), samples_(new QGridLayout), recent_(new QVBoxLayout) {
+    setObjectName("start");
+    setAttribute(Qt::WA_StyledBackground);
+
+    auto* zone = new QFrame;
+    zone->setObjectName("dropZone");
+    auto* invitation = new QVBoxLayout(zone);
+    invitation->setContentsMargins(40, 28, 40, 28);
+    invitation->setSpacing(10);
+    QLabel* logo = makeLabel();
+    logo->setPixmap(QIcon(":/icons/tensorloupe.svg").pixmap(48));
+    QPushButton* browse = makeButton("Open files…", "browse", "primary");
+    connect(browse, &QPushButton::clicked, this, &StartPage::browseRequested);
+    for (QWidget* each : std::initializer_list<QWidget*>{
+             logo, makeLabel("Drop a photo and its boxes here", "title"),
+             makeLabel("Images, arrays, box files, folders and saved experiments. Pasting works too.",
+                       "muted"),
+             browse}) {
+        invitation->addWidget(each, 0, Qt::AlignHCenter);
+    }
+
+    auto* page = new QWidget;
+    page->setFixedWidth(760);
+    auto* column = new QVBoxLayout(page);
+    column->setSpacing(10);
+    column->addStretch(2);
+    column->addWidget(zone);
+    column->addSpacing(10);
+    column->addLayout(samples_);
+    column->addSpacing(10);
+    column->addLayout(recent_);
+    column->addStretch(3);
+    recent_->setSpacing(0);
+    (new QHBoxLayout(this))->addWidget(page);
+}
+
+void StartPage::showEvent(QShowEvent*) {
+    listRecentFiles();
+    if (samples_->isEmpty() && !sampleFolder_.empty()) loadSamples();
+}
+
+void StartPage::loadSamples() {
+    background_.submit([folder = std::exchange(sampleFolder_, {})](
+                           const std::stop_token& stop) { return samplesIn(folder, stop); },
+                       [this](const std::vector<Sample>& samples) {
+                           for (const Sample& sample : samples) {
+                               auto* button = new QToolButton;
+                               button->setObjectName("sample." + QFileInfo(sample.path).baseName());
+                               button->setProperty("role", "sample");
+                               button->setToolButtonStyle(Qt::ToolButtonTextUnderIcon);
+                               button->setIcon(QPixmap::fromImage(sample.picture));
+                               button->setIconSize(sampleSize);
+                               button->setText(captionOf(*this, sample.title));
+                               button->setFixedWidth(sampleSize.width() + 40);
+                               button->setToolTip(plainTip("Open the sample: " + sample.title));
+                               connect(button, &QToolButton::clicked, this,
+                                       [this, path = sample.path] { emit openRequested({path}); });
+                               samples_->addWidget(button, samples_->count() / samplesInARow,
+                                                   samples_->count() % samplesInARow);
+                           }
+                       });
+}
+
+void StartPage::listRecentFiles() {
+    while (const std::unique_ptr<QLayoutItem> item{recent_->takeAt(0)}) delete item->widget();
+    const QStringList paths = recentFiles().mid(0, 4);
+    if (!paths.isEmpty()) recent_->addWidget(makeHeading("Recent"));
+    for (const QString& path : paths) {
+        QPushButton* button = makeButton(buttonText(*this, path, 700), "recent", "quiet");
+        connect(button, &QPushButton::clicked, this, [this, path] { emit openRequested({path}); });
+        recent_->addWidget(button);
+    }
+}
+
+} // namespace loupe

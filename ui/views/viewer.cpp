@@ -1,0 +1,158 @@
+#include "ui/views/viewer.h"
+
+#include <QBoxLayout>
+#include <QComboBox>
+#include <QPushButton>
+#include <QSpinBox>
+#include <QTabBar>
+
+#include "engine/ops/op.h"
+#include "ui/text.h"
+#include "ui/views/canvas.h"
+#include "ui/widgets.h"
+
+namespace loupe {
+namespace {
+
+QSpinBox* makeSliceBox(const QString& name) {
+    auto* box = new QSpinBox;
+    box->setObjectName(name);
+    box->setAccessibleName(name);
+    box->setPrefix(name + ' ');
+    box->setButtonSymbols(QSpinBox::NoButtons);
+    box->setToolTip("Scroll, type or use the arrow keys to choose the " + name);
+    return box;
+}
+
+} // namespace
+
+Viewer::Viewer(Document& document, Presenter& presenter)
+    : document_(document),
+      presenter_(presenter),
+      tabs_(makeTabs({"Before | After", "Output", "Gradient"}, "views")),
+      output_(makeComboBox("output")),
+      batch_(makeSliceBox("batch")),
+      channel_(makeSliceBox("channel")),
+      canvas_(new Canvas),
+      offer_(makeOffer()) {
+    QPushButton* fit = makeButton("Fit", "fit");
+    QPushButton* actual = makeButton("100%", "actualSize");
+    output_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+    output_->setToolTip("Which of the step's outputs to show");
+
+    auto* bar = new QHBoxLayout;
+    bar->setContentsMargins(12, 8, 12, 6);
+    bar->setSpacing(6);
+    bar->addWidget(tabs_);
+    bar->addStretch();
+    for (QWidget* each : std::initializer_list<QWidget*>{output_, batch_, channel_, fit, actual})
+        bar->addWidget(each);
+    auto* column = new QVBoxLayout(this);
+    column->setContentsMargins(0, 0, 0, 0);
+    column->setSpacing(0);
+    column->addLayout(bar);
+    column->addWidget(canvas_, 1);
+    column->addWidget(offer_);
+
+    // A mark that came and went with each step of a drag would only flicker.
+    staleDelay_.setSingleShot(true);
+    staleDelay_.setInterval(200);
+    connect(&staleDelay_, &QTimer::timeout, this,
+            [this] { canvas_->setStaleMark(canvas_->scene().panes.empty() ? "Working…" : "Out of date"); });
+    connect(fit, &QPushButton::clicked, canvas_, &Canvas::fit);
+    connect(actual, &QPushButton::clicked, canvas_, &Canvas::showActualSize);
+    connect(tabs_, &QTabBar::currentChanged, this, &Viewer::applyControls);
+    connect(output_, &QComboBox::activated, this, &Viewer::applyControls);
+    connect(batch_, &QSpinBox::valueChanged, this, &Viewer::applyControls);
+    connect(channel_, &QSpinBox::valueChanged, this, &Viewer::applyControls);
+    connect(canvas_, &Canvas::picked, &presenter, &Presenter::setPick);
+    connect(&presenter, &Presenter::pickChanged, this, [this] { canvas_->setPick(presenter_.pick()); });
+    connect(&presenter, &Presenter::sceneChanged, this, &Viewer::showScene);
+    connect(&presenter, &Presenter::stateChanged, this, &Viewer::showState);
+    connect(&document, &Document::viewChanged, this, &Viewer::showView);
+    showScene();
+}
+
+QWidget* Viewer::makeOffer() {
+    auto* offer = new QWidget;
+    auto* row = new QHBoxLayout(offer);
+    row->setContentsMargins(12, 0, 12, 12);
+    row->addStretch();
+    row->addWidget(makeLabel("Try", "muted"));
+    for (const auto& [name, title] : {std::pair{"dilation2d", "Dilation"},
+                                      {"cast", "Cast"},
+                                      {"where", "Where"},
+                                      {"select", "Select"},
+                                      {"nms", "NMS"}}) {
+        QPushButton* button = makeButton(title, QString("try.") + name, "primary");
+        button->setToolTip(plainTip(qt(findOp(name)->summary)));
+        connect(button, &QPushButton::clicked, this, [this, op = name] { emit opRequested(op); });
+        row->addWidget(button);
+    }
+    row->addStretch();
+    return offer;
+}
+
+void Viewer::showView() {
+    const ViewRequest& view = document_.view();
+    const QSignalBlocker quiet(tabs_);
+    tabs_->setCurrentIndex(static_cast<int>(view.kind));
+    offer_->setVisible(document_.selectedInput());
+
+    output_->clear();
+    output_->addItem("result", "");
+    if (const Step* step = document_.selectedStep()) {
+        for (const ExtraOutput& extra : findOp(step->op)->extraOutputs) {
+            output_->addItem('.' + qt(extra.name), qt(extra.name));
+            output_->setItemData(output_->count() - 1, plainTip(qt(extra.help)), Qt::ToolTipRole);
+        }
+    }
+    output_->setCurrentIndex(output_->findData(qt(view.subject.output)));
+    output_->setVisible(output_->count() > 1 && view.kind != ViewKind::Gradient);
+}
+
+void Viewer::showScene() {
+    canvas_->setScene(presenter_.scene());
+    canvas_->setPick(presenter_.pick());
+    if (staleDelay_.isActive()) staleDelay_.start();
+
+    Index batches = 1;
+    Index channels = 1;
+    for (const Pane& pane : presenter_.scene()->panes) {
+        if (pane.boxes) batches = std::max(batches, pane.boxes->set.groups);
+        if (pane.boxes || !pane.picture) continue;
+        batches = std::max(batches, pane.picture->plane.batches);
+        channels = std::max(channels, pane.picture->plane.channels);
+    }
+    const bool colour = channels == 3 || channels == 4;
+    const QSignalBlocker quietBatch(batch_);
+    const QSignalBlocker quietChannel(channel_);
+    const auto show = [](QSpinBox* box, Index count, int first, Index value) {
+        box->setRange(first, static_cast<int>(count - 1));
+        if (box->value() != value) box->setValue(static_cast<int>(value));
+        box->setVisible(count > 1);
+    };
+    channel_->setSpecialValueText(colour ? "RGB" : "");
+    show(batch_, batches, 0, document_.view().slice.batch);
+    show(channel_, channels, colour ? -1 : 0, document_.view().slice.channel);
+}
+
+void Viewer::showState() {
+    if (presenter_.isCurrent()) {
+        staleDelay_.stop();
+        canvas_->setStaleMark({});
+    } else if (!staleDelay_.isActive() && canvas_->staleMark().isEmpty()) {
+        staleDelay_.start();
+    }
+}
+
+void Viewer::applyControls() {
+    ViewRequest view = document_.view();
+    view.kind = static_cast<ViewKind>(tabs_->currentIndex());
+    view.subject.output = output_->currentData().toString().toStdString();
+    if (sender() == batch_) view.slice.batch = batch_->value();
+    if (sender() == channel_) view.slice.channel = channel_->value();
+    document_.setView(view);
+}
+
+} // namespace loupe

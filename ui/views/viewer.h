@@ -1,0 +1,45 @@
+#pragma once
+
+#include <QWidget>
+
+#include "ui/document/presenter.h"
+
+class QComboBox;
+class QSpinBox;
+class QTabBar;
+
+namespace loupe {
+
+class Canvas;
+
+/// The centre of the window: the choice of view above the canvas.
+class Viewer : public QWidget {
+    Q_OBJECT
+
+public:
+    Viewer(Document& document, Presenter& presenter);
+
+    Canvas& canvas() { return *canvas_; }
+
+signals:
+    void opRequested(const std::string& op);
+
+private:
+    QWidget* makeOffer();
+    void showView();
+    void showScene();
+    void showState();
+    void applyControls();
+
+    Document& document_;
+    Presenter& presenter_;
+    QTabBar* tabs_;
+    QComboBox* output_;
+    QSpinBox* batch_;
+    QSpinBox* channel_;
+    Canvas* canvas_;
+    QWidget* offer_;
+    QTimer staleDelay_;
+};
+
+} // namespace loupe
