@@ -106,7 +106,8 @@ QWidget* MainWindow::makeWorkspace() {
     viewer_ = new Viewer(document_, presenter_);
     dropTargets_ = new DropTargets(viewer_);
     QSplitter* centre =
-        makeSplitter(Qt::Vertical, {viewer_, new BottomPanel(document_, presenter_)}, {400, 210}, 0);
+        makeSplitter(Qt::Vertical, {viewer_, new BottomPanel(document_, presenter_)}, {600, 200}, 0);
+    centre->setStretchFactor(1, 1);
     centre->setObjectName("centre");
     return makeSplitter(Qt::Horizontal, {cards_, centre, makeSidePanel()}, {248, 700, 320}, 1);
 }

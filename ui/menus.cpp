@@ -20,9 +20,6 @@
 namespace loupe {
 namespace {
 
-/// A group with more ops than this, other than the first, folds into a submenu.
-constexpr int mostOpsUnfolded = 3;
-
 class Menus {
 public:
     explicit Menus(MainWindow& window)
@@ -106,10 +103,9 @@ private:
         for (const Op& op : allOps()) {
             QMenu*& group = groups[op.group];
             if (!group) {
-                if (!ops_->isEmpty() && ops_->actions().back()->menu() == nullptr) ops_->addSeparator();
-                const bool folded =
-                    groups.size() > 1 && std::ranges::count(allOps(), op.group, &Op::group) > mostOpsUnfolded;
-                group = folded ? ops_->addMenu(qt(op.group).replace('&', "&&")) : ops_;
+                // The first group is the main one, and the rest fold away.
+                if (groups.size() == 2) ops_->addSeparator();
+                group = groups.size() == 1 ? ops_ : ops_->addMenu(qt(op.group).replace('&', "&&"));
                 group->setToolTipsVisible(true);
             }
             add(*group, ("add." + op.name).c_str(), qt(op.title), {}, [window = &window_, &op] {

@@ -234,6 +234,10 @@ void Importer::deliver(Haul haul) {
             if (!added.empty()) selected = addFiles(experiment, added);
         });
         if (!refusal.isEmpty()) haul.errors << refusal;
+        // The Gradient view would hide what has just been opened.
+        const bool added = haul.files.back().second.empty();
+        if (added && document_.view().kind == ViewKind::Gradient)
+            document_.setView({document_.view().subject});
     }
     if (!haul.errors.isEmpty()) emit failed(haul.errors.mid(0, 5).join('\n'));
     for (const ImportQuestion& question : haul.questions) emit questionRaised(question);

@@ -63,6 +63,7 @@ BottomPanel::BottomPanel(Document& document, Presenter& presenter)
         connect(model, &PaneTable::dataChanged, this, &BottomPanel::showPick, Qt::QueuedConnection);
         connect(model, &PaneTable::modelReset, this, &BottomPanel::showPick, Qt::QueuedConnection);
     }
+    connect(boxes_.get(), &PaneTable::modelReset, this, &BottomPanel::fitBoxColumns, Qt::QueuedConnection);
     connect(tabs_, &QTabBar::currentChanged, pages, &QStackedWidget::setCurrentIndex);
     connect(table_->horizontalHeader(), &QHeaderView::sortIndicatorChanged, this,
             [this](int section, Qt::SortOrder order) { model_->sort(section, order); });
@@ -100,13 +101,25 @@ void BottomPanel::useModel(PaneTable* model) {
     table_->scrollToTop();
     table_->setSelectionBehavior(model == values_.get() ? QTableView::SelectItems : QTableView::SelectRows);
     table_->verticalHeader()->setVisible(!boxes);
-    if (boxes) table_->horizontalHeader()->setSectionResizeMode(QHeaderView::Stretch);
+    fitBoxColumns();
     connect(table_->selectionModel(), &QItemSelectionModel::selectionChanged, this,
             [this](const QItemSelection& cells) {
                 if (linking_ || cells.isEmpty()) return;
                 const QScopedValueRollback guard(linking_, true);
                 presenter_.setPick(model_->pickAt(cells.front().topLeft()));
             });
+}
+
+void BottomPanel::fitBoxColumns() {
+    if (model_ != boxes_.get()) return;
+    QHeaderView& header = *table_->horizontalHeader();
+    header.setSectionResizeMode(QHeaderView::Stretch);
+    for (int column = 0; column < header.count(); ++column) {
+        const QVariant size = model_->headerData(column, Qt::Horizontal, Qt::SizeHintRole);
+        if (!size.isValid()) continue;
+        header.setSectionResizeMode(column, QHeaderView::Fixed);
+        header.resizeSection(column, size.toSize().width());
+    }
 }
 
 void BottomPanel::showPick() {

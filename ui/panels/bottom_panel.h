@@ -19,6 +19,8 @@ public:
 private:
     void showScene();
     void useModel(PaneTable* model);
+    /// Numbers share whatever room the words leave.
+    void fitBoxColumns();
     void showPick();
     void showFindings();
 

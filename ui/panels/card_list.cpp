@@ -168,6 +168,11 @@ std::string CardList::inputAt(QPoint point) const {
     return document_.experiment().findInput(name) ? name : "";
 }
 
+void CardList::resizeEvent(QResizeEvent* event) {
+    QListWidget::resizeEvent(event);
+    scrollTo(currentIndex());
+}
+
 void CardList::refresh() {
     const Experiment& experiment = document_.experiment();
     const Runner& runner = document_.runner();

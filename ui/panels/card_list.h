@@ -14,6 +14,9 @@ public:
     /// The input whose card is at a point of the viewport; empty if none.
     std::string inputAt(QPoint point) const;
 
+protected:
+    void resizeEvent(QResizeEvent* event) override;
+
 private:
     void refresh();
 

@@ -84,8 +84,11 @@ public:
     QVariant headerData(int section, Qt::Orientation orientation, int role) const override {
         if (orientation == Qt::Vertical || section < 0 || section >= columnCount()) return {};
         if (role == Qt::TextAlignmentRole) return rightAligned;
-        if (role != Qt::DisplayRole) return {};
         const BoxColumn column = order_.columns[section];
+        const bool inWords = column == BoxColumn::Fate ||
+                             (column == BoxColumn::Class && !order_.layer->set.classNames.empty());
+        if (role == Qt::SizeHintRole && inWords) return QSize(100, 20);
+        if (role != Qt::DisplayRole) return {};
         return QString(column != sortedBy_ ? ""
                        : falling_          ? "↓ "
                                            : "↑ ") +

@@ -16,7 +16,7 @@
 namespace loupe {
 namespace {
 
-constexpr QSize sampleSize{200, 140};
+constexpr QSize sampleSize{248, 150};
 constexpr int samplesInARow = 3;
 
 struct Sample {
@@ -86,7 +86,7 @@ StartPage::StartPage(const std::filesystem::path& sampleFolder)
     }
 
     auto* page = new QWidget;
-    page->setFixedWidth(760);
+    page->setFixedWidth(904);
     auto* column = new QVBoxLayout(page);
     column->setSpacing(10);
     column->addStretch(2);

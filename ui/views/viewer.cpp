@@ -19,8 +19,7 @@ QSpinBox* makeSliceBox(const QString& name) {
     box->setObjectName(name);
     box->setAccessibleName(name);
     box->setPrefix(name + ' ');
-    box->setButtonSymbols(QSpinBox::NoButtons);
-    box->setToolTip("Scroll, type or use the arrow keys to choose the " + name);
+    box->setToolTip("Which " + name + " to show");
     return box;
 }
 
