@@ -48,7 +48,7 @@ private:
     Document document_;
     Presenter presenter_{document_};
     Importer importer_{document_};
-    FileWatcher watcher_{document_};
+    FileWatcher watcher_{document_.runner()};
     FileCommands files_{*this, document_, importer_};
     QStackedWidget* pages_ = nullptr;
     QWidget* notice_ = nullptr;

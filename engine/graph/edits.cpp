@@ -139,7 +139,6 @@ void replaceInput(Experiment& experiment, const std::string& name, Source source
     Input* input = experiment.findInput(name);
     if (!input) throw Error(unknownWord("input", name, namesOf(experiment.inputs)));
     input->source = std::move(source);
-    experiment.expectations.clear();
 }
 
 } // namespace loupe

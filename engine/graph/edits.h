@@ -31,7 +31,7 @@ void rewire(Experiment& experiment, const std::string& step, const std::string& 
 /// Feeds a port a typed value: in place if it has one to itself, or else as a new input.
 void wireLiteral(Experiment& experiment, const std::string& step, const std::string& port, Source literal);
 
-/// Keeps the name and the readers. Expectations are dropped, since they were about the other data.
+/// Keeps the name and the readers.
 void replaceInput(Experiment& experiment, const std::string& name, Source source);
 
 } // namespace loupe

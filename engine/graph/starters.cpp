@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/analysis/layout.h"
 #include "engine/analysis/statistics.h"
 #include "engine/graph/edits.h"
 #include "engine/graph/filter_presets.h"
@@ -124,6 +125,8 @@ private:
     }
 
     static void setAttributes(const Op& op, Step& step, const Tensor* x) {
+        if (x && op.findAttribute("data_format") && looksChannelsFirst(x->shape()))
+            step.attrs["data_format"] = std::string("NCHW");
         if (op.name == "cast") {
             step.attrs["to"] = std::string(x && x->dtype() == DType::Float32 ? "float16" : "float32");
         }

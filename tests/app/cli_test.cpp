@@ -54,6 +54,37 @@ private slots:
         QCOMPARE(run({"ops", "cast", "--json"}).json()["ops"][0]["like"]["tfjs"]["float_to_integer"], "wrap");
     }
 
+    void newBuildsWhatADropWould() {
+        const QString photo = SOURCE_DIR "/datasets/coins.png";
+        QCOMPARE(run({"new", "where", photo, "-o", "where.loupe.json"}).status, 0);
+        QCOMPARE(run({"run", "where.loupe.json", "--print", "found", "--json"})
+                     .json()["tensors"]["found"]["shape"][1],
+                 3);
+
+        const QString tracks = SOURCE_DIR "/tests/files/det.txt";
+        QVERIFY(run({"new", "nms", photo, tracks, "-o", "nms.loupe.json"}).messages.contains("\"image\""));
+        QCOMPARE(run({"new", "nms", photo, tracks, "--option", "image=2", "-o", "nms.loupe.json"}).status, 0);
+        QCOMPARE(run({"run", "nms.loupe.json", "--print", "kept.count", "--json"})
+                     .json()["tensors"]["kept.count"]["values"][0],
+                 3);
+        QCOMPARE(run({"new", "cast", photo, "--option", "image=2", "-o", "cast.loupe.json"}).status, 2);
+    }
+
+    void exportNeedsNoDisplay() {
+        QCOMPARE(run({"export", coins, "grown", "--view", "gradient", "--size", "800x300", "-o", "view.png"})
+                     .status,
+                 0);
+        QCOMPARE(contentsOf(folder_.filePath("view.png")).mid(12, 12),
+                 "IHDR" + QByteArray::fromHex("000003200000012c"));
+        QCOMPARE(run({"export", coins, "kept.count", "-o", "count.npy"}).status, 0);
+        QCOMPARE(contentsOf(folder_.filePath("count.npy")).right(8), QByteArray::fromHex("1800000000000000"));
+
+        QCOMPARE(run({"export", coins, "--set", "grown.strides=0", "grown", "-o", "failed.png"}).status, 2);
+        QVERIFY(!QFile::exists(folder_.filePath("failed.png")));
+        QVERIFY(run({"export", coins, "--size", "big", "-o", "view.png"}).messages.contains("--size"));
+        QVERIFY(run({coins}).messages.contains("no display"));
+    }
+
     void infoSaysHowAFileWasRead() {
         const QString tracks = SOURCE_DIR "/tests/files/det.txt";
         const Outcome doubt = run({"info", tracks, "--json"});

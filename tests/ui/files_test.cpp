@@ -151,6 +151,15 @@ private slots:
         waitForValue("3");
     }
 
+    void aMovedFileKeepsItsReading() {
+        Driver user;
+        user.drop({user.write("moved.loupe.json",
+                              R"({"version": 1, "inputs": {"raw": {"file": "old/det.txt", "image": 2}}})")});
+        user.click("locate");
+        user.answerFileDialog(SOURCE_DIR "/tests/files/det.txt");
+        QVERIFY(user.cardText("raw").contains("3 boxes"));
+    }
+
     void aMissingInputIsLocated() {
         Driver user;
         user.drop({user.write("moved.loupe.json", R"({"version": 1, "inputs": {"photo": {"file": "gone.png"}},

@@ -84,6 +84,16 @@ private slots:
         QCOMPARE(layer->boxesAt({45, 45}, 1), std::vector<Index>{2});
     }
 
+    void aCrowdOfBoxesIsDrawnAsADensity() {
+        BoxSet set;
+        set.boxes.assign(5000, {{10, 10, 30, 30}, 0.5});
+        set.boxes.push_back({{-1e9, 50, 1e9, 1e9}, 0.5});
+        const QImage overview = makeBoxLayer(set, {}, QSizeF(64, 64))->overviews[0];
+        const auto opacity = [&](int x, int y) { return overview.pixelColor(x * 16, y * 16).alpha(); };
+        QVERIFY(opacity(20, 10) > 100 && opacity(30, 20) > 100 && opacity(0, 50) > 0);
+        QCOMPARE(opacity(20, 20) + opacity(40, 10) + opacity(10, 40) + opacity(0, 60), 0);
+    }
+
     void typedValuesReadBack() {
         const auto again = [](const QString& text) {
             return typedValueText(parseTypedValue(text, DType::UInt8));

@@ -1,21 +1,19 @@
 #pragma once
 
-#include "ui/document/document.h"
+#include "ui/document/runner.h"
 
 namespace loupe {
 
-/// Reruns a document when one of its files changes. It polls, since a watch is lost when a file is
+/// Reruns an experiment when one of its files changes. It polls, since a watch is lost when a file is
 /// replaced, cannot be set on one that is missing, and sees nothing on a network drive.
 class FileWatcher : public QObject {
 public:
-    explicit FileWatcher(Document& document);
+    explicit FileWatcher(Runner& runner);
 
 private:
-    using Stamps = std::map<std::filesystem::path, std::string>;
     void look();
 
-    Document& document_;
-    Stamps stamps_;
+    Runner& runner_;
     QTimer timer_;
     Background background_;
 };

@@ -187,6 +187,11 @@ void Importer::fetch(const Wish& wish, Haul& haul, const std::stop_token& stop) 
             haul.opened.emplace(loadExperiment(path), path);
             return;
         }
+        // A file that has only moved is read as before.
+        const Input* former = haul.experiment.findInput(wish.replacing);
+        if (former && !wish.settled && former->source.file.filename() == path.filename() &&
+            tryToLoad({path, former->source.options, {}, former->source.annotations}))
+            return;
         const DroppedFile file = load(wish.source);
         if (file.contents->kind == FileKind::Image) haul.photo = path;
         if (file.contents->kind == FileKind::Array && !file.contents->alternatives.empty() && !wish.settled) {

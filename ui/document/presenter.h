@@ -17,6 +17,7 @@ public:
     const std::shared_ptr<const Scene>& scene() const { return scene_; }
     /// Whether the scene is of the experiment and the view as they are now.
     bool isCurrent() const { return document_.runner().isCurrent() && !sceneWork_.isBusy() && !sceneFailed_; }
+    bool isDrawing() const { return sceneWork_.isBusy(); }
     QImage thumbnail(const std::string& name) const;
 
     const Pick& pick() const { return pick_; }

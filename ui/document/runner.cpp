@@ -14,6 +14,14 @@ bool lostAnInput(const Snapshot& before, const Snapshot& after) {
 
 } // namespace
 
+std::string stampOfFiles(const Experiment& experiment) {
+    std::string stamp;
+    for (const Input& input : experiment.inputs) {
+        if (!input.source.literal) stamp += FileCache::stampOf(input.source.file, {});
+    }
+    return stamp;
+}
+
 Runner::Runner(RunnerOptions options) : options_(std::move(options)) {
     retry_.setSingleShot(true);
     connect(&retry_, &QTimer::timeout, this, &Runner::runAgain);
@@ -58,7 +66,9 @@ void Runner::runAgain() {
     retry_.stop();
     background_.submit(
         [this, request, experiment = experiment_](const std::stop_token& stop) {
-            return std::make_shared<const Snapshot>(Snapshot{experiment, executor_.run(request, stop)});
+            const std::string stamp = stampOfFiles(experiment);
+            return std::make_shared<const Snapshot>(
+                Snapshot{experiment, executor_.run(request, stop), stamp});
         },
         [this](std::shared_ptr<const Snapshot> snapshot) { accept(std::move(snapshot)); });
     emit stateChanged();
@@ -75,6 +85,7 @@ void Runner::report(std::optional<std::string> name, double progress) {
 }
 
 void Runner::accept(std::shared_ptr<const Snapshot> snapshot) {
+    progress_ = -1;
     activeName_.clear();
     if (triesLeft_ > 0 && snapshot_ && lostAnInput(*snapshot_, *snapshot)) {
         --triesLeft_;

@@ -9,6 +9,9 @@
 
 namespace loupe {
 
+/// Changes when any of the experiment's files does. It looks at the disk, so it is for a worker.
+std::string stampOfFiles(const Experiment& experiment);
+
 struct RunnerOptions {
     RunSettings settings;
     /// If not, a GPU is used once one is found.

@@ -2,8 +2,10 @@
 
 #include <QBoxLayout>
 #include <QHeaderView>
+#include <QKeyEvent>
 #include <QListWidget>
 #include <QScopedValueRollback>
+#include <QScrollBar>
 #include <QStackedWidget>
 #include <QTabBar>
 #include <QTableView>
@@ -14,6 +16,17 @@
 
 namespace loupe {
 namespace {
+
+/// Keeps Page Up and Page Down, which elsewhere walk the folder.
+class PagedTable : public QTableView {
+protected:
+    bool event(QEvent* event) override {
+        const int key = event->type() == QEvent::ShortcutOverride ? static_cast<QKeyEvent*>(event)->key() : 0;
+        if (key != Qt::Key_PageUp && key != Qt::Key_PageDown) return QTableView::event(event);
+        event->accept();
+        return true;
+    }
+};
 
 int cellWidthFor(const Picture& picture) {
     const DType dtype = picture.tensor.dtype();
@@ -27,7 +40,7 @@ BottomPanel::BottomPanel(Document& document, Presenter& presenter)
     : document_(document),
       presenter_(presenter),
       tabs_(makeTabs({"Table", "Findings"}, "bottomTabs")),
-      table_(new QTableView),
+      table_(new PagedTable),
       findings_(new QListWidget) {
     table_->setObjectName("table");
     table_->setAccessibleName("Table");
@@ -87,6 +100,10 @@ void BottomPanel::showScene() {
         useModel(model);
         break;
     }
+    if (std::exchange(listed_, presenter_.scene()->name) != presenter_.scene()->name) {
+        table_->scrollToTop();
+        table_->horizontalScrollBar()->setValue(0);
+    }
     if (model_ == boxes_.get() || !pane.picture) return;
     table_->horizontalHeader()->setDefaultSectionSize(pane.indices ? 110 : cellWidthFor(*pane.picture));
 }
@@ -98,7 +115,7 @@ void BottomPanel::useModel(PaneTable* model) {
     table_->horizontalHeader()->setSectionResizeMode(QHeaderView::Fixed);
     const std::unique_ptr<QItemSelectionModel> former(table_->selectionModel());
     table_->setModel(model);
-    table_->scrollToTop();
+
     table_->setSelectionBehavior(model == values_.get() ? QTableView::SelectItems : QTableView::SelectRows);
     table_->verticalHeader()->setVisible(!boxes);
     fitBoxColumns();

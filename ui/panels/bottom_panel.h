@@ -30,6 +30,7 @@ private:
     std::unique_ptr<PaneTable> indices_ = makeIndexTable();
     std::unique_ptr<PaneTable> values_ = makeValueTable();
     PaneTable* model_ = nullptr;
+    std::string listed_;
     QTabBar* tabs_;
     QTableView* table_;
     QListWidget* findings_;

@@ -47,8 +47,9 @@ Card cardFor(const std::string& name, const QString& kind, const RunResult& resu
     const Tensor* count = result.find({name, "count"});
     const Tensor* fates = result.find({name, "fate"});
     if (count && fates && count->size() == 1) {
-        card.contents = qt(grouped(static_cast<Index>(count->number(0))) + " of " +
-                           counted(fates->size(), "box", "boxes"));
+        card.contents =
+            qt(grouped(static_cast<Index>(count->number(0))) + " of " +
+               (fates->size() < 10000 ? counted(fates->size(), "box", "boxes") : grouped(fates->size())));
     }
     return card;
 }

@@ -171,7 +171,9 @@ void ImportPreview::offer(std::vector<Reading> readings) {
     question_.readings = std::move(readings);
     const bool listed = !question_.readings.empty();
     // The engine's advice after the semicolon is for the command line.
-    const QString reason = question_.reason.section("; set the option", 0, 0);
+    const QString reason =
+        question_.reason.section("; set the option", 0, 0)
+            .replace(qt(question_.source.file.string()), fileNameOf(question_.source.file));
     reason_->setText((reason.isEmpty() || reason.endsWith('.') ? reason : reason + '.') +
                      (reason.isEmpty() ? "" : " ") +
                      (listed ? "Choose the reading that looks right; it can be changed later."

@@ -51,8 +51,9 @@ void StatusLine::showReadout(const QString& readout) {
 }
 
 void StatusLine::refresh() {
-    const bool working = importer_.isBusy() || runner_.isBusy();
-    const bool stopped = !working && !runner_.isCurrent();
+    const bool stoppable = importer_.isBusy() || runner_.isBusy();
+    const bool stopped = !stoppable && !runner_.isCurrent();
+    const bool working = stoppable || presenter_.isDrawing();
     if (!working) {
         delay_.stop();
         slow_ = false;
@@ -71,7 +72,7 @@ void StatusLine::refresh() {
     progress_->setValue(qRound(fraction * 1000));
     progress_->setVisible(slow_);
     button_->setText(stopped ? "Run again" : "Cancel");
-    button_->setVisible(slow_ || stopped);
+    button_->setVisible((slow_ && stoppable) || stopped);
 }
 
 } // namespace loupe

@@ -53,9 +53,13 @@ BoxOrder orderBoxes(std::shared_ptr<const BoxLayer> layer, std::optional<BoxColu
         return {round > 0 ? static_cast<double>(round) : HUGE_VAL,
                 box.round > 0 ? -HUGE_VAL : nanLast(-box.score)};
     };
-    std::iota(order.boxOfRow.begin(), order.boxOfRow.end(), 0);
-    if (by || set.rules) std::ranges::stable_sort(order.boxOfRow, {}, key);
-    for (int row = 0; row < std::ssize(order.boxOfRow); ++row) order.rowOfBox[order.boxOfRow[row]] = row;
+    std::vector<std::pair<std::array<double, 2>, int>> keyed;
+    for (int index = 0; index < std::ssize(set.boxes); ++index) keyed.emplace_back(key(index), index);
+    if (by || set.rules) std::ranges::sort(keyed);
+    for (int row = 0; row < std::ssize(keyed); ++row) {
+        order.boxOfRow[row] = keyed[row].second;
+        order.rowOfBox[keyed[row].second] = row;
+    }
     return order;
 }
 

@@ -65,10 +65,16 @@ protected:
     void paintEvent(QPaintEvent*) override {
         QRectF part({0, 0}, QSizeF(size()).scaled(focus_.size(), Qt::KeepAspectRatioByExpanding));
         part.moveCenter(focus_.center());
+        QRectF frame = rect();
+        if (!pane_.boxes) {
+            // Only whole pixels, so that no value is cut in half.
+            part = focus_;
+            frame.setSize(focus_.size().scaled(size(), Qt::KeepAspectRatio));
+        }
         QPainter painter(this);
         Pane bare = pane_;
         if (bare.boxes) bare.boxStyle = BoxStyle::PickedOnly;
-        paintContents(painter, bare, part, rect(), pick_);
+        paintContents(painter, bare, part, frame, pick_);
     }
 
 private:
@@ -164,7 +170,7 @@ void WhyPanel::tellPixel(const Scene& scene, QPoint pixel) {
     verdict_->hide();
     related_->hide();
     setMessage(reason_, lines.join('\n'));
-    crop_->show(subject, {.pixel = pixel}, QRectF(pixel - QPoint(1, 1), QSize(3, 3)));
+    crop_->show(subject, {.pixel = pixel}, QRectF(pixel - QPoint(2, 1), QSize(5, 3)));
 }
 
 } // namespace loupe

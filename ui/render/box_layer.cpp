@@ -4,12 +4,15 @@
 #include <cmath>
 
 #include "engine/io/json.h"
+#include "ui/render/box_density.h"
 #include "ui/render/theme.h"
 
 namespace loupe {
 namespace {
 
 constexpr Index mostBoxesDrawn = 4000;
+/// Up to this many kept boxes are still drawn one by one when the rest are too many.
+constexpr Index mostKeptOverDensity = 1000;
 constexpr double overviewSide = 1024;
 
 QRectF placed(const BoxRecord& box, const QTransform& toImage) {
@@ -51,7 +54,8 @@ void paintEach(QPainter& painter, const BoxLayer& layer, const std::vector<Index
     // The more there are, the fainter each, so that a crowd still shows the photo beneath it.
     const double crowd = std::sqrt(static_cast<double>(boxes.size()) + 1);
     const double room = std::min(toView.mapRect(layer.extent).width() / 450, 2.0);
-    const double opacity = std::clamp(room * (byFate ? 120 / (crowd * crowd) : 9 / crowd), 0.02, 0.95);
+    const double opacity = std::clamp(room * (byFate ? 120 / (crowd * crowd) : 9 / crowd),
+                                      std::min(0.02 + 30 / (crowd * crowd), 0.95), 0.95);
     const Qt::PenStyle removedLine = byFate && boxes.size() <= 200 ? Qt::DashLine : Qt::SolidLine;
     const auto onView = [&](Index box) { return trimmed(toView.mapRect(layer.rects[box]), visible); };
     std::vector<Index> kept;
@@ -75,25 +79,35 @@ void paintEach(QPainter& painter, const BoxLayer& layer, const std::vector<Index
     }
 }
 
+void paintDensity(QImage& onto, const BoxLayer& layer, bool (*counts)(BoxFate), QColor colour,
+                  double opacity) {
+    QTransform toImage =
+        QTransform::fromScale(onto.width() / layer.extent.width(), onto.height() / layer.extent.height());
+    toImage.translate(-layer.extent.left(), -layer.extent.top());
+    BoxDensity density(onto.size());
+    for (std::size_t box = 0; box < layer.rects.size(); ++box) {
+        if (!layer.rects[box].isNull() && counts(layer.set.boxes[box].fate))
+            density.add(toImage.mapRect(layer.rects[box]));
+    }
+    QPainter(&onto).drawImage(0, 0, density.image(colour, opacity));
+}
+
 QImage overviewOf(const BoxLayer& layer, BoxStyle style, const std::stop_token& stop) {
+    throwIfCancelled(stop);
     const QSize size = layer.extent.size().scaled(overviewSide, overviewSide, Qt::KeepAspectRatio).toSize();
     QImage image(size.expandedTo({1, 1}), QImage::Format_ARGB32_Premultiplied);
     image.fill(0);
-    QTransform toView =
-        QTransform::fromScale(image.width() / layer.extent.width(), image.height() / layer.extent.height());
-    toView.translate(-layer.extent.left(), -layer.extent.top());
-    QPainter painter(&image);
-    const auto paintInBatches = [&](bool kept) {
-        std::vector<Index> batch;
-        for (Index box = 0; box < std::ssize(layer.rects); ++box) {
-            if ((layer.set.boxes[box].fate == BoxFate::Kept) == kept) batch.push_back(box);
-            if (std::ssize(batch) < mostBoxesDrawn && box + 1 < std::ssize(layer.rects)) continue;
-            throwIfCancelled(stop);
-            paintEach(painter, layer, std::exchange(batch, {}), style, toView, image.rect());
+    if (style == BoxStyle::Candidates) {
+        paintDensity(
+            image, layer, [](BoxFate) { return true; }, theme::candidate, 0.8);
+    } else {
+        paintDensity(
+            image, layer, [](BoxFate fate) { return fate == BoxFate::Suppressed; }, theme::suppressed, 0.5);
+        if (std::ssize(layer.set.kept) > mostKeptOverDensity) {
+            paintDensity(
+                image, layer, [](BoxFate fate) { return fate == BoxFate::Kept; }, theme::kept, 0.9);
         }
-    };
-    paintInBatches(false);
-    paintInBatches(true);
+    }
     return image;
 }
 
@@ -177,10 +191,12 @@ void paintBoxes(QPainter& painter, const BoxLayer& layer, BoxStyle style, const 
     if (std::ssize(shown) > mostBoxesDrawn) {
         painter.setRenderHint(QPainter::SmoothPixmapTransform);
         painter.drawImage(toView.mapRect(layer.extent), layer.overviews[static_cast<std::size_t>(style)]);
-    } else {
-        painter.setRenderHint(QPainter::Antialiasing, false);
-        paintEach(painter, layer, shown, style, toView, visible);
+        shown.clear();
+        if (style == BoxStyle::Fates && std::ssize(layer.set.kept) <= mostKeptOverDensity)
+            shown = layer.set.kept;
     }
+    painter.setRenderHint(QPainter::Antialiasing, false);
+    paintEach(painter, layer, shown, style, toView, visible);
     painter.restore();
 }
 

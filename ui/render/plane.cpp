@@ -2,15 +2,9 @@
 
 #include <algorithm>
 
+#include "engine/analysis/layout.h"
+
 namespace loupe {
-namespace {
-
-bool looksChannelsFirst(Index first, Index second, Index third) {
-    if (third <= 4) return false;
-    return (first <= 4 && second > 4) || (second == third && first != second);
-}
-
-} // namespace
 
 Plane::Plane(const Shape& tensorShape, PlaneChoice slice) : shape(tensorShape) {
     const std::size_t rank = shape.size();
@@ -23,7 +17,7 @@ Plane::Plane(const Shape& tensorShape, PlaneChoice slice) : shape(tensorShape) {
         columns = shape[1];
     } else if (rank > 2) {
         const Index* last = &shape[rank - 3];
-        channelsFirst = looksChannelsFirst(last[0], last[1], last[2]);
+        channelsFirst = looksChannelsFirst(shape);
         rows = last[channelsFirst ? 1 : 0];
         columns = last[channelsFirst ? 2 : 1];
         channels = last[channelsFirst ? 0 : 2];

@@ -11,6 +11,8 @@ namespace loupe {
 struct Snapshot {
     Experiment experiment;
     RunResult result;
+    /// The state of its files just before the run.
+    std::string stamp;
 };
 
 struct ViewRequest {

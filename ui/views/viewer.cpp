@@ -75,7 +75,7 @@ Viewer::Viewer(Document& document, Presenter& presenter)
 QWidget* Viewer::makeOffer() {
     auto* offer = new QWidget;
     auto* row = new QHBoxLayout(offer);
-    row->setContentsMargins(12, 0, 12, 12);
+    row->setContentsMargins(12, 6, 12, 12);
     row->addStretch();
     row->addWidget(makeLabel("Try", "muted"));
     for (const auto& [name, title] : {std::pair{"dilation2d", "Dilation"},
