@@ -91,7 +91,7 @@ private:
 
     Reference maskOf(const Reference& source) {
         const Tensor* tensor = tensorAt(source);
-        if (tensor && tensor->dtype() == DType::Bool) return source;
+        if (tensor && (tensor->dtype() == DType::Bool || isComplex(tensor->dtype()))) return source;
         const std::string mask =
             addStep(experiment_, {.name = "mask", .op = "greater", .inputs = {{"x", source}}});
         wireLiteral(experiment_, mask, "y",
@@ -158,7 +158,7 @@ private:
         const Reference of{selected, ""};
         const Reference wrt = step ? mainSource(*step).value_or(of) : of;
         return addStep(experiment_,
-                       {.name = "d" + wrt.name, .op = "gradient", .inputs = {{"of", of}, {"wrt", wrt}}});
+                       {.name = "d_" + wrt.name, .op = "gradient", .inputs = {{"of", of}, {"wrt", wrt}}});
     }
 
     Experiment& experiment_;

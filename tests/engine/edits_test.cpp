@@ -74,6 +74,12 @@ private slots:
         QVERIFY_THROWS_EXCEPTION(Error, presetFilter("disk", 0));
     }
 
+    void aStarterFollowsTheLayoutOfItsInput() {
+        Experiment experiment{.inputs = {{"maps", {.literal = Tensor::zeros(DType::Float32, {1, 3, 8, 9})}}}};
+        const std::string name = addStarter(experiment, *findOp("dilation2d"), "maps", {});
+        QCOMPARE(settingText(experiment.findStep(name)->attrs.at("data_format")), "NCHW");
+    }
+
     void weightsBringACastAndSurviveSaving() {
         Experiment experiment = chain();
         usePreset(experiment, "grown", "filter", "paraboloid", 3, {});

@@ -57,6 +57,7 @@ private slots:
         user.drop({user.writePhoto(), user.write("net.csv", "x1,y1,x2,y2,score\n100,180,300,280,0.9\n")});
         user.clickCard("raw");
         user.click("fileHolds");
+        chooseReading(user, "As it is read now");
         user.click("letterboxed");
         QCOMPARE(user.find<QDoubleSpinBox>("gain").value(), 10.0);
         QCOMPARE(user.find<QDoubleSpinBox>("pad y").value(), 80.0);
@@ -158,6 +159,12 @@ private slots:
         user.click("locate");
         user.answerFileDialog(SOURCE_DIR "/tests/files/det.txt");
         QVERIFY(user.cardText("raw").contains("3 boxes"));
+
+        user.click("fileHolds");
+        chooseReading(user, "frame 1");
+        user.click("use");
+        user.settle();
+        QVERIFY(user.cardText("raw").contains("1 box\n"));
     }
 
     void aMissingInputIsLocated() {

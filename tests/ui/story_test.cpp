@@ -1,5 +1,6 @@
 #include <QAbstractItemModelTester>
 #include <QHeaderView>
+#include <QListWidget>
 #include <QMessageBox>
 #include <QPushButton>
 #include <QSlider>
@@ -218,6 +219,23 @@ private slots:
         user.type("shape", "7, 7");
         QVERIFY(!user.refusal().isEmpty());
         QCOMPARE(user.window.document().revision(), revision + 2);
+    }
+
+    void aFindingLeadsToItsStep() {
+        Driver user;
+        user.drop({user.writePhoto()});
+        user.trigger("add.greater");
+        user.settle();
+        user.trigger("add.gradient");
+        user.clickCard("photo");
+        user.settle();
+        QVERIFY(user.cardText("d_photo").contains("1 finding"));
+        user.clickTab("bottomTabs", 1);
+        auto& findings = user.find<QListWidget>("findings");
+        QVERIFY(findings.item(0)->text().contains("greater"));
+        QTest::mouseClick(findings.viewport(), Qt::LeftButton, {},
+                          findings.visualItemRect(findings.item(0)).center());
+        QCOMPARE(user.window.document().selected(), "d_photo");
     }
 
     void unsavedWorkIsNotLostUnasked() {

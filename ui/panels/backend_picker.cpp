@@ -55,7 +55,7 @@ void BackendPicker::refresh() {
             add("OpenCL: " + qt(devices[i].name), "opencl", i,
                 qt(devices[i].name + '\n' + devices[i].platform));
         }
-        if (devices.empty()) problem_->setLine("No OpenCL: " + qt(problem));
+        if (devices.empty()) problem_->setLine(capitalised(qt(problem)));
     }
     add("Reference", "reference", 0, "Plain loops that read like the definition. Slow.");
 }

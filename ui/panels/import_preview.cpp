@@ -46,6 +46,13 @@ Setting shapeIn(const QString& text) {
     return extents;
 }
 
+/// A reader's message without the folder, and without the advice that is meant for the command line.
+QString forTheWindow(QString message, const Source& source) {
+    static const QRegularExpression advice(R"(;[^;]*set the option.*$)");
+    message.remove(advice).replace(qt(source.file.string()), fileNameOf(source.file));
+    return message.isEmpty() || message.endsWith('.') ? message : message + '.';
+}
+
 } // namespace
 
 struct ImportPreview::Trial {
@@ -53,13 +60,18 @@ struct ImportPreview::Trial {
     std::shared_ptr<const LoadedFile> file;
     QString problem;
     std::optional<std::vector<Reading>> furtherReadings;
+
+    /// The other readings that it has brought to light.
+    std::vector<Reading> readings() const {
+        return file ? file->alternatives : furtherReadings.value_or(std::vector<Reading>{});
+    }
 };
 
 ImportPreview::ImportPreview(Document& document, ImportQuestion question, QWidget* parent)
     : QDialog(parent),
       document_(document),
       question_(std::move(question)),
-      listsAlternatives_(question_.reason.isEmpty()),
+
       reason_(makeParagraph()),
       readings_(new QListWidget),
       canvas_(new Canvas),
@@ -110,8 +122,25 @@ ImportPreview::ImportPreview(Document& document, ImportQuestion question, QWidge
         preview();
         drawIcons();
     });
-    offer(listsAlternatives_ ? std::vector<Reading>{{"As it is read now", question_.source.options}}
-                             : question_.readings);
+    question_.reason.isEmpty() ? findReadings() : offer(question_.readings);
+}
+
+void ImportPreview::findReadings() {
+    offer({{"As it is read now", question_.source.options}});
+    const auto gather = [attempt = trier(), source = question_.source](const std::stop_token& stop) {
+        const Trial now = attempt(source, stop);
+        if (now.furtherReadings) return *now.furtherReadings;
+        // With no options the file asks its first question again, such as which of its images is meant.
+        std::vector<Reading> readings{{"As it is read now", source.options}};
+        for (const Trial& trial : {now, attempt({source.file}, stop)}) {
+            for (const Reading& reading : trial.readings()) {
+                if (!std::ranges::count(readings, reading.options, &Reading::options))
+                    readings.push_back(reading);
+            }
+        }
+        return readings;
+    };
+    listWork_.submit(gather, [this](std::vector<Reading> readings) { offer(std::move(readings)); });
 }
 
 QWidget* ImportPreview::makeLetterboxRow() {
@@ -170,14 +199,9 @@ QWidget* ImportPreview::makeBytesRow() {
 void ImportPreview::offer(std::vector<Reading> readings) {
     question_.readings = std::move(readings);
     const bool listed = !question_.readings.empty();
-    // The engine's advice after the semicolon is for the command line.
-    const QString reason =
-        question_.reason.section("; set the option", 0, 0)
-            .replace(qt(question_.source.file.string()), fileNameOf(question_.source.file));
-    reason_->setText((reason.isEmpty() || reason.endsWith('.') ? reason : reason + '.') +
-                     (reason.isEmpty() ? "" : " ") +
-                     (listed ? "Choose the reading that looks right; it can be changed later."
-                             : "Give its dtype and shape."));
+    const QString request = listed ? "Choose the reading that looks right; it can be changed later."
+                                   : "Give its dtype and shape.";
+    reason_->setText((forTheWindow(question_.reason, question_.source) + ' ' + request).trimmed());
     readings_->setVisible(listed);
     bytesRow_->setVisible(!listed || question_.source.options.contains("shape"));
     {
@@ -235,7 +259,8 @@ std::function<ImportPreview::Trial(const Source&, const std::stop_token&)> Impor
             trial.problem = qt(error.what());
         }
         if (!trial.problem.isEmpty())
-            trial.scene.panes = {{.message = trial.problem, .failed = !trial.furtherReadings}};
+            trial.scene.panes = {
+                {.message = forTheWindow(trial.problem, source), .failed = !trial.furtherReadings}};
         trial.scene.panes.front().title = fileNameOf(source.file);
         return trial;
     };
@@ -249,14 +274,6 @@ void ImportPreview::preview() {
 }
 
 void ImportPreview::showTrial(const Trial& trial) {
-    if (std::exchange(listsAlternatives_, false)) {
-        if (trial.furtherReadings) {
-            question_.reason = trial.problem;
-            return offer(*trial.furtherReadings);
-        }
-        if (trial.file) std::ranges::copy(trial.file->alternatives, std::back_inserter(question_.readings));
-        return offer(question_.readings);
-    }
     const Pane& pane = trial.scene.panes.front();
     canvas_->setScene(std::make_shared<const Scene>(trial.scene));
     imageSize_ = pane.boxes && pane.picture ? pane.picture->size() : QSizeF();

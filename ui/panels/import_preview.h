@@ -32,6 +32,7 @@ private:
     QWidget* makeLetterboxRow();
     QWidget* makeBytesRow();
     void offer(std::vector<Reading> readings);
+    void findReadings();
     void fitLetterbox();
     /// Heavy.
     std::function<Trial(const Source&, const std::stop_token&)> trier() const;
@@ -41,8 +42,7 @@ private:
 
     Document& document_;
     ImportQuestion question_;
-    /// Until the first trial has told what other readings there are.
-    bool listsAlternatives_;
+
     QSizeF imageSize_;
     QLabel* reason_;
     QListWidget* readings_;
@@ -58,6 +58,7 @@ private:
     QPushButton* use_;
     /// Set while the reading in view raises a further question.
     std::optional<ImportQuestion> followUp_;
+    Background listWork_;
     Background previewWork_;
     Background iconWork_;
 };

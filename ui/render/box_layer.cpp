@@ -67,7 +67,7 @@ void paintEach(QPainter& painter, const BoxLayer& layer, const std::vector<Index
             continue;
         }
         const QColor colour = byFate ? theme::colourOf(fate) : theme::candidate;
-        painter.setPen(QPen(theme::faded(colour, opacity), 1, removedLine));
+        painter.setPen(QPen(theme::faded(colour, opacity), boxes.size() <= 20 ? 2 : 1, removedLine));
         painter.drawRect(onView(box));
     }
     const bool roomy = visible.width() > 200 && kept.size() <= 300;
