@@ -37,7 +37,8 @@ int showWindow(const Words& files, const RunSettings& settings, bool backendChos
 
     const std::filesystem::path buildFolder = QApplication::applicationDirPath().toStdString();
     MainWindow window({settings, backendChosen}, buildFolder.parent_path() / "datasets");
-    window.resize(window.size().boundedTo(window.screen()->availableSize()));
+    const QSize titleBar(0, 40);
+    window.resize(window.size().boundedTo(window.screen()->availableSize() - titleBar));
     QStringList paths;
     for (const std::string& file : files) paths << qt(file);
     if (!paths.isEmpty()) window.importer().open(paths);

@@ -118,6 +118,15 @@ private slots:
         QVERIFY(user.cardText("photo").contains("frame2.png"));
     }
 
+    void aCancelledLoadLeavesNoTrace() {
+        Driver user;
+        user.window.importer().open({user.writePhoto()});
+        QVERIFY(user.text("state").startsWith("Reading"));
+        user.window.findChild<QPushButton*>("cancel")->click();
+        user.drop({user.writeBoxes()});
+        QCOMPARE(user.experiment().names(), (Words{"raw", "kept"}));
+    }
+
     void imagesAndTablesArePasted() {
         Driver user;
         QApplication::clipboard()->setImage(QImage(user.writePhoto()));

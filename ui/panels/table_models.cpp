@@ -113,7 +113,7 @@ public:
             case BoxColumn::Box:
             case BoxColumn::By: return QString::number(static_cast<qlonglong>(number));
             case BoxColumn::Score:
-            case BoxColumn::Overlap: return QString::number(number, 'f', 3);
+            case BoxColumn::Overlap: return qt(fmt::format("{:.3f}", number)); // Rounds as Why does.
             case BoxColumn::Class: return qt(set.className(index));
             case BoxColumn::Fate: return qt(fateName(box.fate));
             default: return QString::number(number, 'g', 5);
