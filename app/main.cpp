@@ -18,6 +18,7 @@ const std::vector<Verb>& verbs() {
     static const std::vector<Verb> all{
         {"new", "Start an experiment from files, as dropping them and clicking an op does.", newVerb},
         {"run", "Run an experiment, and check its expect block.", runVerb},
+        {"explain", "Say why one element or box of a step is what it is.", explainVerb},
         {"info", "Print what a file holds and how it was read.", infoVerb},
         {"export", "Save a picture or the values of a step.", exportVerb},
         {"ops", "List the ops, or describe one.", opsVerb},

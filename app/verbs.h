@@ -9,6 +9,7 @@ namespace loupe {
 ExitStatus windowVerb(Command& command);
 ExitStatus newVerb(Command& command);
 ExitStatus runVerb(Command& command);
+ExitStatus explainVerb(Command& command);
 ExitStatus infoVerb(Command& command);
 ExitStatus exportVerb(Command& command);
 ExitStatus opsVerb(Command& command);

@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Writes coins.csv and astronaut.csv: what two real detectors give before any suppression.
+"""Writes the samples' CSV files: what two real detectors give before any suppression.
 
 Needs Debian's python3-opencv and opencv-data.
 """
@@ -41,6 +41,12 @@ def find_faces(path: Path) -> list[Box]:
     return sorted((int(x), int(y), int(x + w), int(y + h), float(s)) for (x, y, w, h), s in zip(found, scores))
 
 
+def enlarge_face(photo: Path, portrait: Path) -> None:
+    """Makes the face large enough for its box's area to overflow float16."""
+    crop = cv2.imread(str(photo))[0:256, 100:356]
+    cv2.imwrite(str(portrait), cv2.resize(crop, (640, 640), interpolation=cv2.INTER_CUBIC))
+
+
 def save(path: Path, boxes: list[Box]) -> None:
     with path.open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file, lineterminator="\n")
@@ -52,3 +58,5 @@ def save(path: Path, boxes: list[Box]) -> None:
 if __name__ == "__main__":
     save(HERE / "coins.csv", find_coins(HERE / "coins.png"))
     save(HERE / "astronaut.csv", find_faces(HERE / "astronaut.png"))
+    enlarge_face(HERE / "astronaut.png", HERE / "portrait.jpg")
+    save(HERE / "portrait.csv", find_faces(HERE / "portrait.jpg"))

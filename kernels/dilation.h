@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/kernel.h"
+#include "kernels/scalar.h"
 
 namespace loupe {
 
@@ -82,6 +83,8 @@ using DilationFunction = Dilated(const Context&, const DilationParams&, const Bu
 using DilationGradientFunction = Buffer(const Context&, const DilationGradientParams&, const Buffer& winners,
                                         const Buffer& gradient);
 namespace reference {
+/// What one tap offers to the maximum; negated for erosion. A mask has no weight.
+Exact tapValue(const DilationParams& params, Exact pixel, std::optional<Exact> weight);
 DilationFunction dilate;
 DilationGradientFunction dilationInputGradient, dilationFilterGradient;
 } // namespace reference

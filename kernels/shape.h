@@ -27,6 +27,22 @@ inline Shape stridesOf(const Shape& shape) {
     return strides;
 }
 
+/// Between an element's coordinates and its place in row-major order.
+inline Index flatIndex(const Shape& shape, const Shape& at) {
+    Index flat = 0;
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) flat = flat * shape[axis] + at[axis];
+    return flat;
+}
+
+inline Shape indexOf(const Shape& shape, Index flat) {
+    Shape at(shape.size());
+    for (std::size_t axis = shape.size(); axis-- > 0;) {
+        at[axis] = flat % shape[axis];
+        flat /= shape[axis];
+    }
+    return at;
+}
+
 /// For a count that is not negative.
 constexpr Index divideUp(Index count, Index divisor) {
     return (count + divisor - 1) / divisor;

@@ -67,6 +67,11 @@ std::string jsonString(std::string_view text) {
     return jsonText(Json(text));
 }
 
+std::string jsonMemberText(std::string_view object, const char* key) {
+    const Json value = Json::parse(object, nullptr, false);
+    return value.contains(key) && value[key].is_string() ? value[key].get<std::string>() : "";
+}
+
 Setting settingFromJson(const Json& value) {
     if (value.is_boolean()) return value.get<bool>();
     if (value.is_string()) return value.get<std::string>();

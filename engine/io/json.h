@@ -18,6 +18,9 @@ Json parseJson(std::string_view text);
 std::string jsonText(const Json& value);
 std::string jsonString(std::string_view text);
 
+/// The text under one key of a JSON object, or empty if there is none.
+std::string jsonMemberText(std::string_view object, const char* key);
+
 /// Throws Error for a value that no setting can hold.
 Setting settingFromJson(const Json& value);
 std::string settingJson(const Setting& setting);

@@ -50,6 +50,7 @@ Op arithmetic(Binary function, std::string name, std::string title, std::string 
         .run =
             [function](Call& call) { call.set(combine(call, function, call.input("x"), call.input("y"))); },
         .gradient = [function](Backward& back) { return gradient(back, function); },
+        .elementwise = true,
     };
 }
 
@@ -89,6 +90,7 @@ Op clip() {
             [](Backward& back) {
                 return masked(back, combine(back, Equal, back.input("x"), back.result()), back.incoming);
             },
+        .elementwise = true,
     };
 }
 

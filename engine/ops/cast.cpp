@@ -207,6 +207,7 @@ The gradient is cast back to the source's dtype. An integer or bool target stops
         .infer = infer,
         .run = run,
         .gradient = gradient,
+        .elementwise = true,
     });
 }
 

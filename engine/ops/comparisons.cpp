@@ -25,6 +25,7 @@ Op predicate(std::string name, std::string title, std::string summary, std::func
             return {DType::Bool, broadcastPorts(inputs, ports)};
         },
         .run = [compute = std::move(compute)](Call& call) { call.set(compute(call)); },
+        .elementwise = true,
     };
 }
 

@@ -35,6 +35,7 @@ Op functionOp(Unary function, std::string name, std::string title, std::string s
         },
         .run = [function](Call& call) { call.set(evaluate(call, function, call.input("x"))); },
         .gradient = [function](Backward& back) { return gradient(back, function); },
+        .elementwise = true,
     };
 }
 

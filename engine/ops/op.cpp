@@ -15,6 +15,14 @@ const T* findBy(const std::vector<T>& elements, std::string_view name, std::stri
 
 } // namespace
 
+bool Likeness::lacksResult(DType dtype) const {
+    return std::ranges::count(lacks, dtype) > 0;
+}
+
+bool Likeness::lacksInput(DType dtype) const {
+    return lacksResult(dtype) || std::ranges::count(lacksAsInput, dtype) > 0;
+}
+
 const Port* Op::findPort(std::string_view port) const {
     return findBy(ports, port, &Port::name);
 }

@@ -39,6 +39,9 @@ struct Likeness {
     std::string remark;
     /// Dtypes that it can produce but not read.
     std::vector<DType> lacksAsInput;
+
+    bool lacksResult(DType dtype) const;
+    bool lacksInput(DType dtype) const;
 };
 
 /// The dtype and shape at each wired port.
@@ -70,6 +73,8 @@ struct Op {
     std::function<std::optional<Tensor>(Backward&)> gradient;
     /// It reads the steps between its ports `wrt` and `of`, and not only the tensors there.
     bool readsHistory = false;
+    /// Each element comes from the same place in each input, after broadcasting.
+    bool elementwise = false;
 
     const Port* findPort(std::string_view port) const;
     const Attribute* findAttribute(std::string_view attribute) const;

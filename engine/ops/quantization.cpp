@@ -59,6 +59,7 @@ Op quantize() {
             if (!back.attrs.flag("straight_through")) return std::nullopt;
             return combine(back, Divide, back.incoming, scaleOf(back));
         },
+        .elementwise = true,
     };
 }
 
@@ -83,6 +84,7 @@ Op dequantize() {
                 call.set(combine(call, Multiply, castTo(call, steps, DType::Float32), scaleOf(call)));
             },
         .gradient = [](Backward& back) { return combine(back, Multiply, back.incoming, scaleOf(back)); },
+        .elementwise = true,
     };
 }
 

@@ -74,6 +74,7 @@ void declareSelect(std::vector<Op>& ops) {
         .infer = infer,
         .run = run,
         .gradient = gradient,
+        .elementwise = true,
     });
 }
 

@@ -24,9 +24,8 @@ void noteLackingDTypes(Launcher& launcher, const StepRun& run, DType result) {
     const Likeness* likeness = run.op->findLikeness(run.step->like);
     if (!likeness) return;
     const DType source = run.inputs.at(run.op->ports.front().name).dtype();
-    const bool lacksSource =
-        std::ranges::count(likeness->lacks, source) + std::ranges::count(likeness->lacksAsInput, source) > 0;
-    if (!lacksSource && std::ranges::count(likeness->lacks, result) == 0) return;
+    const bool lacksSource = likeness->lacksInput(source);
+    if (!lacksSource && !likeness->lacksResult(result)) return;
     launcher.raise(
         "framework-lacks-dtype",
         fmt::format("{} has no {} {} {}, so its nearest rule is used.", frameworkTitle(likeness->framework),

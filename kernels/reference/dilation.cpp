@@ -1,7 +1,5 @@
 #include "kernels/dilation.h"
 
-#include "kernels/scalar.h"
-
 namespace loupe::reference {
 namespace {
 
@@ -27,23 +25,6 @@ struct Output {
                        g.columns.position(column, tap % g.columns.taps));
     }
 };
-
-/// Float erosion is the dilation of the negated image, negated. Integer erosion subtracts and takes the
-/// minimum, which is the maximum of the negated differences. Either way the search is for a maximum.
-Exact tapValue(const DilationParams& params, Exact pixel, std::optional<Exact> weight) {
-    const Exact sign = params.erode ? -1 : 1;
-    if (!weight) return sign * pixel;
-    if (params.dtype == DType::Float64)
-        return static_cast<double>(sign * pixel) + static_cast<double>(*weight);
-    if (isFloat(params.dtype)) return roundToFloat(params.dtype, sign * pixel + *weight);
-
-    std::uint64_t pixelBits = 0;
-    std::uint64_t weightBits = 0;
-    storeExact(DType::UInt64, &pixelBits, 0, pixel);
-    storeExact(DType::UInt64, &weightBits, 0, *weight);
-    const std::uint64_t wrapped = params.erode ? pixelBits - weightBits : pixelBits + weightBits;
-    return sign * loadExact(params.dtype, &wrapped, 0);
-}
 
 struct Search {
     Exact best;
@@ -83,6 +64,23 @@ void addElement(DType dtype, const Buffer& to, Index toIndex, const Buffer& from
 }
 
 } // namespace
+
+// Float erosion is the dilation of the negated image, negated. Integer erosion subtracts and takes the
+// minimum, which is the maximum of the negated differences. Either way the search is for a maximum.
+Exact tapValue(const DilationParams& params, Exact pixel, std::optional<Exact> weight) {
+    const Exact sign = params.erode ? -1 : 1;
+    if (!weight) return sign * pixel;
+    if (params.dtype == DType::Float64)
+        return static_cast<double>(sign * pixel) + static_cast<double>(*weight);
+    if (isFloat(params.dtype)) return roundToFloat(params.dtype, sign * pixel + *weight);
+
+    std::uint64_t pixelBits = 0;
+    std::uint64_t weightBits = 0;
+    storeExact(DType::UInt64, &pixelBits, 0, pixel);
+    storeExact(DType::UInt64, &weightBits, 0, *weight);
+    const std::uint64_t wrapped = params.erode ? pixelBits - weightBits : pixelBits + weightBits;
+    return sign * loadExact(params.dtype, &wrapped, 0);
+}
 
 Dilated dilate(const Context& context, const DilationParams& params, const Buffer& x, const Buffer& filter) {
     const Index count = params.geometry.outputCount();

@@ -125,6 +125,16 @@ private slots:
         QCOMPARE(failed.json()["tensors"]["kept.count"]["values"][0], 24);
     }
 
+    void explainGivesTextAndJson() {
+        const QString speckles = SOURCE_DIR "/datasets/speckles.loupe.json";
+        QVERIFY(
+            run({"explain", speckles, "bytes", "--at", "203,320"}).out.contains("43.7 was rounded to 43."));
+        const QJsonDocument json = run({"explain", speckles, "bytes", "--at", "203,320,0", "--json"}).json();
+        QCOMPARE(json["facts"]["frameworks"]["opencv"], "44");
+        QCOMPARE(json["links"][0]["tensor"], "brighter");
+        QCOMPARE(run({"explain", coins, "kept", "--at", "99999"}).status, 2);
+    }
+
     void savedTensorLoadsAsAnInput() {
         QCOMPARE(run({"run", coins, "--save", "grown=grown.npy"}).status, 0);
         const QJsonValue fromFile =

@@ -1,102 +1,11 @@
-#include "kernels/dilation.h"
-
-#include <algorithm>
 #include <cmath>
 
 #include "engine/io/literal.h"
 #include "engine/ops/declare.h"
+#include "engine/ops/dilation/windows.h"
 
 namespace loupe {
 namespace {
-
-/// Keeps every position within 32 bits on a device.
-constexpr double longestStep = 1 << 20;
-constexpr Index longestPaddedAxis = maxElements - 2 * static_cast<Index>(longestStep);
-
-/// Between a tensor's own layout and the kernels' NHWC.
-class Layout {
-public:
-    Layout(const Attributes& attrs, int rank)
-        : rank_(rank), channelsFirst_(rank > 2 && attrs.is("data_format", "NCHW")) {}
-
-    Shape nhwc(Shape shape) const {
-        if (rank_ == 2) shape.push_back(1);
-        if (rank_ < 4) shape.insert(shape.begin(), 1);
-        return channelsFirst_ ? Shape{shape[0], shape[2], shape[3], shape[1]} : shape;
-    }
-    Shape own(const Shape& nhwc) const {
-        const Shape full = channelsFirst_ ? Shape{nhwc[0], nhwc[3], nhwc[1], nhwc[2]} : nhwc;
-        return {full.begin() + (rank_ < 4 ? 1 : 0), full.end() - (rank_ == 2 ? 1 : 0)};
-    }
-    Tensor toKernel(Launcher& launcher, const Tensor& x) const {
-        if (!channelsFirst_) return x;
-        return transposed(launcher, x, rank_ == 4 ? Shape{0, 2, 3, 1} : Shape{1, 2, 0});
-    }
-    Tensor fromKernel(Launcher& launcher, const Tensor& y) const {
-        return (channelsFirst_ ? transposed(launcher, y, {0, 3, 1, 2}) : y).reshaped(own(y.shape()));
-    }
-
-private:
-    int rank_;
-    bool channelsFirst_;
-};
-
-/// `axis` is 0 for rows and 1 for columns.
-WindowAxis windowAxis(const Attributes& attrs, int axis, Index input, Index taps) {
-    const auto entry = [&](std::string_view name, std::size_t index) {
-        const std::vector<Index> values = attrs.integers(name);
-        return values[std::min(index, values.size() - 1)];
-    };
-    WindowAxis window{.input = input,
-                      .taps = taps,
-                      .stride = entry("strides", axis),
-                      .dilation = entry("dilations", axis),
-                      .mirrored = attrs.is("border", "mirror")};
-    const char* along = axis == 0 ? "rows" : "columns";
-    if (attrs.is("padding", "same")) {
-        window.output = divideUp(input, window.stride);
-        const Index needed = std::max<Index>(0, (window.output - 1) * window.stride + window.span() - input);
-        window.padding = (attrs.is("same_padding", "half_span_first") ? window.span() : needed) / 2;
-    } else {
-        const bool valid = attrs.is("padding", "valid");
-        window.padding = valid ? 0 : entry("padding", 2 * axis);
-        const Index padded = input + window.padding + (valid ? 0 : entry("padding", 2 * axis + 1));
-        if (padded < window.span() && input > 0) {
-            fail(
-                "the filter spans {} {}, but x has only {} with its padding; use a smaller filter or "
-                "padding: same",
-                window.span(), along, padded);
-        }
-        window.output = padded < window.span() ? 0 : (padded - window.span()) / window.stride + 1;
-    }
-    if (std::max(input, window.output * window.stride) + window.span() > longestPaddedAxis) {
-        fail("x and the filter together span over {} {}", grouped(longestPaddedAxis), along);
-    }
-    return window;
-}
-
-WindowGeometry geometryOf(const Attributes& attrs, const InputSpecs& inputs) {
-    const TensorSpec& x = realInput(inputs, "x");
-    const TensorSpec& filter = realInput(inputs, "filter");
-    if (isFloat(x.dtype) && sizeOf(x.dtype) < 2)
-        fail("x must be bool, an integer or a float of 16 bits or more, got {}", nameOf(x.dtype));
-    if (x.rank() < 2 || x.rank() > 4)
-        fail("x must have rank 2, 3 or 4 (HW, HWC or NHWC), got rank {} ({})", x.rank(), shapeText(x.shape));
-    if (filter.rank() != 2 && filter.rank() != 3) {
-        fail("filter must have rank 2 or 3 ([h,w] or [h,w,C]), got rank {} ({})", filter.rank(),
-             shapeText(filter.shape));
-    }
-    if (filter.shape[0] == 0 || filter.shape[1] == 0)
-        fail("filter must have at least one tap, got {}", shapeText(filter.shape));
-    if (x.dtype == DType::Bool && filter.dtype != DType::Bool)
-        fail("x is bool, so filter must be a bool mask, got {}", nameOf(filter.dtype));
-
-    const Shape image = Layout(attrs, x.rank()).nhwc(x.shape);
-    if (filter.rank() == 3 && filter.shape[2] != image[3])
-        fail("filter has {}, x has {}", counted(filter.shape[2], "channel"), image[3]);
-    return {image[0], windowAxis(attrs, 0, image[1], filter.shape[0]),
-            windowAxis(attrs, 1, image[2], filter.shape[1]), image[3], attrs.flag("reverse_filter")};
-}
 
 Shape outputShape(const WindowGeometry& g) {
     return {g.batch, g.rows.output, g.columns.output, g.channels};
@@ -104,7 +13,7 @@ Shape outputShape(const WindowGeometry& g) {
 
 TensorSpec infer(const Attributes& attrs, const InputSpecs& inputs) {
     const TensorSpec& x = inputs.at("x");
-    return {x.dtype, Layout(attrs, x.rank()).own(outputShape(geometryOf(attrs, inputs)))};
+    return {x.dtype, ImageLayout(attrs, x.rank()).own(outputShape(geometryOf(attrs, inputs)))};
 }
 
 /// Casting -inf or 0.5 to an integer would silently make another filter.
@@ -133,16 +42,10 @@ Tensor filterForKernel(Call& call, const DilationParams& params) {
 
 void run(Call& call, bool erode) {
     const Tensor& x = call.input("x");
-    DilationParams params{x.dtype(), geometryOf(call.attrs, call.specs()), erode,
-                          call.input("filter").dtype() == DType::Bool};
+    DilationParams params = dilationParams(call.attrs, call.specs(), erode);
     params.wantsWinners = call.wants("winner") || call.wants("ties");
-    if (isFloat(x.dtype())) {
-        const Exact start = call.attrs.has("start") ? call.attrs.number("start") : lowestOf(x.dtype());
-        params.start =
-            static_cast<double>(roundToFloat(x.dtype(), start, {.saturate = std::isfinite(start)}));
-    }
 
-    const Layout layout(call.attrs, x.rank());
+    const ImageLayout layout(call.attrs, x.rank());
     const Tensor filter = filterForKernel(call, params);
     const Dilated result = call.launcher.launch(dilationKernel, params, layout.toKernel(call, x), filter);
     const Shape shape = outputShape(params.geometry);
@@ -153,7 +56,7 @@ void run(Call& call, bool erode) {
 }
 
 Tensor gradient(Backward& back, bool erode) {
-    const Layout layout(back.attrs, back.input("x").rank());
+    const ImageLayout layout(back.attrs, back.input("x").rank());
     const DilationGradientParams params{computeDTypeOf(back.incoming.dtype()),
                                         geometryOf(back.attrs, back.specs()),
                                         back.attrs.flag("empty_window_gradient")};

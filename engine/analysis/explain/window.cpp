@@ -1,0 +1,140 @@
+#include <algorithm>
+#include <cmath>
+
+#include "engine/analysis/explain/inquiry.h"
+#include "engine/io/literal.h"
+#include "engine/ops/dilation/windows.h"
+
+namespace loupe {
+namespace {
+
+/// The value as that dtype holds it.
+Tensor heldAs(DType dtype, Exact value) {
+    const Buffer buffer = Buffer::allocate(sizeOf(dtype));
+    storeExact(dtype, buffer.data(), 0, value);
+    return {dtype, {}, buffer};
+}
+
+/// One output's window, laid on the input.
+class Window {
+public:
+    Window(Inquiry& inquiry, bool erodes)
+        : params(dilationParams(
+              inquiry.attrs(), {{"x", inquiry.input("x").spec()}, {"filter", inquiry.input("filter").spec()}},
+              erodes)),
+          x_(inquiry.input("x")),
+          filter_(inquiry.input("filter")),
+          layout_(inquiry.attrs(), x_.rank()),
+          at_(layout_.nhwc(inquiry.at(), 0)) {}
+
+    /// Empty for a tap outside the image.
+    Shape pixelUnder(Index tap) const {
+        const WindowGeometry& g = params.geometry;
+        const Index row = g.rows.source(rowOf(tap));
+        const Index column = g.columns.source(columnOf(tap));
+        return row < 0 || column < 0 ? Shape{} : layout_.own({at_[0], row, column, at_[3]});
+    }
+
+    Shape entryFor(Index tap) const {
+        const WindowGeometry& g = params.geometry;
+        Shape entry{g.reorder(tap) / g.columns.taps, g.reorder(tap) % g.columns.taps};
+        if (filter_.rank() == 3) entry.push_back(at_[3]);
+        return entry;
+    }
+
+    /// The fact, and what the tap offers, or NaN if it does not compete.
+    std::pair<TapFact, Exact> describe(Index tap) const {
+        TapFact fact{TapState::Lost, rowOf(tap), columnOf(tap)};
+        const Exact stored =
+            loadExact(filter_.dtype(), filter_.data(), flatIndex(filter_.shape(), entryFor(tap)));
+        std::optional<Exact> weight;
+        if (!params.flat) {
+            const Tensor held = heldAs(params.dtype, stored);
+            weight = loadExact(params.dtype, held.data(), 0);
+            fact.weight = elementText(held, 0);
+        }
+        const Shape pixel = pixelUnder(tap);
+        if (!pixel.empty()) fact.pixel = elementText(x_, flatIndex(x_.shape(), pixel));
+        if (pixel.empty()) fact.state = TapState::Outside;
+        if (params.flat && stored == 0) fact.state = TapState::Masked;
+        if (fact.state != TapState::Lost) return {fact, NAN};
+
+        const Exact offer = reference::tapValue(
+            params, loadExact(x_.dtype(), x_.data(), flatIndex(x_.shape(), pixel)), weight);
+        // Adding 0 shows the -0 that negating can leave as plain 0.
+        fact.sum = elementText(heldAs(params.dtype, (params.erode ? -offer : offer) + 0), 0);
+        return {fact, offer};
+    }
+
+    const DilationParams params;
+
+private:
+    Index rowOf(Index tap) const {
+        return params.geometry.rows.position(at_[1], tap / params.geometry.columns.taps);
+    }
+    Index columnOf(Index tap) const {
+        return params.geometry.columns.position(at_[2], tap % params.geometry.columns.taps);
+    }
+
+    Tensor x_, filter_;
+    ImageLayout layout_;
+    Shape at_;
+};
+
+void sayWinner(Inquiry& inquiry, const Window& window, const WindowFacts& facts, Index tap) {
+    const TapFact& won = facts.taps[tap];
+    const Link pixel = inquiry.linkInput("winning pixel", "x", window.pixelUnder(tap));
+    const Link entry = inquiry.linkInput("winning tap", "filter", window.entryFor(tap));
+    inquiry.answer.links = {pixel, entry};
+    const char* extreme = facts.erodes ? "smallest" : "largest";
+    if (window.params.flat)
+        return inquiry.say("{} won: {} is the {} value under the mask.", pixel.element.text(), won.pixel,
+                           extreme);
+
+    inquiry.say("{} won: {} {} {} = {} is the {} in the window.", pixel.element.text(), won.pixel,
+                facts.erodes ? "−" : "+", won.weight, won.sum, extreme);
+    if (!isInteger(window.params.dtype)) return;
+    const Exact weight = std::stold(won.weight);
+    if (std::stold(won.pixel) + (facts.erodes ? -weight : weight) != std::stold(won.sum)) {
+        inquiry.say("That wrapped around, because the filter is added in {}.", nameOf(window.params.dtype));
+    }
+}
+
+} // namespace
+
+void explainWindow(Inquiry& inquiry, bool erodes) {
+    const Window window(inquiry, erodes);
+    const WindowGeometry& g = window.params.geometry;
+    const Tensor winners = inquiry.output("winner");
+    const auto winner = static_cast<Index>(winners.number(flatIndex(winners.shape(), inquiry.at())));
+
+    WindowFacts facts{erodes, g.rows.taps, g.columns.taps};
+    const Exact best = winner < 0 ? NAN : window.describe(g.reorder(winner)).second;
+    for (Index tap = 0; tap < g.taps(); ++tap) {
+        auto [fact, offer] = window.describe(tap);
+        if (offer == best) fact.state = tap == g.reorder(winner) ? TapState::Won : TapState::Tied;
+        facts.taps.push_back(std::move(fact));
+    }
+
+    const auto countOf = [&](TapState state) {
+        return std::ranges::count(facts.taps, state, &TapFact::state);
+    };
+    if (winner >= 0) {
+        sayWinner(inquiry, window, facts, g.reorder(winner));
+    } else {
+        inquiry.say("No tap won, so it keeps its starting value: {}.",
+                    countOf(TapState::Lost) == 0 ? "the window holds no pixel"
+                                                 : "every sum is NaN or no better than that");
+    }
+    if (const Index ties = countOf(TapState::Tied); ties > 0) {
+        inquiry.say("{} with it. The first in row-major order wins, and takes the whole gradient.",
+                    counted(ties, "later tap ties", "later taps tie"));
+    }
+    if (const Index outside = countOf(TapState::Outside); outside > 0) {
+        inquiry.say("{} outside the image.",
+                    counted(outside, "tap is skipped for lying", "taps are skipped for lying"));
+    }
+    inquiry.answer.facts = std::move(facts);
+}
+
+} // namespace loupe

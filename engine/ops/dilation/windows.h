@@ -1,0 +1,46 @@
+#pragma once
+
+#include "engine/ops/op.h"
+#include "engine/ops/tensor_math.h"
+#include "kernels/dilation.h"
+
+// Where the windows of a dilation or an erosion lie.
+namespace loupe {
+
+/// The longest stride, tap spacing or padding. It keeps every position within 32 bits on a device.
+inline constexpr double longestStep = 1 << 20;
+
+/// Between a tensor's own layout and the kernels' NHWC.
+class ImageLayout {
+public:
+    ImageLayout(const Attributes& attrs, int rank)
+        : rank_(rank), channelsFirst_(rank > 2 && attrs.is("data_format", "NCHW")) {}
+
+    /// For an index instead of a shape, `absent` is 0.
+    Shape nhwc(Shape shape, Index absent = 1) const {
+        if (rank_ == 2) shape.push_back(absent);
+        if (rank_ < 4) shape.insert(shape.begin(), absent);
+        return channelsFirst_ ? Shape{shape[0], shape[2], shape[3], shape[1]} : shape;
+    }
+    Shape own(const Shape& nhwc) const {
+        const Shape full = channelsFirst_ ? Shape{nhwc[0], nhwc[3], nhwc[1], nhwc[2]} : nhwc;
+        return {full.begin() + (rank_ < 4 ? 1 : 0), full.end() - (rank_ == 2 ? 1 : 0)};
+    }
+    Tensor toKernel(Launcher& launcher, const Tensor& x) const {
+        if (!channelsFirst_) return x;
+        return transposed(launcher, x, rank_ == 4 ? Shape{0, 2, 3, 1} : Shape{1, 2, 0});
+    }
+    Tensor fromKernel(Launcher& launcher, const Tensor& y) const {
+        return (channelsFirst_ ? transposed(launcher, y, {0, 3, 1, 2}) : y).reshaped(own(y.shape()));
+    }
+
+private:
+    int rank_;
+    bool channelsFirst_;
+};
+
+/// Checks the inputs against the attributes. Throws Error.
+WindowGeometry geometryOf(const Attributes& attrs, const InputSpecs& inputs);
+DilationParams dilationParams(const Attributes& attrs, const InputSpecs& inputs, bool erode);
+
+} // namespace loupe
