@@ -47,7 +47,7 @@ int showWindow(const Words& files, const RunSettings& settings, bool backendChos
 }
 
 const Words& viewNames() {
-    static const Words inTheOrderOfViewKind{"before-after", "output", "gradient"};
+    static const Words inTheOrderOfViewKind{"before-after", "output", "why", "gradient"};
     return inTheOrderOfViewKind;
 }
 

@@ -9,6 +9,7 @@
 #include <QStackedWidget>
 
 #include "engine/graph/edits.h"
+#include "engine/graph/recipes.h"
 #include "ui/menus.h"
 #include "ui/panels/bottom_panel.h"
 #include "ui/panels/card_list.h"
@@ -116,7 +117,7 @@ QWidget* MainWindow::makeSidePanel() {
     auto* form = new ParameterForm(document_);
     connect(form, &ParameterForm::fileRequested, &files_, &FileCommands::browse);
     connect(form, &ParameterForm::readingRequested, &files_, &FileCommands::changeReading);
-    auto* why = new WhyPanel(presenter_);
+    auto* why = new WhyPanel(document_, presenter_, explainer_);
 
     // Each scrolls by itself, so that a long form never pushes the answer out of sight.
     const auto scrolled = [](QWidget* contents) {
@@ -154,6 +155,12 @@ void MainWindow::showDocumentState() {
 void MainWindow::addStep(const std::string& op) {
     showNotice(document_.edit("Add " + qt(op), [&](Experiment& experiment, std::string& selected) {
         selected = addStarter(experiment, *findOp(op), selected, document_.runner().known());
+    }));
+}
+
+void MainWindow::applyRecipe(const std::string& recipe) {
+    showNotice(document_.edit("Add " + qt(recipe), [&](Experiment& experiment, std::string& selected) {
+        selected = addRecipe(experiment, recipe, selected, document_.runner().known());
     }));
 }
 

@@ -2,6 +2,7 @@
 
 #include <QMainWindow>
 
+#include "ui/document/explainer.h"
 #include "ui/document/file_watcher.h"
 #include "ui/document/presenter.h"
 #include "ui/file_commands.h"
@@ -22,12 +23,14 @@ public:
 
     Document& document() { return document_; }
     Presenter& presenter() { return presenter_; }
+    Explainer& explainer() { return explainer_; }
     Importer& importer() { return importer_; }
     FileCommands& files() { return files_; }
     Viewer& viewer() { return *viewer_; }
 
     /// These edit the document, and show a refusal as a notice.
     void addStep(const std::string& op);
+    void applyRecipe(const std::string& recipe);
     void removeSelected();
 
 protected:
@@ -47,6 +50,7 @@ private:
 
     Document document_;
     Presenter presenter_{document_};
+    Explainer explainer_{document_, presenter_};
     Importer importer_{document_};
     FileWatcher watcher_{document_.runner()};
     FileCommands files_{*this, document_, importer_};

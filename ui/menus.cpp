@@ -8,10 +8,12 @@
 #include <QPushButton>
 #include <QToolBar>
 
+#include "engine/graph/recipes.h"
 #include "ui/document/recent_files.h"
 #include "ui/main_window.h"
 #include "ui/panels/backend_picker.h"
 #include "ui/panels/card_list.h"
+#include "ui/panels/command_palette.h"
 #include "ui/text.h"
 #include "ui/views/canvas.h"
 #include "ui/views/viewer.h"
@@ -104,7 +106,7 @@ private:
             QMenu*& group = groups[op.group];
             if (!group) {
                 // The first group is the main one, and the rest fold away.
-                if (groups.size() == 2) ops_->addSeparator();
+                if (groups.size() == 2) addRecipes();
                 group = groups.size() == 1 ? ops_ : ops_->addMenu(qt(op.group).replace('&', "&&"));
                 group->setToolTipsVisible(true);
             }
@@ -120,12 +122,52 @@ private:
         cards->setContextMenuPolicy(Qt::ActionsContextMenu);
     }
 
+    void addRecipes() {
+        ops_->addSeparator();
+        for (const Recipe& recipe : allRecipes()) {
+            add(*ops_, ("add." + recipe.name).c_str(), qt(recipe.title), {}, [window = &window_, &recipe] {
+                window->applyRecipe(recipe.name);
+            })->setToolTip(plainTip(qt(recipe.summary)));
+        }
+        ops_->addSeparator();
+    }
+
+    std::function<void()> changingView(std::function<void(ViewRequest&)> change) {
+        return [&document = document_, change = std::move(change)] {
+            ViewRequest view = document.view();
+            change(view);
+            document.setView(view);
+        };
+    }
+
+    void addColourCommands(QMenu& menu) {
+        Viewer* viewer = &window_.viewer();
+        QMenu* maps = menu.addMenu("&Colour map");
+        needContents_ << maps->menuAction();
+        const std::pair<const char*, std::optional<ColourMap>> choices[]{{"Automatic", std::nullopt},
+                                                                         {"Grey", ColourMap::Grey},
+                                                                         {"Viridis", ColourMap::Sequential},
+                                                                         {"Diverging", ColourMap::Diverging}};
+        for (const auto& [title, map] : choices) {
+            add(*maps, "colourMap", title, {},
+                changingView([map = map](ViewRequest& view) { view.colourMap = map; }));
+        }
+        needContents_ << add(menu, "normalise", "&Normalise the range", Qt::Key_N,
+                             [=] { viewer->normaliseRanges(); });
+        needContents_ << add(menu, "resetRange", "&Reset the range", Qt::Key_R,
+                             changingView([](ViewRequest& view) { view.ranges.clear(); }));
+        needContents_ << add(menu, "nextChannel", "Next channel", Qt::Key_BracketRight,
+                             [=] { viewer->stepChannel(1); });
+        needContents_ << add(menu, "previousChannel", "Previous channel", Qt::Key_BracketLeft,
+                             [=] { viewer->stepChannel(-1); });
+    }
+
     void addViewMenu(QMenu& menu) {
-        const std::array views{"Before | After", "Output", "Gradient"};
+        const std::array views{"Before | After", "Output", "Why", "Gradient"};
         for (int i = 0; i < std::ssize(views); ++i) {
-            needContents_ << add(menu, "view", views[i], Qt::Key_1 + i, [&document = document_, i] {
-                document.setView({document.view().subject, static_cast<ViewKind>(i), document.view().slice});
-            });
+            needContents_ << add(menu, "view", views[i], Qt::Key_1 + i, changingView([i](ViewRequest& view) {
+                                     view.kind = static_cast<ViewKind>(i);
+                                 }));
         }
         menu.addSeparator();
         Canvas* canvas = &window_.viewer().canvas();
@@ -134,9 +176,15 @@ private:
                              [=] { canvas->showActualSize(); })
                       << add(menu, "zoomIn", "Zoom &in", Qt::Key_Plus, [=] { canvas->zoomBy(2); })
                       << add(menu, "zoomOut", "Zoom &out", Qt::Key_Minus, [=] { canvas->zoomBy(0.5); });
+        menu.addSeparator();
+        addColourCommands(menu);
     }
 
     void addHelpMenu(QMenu& menu) {
+        MainWindow* main = &window_;
+        add(menu, "palette", "Find a &command…", Qt::CTRL | Qt::SHIFT | Qt::Key_P,
+            [=] { showCommandPalette(*main, false); });
+        add(menu, "keys", "&Keys", Qt::Key_Question, [=] { showCommandPalette(*main, true); });
         add(menu, "about", "&About TensorLoupe", {}, [window = &window_] {
             QMessageBox::about(
                 window, "About TensorLoupe",

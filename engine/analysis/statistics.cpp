@@ -33,17 +33,24 @@ float decodeHalf(std::uint16_t bits) {
     return table[bits];
 }
 
+template <class Visit>
+void forChunks(const Tensor& tensor, Index stride, const std::stop_token& stop, Visit visit) {
+    std::vector<double> chunk;
+    for (Index done = 0, count = divideUp(tensor.size(), stride); done < count; done += chunkLength) {
+        throwIfCancelled(stop);
+        chunk.resize(std::min(chunkLength, count - done));
+        readNumbers(tensor, done * stride, stride, chunk);
+        visit(chunk);
+    }
+}
+
 Statistics gather(const Tensor& tensor, Index stride, const std::stop_token& stop) {
     Statistics result;
     // Sums are taken about the first value, or a large mean would swallow the deviation.
     double origin = 0;
     double sum = 0;
     double squares = 0;
-    std::vector<double> chunk;
-    for (Index done = 0, count = divideUp(tensor.size(), stride); done < count; done += chunkLength) {
-        throwIfCancelled(stop);
-        chunk.resize(std::min(chunkLength, count - done));
-        readNumbers(tensor, done * stride, stride, chunk);
+    forChunks(tensor, stride, stop, [&](const std::vector<double>& chunk) {
         for (const double value : chunk) {
             if (std::isnan(value)) {
                 ++result.nans;
@@ -57,13 +64,35 @@ Statistics gather(const Tensor& tensor, Index stride, const std::stop_token& sto
                 squares += (value - origin) * (value - origin);
             }
         }
-    }
+    });
     if (result.finite == 0) return result;
     const double offset = sum / static_cast<double>(result.finite);
     result.mean = origin + offset;
     result.deviation =
         std::sqrt(std::max(0.0, squares / static_cast<double>(result.finite) - offset * offset));
     return result;
+}
+
+Index samplingStride(const Tensor& tensor) {
+    Index stride = tensor.size() / chunkLength + 1;
+    // A stride that shares a factor with the shape would see only some channels or columns.
+    while (stride > 1 && std::gcd(stride, tensor.size()) != 1) ++stride;
+    return stride;
+}
+
+std::vector<Index> countInBins(const Tensor& tensor, Index stride, double lowest, double highest, int bins,
+                               const std::stop_token& stop) {
+    std::vector<Index> counts(bins);
+    // Halved, so that the widest range of float64 does not overflow.
+    const double scale = bins / (highest / 2 - lowest / 2);
+    forChunks(tensor, stride, stop, [&](const std::vector<double>& chunk) {
+        for (const double value : chunk) {
+            const double place = (value / 2 - lowest / 2) * scale;
+            if (std::isfinite(value))
+                ++counts[place > 0 ? static_cast<int>(std::min<double>(place, bins - 1)) : 0];
+        }
+    });
+    return counts;
 }
 
 } // namespace
@@ -96,10 +125,37 @@ Statistics statisticsOf(const Tensor& tensor, const std::stop_token& stop) {
 }
 
 Statistics sampledStatistics(const Tensor& tensor) {
-    Index stride = tensor.size() / chunkLength + 1;
-    // A stride that shares a factor with the shape would see only some channels or columns.
-    while (stride > 1 && std::gcd(stride, tensor.size()) != 1) ++stride;
-    return gather(tensor, stride, {});
+    return gather(tensor, samplingStride(tensor), {});
+}
+
+std::vector<Index> histogramOf(const Tensor& tensor, double lowest, double highest, int bins,
+                               const std::stop_token& stop) {
+    warnIfUiThread("histogramOf");
+    return countInBins(tensor, 1, lowest, highest, bins, stop);
+}
+
+double otsuThreshold(const Tensor& tensor) {
+    constexpr int bins = 256;
+    const Statistics range = sampledStatistics(tensor);
+    const std::vector<Index> counts =
+        countInBins(tensor, samplingStride(tensor), range.lowest, range.highest, bins, {});
+    double totalSum = 0;
+    for (int bin = 0; bin < bins; ++bin) totalSum += static_cast<double>(bin * counts[bin]);
+
+    // Every level in an empty gap splits equally well, so the middle of the gap is taken.
+    double below = 0, belowSum = 0, widestSpread = 0;
+    int firstBest = 0, lastBest = 0;
+    for (int bin = 0; bin < bins; ++bin) {
+        below += static_cast<double>(counts[bin]);
+        belowSum += static_cast<double>(bin * counts[bin]);
+        const double above = static_cast<double>(range.finite) - below;
+        if (below == 0 || above == 0) continue;
+        const double spread = below * above * std::pow(belowSum / below - (totalSum - belowSum) / above, 2);
+        if (spread > widestSpread) firstBest = bin;
+        if (spread >= widestSpread) lastBest = bin;
+        widestSpread = std::max(widestSpread, spread);
+    }
+    return std::lerp(range.lowest, range.highest, ((firstBest + lastBest) / 2.0 + 1) / bins);
 }
 
 } // namespace loupe

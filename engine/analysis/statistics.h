@@ -28,4 +28,11 @@ Statistics statisticsOf(const Tensor& tensor, const std::stop_token& stop = {});
 /// Of a few thousand elements spread over the tensor, so cheap enough for any thread.
 Statistics sampledStatistics(const Tensor& tensor);
 
+/// How many finite elements fall in each of `bins` equal parts of [lowest, highest]. Throws Cancelled.
+std::vector<Index> histogramOf(const Tensor& tensor, double lowest, double highest, int bins,
+                               const std::stop_token& stop = {});
+
+/// The level that best splits a sample of the values in two, by Otsu's method. Cheap enough for any thread.
+double otsuThreshold(const Tensor& tensor);
+
 } // namespace loupe

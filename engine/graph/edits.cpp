@@ -124,8 +124,11 @@ void wireLiteral(Experiment& experiment, const std::string& step, const std::str
     if (const auto wire = wires.find(port); wire != wires.end()) {
         Input* input = experiment.findInput(wire->second.name);
         const auto readsIt = [&](const auto& other) { return other.second.name == wire->second.name; };
-        if (input && input->source.literal && readersOf(experiment, input->name).size() == 1 &&
-            std::ranges::count_if(wires, readsIt) == 1) {
+        const bool isOwn = readersOf(experiment, wire->second.name).size() == 1 &&
+                           std::ranges::count_if(wires, readsIt) == 1;
+        const bool isFilter =
+            findOp(stepNamed(experiment, step).op)->findPort(port)->role == PortRole::Filter;
+        if (input && input->source.literal && (isOwn || isFilter)) {
             input->source = std::move(literal);
             return;
         }

@@ -77,7 +77,7 @@ void Driver::settle() {
     waitFor(
         [this] {
             return !window.importer().isBusy() && !window.files().isWriting() &&
-                   window.presenter().isCurrent();
+                   window.explainer().isCurrent();
         },
         "the picture to be up to date");
     QCoreApplication::processEvents();

@@ -59,7 +59,7 @@ private slots:
         // The bright pixel wins all nine windows that hold it, and the taps share one win for each output.
         user.choose("port.filter", "Square");
         user.type("value.filter", "3");
-        user.clickTab("views", 2);
+        user.clickTab("views", 3);
         user.settle();
         QCOMPARE(user.valueAt(0, 20, 12), "9");
         QCOMPARE(user.pane(1).picture->tensor.shape(), (Shape{3, 3}));

@@ -90,9 +90,9 @@ void Document::adopt(Experiment experiment, const std::string& selected) {
     experiment_ = std::move(experiment);
     ++revision_;
     std::string name = selected;
-    if (!experiment_.findInput(name) && !experiment_.findStep(name))
-        name = isEmpty() ? "" : experiment_.names().back();
-    if (name != view_.subject.name) view_.subject = {name, ""};
+    if (!experiment_.findInput(name) && !experiment_.findStep(name)) name = openingSubject(experiment_);
+    if (name != view_.subject.name)
+        view_ = {.subject = {name}, .kind = view_.kind, .slice = view_.slice, .colourMap = view_.colourMap};
     runner_.run(experiment_, view_);
     emit experimentChanged();
     emit viewChanged();
@@ -105,7 +105,8 @@ void Document::setView(ViewRequest view) {
 }
 
 void Document::select(const std::string& name) {
-    if (name != selected()) setView({{name, ""}, view_.kind, view_.slice});
+    if (name != selected())
+        setView({.subject = {name}, .kind = view_.kind, .slice = view_.slice, .colourMap = view_.colourMap});
 }
 
 bool hasCard(const Experiment& experiment, const Input& input) {

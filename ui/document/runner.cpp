@@ -67,11 +67,22 @@ void Runner::runAgain() {
     background_.submit(
         [this, request, experiment = experiment_](const std::stop_token& stop) {
             const std::string stamp = stampOfFiles(experiment);
+            if (forgetsResults_.exchange(false)) executor_.forgetResults();
             return std::make_shared<const Snapshot>(
                 Snapshot{experiment, executor_.run(request, stop), stamp});
         },
         [this](std::shared_ptr<const Snapshot> snapshot) { accept(std::move(snapshot)); });
     emit stateChanged();
+}
+
+void Runner::runAfresh() {
+    forgetsResults_ = true;
+    runAgain();
+}
+
+void Runner::setForwarding(Index elements) {
+    options_.settings.forward = elements;
+    runAfresh();
 }
 
 void Runner::report(std::optional<std::string> name, double progress) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QTimer>
+#include <atomic>
 
 #include "engine/runtime/devices.h"
 #include "engine/runtime/file_cache.h"
@@ -29,6 +30,8 @@ public:
     /// Runs all that the view needs.
     void run(Experiment experiment, const ViewRequest& view);
     void runAgain();
+    /// Without the cached results, so that every step is timed.
+    void runAfresh();
     /// After a file changed. One that no longer loads may be half written, so it gets a few more tries.
     void reload();
     void cancel();
@@ -48,6 +51,7 @@ public:
 
     const RunSettings& settings() const { return options_.settings; }
     void useBackend(const std::string& backend, int device);
+    void setForwarding(Index elements);
     /// Nothing until the drivers have loaded.
     const std::optional<DeviceList>& devices() const { return devices_; }
     const std::shared_ptr<FileCache>& files() const { return files_; }
@@ -70,6 +74,7 @@ private:
     std::string activeName_;
     double progress_ = -1;
     bool stopped_ = false;
+    std::atomic<bool> forgetsResults_ = false;
     int triesLeft_ = 0;
     QTimer retry_;
     std::shared_ptr<FileCache> files_ = std::make_shared<FileCache>();

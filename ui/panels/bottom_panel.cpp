@@ -10,6 +10,7 @@
 #include <QTabBar>
 #include <QTableView>
 
+#include "ui/panels/timeline.h"
 #include "ui/render/theme.h"
 #include "ui/text.h"
 #include "ui/widgets.h"
@@ -39,7 +40,7 @@ int cellWidthFor(const Picture& picture) {
 BottomPanel::BottomPanel(Document& document, Presenter& presenter)
     : document_(document),
       presenter_(presenter),
-      tabs_(makeTabs({"Table", "Findings"}, "bottomTabs")),
+      tabs_(makeTabs({"Table", "Findings", "Timeline"}, "bottomTabs")),
       table_(new PagedTable),
       findings_(new QListWidget) {
     table_->setObjectName("table");
@@ -62,6 +63,7 @@ BottomPanel::BottomPanel(Document& document, Presenter& presenter)
     auto* pages = new QStackedWidget;
     pages->addWidget(table_);
     pages->addWidget(findings_);
+    pages->addWidget(makeTimelinePage(document.runner()));
     auto* bar = new QHBoxLayout;
     bar->setContentsMargins(12, 8, 12, 0);
     bar->addWidget(tabs_);

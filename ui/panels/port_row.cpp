@@ -5,6 +5,7 @@
 #include "engine/graph/filter_presets.h"
 #include "engine/graph/starters.h"
 #include "ui/document/typed_value.h"
+#include "ui/panels/filter_grid.h"
 #include "ui/panels/step_rows.h"
 #include "ui/text.h"
 #include "ui/widgets.h"
@@ -25,6 +26,7 @@ public:
           value_(new ValueField(document, "value." + qt(port.name))) {
         addEditor(sources_);
         addEditor(value_);
+        if (port.role == PortRole::Filter) addEditor(grid_ = new FilterGrid(document, port.name));
         sources_->setPlaceholderText("Choose…");
         connect(sources_, &QComboBox::activated, this,
                 [this] { choose(sources_->currentData().toString()); });
@@ -51,6 +53,7 @@ public:
         }
         sources_->setCurrentIndex(sources_->findData(entry));
         value_->setVisible(preset || typed);
+        if (grid_) grid_->refresh();
     }
 
 private:
@@ -180,6 +183,7 @@ private:
     const Port& port_;
     QComboBox* sources_;
     ValueField* value_;
+    FilterGrid* grid_ = nullptr;
     QStringList listed_;
 };
 

@@ -1,10 +1,13 @@
 #include "ui/panels/why_panel.h"
 
 #include <QBoxLayout>
-#include <QPainter>
+#include <QPushButton>
 #include <QRegularExpression>
+#include <QTabBar>
 
-#include "ui/render/renderer.h"
+#include "engine/io/json.h"
+#include "engine/ops/op.h"
+#include "ui/panels/why_pictures.h"
 #include "ui/render/theme.h"
 #include "ui/text.h"
 #include "ui/widgets.h"
@@ -33,6 +36,12 @@ QString linksTo(const QString& lead, const std::vector<Index>& boxes) {
     return lead + ' ' + links.join(", ") + (boxes.size() > mostLinks ? " and more." : ".");
 }
 
+QString paragraphOf(const Words& sentences) {
+    QStringList all;
+    for (const std::string& sentence : sentences) all << qt(sentence);
+    return all.join(' ');
+}
+
 QLabel* makeRichParagraph(const QString& name, const char* role = "") {
     QLabel* label = makeParagraph({}, role);
     label->setObjectName(name);
@@ -43,61 +52,28 @@ QLabel* makeRichParagraph(const QString& name, const char* role = "") {
 
 } // namespace
 
-class WhyPanel::Crop : public QWidget {
-public:
-    Crop() {
-        setObjectName("crop");
-        setMinimumHeight(110);
-        setMaximumHeight(200);
-        setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Expanding);
-    }
-
-    /// `focus` is in the pane's pixels, and shows whole.
-    void show(Pane pane, Pick pick, const QRectF& focus) {
-        pane_ = std::move(pane);
-        pick_ = std::move(pick);
-        focus_ = focus;
-        QWidget::show();
-        update();
-    }
-
-protected:
-    void paintEvent(QPaintEvent*) override {
-        QRectF part({0, 0}, QSizeF(size()).scaled(focus_.size(), Qt::KeepAspectRatioByExpanding));
-        part.moveCenter(focus_.center());
-        QRectF frame = rect();
-        if (!pane_.boxes) {
-            // Only whole pixels, so that no value is cut in half.
-            part = focus_;
-            frame.setSize(focus_.size().scaled(size(), Qt::KeepAspectRatio));
-        }
-        QPainter painter(this);
-        Pane bare = pane_;
-        if (bare.boxes) bare.boxStyle = BoxStyle::PickedOnly;
-        paintContents(painter, bare, part, frame, pick_);
-    }
-
-private:
-    Pane pane_;
-    Pick pick_;
-    QRectF focus_;
-};
-
-WhyPanel::WhyPanel(Presenter& presenter)
-    : presenter_(presenter),
+WhyPanel::WhyPanel(Document& document, Presenter& presenter, Explainer& explainer)
+    : document_(document),
+      presenter_(presenter),
+      explainer_(explainer),
       heading_(makeHeading()),
+      channels_(makeTabs({"Red", "Green", "Blue", "Alpha"}, "whyChannels")),
       verdict_(makeRichParagraph("verdict")),
       reason_(makeParagraph()),
+      diagram_(new Diagram),
       crop_(new Crop),
-      related_(makeRichParagraph("related", "muted")) {
+      turn_(makeButton({}, "turn")),
+      details_(makeParagraph({}, "muted")),
+      links_(makeRichParagraph("links", "muted")),
+      related_(makeRichParagraph("related", "muted")),
+      plot_(new ThresholdPlot(document)) {
     reason_->setObjectName("reason");
+    details_->setObjectName("details");
     verdict_->setFont(theme::sans(15));
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins(0, 0, 0, 0);
     column->setSpacing(8);
-    for (QLabel* label : {heading_, verdict_, reason_}) column->addWidget(label);
-    column->addWidget(crop_, 100);
-    column->addWidget(related_);
+    for (QWidget* part : parts()) column->addWidget(part, part == crop_ ? 100 : 0);
     column->addStretch(1);
 
     for (const QLabel* label : {verdict_, related_}) {
@@ -105,22 +81,46 @@ WhyPanel::WhyPanel(Presenter& presenter)
             presenter_.setPick({box.toLongLong(), presenter_.pick().boxesThere});
         });
     }
-    connect(&presenter, &Presenter::pickChanged, this, &WhyPanel::refresh);
-    connect(&presenter, &Presenter::sceneChanged, this, &WhyPanel::refresh);
+    connect(links_, &QLabel::linkActivated, this, [this](const QString& place) {
+        if (const auto explanation = explainer_.explanation())
+            explainer_.follow(explanation->links.at(place.toInt()).element);
+    });
+    connect(channels_, &QTabBar::tabBarClicked, this,
+            [this](int channel) { explainer_.setChannel(std::max(channel, 0)); });
+    connect(turn_, &QPushButton::clicked, this, &WhyPanel::applyTurn);
+    connect(&explainer, &Explainer::changed, this, &WhyPanel::refresh);
     refresh();
+}
+
+std::vector<QWidget*> WhyPanel::parts() const {
+    return {heading_, channels_, verdict_, reason_,  turn_, diagram_,
+            links_,   crop_,     details_, related_, plot_};
 }
 
 void WhyPanel::refresh() {
     const Pane* subject = presenter_.scene()->subject();
     const Pick& pick = presenter_.pick();
-    if (subject && subject->boxes && subject->boxes->has(pick.box)) return tellBox(*subject->boxes, pick);
-    if (subject && subject->picture && pick.pixel) return tellPixel(*presenter_.scene(), *pick.pixel);
+    const bool onBox = subject && subject->boxes && subject->boxes->has(pick.box);
+    const bool onPixel = subject && subject->picture && !subject->boxes && pick.pixel;
+    // Hiding the plot would end a drag on it.
+    for (QWidget* part : parts()) {
+        if (part != heading_ && part != plot_) part->hide();
+    }
+    plot_->setVisible(subject && subject->boxes && subject->boxes->set.rules);
+    if (onBox) return tellBox(*subject->boxes, pick);
+    if (onPixel) return tellPixel(*presenter_.scene(), *pick.pixel);
+    tellNothing();
+}
 
+void WhyPanel::tellNothing() {
+    const Pane* subject = presenter_.scene()->subject();
     heading_->setText("Why");
-    verdict_->hide();
-    reason_->hide();
-    crop_->hide();
-    QString hint = "Click a pixel to see its values up close.";
+    const Annotations& annotations = document_.experiment().annotations;
+    if (const auto note = annotations.find("note");
+        note != annotations.end() && note->second.starts_with('"')) {
+        setMessage(reason_, qt(settingText(parseSetting(note->second))));
+    }
+    QString hint = "Click a pixel to learn why it holds that value.";
     if (subject && subject->boxes) {
         hint = subject->boxes->set.rules ? "Click a box to learn why it was kept or removed. Click again to "
                                            "reach the boxes beneath it."
@@ -152,25 +152,89 @@ void WhyPanel::tellBox(const BoxLayer& layer, const Pick& pick) {
     const std::vector<Index> removed = removedBy(set, pick.box);
     setMessage(related_, removed.empty() ? linksTo("Also here:", others) : linksTo("It removed", removed));
 
+    if (const SuppressionFacts* facts = suppressionFacts()) showTurn(*facts);
+
     QRectF focus = layer.rects[pick.box];
     if (layer.has(box.suppressor)) focus |= layer.rects[box.suppressor];
     const double margin = std::max({focus.width(), focus.height(), layer.extent.width() / 50}) / 5;
     crop_->show(*presenter_.scene()->subject(), pick, focus.adjusted(-margin, -margin, margin, margin));
 }
 
+const SuppressionFacts* WhyPanel::suppressionFacts() const {
+    return explainer_.explanation() ? std::get_if<SuppressionFacts>(&explainer_.explanation()->facts)
+                                    : nullptr;
+}
+
+void WhyPanel::showTurn(const SuppressionFacts& facts) {
+    // The verdict and its reason are above already, and the button stands for the last sentence.
+    const Words& sentences = explainer_.explanation()->sentences;
+    setMessage(details_, paragraphOf({sentences.begin() + 2, sentences.end() - (facts.turn ? 1 : 0)}));
+    if (!facts.turn) return;
+    turn_->setText(qt(fmt::format("{}: {} {}", facts.fate == BoxFate::Kept ? "Remove it" : "Bring it back",
+                                  findOp("nms")->findAttribute(facts.turn->attribute)->label,
+                                  settingText(facts.turn->value))));
+    turn_->setEnabled(explainer_.isCurrent());
+    turn_->show();
+}
+
+void WhyPanel::applyTurn() {
+    const SuppressionFacts* facts = suppressionFacts();
+    if (!facts || !facts->turn) return;
+    document_.tuneStep(
+        "Change " + qt(facts->turn->attribute),
+        [turn = *facts->turn](Experiment&, Step& step) { step.attrs[turn.attribute] = turn.value; });
+}
+
 void WhyPanel::tellPixel(const Scene& scene, QPoint pixel) {
     const Pane& subject = *scene.subject();
+    const Index channels = subject.picture->plane.shownChannels;
     heading_->setText(QString("Why · x %1, y %2").arg(pixel.x()).arg(pixel.y()));
-    QStringList lines;
-    for (const Pane& pane : scene.panes) {
-        const auto there = correspondingPixel(subject, pixel, pane);
-        if (there && pane.picture && !pane.marks)
-            lines << pane.title + " = " + pane.picture->valuesAt(*there).join(", ");
+    channels_->setTabVisible(3, channels == 4);
+    channels_->setCurrentIndex(static_cast<int>(std::min(explainer_.channel(), channels - 1)));
+    channels_->setVisible(channels > 1);
+
+    const std::shared_ptr<const Explanation>& explanation = explainer_.explanation();
+    if (!explanation)
+        return setMessage(
+            details_, explainer_.problem().isEmpty() ? "Working it out…" : capitalised(explainer_.problem()));
+    const bool isOwnStep =
+        document_.experiment().findStep(explanation->element.tensor.name) || document_.selectedInput();
+    const QString name = isOwnStep ? qt(explanation->element.text()) : subject.title;
+    setMessage(verdict_,
+               subject.indices && explanation->op == "where"
+                   ? "<b>Found</b>"
+                   : name.toHtmlEscaped() + " is <b>" + qt(explanation->value).toHtmlEscaped() + "</b>");
+    setMessage(reason_, paragraphOf(explanation->sentences));
+    diagram_->show(explanation);
+    showLinks(*explanation);
+
+    const auto* window = std::get_if<WindowFacts>(&explanation->facts);
+    const Pane& before = scene.panes.front();
+    const auto winner = window ? std::ranges::find(window->taps, TapState::Won, &TapFact::state)
+                               : std::vector<TapFact>::const_iterator();
+    if (window && winner != window->taps.end() && &before != &subject && before.picture) {
+        const auto pixelOf = [](const TapFact& tap) {
+            return QPoint(static_cast<int>(tap.column), static_cast<int>(tap.row));
+        };
+        const QRectF covered = QRect(pixelOf(window->taps.front()), pixelOf(window->taps.back()));
+        crop_->show(before, {.pixel = pixelOf(*winner)}, covered.adjusted(-2, -2, 2, 2), covered);
+    } else if (diagram_->isHidden()) {
+        crop_->show(subject, {.pixel = pixel}, QRectF(pixel - QPoint(2, 1), QSize(5, 3)));
     }
-    verdict_->hide();
-    related_->hide();
-    setMessage(reason_, lines.join('\n'));
-    crop_->show(subject, {.pixel = pixel}, QRectF(pixel - QPoint(2, 1), QSize(5, 3)));
+}
+
+void WhyPanel::showLinks(const Explanation& explanation) {
+    QStringList lines;
+    for (std::size_t i = 0; i < std::min(explanation.links.size(), mostLinks); ++i) {
+        const Link& link = explanation.links[i];
+        const QString element = qt(link.element.text()).toHtmlEscaped();
+        lines << capitalised(qt(link.role)).toHtmlEscaped() + ' ' +
+                     (explainer_.canFollow(link.element) ? linkTo(QString::number(i), element) : element) +
+                     (link.role == "fed by" ? " with " : " = ") + qt(link.value).toHtmlEscaped();
+    }
+    if (explanation.links.size() > mostLinks)
+        lines << qt(fmt::format("and {} more", explanation.links.size() - mostLinks));
+    setMessage(links_, lines.join("<br>"));
 }
 
 } // namespace loupe

@@ -14,6 +14,14 @@ constexpr Index mostBoxesDrawn = 4000;
 /// Up to this many kept boxes are still drawn one by one when the rest are too many.
 constexpr Index mostKeptOverDensity = 1000;
 constexpr double overviewSide = 1024;
+constexpr std::size_t mostClassesListed = 200;
+
+/// 0 for a box that was dropped before the first round, and past the last for one that was never reached.
+Index decidingRound(const BoxSet& set, Index box) {
+    while (set.boxes[box].fate == BoxFate::Suppressed && set.boxes[box].suppressor >= 0)
+        box = set.boxes[box].suppressor;
+    return set.boxes[box].fate == BoxFate::NotReached ? std::ssize(set.kept) + 1 : set.boxes[box].round;
+}
 
 QRectF placed(const BoxRecord& box, const QTransform& toImage) {
     if (!std::ranges::all_of(box.corners, [](double value) { return std::abs(value) < 1e12; })) return {};
@@ -62,12 +70,15 @@ void paintEach(QPainter& painter, const BoxLayer& layer, const std::vector<Index
     painter.setBrush(Qt::NoBrush);
     for (const Index box : boxes) {
         const BoxFate fate = layer.set.boxes[box].fate;
-        if (byFate && fate == BoxFate::Kept) {
+        const bool decided = byFate && !layer.isWaiting(box);
+        if (decided && fate == BoxFate::Kept) {
             kept.push_back(box);
             continue;
         }
-        const QColor colour = byFate ? theme::colourOf(fate) : theme::candidate;
-        painter.setPen(QPen(theme::faded(colour, opacity), boxes.size() <= 20 ? 2 : 1, removedLine));
+        const QColor colour = decided ? theme::colourOf(fate) : theme::candidate;
+        const bool justRemoved = decided && layer.filter.round;
+        painter.setPen(QPen(theme::faded(colour, justRemoved ? std::max(opacity, 0.5) : opacity),
+                            boxes.size() <= 20 ? 2 : 1, removedLine));
         painter.drawRect(onView(box));
     }
     const bool roomy = visible.width() > 200 && kept.size() <= 300;
@@ -85,8 +96,9 @@ void paintDensity(QImage& onto, const BoxLayer& layer, bool (*counts)(BoxFate), 
         QTransform::fromScale(onto.width() / layer.extent.width(), onto.height() / layer.extent.height());
     toImage.translate(-layer.extent.left(), -layer.extent.top());
     BoxDensity density(onto.size());
-    for (std::size_t box = 0; box < layer.rects.size(); ++box) {
-        if (!layer.rects[box].isNull() && counts(layer.set.boxes[box].fate))
+    for (Index box = 0; box < std::ssize(layer.rects); ++box) {
+        if (layer.isShown(box) &&
+            counts(layer.isWaiting(box) ? BoxFate::NotReached : layer.set.boxes[box].fate))
             density.add(toImage.mapRect(layer.rects[box]));
     }
     QPainter(&onto).drawImage(0, 0, density.image(colour, opacity));
@@ -144,12 +156,25 @@ QTransform boxesToImage(const Source& source, bool normalised, QSizeF image) {
     return transform;
 }
 
+bool BoxLayer::isShown(Index box) const {
+    const BoxRecord& record = set.boxes[box];
+    if (rects[box].isNull() || record.fate != filter.fate.value_or(record.fate) ||
+        record.classId != filter.classId.value_or(record.classId))
+        return false;
+    if (filter.scoreOver && !(record.score > *filter.scoreOver)) return false;
+    return !filter.round || record.fate == BoxFate::Kept || decidingRound(set, box) >= *filter.round;
+}
+
+bool BoxLayer::isWaiting(Index box) const {
+    return filter.round && decidingRound(set, box) > *filter.round;
+}
+
 std::vector<Index> BoxLayer::boxesAt(QPointF point, double reach) const {
     const QRectF spot(point - QPointF(reach, reach), QSizeF(2 * reach, 2 * reach));
     const auto onOutline = [&](Index box) { return !rects[box].contains(spot); };
     std::vector<Index> found;
     for (Index box = 0; box < std::ssize(rects); ++box) {
-        if (!rects[box].isNull() && touches(rects[box], spot)) found.push_back(box);
+        if (touches(rects[box], spot) && isShown(box)) found.push_back(box);
     }
     // A click on an outline means that box, unless so many run there that none can have been aimed at.
     const bool aimed = std::ranges::count_if(found, onOutline) <= 3;
@@ -165,9 +190,16 @@ std::vector<Index> BoxLayer::boxesAt(QPointF point, double reach) const {
 }
 
 std::shared_ptr<const BoxLayer> makeBoxLayer(BoxSet set, const QTransform& toImage,
-                                             std::optional<QSizeF> image, const std::stop_token& stop) {
+                                             std::optional<QSizeF> image, const std::stop_token& stop,
+                                             const BoxFilter& filter) {
     auto layer = std::make_shared<BoxLayer>();
     layer->set = std::move(set);
+    layer->filter = filter;
+    for (Index box = 0; box < std::ssize(layer->set.boxes) && layer->classes.size() < mostClassesListed;
+         ++box) {
+        const Index id = layer->set.boxes[box].classId;
+        if (!layer->classes.contains(id)) layer->classes[id] = layer->set.className(box);
+    }
     QRectF bounds;
     for (const BoxRecord& box : layer->set.boxes) bounds |= layer->rects.emplace_back(placed(box, toImage));
     const double margin = bounds.isNull() ? 1 : std::max(bounds.width(), bounds.height()) / 20;
@@ -185,7 +217,7 @@ void paintBoxes(QPainter& painter, const BoxLayer& layer, BoxStyle style, const 
     const QRectF window = toView.inverted().mapRect(visible);
     std::vector<Index> shown;
     for (Index box = 0; box < std::ssize(layer.rects) && std::ssize(shown) <= mostBoxesDrawn; ++box) {
-        if (!layer.rects[box].isNull() && touches(layer.rects[box], window)) shown.push_back(box);
+        if (touches(layer.rects[box], window) && layer.isShown(box)) shown.push_back(box);
     }
     painter.save();
     if (std::ssize(shown) > mostBoxesDrawn) {
@@ -194,6 +226,7 @@ void paintBoxes(QPainter& painter, const BoxLayer& layer, BoxStyle style, const 
         shown.clear();
         if (style == BoxStyle::Fates && std::ssize(layer.set.kept) <= mostKeptOverDensity)
             shown = layer.set.kept;
+        std::erase_if(shown, [&](Index box) { return !layer.isShown(box); });
     }
     painter.setRenderHint(QPainter::Antialiasing, false);
     paintEach(painter, layer, shown, style, toView, visible);

@@ -28,9 +28,21 @@ QTransform boxesToImage(const Source& source, bool normalised, QSizeF image);
 
 enum class BoxStyle { Candidates, Fates, PickedOnly };
 
+/// Which boxes of an nms step are shown.
+struct BoxFilter {
+    /// The state just after this round: what it kept and removed, and what is still waiting.
+    std::optional<Index> round;
+    std::optional<BoxFate> fate;
+    std::optional<Index> classId;
+    std::optional<double> scoreOver;
+};
+
 /// Boxes placed on an image.
 struct BoxLayer {
     BoxSet set;
+    BoxFilter filter;
+    /// The name of each class present, up to as many as a menu can list.
+    std::map<Index, std::string> classes;
     /// In the image's pixels. Null for a box that is not finite.
     std::vector<QRectF> rects;
     /// The image, or the boxes' own bounds when there is none.
@@ -39,13 +51,17 @@ struct BoxLayer {
     std::array<QImage, 2> overviews;
 
     bool has(Index box) const { return box >= 0 && box < std::ssize(rects); }
+    bool isShown(Index box) const;
+    /// Not yet decided by the filter's round.
+    bool isWaiting(Index box) const;
     /// The boxes at a point, in the order that repeated clicks pick them. `reach` is in image pixels.
     std::vector<Index> boxesAt(QPointF point, double reach) const;
 };
 
 /// Heavy; throws Cancelled.
 std::shared_ptr<const BoxLayer> makeBoxLayer(BoxSet set, const QTransform& toImage,
-                                             std::optional<QSizeF> image, const std::stop_token& stop = {});
+                                             std::optional<QSizeF> image, const std::stop_token& stop = {},
+                                             const BoxFilter& filter = {});
 
 /// `toView` takes image pixels to the painter's coordinates, of which only `visible` shows.
 void paintBoxes(QPainter& painter, const BoxLayer& layer, BoxStyle style, const QTransform& toView,

@@ -3,38 +3,12 @@
 #include <QPainter>
 #include <cmath>
 
+#include "ui/render/colour_bar.h"
 #include "ui/render/theme.h"
 #include "ui/text.h"
 
 namespace loupe {
 namespace {
-
-void paintColourBar(QPainter& painter, const Picture& picture, const QRectF& room) {
-    const ColourScale& scale = picture.scale;
-    const bool flags = picture.tensor.dtype() == DType::Bool;
-    const QString low = flags ? "false" : shortNumber(scale.lowest);
-    const QString high = flags ? "true" : shortNumber(scale.highest);
-    painter.setFont(theme::mono(11));
-    painter.setPen(theme::text);
-    painter.drawText(room, Qt::AlignLeft | Qt::AlignVCenter, low);
-    painter.drawText(room, Qt::AlignRight | Qt::AlignVCenter, high);
-
-    QImage ramp(flags ? 2 : 256, 1, QImage::Format_RGB32);
-    for (int x = 0; x < ramp.width(); ++x) {
-        const double value = std::lerp(scale.lowest, scale.highest, x / (ramp.width() - 1.0));
-        const int level = scale.levelOf(value);
-        ramp.setPixel(x, 0,
-                      picture.plane.shownChannels > 1 ? qRgb(level, level, level) : scale.colourOf(value));
-    }
-    const QFontMetricsF metrics(painter.font());
-    const QRect bar =
-        room.adjusted(metrics.horizontalAdvance(low) + 8, 5, -metrics.horizontalAdvance(high) - 8, -5)
-            .toRect();
-    painter.drawImage(bar, ramp);
-    painter.setPen(theme::line);
-    painter.setBrush(Qt::NoBrush);
-    painter.drawRect(bar);
-}
 
 void addStatistics(TextLine& line, const Picture& picture) {
     const Statistics& statistics = picture.statistics;
@@ -86,14 +60,17 @@ TextLine& TextLine::add(const QString& text, const QFont& font, QColor colour, d
     return *this;
 }
 
+bool TextLine::hasRoomForKey(const QString& text) const {
+    return QFontMetricsF(theme::sans(12)).horizontalAdvance(text) + 18 <= room_.width();
+}
+
 TextLine& TextLine::addKey(const QString& text, const QPen& outline, const QBrush& fill) {
-    const QFont font = theme::sans(12);
-    if (QFontMetricsF(font).horizontalAdvance(text) + 18 > room_.width()) return *this;
+    if (!hasRoomForKey(text)) return *this;
     painter_.setPen(outline);
     painter_.setBrush(fill);
     painter_.drawRect(QRectF(room_.left(), room_.center().y() - 5, 11, 9).toRect());
     room_.setLeft(room_.left() + 17);
-    return add(text, font, theme::text, 14);
+    return add(text, theme::sans(12), theme::text, 14);
 }
 
 void paintHeader(QPainter& painter, const Pane& pane, const QRectF& room) {
@@ -105,7 +82,11 @@ void paintHeader(QPainter& painter, const Pane& pane, const QRectF& room) {
 void paintFooter(QPainter& painter, const Pane& pane, const QRectF& room) {
     const QRectF upper(room.topLeft(), QSizeF(room.width(), 18));
     TextLine first(painter, upper);
-    TextLine second(painter, upper.translated(0, 20));
+    TextLine second(painter, upper.translated(0, pane.hasColourBar() ? colourBarHeight + 2 : 20));
+    for (const LegendKey& key : pane.legend) {
+        (first.hasRoomForKey(key.label) ? first : second).addKey(key.label, theme::line, key.colour);
+    }
+    if (!pane.legend.empty()) return;
     if (pane.boxes) {
         if (pane.boxStyle == BoxStyle::Fates) addFates(first, pane.boxes->set);
     } else if (pane.marks) {
@@ -113,7 +94,7 @@ void paintFooter(QPainter& painter, const Pane& pane, const QRectF& room) {
     } else if (pane.picture->hasPalette) {
         first.add("Indices, in the colours of the file's palette", theme::sans(12), theme::muted);
     } else {
-        paintColourBar(painter, *pane.picture, upper);
+        paintColourBar(painter, *pane.picture, room);
     }
     if (!pane.message.isEmpty()) {
         second.add(pane.message, theme::sans(12), theme::warning);

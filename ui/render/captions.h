@@ -13,6 +13,7 @@ public:
     TextLine& add(const QString& text, const QFont& font, QColor colour, double gap = 6);
     /// A legend's entry. Left out if it does not fit whole.
     TextLine& addKey(const QString& text, const QPen& outline, const QBrush& fill);
+    bool hasRoomForKey(const QString& text) const;
 
 private:
     QPainter& painter_;

@@ -40,8 +40,8 @@ ColourScale ColourScale::fitting(DType dtype, const Statistics& statistics, Tone
     const double low = statistics.lowest;
     const double high = statistics.highest;
     const bool gradient = tone == Tone::Gradient;
-    if (low < 0 && high > 0) {
-        const double reach = std::max(-low, high);
+    if ((low < 0 && high > 0) || tone == Tone::Difference) {
+        const double reach = low == 0 && high == 0 ? 1 : std::max(-low, high);
         return {ColourMap::Diverging, -reach, reach, gradient};
     }
     if (gradient)

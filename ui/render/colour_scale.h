@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QRgb>
+#include <optional>
 
 #include "engine/analysis/statistics.h"
 
@@ -14,6 +15,14 @@ enum class Tone {
     Intensity,
     /// Mostly small with a few peaks, so small values get more of the colours.
     Gradient,
+    /// A difference, which diverges around 0 even if it has one sign.
+    Difference,
+};
+
+/// What the user chose in place of the fitted scale.
+struct ColourChoice {
+    std::optional<ColourMap> map;
+    std::optional<std::pair<double, double>> range;
 };
 
 struct ColourScale {

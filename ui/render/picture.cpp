@@ -20,6 +20,12 @@ QRgb colourAt(const Picture& picture, const PictureStyle& style, const Channels&
         }
         return 0;
     }
+    if (style.codes) {
+        double code = first;
+        for (Index channel = 1; channel < count && style.codes->highestWins; ++channel)
+            code = std::max(code, values[channel][column]);
+        return style.codes->colours.at(static_cast<Index>(code) - style.codes->firstCode);
+    }
     if (picture.hasPalette && first < static_cast<double>(style.file->palette.size())) {
         const auto& entry = style.file->palette[static_cast<std::size_t>(first)];
         return qRgb(entry[0], entry[1], entry[2]);
@@ -92,6 +98,17 @@ std::shared_ptr<const Picture> makePicture(const Tensor& tensor, const PictureSt
     picture->sampling = divideUp(std::max(picture->plane.rows, picture->plane.columns), style.longestSide);
     picture->statistics = statisticsOf(tensor, stop);
     picture->scale = ColourScale::fitting(tensor.dtype(), picture->statistics, style.tone);
+    ColourScale& scale = picture->scale;
+    picture->span = {scale.lowest, scale.highest};
+    scale.map = style.colours.map.value_or(scale.map);
+    std::tie(scale.lowest, scale.highest) = style.colours.range.value_or(picture->span);
+    picture->span = {std::min(picture->span.first, scale.lowest),
+                     std::max(picture->span.second, scale.highest)};
+    const bool hasColourBar =
+        !style.codes && !style.stencil && style.longestSide == PictureStyle{}.longestSide;
+    if (hasColourBar)
+        picture->histogram = histogramOf(tensor, picture->span.first, picture->span.second,
+                                         tensor.dtype() == DType::Bool ? 2 : 64, stop);
     picture->hasPalette = style.file && !style.file->palette.empty() && picture->plane.channels == 1;
 
     std::vector<QImage>& levels = picture->levels;

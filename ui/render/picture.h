@@ -8,6 +8,14 @@
 
 namespace loupe {
 
+/// A colour for each whole number from `firstCode` up.
+struct CodeColours {
+    Index firstCode = 0;
+    std::vector<QRgb> colours;
+    /// Of the channels shown together, the highest code decides and not the first.
+    bool highestWins = false;
+};
+
 struct PictureStyle {
     PlaneChoice slice;
     Tone tone = Tone::Intensity;
@@ -17,6 +25,8 @@ struct PictureStyle {
     std::optional<QRgb> stencil;
     /// For its palette.
     std::shared_ptr<const LoadedFile> file;
+    std::optional<CodeColours> codes;
+    ColourChoice colours;
 };
 
 /// A plane of a tensor in colours, ready to paint at any zoom.
@@ -25,6 +35,9 @@ struct Picture {
     Plane plane;
     Statistics statistics;
     ColourScale scale;
+    /// What the colour bar spans, with the histogram over it. The scale's own range lies within.
+    std::pair<double, double> span;
+    std::vector<Index> histogram;
     bool hasPalette = false;
     /// The first level holds one pixel in this many, each way.
     Index sampling = 1;

@@ -12,7 +12,7 @@ namespace {
 
 constexpr double margin = 12;
 constexpr double headerHeight = 28;
-constexpr double footerHeight = 48;
+constexpr double footerHeight = 62;
 /// So that a scalar is a tile and not a wall.
 constexpr double largestFittedPixel = 120;
 
@@ -147,7 +147,8 @@ void paintContents(QPainter& painter, const Pane& pane, const QRectF& window, co
         paintBoxes(painter, *pane.boxes, pane.boxStyle, toView, frame);
         paintPickedBox(painter, *pane.boxes, pick.box, toView);
     } else if (pane.picture) {
-        paintValues(painter, *pane.picture, toView, frame);
+        if (pane.taps) paintTapArrows(painter, *pane.picture, *pane.taps, toView, frame);
+        if (pane.legend.empty()) paintValues(painter, *pane.picture, toView, frame);
         if (pick.pixel) paintPickedPixel(painter, *pick.pixel, toView);
     }
     painter.restore();

@@ -1,11 +1,11 @@
 #pragma once
 
 #include "ui/render/box_layer.h"
-#include "ui/render/picture.h"
+#include "ui/render/why_maps.h"
 
 namespace loupe {
 
-enum class ViewKind { BeforeAfter, Output, Gradient };
+enum class ViewKind { BeforeAfter, Output, Why, Gradient };
 
 /// One picture with its heading. All of it is finished and immutable, so any thread may paint it.
 struct Pane {
@@ -14,6 +14,8 @@ struct Pane {
     /// Stands in for the picture, or explains it from beneath.
     QString message;
     bool failed = false;
+    /// The tensor that a pick here asks about.
+    Reference source;
 
     /// The values shown, or what the boxes or marks are drawn on.
     std::shared_ptr<const Picture> picture;
@@ -22,9 +24,15 @@ struct Pane {
     /// For `where`: the indices, and the elements that they name.
     std::optional<Tensor> indices;
     std::shared_ptr<const Picture> marks;
+    /// For a map of codes, in place of the colour bar.
+    std::vector<LegendKey> legend;
+    std::shared_ptr<const TapField> taps;
     /// A filter is not a picture of the same place as its neighbour, so it keeps its own zoom.
     bool sharesCamera = true;
 
+    bool hasColourBar() const {
+        return picture && !boxes && !marks && legend.empty() && !picture->hasPalette;
+    }
     bool isDrawn() const { return picture || boxes; }
     QRectF extent() const {
         return boxes ? boxes->extent : picture ? QRectF({0, 0}, picture->size()) : QRectF();

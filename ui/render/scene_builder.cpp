@@ -1,6 +1,7 @@
 #include "ui/render/scene_builder.h"
 
 #include "engine/graph/edits.h"
+#include "engine/io/json.h"
 #include "engine/ops/op.h"
 #include "ui/render/theme.h"
 #include "ui/text.h"
@@ -53,6 +54,14 @@ Pane notice(const QString& title, const QString& message) {
 
 } // namespace
 
+std::string openingSubject(const Experiment& experiment) {
+    const Words names = experiment.names();
+    const auto view = experiment.annotations.find("view");
+    const std::string named =
+        view == experiment.annotations.end() ? "" : jsonMemberText(view->second, "step");
+    return std::ranges::count(names, named) > 0 ? named : names.empty() ? "" : names.back();
+}
+
 RunRequest requestFor(const Experiment& experiment, const ViewRequest& view) {
     RunRequest request{.experiment = experiment};
     std::vector<Reference>& wanted = request.wanted;
@@ -65,6 +74,8 @@ RunRequest requestFor(const Experiment& experiment, const ViewRequest& view) {
     for (const Step& step : experiment.steps) {
         for (const auto& [port, source] : step.inputs) wanted.push_back(source);
         if (step.op == "nms") std::ranges::copy(boxFactReferences(step), std::back_inserter(wanted));
+        if (view.kind == ViewKind::Why && step.name == view.subject.name)
+            std::ranges::copy(whyMapReferences(step), std::back_inserter(wanted));
     }
     std::ranges::sort(wanted);
     wanted.erase(std::unique(wanted.begin(), wanted.end()), wanted.end());
@@ -76,6 +87,8 @@ bool canShow(const Snapshot& snapshot, const ViewRequest& view) {
         return snapshot.result.find(each) || snapshot.result.missing.contains(each);
     };
     if (!answered(view.subject)) return false;
+    const Step* step = snapshot.experiment.findStep(view.subject.name);
+    if (view.kind == ViewKind::Why && step) return std::ranges::all_of(whyMapReferences(*step), answered);
     return view.kind != ViewKind::Gradient ||
            std::ranges::all_of(gradientProbes(snapshot.experiment, view.subject.name),
                                [&](const Step& probe) {
@@ -116,8 +129,13 @@ public:
             scene.panes = gradientPanes(step);
             return scene;
         }
-        const Pane after = paneOf(view_.subject);
-        if (step && view_.kind == ViewKind::BeforeAfter) {
+        const bool why = step && view_.kind == ViewKind::Why;
+        const Pane after = why ? whyPane(*step) : paneOf(view_.subject);
+        if (why && !after.legend.empty() && findOp(step->op)->hasOutput("error")) {
+            scene.panes.push_back(paneOf({step->name, "error"}));
+        } else if (view_.kind == ViewKind::BeforeAfter && snapshot_.result.find({view_.before})) {
+            scene.panes.push_back(paneOf({view_.before}));
+        } else if (step && (view_.kind == ViewKind::BeforeAfter || (why && !after.boxes))) {
             const auto source = step->op == "gradient" && step->inputs.contains("wrt")
                                     ? step->inputs.at("wrt")
                                     : mainSource(*step);
@@ -134,9 +152,11 @@ private:
         const Tensor* tensor = snapshot_.result.find(reference);
         if (!tensor || tensor->size() == 0) return nullptr;
         const Report& report = snapshot_.result.reports.at(reference.name);
-        const std::string key =
-            fmt::format("{} {} {} {} {} {}", report.fingerprint, reference.output, style.slice.batch,
-                        style.slice.channel, static_cast<int>(style.tone), style.stencil.has_value());
+        const auto range = style.colours.range.value_or(std::pair(0.0, 0.0));
+        const std::string key = fmt::format(
+            "{} {} {} {} {} {} {} {} {} {}", style.colours.map ? static_cast<int>(*style.colours.map) : -1,
+            range.first, range.second, style.codes.has_value(), report.fingerprint, reference.output,
+            style.slice.batch, style.slice.channel, static_cast<int>(style.tone), style.stencil.has_value());
         auto& cache = builder_.newestFirst_;
         const auto found = std::ranges::find_if(cache, [&](const auto& entry) { return entry.first == key; });
         if (found != cache.end()) {
@@ -152,7 +172,7 @@ private:
 
     Pane paneOf(const Reference& reference) {
         const Step* step = experiment_.findStep(reference.name);
-        Pane pane{.title = qt(reference.text())};
+        Pane pane{.title = qt(reference.text()), .source = reference};
         const Tensor* tensor = snapshot_.result.find(reference);
         if (!tensor) {
             const auto why = snapshot_.result.missing.find(reference);
@@ -171,9 +191,27 @@ private:
 
         pane.subtitle = qt(specText(tensor->spec()));
         const bool gradient = !experiment_.findInput(reference.name) && (!step || step->op == "gradient");
-        pane.picture = pictureOf(reference, {view_.slice, gradient ? Tone::Gradient : Tone::Intensity});
+        PictureStyle style{view_.slice, reference.output == "error" ? Tone::Difference
+                                        : gradient                  ? Tone::Gradient
+                                                                    : Tone::Intensity};
+        style.colours.map = view_.colourMap;
+        if (view_.ranges.contains(reference)) style.colours.range = view_.ranges.at(reference);
+        pane.picture = pictureOf(reference, style);
         if (!pane.picture) pane.message = "This tensor is empty.";
         return pane;
+    }
+
+    Pane whyPane(const Step& step) {
+        std::optional<WhyMap> map = whyMapOf(step, snapshot_.result, stop_);
+        const auto picture =
+            map ? pictureOf(map->codes, {.slice = view_.slice, .codes = map->colours}) : nullptr;
+        if (!picture) return paneOf({step.name});
+        return {.title = qt(map->codes.text()),
+                .subtitle = map->subtitle,
+                .source = {step.name},
+                .picture = picture,
+                .legend = std::move(map->legend),
+                .taps = map->taps};
     }
 
     static Pane candidatesPane(const std::string& name, Pane pane) {
@@ -200,7 +238,8 @@ private:
                 direct && file && file->kind == FileKind::Boxes ? file->normalised : looksNormalised(set);
             toImage = boxesToImage(input ? input->source : Source{}, normalised, *size);
         }
-        pane.boxes = makeBoxLayer(std::move(set), toImage, size, stop_);
+        const bool filtered = view_.kind == ViewKind::Why && set.rules;
+        pane.boxes = makeBoxLayer(std::move(set), toImage, size, stop_, filtered ? view_.boxes : BoxFilter{});
     }
 
     bool showFates(Pane& pane, const Step& step) {

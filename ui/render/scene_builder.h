@@ -20,7 +20,17 @@ struct ViewRequest {
     Reference subject;
     ViewKind kind = ViewKind::BeforeAfter;
     PlaneChoice slice;
+    /// For the Why view.
+    BoxFilter boxes;
+    /// What Before shows, if not what the step reads.
+    std::string before;
+    std::optional<ColourMap> colourMap;
+    /// The values at the two ends of the colours, for each tensor whose range the user has set.
+    std::map<Reference, std::pair<double, double>> ranges;
 };
+
+/// The step that an experiment's "view" names, or else its last input or step.
+std::string openingSubject(const Experiment& experiment);
 
 /// Asks for all that the view and the cards need. The Gradient view adds steps that the user never sees.
 RunRequest requestFor(const Experiment& experiment, const ViewRequest& view);

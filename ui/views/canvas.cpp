@@ -4,6 +4,7 @@
 #include <QPainter>
 #include <cmath>
 
+#include "ui/render/colour_bar.h"
 #include "ui/render/theme.h"
 #include "ui/text.h"
 
@@ -102,6 +103,32 @@ void Canvas::zoomAbout(std::optional<QPointF> position, double factor) {
     hold(*anchor, anchor->place.toView.map(anchor->point), std::clamp(camera_.zoom * factor, least, most));
 }
 
+std::optional<Canvas::Handle> Canvas::handleAt(QPointF position) const {
+    const std::vector<PaneGeometry> all = places();
+    for (std::size_t i = 0; i < all.size(); ++i) {
+        if (!scene_->panes[i].hasColourBar()) continue;
+        const Picture& picture = *scene_->panes[i].picture;
+        const ColourBar bar(picture, all[i].footer);
+        if (picture.tensor.dtype() == DType::Bool || !bar.area.adjusted(-6, 0, 6, 4).contains(position))
+            continue;
+        return Handle{i, bar.valueAt(position.x()) > picture.scale.lowest / 2 + picture.scale.highest / 2};
+    }
+    return std::nullopt;
+}
+
+void Canvas::dragHandle(QPointF position) {
+    if (handle_->pane >= scene_->panes.size() || !scene_->panes[handle_->pane].hasColourBar()) return;
+    const Pane& pane = scene_->panes[handle_->pane];
+    const double value = ColourBar(*pane.picture, places()[handle_->pane].footer).valueAt(position.x());
+    const double lowest = handle_->isHigh ? pane.picture->scale.lowest : value;
+    const double highest = handle_->isHigh ? value : pane.picture->scale.highest;
+    if (lowest < highest) emit rangeDragged(pane.source, lowest, highest);
+}
+
+void Canvas::setFlipped(bool flipped) {
+    if (std::exchange(flipped_, flipped) != flipped) update();
+}
+
 void Canvas::pickAt(QPointF position) {
     Pick pick;
     const auto spot = spotAt(position);
@@ -139,7 +166,12 @@ void Canvas::updateReadout() {
 
 void Canvas::paintEvent(QPaintEvent*) {
     QPainter painter(this);
-    paintScene(painter, *scene_, camera_, pick_, rect());
+    Scene shown = *scene_;
+    if (flipped_ && shown.panes.size() == 2) {
+        std::swap(shown.panes[0], shown.panes[1]);
+        shown.subjectPane = 1 - shown.subjectPane;
+    }
+    paintScene(painter, shown, camera_, pick_, rect());
     if (staleMark_.isEmpty()) return;
     painter.fillRect(rect(), theme::faded(theme::canvas, 0.45));
     painter.setFont(theme::sans(13, QFont::Medium));
@@ -157,12 +189,17 @@ void Canvas::wheelEvent(QWheelEvent* event) {
 }
 
 void Canvas::mousePressEvent(QMouseEvent* event) {
-    if (event->button() != Qt::RightButton) dragFrom_ = event->position();
+    if (event->button() == Qt::RightButton) return;
+    handle_ = handleAt(event->position());
+    if (handle_) return dragHandle(event->position());
+    dragFrom_ = event->position();
     panning_ = false;
 }
 
 void Canvas::mouseMoveEvent(QMouseEvent* event) {
     cursor_ = event->position();
+    if (handle_) return dragHandle(*cursor_);
+    if (!dragFrom_) setCursor(handleAt(*cursor_) ? Qt::SizeHorCursor : Qt::ArrowCursor);
     if (dragFrom_ && (panning_ || (*cursor_ - *dragFrom_).manhattanLength() > 4)) {
         panning_ = true;
         setCursor(Qt::ClosedHandCursor);
@@ -177,6 +214,7 @@ void Canvas::mouseMoveEvent(QMouseEvent* event) {
 void Canvas::mouseReleaseEvent(QMouseEvent* event) {
     if (dragFrom_ && !panning_ && event->button() == Qt::LeftButton) pickAt(event->position());
     dragFrom_.reset();
+    handle_.reset();
     unsetCursor();
 }
 
@@ -189,7 +227,9 @@ void Canvas::keyPressEvent(QKeyEvent* event) {
     const int key = event->key();
     const QPoint move((key == Qt::Key_Right) - (key == Qt::Key_Left),
                       (key == Qt::Key_Down) - (key == Qt::Key_Up));
-    if (key == Qt::Key_Escape) {
+    if (key == Qt::Key_Shift) {
+        setFlipped(true);
+    } else if (key == Qt::Key_Escape) {
         emit picked({});
     } else if (pick_.pixel && !move.isNull()) {
         if (scene_->subject()->picture->plane.contains(*pick_.pixel + move))
@@ -197,6 +237,14 @@ void Canvas::keyPressEvent(QKeyEvent* event) {
     } else {
         QWidget::keyPressEvent(event);
     }
+}
+
+void Canvas::keyReleaseEvent(QKeyEvent* event) {
+    if (event->key() == Qt::Key_Shift) setFlipped(false);
+}
+
+void Canvas::focusOutEvent(QFocusEvent*) {
+    setFlipped(false);
 }
 
 } // namespace loupe

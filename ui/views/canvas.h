@@ -28,6 +28,7 @@ public:
 
 signals:
     void picked(const loupe::Pick& pick);
+    void rangeDragged(const loupe::Reference& tensor, double lowest, double highest);
     /// The place and the values under the cursor; empty when it is over no picture.
     void readoutChanged(const QString& readout);
 
@@ -39,6 +40,8 @@ protected:
     void mouseReleaseEvent(QMouseEvent* event) override;
     void leaveEvent(QEvent*) override;
     void keyPressEvent(QKeyEvent* event) override;
+    void keyReleaseEvent(QKeyEvent* event) override;
+    void focusOutEvent(QFocusEvent*) override;
 
 private:
     struct Spot {
@@ -50,6 +53,15 @@ private:
         QPoint pixel() const;
     };
 
+    /// One end of a pane's colour range.
+    struct Handle {
+        std::size_t pane;
+        bool isHigh;
+    };
+
+    std::optional<Handle> handleAt(QPointF position) const;
+    void dragHandle(QPointF position);
+    void setFlipped(bool flipped);
     std::optional<Spot> spotAt(QPointF position) const;
     /// The pane under `position` if it shares the camera, or else the first that does.
     std::optional<Spot> anchorAt(QPointF position) const;
@@ -66,6 +78,9 @@ private:
     std::optional<QPointF> cursor_;
     std::optional<QPointF> dragFrom_;
     bool panning_ = false;
+    std::optional<Handle> handle_;
+    /// The two panes have changed places, so that the eye catches what differs.
+    bool flipped_ = false;
 };
 
 } // namespace loupe

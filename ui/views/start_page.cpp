@@ -4,6 +4,7 @@
 #include <QDir>
 #include <QGridLayout>
 #include <QPushButton>
+#include <QScrollArea>
 #include <QToolButton>
 
 #include "engine/graph/experiment_file.h"
@@ -16,8 +17,8 @@
 namespace loupe {
 namespace {
 
-constexpr QSize sampleSize{248, 150};
-constexpr int samplesInARow = 3;
+constexpr QSize sampleSize{200, 112};
+constexpr int samplesInARow = 4;
 
 struct Sample {
     QString path;
@@ -25,7 +26,7 @@ struct Sample {
     QImage picture;
 };
 
-/// Each is pictured by its own last step.
+/// Each is pictured by the step that it opens on.
 std::vector<Sample> samplesIn(const std::filesystem::path& folder, const std::stop_token& stop) {
     std::vector<Sample> samples;
     Executor executor;
@@ -36,7 +37,7 @@ std::vector<Sample> samplesIn(const std::filesystem::path& folder, const std::st
             const Experiment experiment = loadExperiment(sample.path.toStdString());
             if (!experiment.title.empty()) sample.title = qt(experiment.title);
             if (experiment.steps.empty()) continue;
-            const ViewRequest view{{experiment.steps.back().name, ""}, ViewKind::Output};
+            const ViewRequest view{{openingSubject(experiment), ""}, ViewKind::Output};
             const Snapshot snapshot{experiment, executor.run(requestFor(experiment, view), stop)};
             sample.picture = thumbnailOf(*SceneBuilder().build(snapshot, view, stop).subject(), sampleSize);
         } catch (const Error&) {
@@ -71,8 +72,8 @@ StartPage::StartPage(const std::filesystem::path& sampleFolder)
     auto* zone = new QFrame;
     zone->setObjectName("dropZone");
     auto* invitation = new QVBoxLayout(zone);
-    invitation->setContentsMargins(40, 28, 40, 28);
-    invitation->setSpacing(10);
+    invitation->setContentsMargins(40, 16, 40, 16);
+    invitation->setSpacing(8);
     QLabel* logo = makeLabel();
     logo->setPixmap(QIcon(":/icons/tensorloupe.svg").pixmap(48));
     QPushButton* browse = makeButton("Open files…", "browse", "primary");
@@ -86,7 +87,7 @@ StartPage::StartPage(const std::filesystem::path& sampleFolder)
     }
 
     auto* page = new QWidget;
-    page->setFixedWidth(904);
+    page->setFixedWidth(samplesInARow * (sampleSize.width() + 50) + 10);
     auto* column = new QVBoxLayout(page);
     column->setSpacing(10);
     column->addStretch(2);
@@ -97,7 +98,15 @@ StartPage::StartPage(const std::filesystem::path& sampleFolder)
     column->addLayout(recent_);
     column->addStretch(3);
     recent_->setSpacing(0);
-    (new QHBoxLayout(this))->addWidget(page);
+    auto* centred = new QWidget;
+    centred->setObjectName("scrolled");
+    (new QHBoxLayout(centred))->addWidget(page);
+    auto* area = new QScrollArea;
+    area->setWidget(centred);
+    area->setWidgetResizable(true);
+    auto* whole = new QHBoxLayout(this);
+    whole->setContentsMargins(0, 0, 0, 0);
+    whole->addWidget(area);
 }
 
 void StartPage::showEvent(QShowEvent*) {
@@ -117,7 +126,7 @@ void StartPage::loadSamples() {
                                button->setIcon(QPixmap::fromImage(sample.picture));
                                button->setIconSize(sampleSize);
                                button->setText(captionOf(*this, sample.title));
-                               button->setFixedWidth(sampleSize.width() + 40);
+                               button->setFixedSize(sampleSize + QSize(40, 62));
                                button->setToolTip(plainTip("Open the sample: " + sample.title));
                                connect(button, &QToolButton::clicked, this,
                                        [this, path = sample.path] { emit openRequested({path}); });

@@ -9,6 +9,7 @@
 #include "engine/ops/op.h"
 #include "ui/text.h"
 #include "ui/views/canvas.h"
+#include "ui/views/round_bar.h"
 #include "ui/widgets.h"
 
 namespace loupe {
@@ -28,7 +29,8 @@ QSpinBox* makeSliceBox(const QString& name) {
 Viewer::Viewer(Document& document, Presenter& presenter)
     : document_(document),
       presenter_(presenter),
-      tabs_(makeTabs({"Before | After", "Output", "Gradient"}, "views")),
+      tabs_(makeTabs({"Before | After", "Output", "Why", "Gradient"}, "views")),
+      before_(makeComboBox("before")),
       output_(makeComboBox("output")),
       batch_(makeSliceBox("batch")),
       channel_(makeSliceBox("channel")),
@@ -36,6 +38,9 @@ Viewer::Viewer(Document& document, Presenter& presenter)
       offer_(makeOffer()) {
     QPushButton* fit = makeButton("Fit", "fit");
     QPushButton* actual = makeButton("100%", "actualSize");
+    before_->setToolTip("What Before shows");
+    before_->setAccessibleName("Before");
+    before_->setMinimumWidth(96);
     output_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
     output_->setToolTip("Which of the step's outputs to show");
 
@@ -44,13 +49,14 @@ Viewer::Viewer(Document& document, Presenter& presenter)
     bar->setSpacing(6);
     bar->addWidget(tabs_);
     bar->addStretch();
-    for (QWidget* each : std::initializer_list<QWidget*>{output_, batch_, channel_, fit, actual})
+    for (QWidget* each : std::initializer_list<QWidget*>{before_, output_, batch_, channel_, fit, actual})
         bar->addWidget(each);
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins(0, 0, 0, 0);
     column->setSpacing(0);
     column->addLayout(bar);
     column->addWidget(canvas_, 1);
+    column->addWidget(new RoundBar(document, presenter));
     column->addWidget(offer_);
 
     // A mark that came and went with each step of a drag would only flicker.
@@ -62,6 +68,13 @@ Viewer::Viewer(Document& document, Presenter& presenter)
     connect(actual, &QPushButton::clicked, canvas_, &Canvas::showActualSize);
     connect(tabs_, &QTabBar::currentChanged, this, &Viewer::applyControls);
     connect(output_, &QComboBox::activated, this, &Viewer::applyControls);
+    connect(before_, &QComboBox::activated, this, &Viewer::applyControls);
+    connect(canvas_, &Canvas::rangeDragged, this,
+            [this](const Reference& tensor, double lowest, double highest) {
+                ViewRequest view = document_.view();
+                view.ranges[tensor] = {lowest, highest};
+                document_.setView(view);
+            });
     connect(batch_, &QSpinBox::valueChanged, this, &Viewer::applyControls);
     connect(channel_, &QSpinBox::valueChanged, this, &Viewer::applyControls);
     connect(canvas_, &Canvas::picked, &presenter, &Presenter::setPick);
@@ -98,6 +111,17 @@ void Viewer::showView() {
     tabs_->setCurrentIndex(static_cast<int>(view.kind));
     offer_->setVisible(document_.selectedInput());
 
+    before_->clear();
+    before_->addItem("vs input", "");
+    for (const std::string& name : document_.experiment().names()) {
+        if (name == document_.selected()) break;
+        const Input* input = document_.experiment().findInput(name);
+        if (!input || hasCard(document_.experiment(), *input)) before_->addItem("vs " + qt(name), qt(name));
+    }
+    before_->setCurrentIndex(std::max(0, before_->findData(qt(view.before))));
+    before_->setVisible(view.kind == ViewKind::BeforeAfter && document_.selectedStep() &&
+                        before_->count() > 2);
+
     output_->clear();
     output_->addItem("result", "");
     if (const Step* step = document_.selectedStep()) {
@@ -107,7 +131,7 @@ void Viewer::showView() {
         }
     }
     output_->setCurrentIndex(output_->findData(qt(view.subject.output)));
-    output_->setVisible(output_->count() > 1 && view.kind != ViewKind::Gradient);
+    output_->setVisible(output_->count() > 1 && view.kind <= ViewKind::Output);
 }
 
 void Viewer::showScene() {
@@ -145,10 +169,25 @@ void Viewer::showState() {
     }
 }
 
+void Viewer::stepChannel(int by) {
+    if (channel_->isVisible()) channel_->setValue(channel_->value() + by);
+}
+
+void Viewer::normaliseRanges() {
+    ViewRequest view = document_.view();
+    for (const Pane& pane : presenter_.scene()->panes) {
+        if (!pane.hasColourBar()) continue;
+        const Statistics& values = pane.picture->statistics;
+        if (values.lowest < values.highest) view.ranges[pane.source] = {values.lowest, values.highest};
+    }
+    document_.setView(view);
+}
+
 void Viewer::applyControls() {
     ViewRequest view = document_.view();
     view.kind = static_cast<ViewKind>(tabs_->currentIndex());
     view.subject.output = output_->currentData().toString().toStdString();
+    view.before = before_->currentData().toString().toStdString();
     if (sender() == batch_) view.slice.batch = batch_->value();
     if (sender() == channel_) view.slice.channel = channel_->value();
     document_.setView(view);

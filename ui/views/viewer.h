@@ -20,6 +20,9 @@ public:
     Viewer(Document& document, Presenter& presenter);
 
     Canvas& canvas() { return *canvas_; }
+    void stepChannel(int by);
+    /// Spreads the colours over each picture's own values.
+    void normaliseRanges();
 
 signals:
     void opRequested(const std::string& op);
@@ -34,6 +37,7 @@ private:
     Document& document_;
     Presenter& presenter_;
     QTabBar* tabs_;
+    QComboBox* before_;
     QComboBox* output_;
     QSpinBox* batch_;
     QSpinBox* channel_;

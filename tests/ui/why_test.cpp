@@ -1,0 +1,222 @@
+#include <QAbstractButton>
+#include <QLabel>
+#include <QLineEdit>
+#include <QSlider>
+
+#include "engine/io/npy.h"
+#include "engine/runtime/ui_thread.h"
+#include "tests/ui/driver.h"
+#include "ui/panels/filter_grid.h"
+#include "ui/panels/timeline.h"
+#include "ui/panels/why_pictures.h"
+#include "ui/render/colour_bar.h"
+#include "ui/views/canvas.h"
+
+using namespace loupe;
+
+namespace {
+
+enum Tab { BeforeAfter, Output, Why, Gradient };
+
+void add(Driver& user, const QString& op) {
+    user.trigger("add." + op);
+    user.settle();
+}
+
+void show(Driver& user, Tab tab) {
+    user.clickTab("views", tab);
+    user.settle();
+}
+
+void pick(Driver& user, int pane, int x, int y) {
+    user.clickPicture(pane, {x + 0.5, y + 0.5});
+    user.settle();
+}
+
+/// By the keyboard, since a link's place within its label is not known.
+void followFirstLink(Driver& user) {
+    auto& links = user.find<QLabel>("links");
+    links.setFocus();
+    QTest::keyClick(&links, Qt::Key_Tab);
+    QTest::keyClick(&links, Qt::Key_Return);
+    user.settle();
+}
+
+void dropArray(Driver& user, const Shape& shape, const std::vector<double>& values) {
+    saveNpy(user.pathOf("array.npy").toStdString(), Tensor::ofNumbers(DType::Float32, shape, values));
+    user.drop({user.pathOf("array.npy")});
+}
+
+QString legendOf(const Pane& pane) {
+    QStringList labels;
+    for (const LegendKey& key : pane.legend) labels << key.label;
+    return labels.join(", ");
+}
+
+} // namespace
+
+/// What people come to the window to find out, through the real widgets.
+class WhyTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void initTestCase() { Driver::prepare(); }
+    void cleanup() { QCOMPARE(blockingCallCount(), 0); }
+
+    void vanishedBoxIsBroughtBack() {
+        Driver user;
+        user.drop({user.writePhoto(), user.writeBoxes()});
+        pick(user, 1, 20, 20);
+        pick(user, 1, 20, 20);
+        QCOMPARE(user.text("verdict"), "Suppressed by box 0 in round 1.");
+        QCOMPARE(user.find<QAbstractButton>("turn").text(), "Bring it back: IoU threshold 0.64");
+        user.click("turn");
+        user.settle();
+        QCOMPARE(user.text("verdict"), "Kept in round 2.");
+
+        const auto& plot = static_cast<ThresholdPlot&>(user.find<QWidget>("thresholdPlot"));
+        Driver::waitFor([&] { return !plot.counts().empty(); }, "the plot");
+        QCOMPARE(plot.counts()[12], 2);
+        QCOMPARE(plot.counts()[13], 3);
+    }
+
+    void roundsAreSteppedThrough() {
+        Driver user;
+        user.drop({user.writePhoto(), user.writeBoxes()});
+        show(user, Why);
+        QTest::keyClick(&user.find<QSlider>("rounds"), Qt::Key_Left);
+        user.settle();
+        QCOMPARE(user.text("roundLabel"), "round 1 of 2");
+        QVERIFY(!user.pane(0).boxes->isWaiting(1) && user.pane(0).boxes->isWaiting(2));
+        user.choose("fateFilter", "Suppressed");
+        user.settle();
+        QVERIFY(user.pane(0).boxes->isShown(1) && !user.pane(0).boxes->isShown(0));
+    }
+
+    void paintedTapWinsAndTakesTheGradient() {
+        Driver user;
+        user.drop({user.writePhoto()});
+        add(user, "dilation2d");
+        QCOMPARE(user.valueAt(1, 22, 14), "10");
+
+        auto& grid = static_cast<FilterGrid&>(user.find<QWidget>("filterGrid"));
+        const auto clickCorner = [&] {
+            QTest::mouseClick(&grid, Qt::LeftButton, {}, grid.cellOf(0, 0).center().toPoint());
+            user.settle();
+        };
+        clickCorner();
+        QCOMPARE(user.valueAt(1, 22, 14), "10"); // Not until the tool is chosen.
+        user.click("paintFilter");
+        clickCorner();
+        QCOMPARE(user.valueAt(1, 22, 14), "200");
+
+        show(user, Why);
+        pick(user, 1, 22, 14);
+        QVERIFY(user.text("reason").startsWith("photo[12,20,0] won"));
+        QVERIFY(user.visible("diagram") && user.pane(1).taps);
+        show(user, Gradient);
+        pick(user, 0, 20, 12);
+        QVERIFY2(user.text("reason").contains("fed by 22 elements of grown. Finite differences agree"),
+                 qPrintable(user.text("reason")));
+    }
+
+    void castDamageIsCountedAndExplained() {
+        Driver user;
+        dropArray(user, {2, 3}, {1, 0.1, 70000, 1e-9, -3, 300});
+        add(user, "cast");
+        show(user, Why);
+        QCOMPARE(legendOf(user.pane(1)), "1 flushed to zero, 1 overflowed, 1 rounded, 3 exact");
+        pick(user, 1, 2, 0);
+        QVERIFY(user.text("reason").startsWith("70000 is too large for float16"));
+        QVERIFY(user.visible("diagram"));
+        user.choose("to", "uint8");
+        user.settle();
+        QCOMPARE(legendOf(user.pane(1)), "3 saturated, 2 rounded, 1 exact");
+        QVERIFY(user.text("reason").contains("saturated to 255"));
+    }
+
+    void indexIsFollowedBackToTheFile() {
+        Driver user;
+        dropArray(user, {2, 3}, {0, 0, 0.9, 0, 0.8, 0});
+        add(user, "where");
+        pick(user, 1, 1, 1);
+        QVERIFY(user.text("reason").startsWith("Row 1 is the place of mask[1,1]"));
+        followFirstLink(user);
+        QCOMPARE(user.text("verdict"), "mask[1,1] is true");
+        followFirstLink(user);
+        QCOMPARE(user.text("verdict"), "array[1,1] is 0.8");
+        QCOMPARE(user.text("reason"), "It was read from array.npy.");
+    }
+
+    void openingCleansAScanWithoutShiftingIt() {
+        Driver user;
+        QImage page(32, 24, QImage::Format_Grayscale8);
+        page.fill(220);
+        for (int y = 8; y < 14; ++y) std::fill_n(page.scanLine(y) + 8, 6, 30);
+        page.scanLine(3)[25] = 30;
+        QVERIFY(page.save(user.pathOf("page.png")));
+        user.drop({user.pathOf("page.png")});
+        for (const char* recipe : {"threshold", "invert", "opening"}) add(user, recipe);
+        user.type("value.filter", "4");
+        user.choose("before", "vs photo");
+        user.settle();
+        QCOMPARE(user.experiment().findStep("shrunk")->inputs.at("filter").name,
+                 user.experiment().findStep("opened")->inputs.at("filter").name);
+        QCOMPARE(user.valueAt(0, 25, 3), "30");
+        for (int y = 0; y < page.height(); ++y) {
+            for (int x = 0; x < page.width(); ++x)
+                QCOMPARE(user.valueAt(1, x, y), QRect(8, 8, 6, 6).contains(x, y) ? "true" : "false");
+        }
+    }
+
+    void nanIsTracedInAPipelineWiredByHand() {
+        Driver user;
+        dropArray(user, {1, 3}, {4, -1, 9});
+        add(user, "sqrt");
+        user.clickCard("array");
+        add(user, "greater");
+        user.type("value.y", "0");
+        user.settle();
+        add(user, "select");
+        user.choose("port.x", "sqrt");
+        user.settle();
+        add(user, "gradient");
+        user.choose("port.wrt", "array");
+        user.settle();
+        QCOMPARE(user.valueAt(1, 0, 0), "0.25");
+        pick(user, 1, 1, 0);
+        QVERIFY2(user.text("reason").startsWith("The NaN was born in step sqrt"),
+                 qPrintable(user.text("reason")));
+    }
+
+    void timelineMarksTheForcedReadBack() {
+        Driver user({.settings = {.backend = "opencl"}, .backendChosen = true});
+        user.drop({SOURCE_DIR "/datasets/deeplab-resize.loupe.json"});
+        user.clickTab("bottomTabs", 2);
+        const auto& timeline = static_cast<Timeline&>(user.find<QWidget>("timeline"));
+        QVERIFY(!timeline.spans().empty() && timeline.stalls().isEmpty());
+        user.click("forward");
+        user.settle();
+        QCOMPARE(timeline.stalls(), QStringList{"resized forced a read-back of size"});
+    }
+
+    void rangeFollowsItsHandleAndThePalette() {
+        Driver user;
+        user.drop({user.writePhoto()});
+        QCOMPARE(user.pane(0).picture->histogram[2], 64 * 48 - 1);
+        const ColourBar bar(*user.pane(0).picture, user.canvas().places()[0].footer);
+        QTest::mouseClick(&user.canvas(), Qt::LeftButton, {},
+                          QPointF(bar.placeOf(180), bar.area.center().y()).toPoint());
+        user.settle();
+        QCOMPARE(qRound(user.pane(0).picture->scale.highest / 10), 18);
+
+        user.trigger("palette");
+        user.type("commandSearch", "norm range");
+        user.settle();
+        QCOMPARE(user.pane(0).picture->scale.lowest, 10);
+        QCOMPARE(user.pane(0).picture->scale.highest, 200);
+    }
+};
+
+QTEST_MAIN(WhyTest)
+#include "why_test.moc"

@@ -1,0 +1,123 @@
+#include "ui/document/explainer.h"
+
+#include <algorithm>
+
+namespace loupe {
+namespace {
+
+constexpr std::size_t cacheBytes = std::size_t{512} << 20;
+
+/// The row of `where`'s result that names this element, if any. The rows are sorted.
+std::optional<Index> rowNaming(const Tensor& indices, const Shape& at) {
+    const auto rowAt = [&](Index row) { return indices.values<Index>().subspan(row * at.size(), at.size()); };
+    Index low = 0;
+    for (Index high = indices.shape()[0]; low < high;) {
+        const Index middle = (low + high) / 2;
+        if (std::ranges::lexicographical_compare(rowAt(middle), at)) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    if (low < indices.shape()[0] && std::ranges::equal(rowAt(low), at)) return low;
+    return std::nullopt;
+}
+
+} // namespace
+
+Explainer::Explainer(Document& document, Presenter& presenter)
+    : document_(document), presenter_(presenter), executor_(document.runner().files(), cacheBytes) {
+    connect(&presenter, &Presenter::pickChanged, this, &Explainer::refresh);
+    connect(&presenter, &Presenter::sceneChanged, this, &Explainer::refresh);
+    connect(&background_, &Background::failed, this, [this](const QString& message) {
+        explanation_.reset();
+        problem_ = message;
+        emit changed();
+    });
+}
+
+void Explainer::setChannel(Index channel) {
+    channel_ = channel;
+    refresh();
+}
+
+std::optional<Element> Explainer::pickedElement() const {
+    const Pane* pane = presenter_.scene()->subject();
+    const Pick& pick = presenter_.pick();
+    if (!pane || presenter_.scene()->name != document_.selected()) return std::nullopt;
+    const Step* step = document_.selectedStep();
+    if (pane->boxes) {
+        if (!step || !pane->boxes->set.rules || !pane->boxes->has(pick.box) ||
+            !step->inputs.contains("scores"))
+            return std::nullopt;
+        const Tensor* scores = document_.runner().known().find(step->inputs.at("scores"));
+        if (!scores || scores->size() == 0) return std::nullopt;
+        const Index group = std::min(document_.view().slice.batch, pane->boxes->set.groups - 1);
+        return Element{{step->name}, indexOf(scores->shape(), group * scores->shape().back() + pick.box)};
+    }
+    if (!pane->picture || !pick.pixel) return std::nullopt;
+    const Plane& plane = (pane->indices ? pane->marks : pane->picture)->plane;
+    if (!plane.contains(*pick.pixel)) return std::nullopt;
+    const Shape at = indexOf(plane.shape, plane.indexAt(pick.pixel->y(), pick.pixel->x(),
+                                                        std::min(channel_, plane.shownChannels - 1)));
+    if (!pane->indices) return Element{pane->source, at};
+    // A place that `where` did not find is explained by the step that made its condition.
+    if (const auto row = rowNaming(*pane->indices, at); row && !at.empty())
+        return Element{pane->source, {*row, 0}};
+    if (!step || !step->inputs.contains("condition")) return std::nullopt;
+    return Element{step->inputs.at("condition"), at};
+}
+
+void Explainer::refresh() {
+    const std::optional<Element> element = pickedElement();
+    if (element != element_) {
+        background_.cancel();
+        explanation_.reset();
+    }
+    element_ = element;
+    problem_.clear();
+    if (element && document_.runner().snapshot()) {
+        const auto work = [this, element = *element, snapshot = document_.runner().snapshot(),
+                           view = document_.view()](const std::stop_token& stop) {
+            return std::make_shared<const Explanation>(
+                explain(executor_, requestFor(snapshot->experiment, view).experiment, {}, element, stop));
+        };
+        background_.submit(work, [this](std::shared_ptr<const Explanation> explanation) {
+            explanation_ = std::move(explanation);
+            emit changed();
+        });
+    }
+    emit changed();
+}
+
+bool Explainer::canFollow(const Element& element) const {
+    const Experiment& experiment = document_.experiment();
+    const Input* input = experiment.findInput(element.tensor.name);
+    if (input) return hasCard(experiment, *input) && element.tensor.output.empty();
+    return experiment.findStep(element.tensor.name) && document_.runner().known().find(element.tensor);
+}
+
+void Explainer::follow(const Element& element) {
+    ViewRequest view = document_.view();
+    view.subject = element.tensor;
+    if (view.kind == ViewKind::Gradient) view.kind = ViewKind::BeforeAfter;
+    const Step* step = document_.experiment().findStep(element.tensor.name);
+    const Tensor* tensor = document_.runner().known().find(element.tensor);
+    Pick pick;
+    if (step && step->op == "nms" && element.tensor.output.empty()) {
+        pick.box = element.at.back();
+    } else if (tensor) {
+        const Index flat = flatIndex(tensor->shape(), element.at);
+        const Plane plane(tensor->shape(), view.slice);
+        const Index area = plane.rows * plane.columns;
+        const Index channel = plane.channelsFirst ? flat / area % plane.channels : flat % plane.channels;
+        view.slice.batch = flat / (area * plane.channels);
+        if (plane.shownChannels < plane.channels) view.slice.channel = channel;
+        channel_ = plane.shownChannels > 1 ? channel : 0;
+        pick.pixel = Plane(tensor->shape(), view.slice).pixelOf(flat);
+    }
+    document_.setView(view);
+    presenter_.setPick(pick);
+}
+
+} // namespace loupe

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "engine/analysis/explain/explanation.h"
+#include "ui/document/presenter.h"
+
+namespace loupe {
+
+/// Keeps an explanation in step with what the user has picked, and follows its links.
+class Explainer : public QObject {
+    Q_OBJECT
+
+public:
+    Explainer(Document& document, Presenter& presenter);
+
+    /// Of the present pick, or null. After an edit, the last one stays until the next is ready.
+    const std::shared_ptr<const Explanation>& explanation() const { return explanation_; }
+    /// Why there is none, if that is for a reason other than time.
+    const QString& problem() const { return problem_; }
+    bool isCurrent() const { return presenter_.isCurrent() && !background_.isBusy(); }
+
+    /// Which of the channels shown together is explained.
+    Index channel() const { return channel_; }
+    void setChannel(Index channel);
+
+    /// Whether that tensor can be shown by itself.
+    bool canFollow(const Element& element) const;
+    /// Shows that tensor, with the element picked.
+    void follow(const Element& element);
+
+signals:
+    void changed();
+
+private:
+    std::optional<Element> pickedElement() const;
+    void refresh();
+
+    Document& document_;
+    Presenter& presenter_;
+    Index channel_ = 0;
+    std::optional<Element> element_;
+    std::shared_ptr<const Explanation> explanation_;
+    QString problem_;
+    /// Its own, on cpu, so that a slow explanation never holds up the picture.
+    Executor executor_;
+    Background background_;
+};
+
+} // namespace loupe

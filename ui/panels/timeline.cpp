@@ -1,0 +1,148 @@
+#include "ui/panels/timeline.h"
+
+#include <QBoxLayout>
+#include <QCheckBox>
+#include <QHelpEvent>
+#include <QPainter>
+#include <QPushButton>
+#include <QToolTip>
+
+#include "ui/render/captions.h"
+#include "ui/render/theme.h"
+#include "ui/text.h"
+#include "ui/widgets.h"
+
+namespace loupe {
+namespace {
+
+constexpr std::string_view readBackLabel = "read back";
+constexpr double labelWidth = 84;
+constexpr double laneHeight = 21;
+constexpr std::array laneNames{"Steps", "CPU", "Device", "Bus, builds"};
+// In the order of SpanKind.
+constexpr std::array kindNames{"load", "step", "kernel", "build", "transfer", "wait"};
+constexpr std::array<QRgb, 6> kindColours{0xff7a8496, 0xff4c8dff, 0xff2ed39a,
+                                          0xffb48ead, 0xff56b4e9, 0xfff0e442};
+
+int laneOf(const TraceSpan& span) {
+    if (span.kind == SpanKind::Load || span.kind == SpanKind::Step) return 0;
+    return span.kind != SpanKind::Kernel ? 3 : span.onDevice ? 2 : 1;
+}
+
+bool isStall(const TraceSpan& span) {
+    return span.kind == SpanKind::Transfer && span.name.starts_with(readBackLabel) && !span.step.empty();
+}
+
+QString describe(const TraceSpan& span) {
+    QString text = qt(fmt::format("{}: {}, {:.3g} ms", kindNames[static_cast<std::size_t>(span.kind)],
+                                  span.name, span.milliseconds()));
+    if (span.bytes > 0) text += ", " + qt(counted(static_cast<Index>(span.bytes), "byte"));
+    if (laneOf(span) > 0) text += span.step.empty() ? ", for the window" : ", for " + qt(span.step);
+    return text;
+}
+
+} // namespace
+
+Timeline::Timeline(Runner& runner) {
+    setObjectName("timeline");
+    setAccessibleName("Timeline");
+    setMinimumHeight(static_cast<int>(laneHeight * (laneNames.size() + 1)));
+    connect(&runner, &Runner::snapshotChanged, this, [this, &runner] {
+        // A run that found everything in the cache would leave nothing to see.
+        const RunResult& result = runner.known();
+        if (!runner.snapshot() || std::ranges::count(result.trace, SpanKind::Step, &TraceSpan::kind) > 0)
+            take(result);
+    });
+}
+
+void Timeline::take(const RunResult& result) {
+    spans_ = result.trace;
+    stalls_.clear();
+    for (const Transfer& transfer : result.transfers) {
+        if (transfer.toHost && !transfer.neededBy.empty())
+            stalls_ << qt(transfer.neededBy + " forced a read-back of " + transfer.tensor);
+    }
+    if (!spans_.empty()) {
+        start_ = std::ranges::min(spans_, {}, &TraceSpan::start).start;
+        milliseconds_ = TraceSpan{.start = start_, .end = std::ranges::max(spans_, {}, &TraceSpan::end).end}
+                            .milliseconds();
+    }
+    setAccessibleDescription(stalls_.join("; "));
+    update();
+}
+
+QRectF Timeline::barOf(const TraceSpan& span) const {
+    const double scale = (width() - labelWidth - 3) / std::max(milliseconds_, 1e-6);
+    const double left = labelWidth + scale * TraceSpan{.start = start_, .end = span.start}.milliseconds();
+    return {left, laneHeight * laneOf(span) + 2, std::max(2.0, scale * span.milliseconds() - 1),
+            laneHeight - 4};
+}
+
+void Timeline::paintEvent(QPaintEvent*) {
+    QPainter painter(this);
+    for (std::size_t lane = 0; lane < laneNames.size(); ++lane) {
+        const QRectF row(0, laneHeight * static_cast<double>(lane), width(), laneHeight);
+        painter.fillRect(row.adjusted(labelWidth, 1, 0, -1), theme::well);
+        TextLine(painter, row).add(laneNames[lane], theme::sans(12), theme::muted);
+    }
+    for (const TraceSpan& span : spans_) {
+        const QRectF bar = barOf(span);
+        painter.fillRect(bar, QColor(kindColours[static_cast<std::size_t>(span.kind)]));
+        if (bar.width() > 28)
+            TextLine(painter, bar.adjusted(3, 0, -2, 0)).add(qt(span.name), theme::sans(11), Qt::black);
+    }
+    const double bottom = laneHeight * laneNames.size();
+    painter.setPen(QPen(theme::warning, 2));
+    for (const TraceSpan& span : spans_) {
+        if (isStall(span))
+            painter.drawLine(QLineF(barOf(span).left() + 1, 0, barOf(span).left() + 1, bottom));
+    }
+
+    TextLine footer(painter, {0, bottom + 1, static_cast<double>(width()), laneHeight});
+    footer.add(spans_.empty() ? "Nothing has run yet." : QString::number(milliseconds_, 'g', 3) + " ms",
+               theme::mono(11), theme::text, 18);
+    if (!stalls_.isEmpty()) footer.add("▲ " + stalls_.join("; "), theme::sans(12), theme::warning, 18);
+    for (std::size_t kind = 0; kind < kindNames.size(); ++kind) {
+        if (std::ranges::count(spans_, static_cast<SpanKind>(kind), &TraceSpan::kind) > 0)
+            footer.addKey(kindNames[kind], Qt::NoPen, QColor(kindColours[kind]));
+    }
+}
+
+bool Timeline::event(QEvent* event) {
+    if (event->type() != QEvent::ToolTip) return QWidget::event(event);
+    const auto* help = static_cast<QHelpEvent*>(event);
+    QStringList lines;
+    for (const TraceSpan& span : spans_) {
+        if (lines.size() < 8 && barOf(span).adjusted(-2, 0, 2, 0).contains(help->pos()))
+            lines << describe(span);
+    }
+    QToolTip::showText(help->globalPos(), plainTip(lines.join('\n')), this);
+    return true;
+}
+
+QWidget* makeTimelinePage(Runner& runner) {
+    QPushButton* again = makeButton("Run all again", "runAllAgain");
+    again->setToolTip("Forget the cached results, so that every step shows");
+    QObject::connect(again, &QPushButton::clicked, &runner, &Runner::runAfresh);
+    auto* forward = new QCheckBox("Forward small steps to the CPU");
+    forward->setObjectName("forward");
+    forward->setToolTip(
+        "Under OpenCL, a step on a few numbers from the host is not worth sending to the device");
+    forward->setChecked(runner.settings().forward > 0);
+    QObject::connect(forward, &QCheckBox::toggled, &runner,
+                     [&runner](bool on) { runner.setForwarding(on ? RunSettings{}.forward : 0); });
+
+    auto* controls = new QHBoxLayout;
+    controls->addWidget(again);
+    controls->addSpacing(8);
+    controls->addWidget(forward);
+    controls->addStretch();
+    auto* page = new QWidget;
+    auto* column = new QVBoxLayout(page);
+    column->setContentsMargins(12, 0, 12, 4);
+    column->addWidget(new Timeline(runner), 1);
+    column->addLayout(controls);
+    return page;
+}
+
+} // namespace loupe

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <QRectF>
+
+#include "ui/render/picture.h"
+
+class QPainter;
+
+// A picture's histogram over its colours, with a handle at each end of the range.
+namespace loupe {
+
+inline constexpr double colourBarHeight = 34;
+
+/// Where the bar lies in a footer, and which value is where.
+struct ColourBar {
+    ColourBar(const Picture& picture, const QRectF& footer);
+
+    double valueAt(double x) const;
+    double placeOf(double value) const;
+
+    QRectF area;
+    std::pair<double, double> span;
+};
+
+void paintColourBar(QPainter& painter, const Picture& picture, const QRectF& footer);
+
+} // namespace loupe
