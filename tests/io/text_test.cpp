@@ -141,6 +141,8 @@ std::vector<Case> doubts() {
         {"thousand or fraction", "x1;y1;x2;y2\n1;2;1,250;4\n", "",
          "line 2, column \"x2\": \"1,250\" may be 1250 or 1.25"},
         {"header or data", "0,1,2\n0.5,1.5,2.5\n", "", "\"header\""},
+        {"header or whole numbers", "0,1,2\n55,66,77\n", "", "\"header\""},
+        {"one column or two", "score\n0,9\n0,85\n", "", "\"decimal\""},
         {"several images", "image,x1,y1,x2,y2\na,1,2,3,4\nb,1,2,3,4\n", "",
          "\"image\" to one of \"a\" and \"b\""},
         {"several images and no header", "a.jpg,1,2,3,4,cat\nb.jpg,1,2,3,4,cat\n", "", "\"box_format\""},

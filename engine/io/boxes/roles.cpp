@@ -25,7 +25,8 @@ constexpr std::pair<Role, std::string_view> spellings[] = {
      "bndbox | rect rectangle coordinates coords"},
     {Role::Score,
      "score scores | confidence confidences conf confs confidencescore confscore konfidenz | "
-     "probability probabilities prob probs classscore classconfidence classconf classprob | "
+     "probability probabilities prob probs classscore classconfidence classconf classprob "
+     "clsconf clsscore clsprob detconf detscore | "
      "objectness objconf certainty"},
     {Role::Class,
      "classid classids classindex classidx clsid categoryid categoryids catid labelid labelids | "

@@ -106,9 +106,18 @@ char likelySeparator(std::string_view text) {
     return ',';
 }
 
+/// With decimal commas, lines that hold one comma each are one column.
+char separatorOf(std::string_view text, Source& source) {
+    const char likely = likelySeparator(text);
+    if (likely != ',' || !source.options.is("decimal", "comma")) return likely;
+    const auto isOneCell = [](std::string_view line) { return std::ranges::count(line, ',') <= 1; };
+    return std::ranges::all_of(split(text.substr(0, 1 << 16), "\r\n"), isOneCell) ? ';' : ',';
+}
+
 } // namespace
 
-Rows::Rows(std::string text, Source& source) : text_(std::move(text)), separator_(likelySeparator(text_)) {
+Rows::Rows(std::string text, Source& source)
+    : text_(std::move(text)), separator_(separatorOf(text_, source)) {
     std::size_t lines = 1;
     std::size_t separators = 0;
     std::size_t filledLines = 0;

@@ -39,6 +39,10 @@ bool countsFromZero(Rows::Cells cells) {
     return cells.size() >= 2;
 }
 
+bool allWhole(Rows::Cells cells) {
+    return std::ranges::all_of(cells, [](std::string_view cell) { return integerIn(cell).has_value(); });
+}
+
 template <class T>
 T commonest(const std::vector<T>& values) {
     std::map<T, std::size_t> counts;
@@ -96,8 +100,21 @@ std::size_t Table::findStart(HeaderTest isKnown) {
     if (first[0].empty() && !second[0].empty() && countsFromZero(first.subspan(1))) {
         return *(headerRow_ = start) + 1;
     }
-    if (countsFromZero(first) && !told &&
-        !std::ranges::all_of(second, [](auto cell) { return integerIn(cell).has_value(); })) {
+    if (start > 0 && separator() == ',' && first.size() == 2 && text_[start - 1].size() == 1 &&
+        !isComment(text_[start - 1]) && allWhole(first) && allWhole(second) &&
+        !source_.options.word("decimal")) {
+        throw AmbiguousFile(
+            fmt::format("line {} may be two numbers, or one with a decimal comma; set the option \"decimal\" "
+                        "to point or comma",
+                        text_.line(start)),
+            {source_.options.reading("One column, with decimal commas", {{"decimal", "comma"}}),
+             source_.options.reading("Two columns", {{"decimal", "point"}})});
+    }
+    // Whole numbers that go on counting are data, and so is a short start such as 0, 1.
+    const bool plainlyData =
+        allWhole(second) &&
+        (first.size() < 3 || second[0] == std::to_string(first.size()) || countsFromZero(second));
+    if (countsFromZero(first) && !told && !plainlyData) {
         throw AmbiguousFile(fmt::format("line {} counts 0, 1, 2..., so it may be a header or data; set the "
                                         "option \"header\" to true or false",
                                         text_.line(start)),
