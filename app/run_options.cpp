@@ -37,15 +37,21 @@ RunOptions::RunOptions(Command& command) {
     command.repeated("--input", "NAME=FILE", inputs_, "Read an input from another file.");
     command.repeated("--set", "STEP.ATTR=VALUE", settings_,
                      "Change an attribute, STEP.like, STEP.backend or INPUT.OPTION.");
+    command.repeated("--option", "KEY=VALUE", fileOptions_, "How to read the files of --input.");
     command.flag("--json", json, "Print JSON.");
 }
 
 RunRequest RunOptions::request() const {
+    if (inputs_.empty() && !fileOptions_.empty())
+        fail("--option goes with --input; for a file in the experiment, use --set INPUT.OPTION=VALUE");
     Experiment experiment = loadExperiment(experiment_);
     for (const std::string& text : inputs_) {
         within("--input " + text, [&] {
             const auto [name, file] = splitAssignment(text, "NAME=FILE");
             replaceInputFile(experiment, name, file);
+            for (const auto& [key, value] : parseFileOptions(fileOptions_))
+                experiment.findInput(name)->source.options[key] = value;
+            validate(experiment);
         });
     }
     for (const std::string& text : settings_) {

@@ -37,6 +37,7 @@ private:
     std::optional<BackendOptions> backend_;
     Words inputs_;
     Words settings_;
+    Words fileOptions_;
 };
 
 /// Reads the values of --option KEY=VALUE.

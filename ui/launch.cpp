@@ -39,11 +39,14 @@ int showWindow(const Words& files, const RunSettings& settings, bool backendChos
     MainWindow window({settings, backendChosen}, buildFolder.parent_path() / "datasets");
     const QSize titleBar(0, 40);
     window.resize(window.size().boundedTo(window.screen()->availableSize() - titleBar));
+    window.restoreLayout();
     QStringList paths;
     for (const std::string& file : files) paths << qt(file);
     if (!paths.isEmpty()) window.importer().open(paths);
     window.show();
-    return QApplication::exec();
+    const int status = QApplication::exec();
+    window.saveLayout();
+    return status;
 }
 
 const Words& viewNames() {

@@ -5,6 +5,7 @@
 #include <QLineEdit>
 #include <QPushButton>
 #include <QScrollArea>
+#include <QSettings>
 #include <QSplitter>
 #include <QStackedWidget>
 
@@ -135,6 +136,7 @@ QWidget* MainWindow::makeSidePanel() {
     };
     QSplitter* side = makeSplitter(Qt::Vertical, {scrolled(form), scrolled(why)}, {500, 470}, 0);
     side->setStretchFactor(1, 1);
+    side->setObjectName("side");
     return side;
 }
 
@@ -150,6 +152,22 @@ void MainWindow::showDocumentState() {
     if (name.isEmpty() && !document_.isEmpty()) name = "Untitled";
     setWindowTitle((name.isEmpty() ? "" : name + (document_.isModified() ? " •" : "") + " – ") +
                    "TensorLoupe");
+}
+
+void MainWindow::saveLayout() const {
+    QSettings settings;
+    settings.setValue("layout/window", saveGeometry());
+    // Dividers that were never shown have no sizes worth keeping.
+    if (document_.isEmpty()) return;
+    for (const QSplitter* splitter : pages_->findChildren<QSplitter*>())
+        settings.setValue("layout/" + splitter->objectName(), splitter->saveState());
+}
+
+void MainWindow::restoreLayout() {
+    const QSettings settings;
+    restoreGeometry(settings.value("layout/window").toByteArray());
+    for (QSplitter* splitter : pages_->findChildren<QSplitter*>())
+        splitter->restoreState(settings.value("layout/" + splitter->objectName()).toByteArray());
 }
 
 void MainWindow::addStep(const std::string& op) {

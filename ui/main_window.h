@@ -28,6 +28,10 @@ public:
     FileCommands& files() { return files_; }
     Viewer& viewer() { return *viewer_; }
 
+    /// The window's place and its dividers, from one start to the next.
+    void saveLayout() const;
+    void restoreLayout();
+
     /// These edit the document, and show a refusal as a notice.
     void addStep(const std::string& op);
     void applyRecipe(const std::string& recipe);

@@ -29,6 +29,15 @@ void dropIfUnreadLiteral(Experiment& experiment, const std::string& name) {
     if (input && input->source.literal && readersOf(experiment, name).empty()) erase(experiment, name);
 }
 
+bool isOnlyAFilter(const Experiment& experiment, const std::string& name) {
+    return std::ranges::all_of(experiment.steps, [&](const Step& step) {
+        return std::ranges::all_of(step.inputs, [&](const auto& wire) {
+            return wire.second.name != name ||
+                   findOp(step.op)->findPort(wire.first)->role == PortRole::Filter;
+        });
+    });
+}
+
 } // namespace
 
 std::string unusedName(const Experiment& experiment, std::string_view stem) {
@@ -126,9 +135,7 @@ void wireLiteral(Experiment& experiment, const std::string& step, const std::str
         const auto readsIt = [&](const auto& other) { return other.second.name == wire->second.name; };
         const bool isOwn = readersOf(experiment, wire->second.name).size() == 1 &&
                            std::ranges::count_if(wires, readsIt) == 1;
-        const bool isFilter =
-            findOp(stepNamed(experiment, step).op)->findPort(port)->role == PortRole::Filter;
-        if (input && input->source.literal && (isOwn || isFilter)) {
+        if (input && input->source.literal && (isOwn || isOnlyAFilter(experiment, input->name))) {
             input->source = std::move(literal);
             return;
         }

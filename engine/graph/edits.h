@@ -28,8 +28,8 @@ void renameNode(Experiment& experiment, const std::string& name, const std::stri
 void rewire(Experiment& experiment, const std::string& step, const std::string& port,
             const std::optional<Reference>& source);
 
-/// Feeds a port a typed value: in place if it has one to itself, or else as a new input. A filter is always
-/// changed in place, since the two halves of an opening must go on sharing theirs.
+/// Feeds a port a typed value: in place if it has one to itself, or else as a new input. One that is read
+/// only as a filter is changed in place too, since the two halves of an opening must go on sharing theirs.
 void wireLiteral(Experiment& experiment, const std::string& step, const std::string& port, Source literal);
 
 /// Keeps the name and the readers.

@@ -157,6 +157,11 @@ Experiment parseExperiment(std::string_view text, const fs::path& folder) {
 Experiment loadExperiment(const fs::path& path) {
     const std::string text = readWholeFile(path);
     if (text.empty()) fail("{}: the file is empty", path.string());
+    if (text.find('\0') != std::string::npos) {
+        fail(
+            "{}: this is not an experiment, which is JSON text; 'tensorloupe new' starts one from data files",
+            path.string());
+    }
     return within(path.string(), [&] { return parseExperiment(text, experimentFolder(path)); });
 }
 

@@ -42,6 +42,33 @@ double tellingThreshold(const Tensor* tensor) {
     return std::round(level * unit) / unit;
 }
 
+bool areScoresOf(const Tensor& boxes, const Tensor& scores) {
+    if (!isFloat(scores.dtype())) return false;
+    if (boxes.rank() == 2) return scores.shape() == Shape{boxes.shape()[0]};
+    return scores.rank() == 3 && scores.shape()[0] == boxes.shape()[0] &&
+           scores.shape()[2] == boxes.shape()[1];
+}
+
+/// Boxes that came without scores take them from the one array that fits, if either has just been opened.
+void adoptScores(Experiment& experiment, const std::map<std::string, const LoadedFile*>& opened,
+                 const RunResult& known) {
+    const auto fileOf = [&](const std::string& name) {
+        return opened.contains(name) ? opened.at(name) : known.fileOf(name);
+    };
+    for (Step& step : experiment.steps) {
+        if (step.op != "nms" || !step.inputs.contains("scores")) continue;
+        Reference& scores = step.inputs.at("scores");
+        const LoadedFile* boxes = fileOf(scores.name);
+        if (!boxes || boxes->kind != FileKind::Boxes || boxes->hasScores) continue;
+        Words fitting = namesOf(experiment.inputs);
+        std::erase_if(fitting, [&](const std::string& name) {
+            return !fileOf(name) || !areScoresOf(boxes->tensor, fileOf(name)->tensor);
+        });
+        if (fitting.size() == 1 && (opened.contains(fitting[0]) || opened.contains(scores.name)))
+            scores = {fitting[0]};
+    }
+}
+
 class Starter {
 public:
     Starter(Experiment& experiment, const RunResult& known) : experiment_(experiment), known_(known) {}
@@ -132,12 +159,37 @@ private:
         }
     }
 
+    /// Throws Error for an array that may hold boxes but cannot be wired as it is.
+    std::optional<Step> nmsOfArrays(const Words& names) const {
+        for (const std::string& name : names) {
+            const Tensor* boxes = tensorAt({name});
+            const LoadedFile* file = known_.fileOf(name);
+            if (!boxes || (file && file->kind == FileKind::Image)) continue;
+            const bool listsBoxes = (boxes->rank() == 2 || boxes->rank() == 3) && boxes->shape().back() == 4;
+            for (const std::string& other : listsBoxes ? names : Words{}) {
+                const Tensor* scores = tensorAt({other});
+                if (other != name && scores && areScoresOf(*boxes, *scores)) {
+                    return Step{"kept", "nms", {{"boxes", {name}}, {"scores", {other}}}};
+                }
+            }
+            if (file && !file->alternatives.empty()) {
+                fail(
+                    "{} was read as a plain array, {}; to read it as boxes, choose what the file holds with "
+                    "its option box_format or format",
+                    name, specText(boxes->spec()));
+            }
+        }
+        return std::nullopt;
+    }
+
     std::string addNms(const std::string& selected) {
         Words candidates = namesOf(experiment_.inputs);
         candidates.insert(candidates.begin(), selected);
         for (const std::string& name : candidates) {
             if (holdsBoxes(name)) return addStep(experiment_, nmsOf(name, known_.fileOf(name)->hasClasses));
         }
+        if (const auto step = nmsOfArrays(candidates)) return addStep(experiment_, *step);
+
         // With no boxes yet, three typed ones give the thresholds something to act on.
         const Tensor* picture = tensorAt({selected, ""});
         const bool sized = picture && picture->rank() >= 2;
@@ -167,17 +219,20 @@ private:
 
 } // namespace
 
-std::string addFiles(Experiment& experiment, std::vector<DroppedFile> files) {
+std::string addFiles(Experiment& experiment, std::vector<DroppedFile> files, const RunResult& known) {
+    std::map<std::string, const LoadedFile*> opened;
     std::ranges::stable_sort(files, {}, [](const DroppedFile& file) { return file.contents->kind; });
     std::string shown;
     for (DroppedFile& file : files) {
         const FileKind kind = file.contents->kind;
         const char* stem = kind == FileKind::Image ? "photo" : kind == FileKind::Boxes ? "raw" : "array";
         shown = addInput(experiment, stem, std::move(file.source));
+        opened[shown] = file.contents.get();
         if (kind == FileKind::Boxes && std::ranges::count(experiment.steps, "nms", &Step::op) == 0) {
             shown = addStep(experiment, nmsOf(shown, file.contents->hasClasses));
         }
     }
+    adoptScores(experiment, opened, known);
     return shown;
 }
 

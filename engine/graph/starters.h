@@ -12,7 +12,7 @@ struct DroppedFile {
 };
 
 /// Adds an input for each file, and an nms step for the first boxes. Returns the name worth showing.
-std::string addFiles(Experiment& experiment, std::vector<DroppedFile> files);
+std::string addFiles(Experiment& experiment, std::vector<DroppedFile> files, const RunResult& known = {});
 
 /// Adds a step that reads `selected`, with settings that show something and the cast or threshold that it
 /// needs. `known` is the latest run, which may lack anything. Returns the step's name. Throws Error.

@@ -32,6 +32,19 @@ void noteLackingDTypes(Launcher& launcher, const StepRun& run, DType result) {
                     run.op->name, lacksSource ? "of" : "to", nameOf(lacksSource ? source : result)));
 }
 
+void noteMissingScores(const Step& step, RunResult& result) {
+    for (const auto& [port, source] : step.inputs) {
+        const LoadedFile* file = result.fileOf(source.name);
+        if (!file || source.output != "scores" || file->hasScores || file->scores.size() < 2) continue;
+        result.findings.push_back(
+            {"boxes-without-scores", step.name,
+             fmt::format(
+                 "No scores were found in the file of {}, so all are 1 and the order of the boxes decides. "
+                 "If a column holds them, name it with the option columns.",
+                 source.name)});
+    }
+}
+
 /// Strings are views, so a result that was copied from strings must keep their text alive.
 void keepTextAlive(Tensors& outputs, const Tensors& inputs) {
     for (auto& [name, output] : outputs) {
@@ -147,6 +160,7 @@ void Run::runStep(const Step& step) {
     }
     done_[step.name] = std::move(run);
     publish(step.name, key, *entry, cached);
+    noteMissingScores(step, result_);
 }
 
 std::string Run::fingerprintOf(const StepRun& run, const Placement& placement,

@@ -135,6 +135,23 @@ private slots:
         QCOMPARE(run({"explain", coins, "kept", "--at", "99999"}).status, 2);
     }
 
+    void nmsTakesBoxesAndScoresFromSeparateArrays() {
+        QCOMPARE(run({"run", coins, "--save", "raw.boxes=b.npy", "--save", "raw.scores=s.npy"}).status, 0);
+        for (const QStringList& options : {QStringList{}, QStringList{"--option", "box_format=xyxy"}}) {
+            QCOMPARE(run(QStringList{"new", "nms", "b.npy", "s.npy", "-o", "n.loupe.json"} + options).status,
+                     0);
+            const QJsonDocument json =
+                run({"run", "n.loupe.json", "--set", "kept.iou_threshold=0.3", "--json", "--print", "kept"})
+                    .json();
+            QVERIFY(json["tensors"]["kept"] ==
+                    run({"run", coins, "--json", "--print", "kept"}).json()["tensors"]["kept"]);
+        }
+        QVERIFY(run({"new", "nms", "b.npy", "-o", "n.loupe.json"}).messages.contains("box_format"));
+        QVERIFY(run({"run", coins, "--input", "raw=b.npy", "--option", "box_format=xyxy"})
+                    .out.contains("boxes-without-scores"));
+        QVERIFY(!run({"run", coins}).out.contains("boxes-without-scores"));
+    }
+
     void savedTensorLoadsAsAnInput() {
         QCOMPARE(run({"run", coins, "--save", "grown=grown.npy"}).status, 0);
         const QJsonValue fromFile =

@@ -111,11 +111,21 @@ private slots:
         turn(Qt::Key_PageDown);
         QVERIFY(user.cardText("photo").contains("frame2.png"));
         QVERIFY2(user.pane(1).failed, "another image's boxes must not be drawn on this one");
+        QCOMPARE(user.valueAt(0, 20, 12), "102");
         turn(Qt::Key_PageDown);
         QCOMPARE(user.valueAt(1, 20, 12), "110");
         QVERIFY(user.cardText("kept").contains("1 of 1 box"));
         turn(Qt::Key_PageUp);
         QVERIFY(user.cardText("photo").contains("frame2.png"));
+    }
+
+    void aFolderFindsTheOneFileOfItsBoxes() {
+        Driver user;
+        for (const char* name : {"a.png", "b.png"}) user.writePhoto(name);
+        user.write("all.csv",
+                   "filename,x1,y1,x2,y2,score\nb.png,1,1,9,9,0.5\na.png,1,1,9,9,0.5\na.png,20,1,29,9,0.5\n");
+        user.drop({user.pathOf(".")});
+        QVERIFY(user.cardText("kept").contains("2 of 2 boxes"));
     }
 
     void aCancelledLoadLeavesNoTrace() {

@@ -236,7 +236,7 @@ void Importer::deliver(Haul haul) {
                 replacing.empty() ? added.push_back(file) : replaceInput(experiment, replacing, file.source);
                 if (replacing.empty()) rememberFile(qt(file.source.file.string()));
             }
-            if (!added.empty()) selected = addFiles(experiment, added);
+            if (!added.empty()) selected = addFiles(experiment, added, document_.runner().known());
         });
         if (!refusal.isEmpty()) haul.errors << refusal;
         // The Gradient view would hide what has just been opened.

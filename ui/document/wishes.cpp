@@ -21,6 +21,21 @@ std::optional<fs::path> boxFileOf(const fs::path& image) {
     return std::nullopt;
 }
 
+/// A file in the folder that holds the boxes of many images, this one among them.
+std::optional<Source> sharedBoxesOf(const fs::path& image) {
+    constexpr int mostTried = 4;
+    int tried = 0;
+    std::error_code error;
+    for (fs::directory_iterator entry(image.parent_path(), error), end; !error && entry != end;
+         entry.increment(error)) {
+        const fs::path& path = entry->path();
+        if (path.extension() != ".csv" && path.extension() != ".json") continue;
+        if (++tried > mostTried) break;
+        if (const auto found = boxesForImage({path}, image)) return Source{found->path, found->options};
+    }
+    return std::nullopt;
+}
+
 } // namespace
 
 std::vector<Wish> wishesFor(const std::vector<fs::path>& paths, const std::string& replacing) {
@@ -34,8 +49,12 @@ std::vector<Wish> wishesFor(const std::vector<fs::path>& paths, const std::strin
         const std::vector<fs::path> images = imagesInFolder(path);
         if (images.empty()) fail("{}: there are no images in this folder", path.filename().string());
         wishes.push_back({{images.front()}});
-        if (const auto boxes = boxFileOf(images.front()); boxes && replacing.empty())
+        if (!replacing.empty()) continue;
+        if (const auto boxes = boxFileOf(images.front())) {
             wishes.push_back({{*boxes}});
+        } else if (const auto shared = paths.size() == 1 ? sharedBoxesOf(images.front()) : std::nullopt) {
+            wishes.push_back({*shared});
+        }
     }
     if (!wishes.empty()) wishes.front().replacing = replacing;
     // Images go first, since their names choose among the boxes of a file that covers many.

@@ -133,6 +133,10 @@ public:
         const Pane after = why ? whyPane(*step) : paneOf(view_.subject);
         if (why && !after.legend.empty() && findOp(step->op)->hasOutput("error")) {
             scene.panes.push_back(paneOf({step->name, "error"}));
+        } else if (const Input* photo =
+                       after.failed && step && step->op == "nms" ? backdropFor(snapshot_, {}) : nullptr) {
+            // Paging reaches images that have no file of boxes, and those should still show.
+            scene.panes.push_back(paneOf({photo->name}));
         } else if (view_.kind == ViewKind::BeforeAfter && snapshot_.result.find({view_.before})) {
             scene.panes.push_back(paneOf({view_.before}));
         } else if (step && (view_.kind == ViewKind::BeforeAfter || (why && !after.boxes))) {
