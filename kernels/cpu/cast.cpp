@@ -47,9 +47,9 @@ template <class To, class Real>
 void saturate(const Real* from, void* to, Index count) {
     constexpr To highest = std::numeric_limits<To>::max();
     constexpr auto lowest = static_cast<Real>(std::numeric_limits<To>::lowest());
-    constexpr Real pastHighest = static_cast<Real>(highest / 2 + 1) * 2;
+    constexpr Real pastHighest = static_cast<Real>((highest >> 1) + 1) * 2;
     map<To>(from, to, count, [](Real value) {
-        const Real number = value == value ? value : 0;
+        const Real number = std::isnan(value) ? 0 : value;
         const Real raised = number < lowest ? lowest : number;
         if constexpr (sizeof(To) < 4) {
             return static_cast<std::int32_t>(raised > highest ? highest : raised);

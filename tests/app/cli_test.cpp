@@ -10,6 +10,8 @@ namespace {
 
 const QString coins = SOURCE_DIR "/datasets/coins.loupe.json";
 
+const QString deepLab = SOURCE_DIR "/datasets/deeplab-resize.loupe.json";
+
 struct Outcome {
     int status = -1;
     QByteArray out;
@@ -163,10 +165,10 @@ private slots:
 
     void traceShowsTheForcedReadBack() {
         for (const QString forward : {"0", "128"}) {
-            QCOMPARE(run({"run", SOURCE_DIR "/datasets/deeplab-resize.loupe.json", "--backend", "opencl",
-                          "--forward", forward, "--trace", "trace.json"})
-                         .status,
-                     0);
+            QCOMPARE(
+                run({"run", deepLab, "--backend", "opencl", "--forward", forward, "--trace", "trace.json"})
+                    .status,
+                0);
             int forced = 0;
             const QJsonArray events =
                 QJsonDocument::fromJson(contentsOf(folder_.filePath("trace.json")))["traceEvents"].toArray();
