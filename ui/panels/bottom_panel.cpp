@@ -31,7 +31,9 @@ protected:
 
 int cellWidthFor(const Picture& picture) {
     const DType dtype = picture.tensor.dtype();
-    const int each = dtype == DType::Bool ? 44 : !isInteger(dtype) ? 88 : sizeOf(dtype) == 1 ? 34 : 62;
+    // Wide enough for a float's exponent, without which its digits mislead.
+    const int forFloat = partOf(dtype) == DType::Float64 ? 172 : 108;
+    const int each = dtype == DType::Bool ? 44 : !isInteger(dtype) ? forFloat : sizeOf(dtype) == 1 ? 34 : 62;
     return each * static_cast<int>(picture.plane.shownChannels) * (isReal(dtype) ? 1 : 2) + 14;
 }
 
