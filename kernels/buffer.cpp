@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 
+#include "kernels/block_pool.h"
 #include "kernels/error.h"
 
 namespace loupe {
@@ -12,6 +13,38 @@ namespace {
 
 constexpr std::size_t cacheLine = 64;
 constexpr std::size_t hugePage = std::size_t{2} << 20;
+constexpr std::size_t idleLimit = std::size_t{256} << 20;
+#ifdef __SANITIZE_ADDRESS__
+constexpr std::size_t smallestPooled = SIZE_MAX; // The sanitizer has to see each block's true size and life.
+#else
+constexpr std::size_t smallestPooled = 128 << 10;
+#endif
+
+BlockPool& pool() {
+    // Never destroyed, since static tensors may outlive it.
+    static BlockPool& blocks = *new BlockPool(idleLimit, std::free);
+    return blocks;
+}
+
+void* allocateFresh(std::size_t bytes) {
+    // Faulting in small pages costs more than most kernels do.
+    const bool large = bytes >= 2 * hugePage;
+    const std::size_t alignment = large ? hugePage : cacheLine;
+    void* memory = nullptr;
+    if (posix_memalign(&memory, alignment, bytes) != 0) {
+        pool().clear();
+        if (posix_memalign(&memory, alignment, bytes) != 0) fail("out of memory for {} MiB", bytes >> 20);
+    }
+    if (large) madvise(memory, bytes, MADV_HUGEPAGE);
+    return memory;
+}
+
+std::shared_ptr<void> allocateShared(std::size_t bytes) {
+    if (bytes < smallestPooled) return {allocateFresh(bytes), std::free};
+    BlockPool::Block block = pool().take(bytes);
+    if (!block.handle) block = {allocateFresh(bytes), bytes};
+    return {block.handle, [block](void*) { pool().give(block); }};
+}
 
 } // namespace
 
@@ -24,15 +57,9 @@ Buffer Buffer::allocate(std::size_t bytes) {
     if (bytes > memoryBudget()) {
         fail("{} MiB is over the memory budget of {} MiB", bytes >> 20, memoryBudget() >> 20);
     }
-    // Faulting in small pages costs more than most kernels do.
-    const bool large = bytes >= 2 * hugePage;
-    void* memory = nullptr;
-    if (posix_memalign(&memory, large ? hugePage : cacheLine, bytes + slack) != 0) {
-        fail("out of memory for {} MiB", bytes >> 20);
-    }
-    if (large) madvise(memory, bytes, MADV_HUGEPAGE);
-    std::memset(static_cast<char*>(memory) + bytes, 0, slack);
-    return {std::shared_ptr<void>(memory, std::free), bytes, nullptr};
+    Buffer buffer(allocateShared(bytes + slack), bytes, nullptr);
+    std::memset(buffer.as<char>() + bytes, 0, slack);
+    return buffer;
 }
 
 Buffer Buffer::zeros(std::size_t bytes) {

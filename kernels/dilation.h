@@ -54,6 +54,8 @@ struct DilationParams {
     /// For floats: where the maximum starts, a value of `dtype`.
     double start = 0;
     bool wantsWinners = false;
+    /// Along with the winners.
+    bool wantsTies = true;
 
     DType arithmetic() const { return dtype; }
 };

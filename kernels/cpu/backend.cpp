@@ -1,9 +1,61 @@
 #include "kernels/backend.h"
 
+#include <sched.h>
+
+#include <condition_variable>
+#include <mutex>
 #include <unsupported/Eigen/CXX11/ThreadPool>
+
+#include "kernels/cpu/streaming.h"
 
 namespace loupe {
 namespace {
+
+/// Some schedulers wake a thread on its waker's core and leave it there, which halves the speed of two.
+void leaveCore(int core) {
+    static thread_local const cpu_set_t allowed = [] {
+        cpu_set_t cores{};
+        sched_getaffinity(0, sizeof cores, &cores);
+        return cores;
+    }();
+    if (core < 0 || sched_getcpu() != core) return;
+    cpu_set_t others = allowed;
+    CPU_CLR(core, &others);
+    if (CPU_COUNT(&others) > 0) sched_setaffinity(0, sizeof others, &others);
+}
+
+/// Work that helpers may join until its owner has run out of tiles. So a helper that wakes late, on a busy
+/// machine, delays nothing.
+class OpenWork {
+public:
+    explicit OpenWork(const std::function<void()>& work) : work_(&work) {}
+
+    void help() {
+        leaveCore(ownersCore_);
+        std::unique_lock lock(mutex_);
+        const std::function<void()>* work = work_;
+        if (!work) return;
+        ++helping_;
+        lock.unlock();
+        (*work)();
+        cpu::finishStreaming();
+        lock.lock();
+        if (--helping_ == 0) idle_.notify_one();
+    }
+
+    void close() {
+        std::unique_lock lock(mutex_);
+        work_ = nullptr;
+        idle_.wait(lock, [&] { return helping_ == 0; });
+    }
+
+private:
+    std::mutex mutex_;
+    std::condition_variable idle_;
+    const std::function<void()>* work_;
+    int helping_ = 0;
+    const int ownersCore_ = sched_getcpu();
+};
 
 class CpuBackend : public Backend {
 public:
@@ -12,19 +64,13 @@ public:
     int threadCount() const override { return threads_; }
 
     void runOnThreads(int threads, const std::function<void()>& work) override {
-        if (threads <= 1) return work();
+        const auto open = threads > 1 ? std::make_shared<OpenWork>(work) : nullptr;
         // Started here, the pool inherits the caller's priority. It does not spin, so an idle window is idle.
-        if (!pool_) pool_ = std::make_unique<Eigen::ThreadPool>(threads_ - 1, false);
-
-        Eigen::Barrier helpersDone(threads - 1);
-        for (int helper = 1; helper < threads; ++helper) {
-            pool_->Schedule([&] {
-                work();
-                helpersDone.Notify();
-            });
-        }
+        if (open && !pool_) pool_ = std::make_unique<Eigen::ThreadPool>(threads_ - 1, false);
+        for (int helper = 1; helper < threads; ++helper) pool_->Schedule([open] { open->help(); });
         work();
-        helpersDone.Wait();
+        cpu::finishStreaming();
+        if (open) open->close();
     }
 
 private:

@@ -2,8 +2,10 @@
 
 #include <limits>
 
+#include "kernels/cpu/cast_float32.h"
 #include "kernels/cpu/narrow_float.h"
 #include "kernels/cpu/operand.h"
+#include "kernels/cpu/streaming.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/cast.cpp"
@@ -266,8 +268,9 @@ HWY_EXPORT(castTile);
 Buffer cast(const Context& context, const CastParams& params, const Buffer& x) {
     const Buffer y = Buffer::allocate(params.count * sizeOf(params.to));
     const auto convert = HWY_DYNAMIC_DISPATCH(castTile);
-    context.forTiles(params.count, sizeOf(params.from) + sizeOf(params.to), [&](Index begin, Index end) {
-        convert(params, x.as<char>(), y.as<char>(), begin, end);
+    forStretches(context, params.count, sizeOf(params.from) + sizeOf(params.to), [&](Index begin, Index end) {
+        const Index rest = castFloat32Directly(params, x, y, begin, end);
+        if (rest < end) convert(params, x.as<char>(), y.as<char>(), rest, end);
     });
     return y;
 }

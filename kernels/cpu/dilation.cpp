@@ -3,9 +3,13 @@
 #include <algorithm>
 
 #include "kernels/cast.h"
+#include "kernels/cpu/flat_dilation.h"
+#include "kernels/cpu/streaming.h"
 #include "kernels/cpu/window_search.h"
+#include "kernels/error.h"
 
-// Every variant is rearranged into one search: a maximum of sums along consecutive lanes.
+// Unless its filter is flat, every variant is rearranged into one search: a maximum of sums along consecutive
+// lanes.
 namespace loupe::cpu {
 namespace {
 
@@ -16,7 +20,10 @@ struct ColumnSpan {
     Index begin, end, firstTap, endTap;
 };
 
-std::vector<ColumnSpan> spansAlong(const WindowAxis& axis) {
+std::vector<ColumnSpan> spansAlong(const WindowGeometry& g) {
+    const WindowAxis& axis = g.columns;
+    // Short enough that a huge filter can be cancelled between two of them.
+    const Index longest = std::max<Index>(64, (Index{1} << 25) / (g.taps() * g.channels));
     std::vector<ColumnSpan> spans;
     for (Index column = 0; column < axis.output; ++column) {
         const auto tapsBefore = [&](Index limit) {
@@ -25,7 +32,8 @@ std::vector<ColumnSpan> spansAlong(const WindowAxis& axis) {
         };
         const Index first = axis.mirrored ? 0 : tapsBefore(0);
         const Index end = axis.mirrored ? axis.taps : tapsBefore(axis.input);
-        if (spans.empty() || spans.back().firstTap != first || spans.back().endTap != end) {
+        if (spans.empty() || spans.back().firstTap != first || spans.back().endTap != end ||
+            column - spans.back().begin == longest) {
             spans.push_back({column, column, first, end});
         }
         ++spans.back().end;
@@ -42,13 +50,8 @@ public:
           g_(params.geometry),
           run_(run),
           firstChannel_(firstChannel),
-          spans_(spansAlong(g_.columns)) {
-        // Flipping bits turns erosion into dilation: ~(x - f) is ~x + f, and a float's sign bit negates it.
-        // Flipping the top bit turns an unsigned order into a signed one, and back.
-        constexpr Stored top = Stored{1} << (8 * sizeof(Stored) - 1);
-        if (params.erode) flip_ = isFloat(run.lanes) ? top : params.dtype == DType::Bool ? 1 : Stored(-1);
-        if (isSigned(run.lanes) != isSigned(params.dtype)) flip_ ^= top;
-
+          spans_(spansAlong(g_)),
+          flip_(static_cast<Stored>(flipFor(params, run.lanes))) {
         const WindowAxis& columns = g_.columns;
         shift_ = columns.mirrored ? columns.padding : 0;
         width_ = columns.mirrored ? (columns.output - 1) * columns.stride + columns.span() : columns.input;
@@ -60,8 +63,12 @@ public:
         stageFilter(filter);
         stageImage(context, x);
         const Index rowWork = g_.columns.output * run_.channels * sizeof(Lane) * (2 + g_.taps() / 4);
-        context.forTiles(g_.batch * g_.rows.output, rowWork,
-                         [&](Index begin, Index end) { searchRows(begin, end, result); });
+        // Neighbouring rows read the same pixels, so a thread takes several.
+        const Index rows = g_.batch * g_.rows.output;
+        const Index band = std::clamp<Index>(rows / (16 * context.backend.threadCount()), 1, 16);
+        context.forTiles(divideUp(rows, band), band * rowWork, [&](Index begin, Index end) {
+            searchRows(context, begin * band, std::min(rows, end * band), result);
+        });
     }
 
 private:
@@ -76,6 +83,11 @@ private:
         return (stride == 1 ? column : column % stride * phaseWidth_ + column / stride) * run_.channels;
     }
 
+    bool canWin(const Stored* weights) const {
+        return !std::all_of(weights, weights + run_.channels,
+                            [&](Stored bits) { return neverWins(run_.lanes, bits); });
+    }
+
     void stageFilter(const Buffer& filter) {
         weightsPerTap_ = run_.channels + vectorBytes / sizeof(Lane);
         // Adding -0 leaves every float as it was, either zero included.
@@ -83,7 +95,8 @@ private:
         weights_.assign(params_.flat ? weightsPerTap_ : g_.taps() * weightsPerTap_, nothing);
         for (Index tap = 0; tap < g_.taps(); ++tap) {
             const Index entry = g_.reorder(tap) * g_.channels + firstChannel_;
-            enabled_.push_back(!params_.flat || filter.as<std::uint8_t>()[entry] != 0);
+            enabled_.push_back(params_.flat ? filter.as<std::uint8_t>()[entry] != 0
+                                            : canWin(filter.as<Stored>() + entry));
             for (Index i = 0; i < weightsPerTap_ && !params_.flat; ++i) {
                 weights_[tap * weightsPerTap_ + i] = toLane(filter.as<Stored>()[entry + i % run_.channels]);
             }
@@ -135,7 +148,9 @@ private:
     void storeRow(Index row, const Lane* lanes, const Buffer& target, int shift, Out flip) const {
         Out* out = target.as<Out>() + row * g_.columns.output * g_.channels + firstChannel_;
         const Index count = g_.columns.output * run_.channels;
-        if (run_.channels == g_.channels) {
+        if (run_.channels == g_.channels && sizeof(Out) == sizeof(Lane) && flip == 0) {
+            copyToResult(out, lanes, count * sizeof(Out), isStreamed(target));
+        } else if (run_.channels == g_.channels) {
             for (Index i = 0; i < count; ++i) out[i] = static_cast<Out>(lanes[i] >> shift) ^ flip;
         } else {
             for (Index i = 0; i < count; ++i)
@@ -143,7 +158,7 @@ private:
         }
     }
 
-    void searchRows(Index begin, Index end, const Dilated& result) const {
+    void searchRows(const Context& context, Index begin, Index end, const Dilated& result) const {
         const Index scratchLanes = g_.columns.output * run_.channels + vectorBytes / sizeof(Lane);
         const Buffer scratch = Buffer::allocate((params_.wantsWinners ? 3 : 1) * scratchLanes * sizeof(Lane));
         Lane* values = scratch.as<Lane>();
@@ -152,19 +167,19 @@ private:
         for (Index row = begin; row < end; ++row) {
             // Left to right, so that each span overwrites what the one before spilled.
             for (const ColumnSpan& span : spans_) {
+                throwIfCancelled(context.stop);
                 collectTaps(row, span, taps);
                 Lane* first = values + span.begin * run.channels;
                 run.taps = taps;
                 run.count = (span.end - span.begin) * run.channels;
                 run.values = first;
                 run.winners = params_.wantsWinners ? first + scratchLanes : nullptr;
-                run.ties = params_.wantsWinners ? first + 2 * scratchLanes : nullptr;
+                run.ties = result.ties ? first + 2 * scratchLanes : nullptr;
                 searchWindows(run);
             }
             storeRow<Stored>(row, values, result.values, lowBits, flip_);
-            if (!params_.wantsWinners) continue;
-            storeRow<std::uint32_t>(row, values + scratchLanes, result.winners, 0, 0);
-            storeRow<std::uint32_t>(row, values + 2 * scratchLanes, result.ties, 0, 0);
+            if (result.winners) storeRow<std::uint32_t>(row, values + scratchLanes, result.winners, 0, 0);
+            if (result.ties) storeRow<std::uint32_t>(row, values + 2 * scratchLanes, result.ties, 0, 0);
         }
     }
 
@@ -173,7 +188,7 @@ private:
     WindowRun run_;
     Index firstChannel_;
     std::vector<ColumnSpan> spans_;
-    Stored flip_ = 0;
+    Stored flip_;
     Index shift_, width_, phaseWidth_, rowLanes_;
     Buffer image_;
     std::vector<Lane> weights_;
@@ -195,11 +210,13 @@ Dilated searchChannels(const Context& context, const DilationParams& params, Win
                        const Buffer& filter) {
     const Index count = params.geometry.outputCount();
     Dilated result{Buffer::allocate(count * sizeof(Stored))};
-    if (params.wantsWinners) {
-        result.winners = Buffer::allocate(count * sizeof(std::int32_t));
-        result.ties = Buffer::allocate(count * sizeof(std::int32_t));
-    }
+    if (params.wantsWinners) result.winners = Buffer::allocate(count * sizeof(std::int32_t));
+    if (params.wantsWinners && params.wantsTies) result.ties = Buffer::allocate(count * sizeof(std::int32_t));
     if (count == 0) return result;
+    if (const std::optional<FlatFilter> flat = asFlat(params, run.lanes, filter)) {
+        dilateFlat(context, params, run.lanes, *flat, x, result.values);
+        return result;
+    }
     run.start = params.start;
     run.channels = masksDifferByChannel(params, filter) ? 1 : params.geometry.channels;
     for (Index first = 0; first < params.geometry.channels; first += run.channels) {

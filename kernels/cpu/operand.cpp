@@ -7,6 +7,17 @@ namespace loupe::cpu {
 namespace {
 
 template <int Bytes>
+void copyRun(const char* __restrict source, Index step, Index count, char* __restrict target) {
+    if (step == 0) {
+        for (Index i = 0; i < count; ++i) std::memcpy(target + i * Bytes, source, Bytes);
+    } else if (step == 1 && count >= 16) {
+        std::memcpy(target, source, count * Bytes);
+    } else {
+        for (Index i = 0; i < count; ++i) std::memcpy(target + i * Bytes, source + i * step * Bytes, Bytes);
+    }
+}
+
+template <int Bytes>
 void copyRows(const Shape& extents, const Shape& strides, const char* source, Index begin, Index end,
               char* target) {
     const std::size_t last = extents.size() - 1;
@@ -21,8 +32,7 @@ void copyRows(const Shape& extents, const Shape& strides, const char* source, In
     for (Index left = end - begin; left > 0;) {
         const Index run = std::min(left, extents[last] - at[last]);
         const Index step = strides[last];
-        for (Index i = 0; i < run; ++i)
-            std::memcpy(target + i * Bytes, source + (offset + i * step) * Bytes, Bytes);
+        copyRun<Bytes>(source + offset * Bytes, step, run, target);
         target += run * Bytes;
         left -= run;
         at[last] += run;

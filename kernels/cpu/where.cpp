@@ -3,6 +3,8 @@
 #include <bit>
 #include <numeric>
 
+#include "kernels/divisor.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/where.cpp"
 #include <hwy/foreach_target.h>
@@ -13,7 +15,7 @@ namespace loupe::cpu::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
 /// A bit for each of the 64 bytes at `mask` that is set. May read into a buffer's slack.
-std::uint64_t setBits(const std::uint8_t* mask, Index available) {
+HWY_INLINE std::uint64_t setBits(const std::uint8_t* mask, Index available) {
     const hn::CappedTag<std::uint8_t, 64> d;
     std::uint64_t bits = 0;
     for (std::size_t i = 0; i < 64; i += hn::Lanes(d)) {
@@ -31,23 +33,28 @@ Index countSet(const std::uint8_t* mask, Index begin, Index end) {
     return count;
 }
 
-void writeIndices(const Shape& shape, const std::uint8_t* mask, Index begin, Index end, Index* out) {
-    // The coordinates advance like an odometer, so that only a carry divides.
-    const std::size_t last = shape.size() - 1;
-    std::array<Index, maxRank> coordinates{};
-    Index previous = 0;
+/// `Rank` is 0 for any rank.
+template <int Rank>
+void writeRanked(const Shape& shape, const std::uint8_t* mask, Index begin, Index end, Index* out) {
+    const int rank = Rank > 0 ? Rank : static_cast<int>(shape.size());
+    std::array<Divisor, maxRank> extents;
+    for (int axis = 1; axis < rank; ++axis) extents[axis] = Divisor(shape[axis]);
     for (Index at = begin; at < end; at += 64) {
-        for (std::uint64_t bits = setBits(mask + at, end - at); bits != 0; bits &= bits - 1) {
-            const Index element = at + std::countr_zero(bits);
-            coordinates[last] += element - previous;
-            previous = element;
-            for (std::size_t axis = last; axis > 0 && coordinates[axis] >= shape[axis]; --axis) {
-                coordinates[axis - 1] += coordinates[axis] / shape[axis];
-                coordinates[axis] %= shape[axis];
+        for (std::uint64_t bits = setBits(mask + at, end - at); bits != 0; bits &= bits - 1, out += rank) {
+            Index rest = at + std::countr_zero(bits);
+            for (int axis = rank - 1; axis > 0; --axis) {
+                const Index above = extents[axis].divide(rest);
+                out[axis] = rest - above * extents[axis].value();
+                rest = above;
             }
-            for (std::size_t axis = 0; axis <= last; ++axis) *out++ = coordinates[axis];
+            out[0] = rest;
         }
     }
+}
+
+void writeIndices(const Shape& shape, const std::uint8_t* mask, Index begin, Index end, Index* out) {
+    const std::array byRank{writeRanked<0>, writeRanked<1>, writeRanked<2>, writeRanked<3>};
+    byRank[shape.size() < byRank.size() ? shape.size() : 0](shape, mask, begin, end, out);
 }
 
 } // namespace loupe::cpu::HWY_NAMESPACE

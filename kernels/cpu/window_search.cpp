@@ -1,9 +1,13 @@
 #include "kernels/cpu/window_search.h"
 
+#include <algorithm>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/window_search.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
+
+#include "kernels/cpu/ordered_max-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace loupe::cpu::HWY_NAMESPACE {
@@ -22,62 +26,111 @@ HWY_INLINE V roundTo16Bits(D d, V sum, const WindowRun& run) {
     return hn::IfThenElse(hn::Gt(hn::Abs(rounded), hn::Set(d, run.highest)), infinity, rounded);
 }
 
-template <class T, bool FindsWinners, bool Rounds = false>
-void search(const WindowRun& shared) {
+template <bool Rounds, class D>
+HWY_INLINE hn::Vec<D> sumAt(D d, const hn::TFromD<D>* pixels, hn::Vec<D> weights, const WindowRun& run) {
+    const auto sum = hn::Add(hn::LoadU(d, pixels), weights);
+    if constexpr (Rounds) return roundTo16Bits(d, sum, run);
+    return sum;
+}
+
+enum class Finds { Values, Winners, Ties };
+
+/// The best so far, for one vector of outputs.
+template <class D, Finds Wanted>
+struct Best {
+    using Numbers = hn::RebindToSigned<D>;
+    using T = hn::TFromD<D>;
+    using Number = hn::TFromD<Numbers>;
+
+    hn::Vec<D> value;
+    hn::Vec<Numbers> winner, ties;
+
+    HWY_INLINE void offer(hn::Vec<D> sum, hn::Vec<Numbers> number) {
+        const Numbers dn;
+        if constexpr (Wanted != Finds::Values) {
+            const auto wins = hn::RebindMask(dn, hn::Gt(sum, value));
+            winner = hn::IfThenElse(wins, number, winner);
+            if constexpr (Wanted == Finds::Ties) {
+                const auto equal = hn::VecFromMask(dn, hn::RebindMask(dn, hn::Eq(sum, value)));
+                ties = hn::IfThenElse(wins, hn::Set(dn, 1), hn::Sub(ties, equal));
+            }
+        }
+        value = laterIfGreater(value, sum);
+    }
+
+    HWY_INLINE void store(const WindowRun& run, Index at) const {
+        const Numbers dn;
+        hn::StoreU(value, D(), static_cast<T*>(run.values) + at);
+        if constexpr (Wanted != Finds::Values) hn::StoreU(winner, dn, static_cast<Number*>(run.winners) + at);
+        if constexpr (Wanted == Finds::Ties) {
+            hn::StoreU(hn::IfThenZeroElse(hn::Lt(winner, hn::Zero(dn)), ties), dn,
+                       static_cast<Number*>(run.ties) + at);
+        }
+    }
+};
+
+// A long run is searched in four parts at once, so that no maximum waits for the one before. The parts start
+// at the same channel, and so share each tap's weights.
+template <class T, Finds Wanted, bool Rounds, bool InQuarters>
+HWY_NOINLINE void searchParts(const WindowRun& shared) {
     using Number = hwy::MakeSigned<T>;
     constexpr bool isFloat = std::is_floating_point_v<T>;
     const WindowRun run = shared; // A copy cannot alias the stores, so its fields stay in registers.
     const hn::ScalableTag<T> d;
     const hn::RebindToSigned<decltype(d)> dn;
     const auto lanes = static_cast<Index>(hn::Lanes(d));
-    const auto start = hn::Set(d, isFloat ? static_cast<T>(run.start) : hwy::LowestValue<T>());
-    const auto firstWinner =
-        hn::Set(dn, static_cast<Number>(isFloat || run.taps.empty() ? -1 : run.taps.front().number));
-    const auto one = hn::Set(dn, 1);
+    const Best<hn::ScalableTag<T>, Wanted> start{
+        hn::Set(d, isFloat ? static_cast<T>(run.start) : hwy::LowestValue<T>()),
+        hn::Set(dn, static_cast<Number>(isFloat || run.taps.empty() ? -1 : run.taps.front().number)),
+        hn::Zero(dn)};
 
+    const Index quarter = InQuarters ? run.count / run.channels / 4 * run.channels : 0;
     const Index channelStep = lanes % run.channels;
     Index channel = 0;
-    for (Index at = 0; at < run.count; at += lanes) {
-        auto best = start;
-        auto winner = firstWinner;
-        auto ties = hn::Zero(dn);
+    for (Index at = 0; at < run.count - 3 * quarter; at += lanes) {
+        auto first = start, second = start, third = start, fourth = start;
         for (const Tap& tap : run.taps) {
-            auto sum = hn::Add(hn::LoadU(d, static_cast<const T*>(tap.pixels) + at),
-                               hn::LoadU(d, static_cast<const T*>(tap.weights) + channel));
-            if constexpr (Rounds) sum = roundTo16Bits(d, sum, run);
-            if constexpr (FindsWinners) {
-                const auto wins = hn::RebindMask(dn, hn::Gt(sum, best));
-                ties = hn::IfThenElse(
-                    wins, one, hn::Add(ties, hn::IfThenElseZero(hn::RebindMask(dn, hn::Eq(sum, best)), one)));
-                winner = hn::IfThenElse(wins, hn::Set(dn, tap.number), winner);
-            }
-            // For floats, Max treats NaN and the two zeros differently from one target to the next.
-            if constexpr (isFloat) {
-                best = hn::IfThenElse(hn::Gt(sum, best), sum, best);
-            } else {
-                best = hn::Max(sum, best);
+            const T* pixels = static_cast<const T*>(tap.pixels) + at;
+            const auto weights = hn::LoadU(d, static_cast<const T*>(tap.weights) + channel);
+            const auto number = hn::Set(dn, static_cast<Number>(tap.number));
+            first.offer(sumAt<Rounds>(d, pixels, weights, run), number);
+            if constexpr (InQuarters) {
+                second.offer(sumAt<Rounds>(d, pixels + quarter, weights, run), number);
+                third.offer(sumAt<Rounds>(d, pixels + 2 * quarter, weights, run), number);
+                fourth.offer(sumAt<Rounds>(d, pixels + 3 * quarter, weights, run), number);
             }
         }
-        hn::StoreU(best, d, static_cast<T*>(run.values) + at);
-        if constexpr (FindsWinners) {
-            hn::StoreU(winner, dn, static_cast<Number*>(run.winners) + at);
-            hn::StoreU(hn::IfThenZeroElse(hn::Lt(winner, hn::Zero(dn)), ties), dn,
-                       static_cast<Number*>(run.ties) + at);
+        first.store(run, at);
+        if constexpr (InQuarters) {
+            second.store(run, at + quarter);
+            third.store(run, at + 2 * quarter);
+            fourth.store(run, at + 3 * quarter);
         }
         channel += channelStep;
         if (channel >= run.channels) channel -= run.channels;
     }
 }
 
+template <class T, Finds Wanted, bool Rounds = false>
+void search(const WindowRun& run) {
+    // Rounding and counting ties keep the processor busy by themselves.
+    if constexpr (!Rounds && Wanted != Finds::Ties) {
+        if (run.count >= 4 * std::max<Index>(run.channels, hn::Lanes(hn::ScalableTag<T>())))
+            return searchParts<T, Wanted, Rounds, true>(run);
+    }
+    searchParts<T, Wanted, Rounds, false>(run);
+}
+
 template <class T, bool Rounds = false>
 void searchWide(const WindowRun& run) {
-    return run.winners ? search<T, true, Rounds>(run) : search<T, false, Rounds>(run);
+    if (run.ties) return search<T, Finds::Ties, Rounds>(run);
+    return run.winners ? search<T, Finds::Winners, Rounds>(run) : search<T, Finds::Values, Rounds>(run);
 }
 
 void searchRun(const WindowRun& run) {
     switch (run.lanes) {
-        case DType::UInt8: return search<std::uint8_t, false>(run);
-        case DType::Int16: return search<std::int16_t, false>(run);
+        case DType::UInt8: return search<std::uint8_t, Finds::Values>(run);
+        case DType::Int16: return search<std::int16_t, Finds::Values>(run);
         case DType::Int32: return searchWide<std::int32_t>(run);
         case DType::Int64: return searchWide<std::int64_t>(run);
         case DType::Float64: return searchWide<double>(run);

@@ -29,7 +29,8 @@ struct WindowRun {
     Index count = 0;
     Index channels = 1;
 
-    /// Up to a vector past `count` is overwritten. Winners and ties are integers as wide as a lane, or null.
+    /// Up to a vector past `count` is overwritten. Winners and ties are integers as wide as a lane, or null;
+    /// ties come only with winners.
     void* values = nullptr;
     void* winners = nullptr;
     void* ties = nullptr;

@@ -1,34 +1,36 @@
 #include "kernels/host/candidates.h"
 
 #include <algorithm>
+#include <bit>
 #include <cfloat>
 #include <cmath>
-
-#include "kernels/scalar.h"
 
 namespace loupe::host {
 namespace {
 
+/// Adding and taking away 1.5 * 2^52 of a float16's last places drops whatever is below that place.
+double roundToHalf(double value) {
+    if (!(std::fabs(value) < 65520)) return value * INFINITY;
+    const auto power = std::bit_cast<double>(std::bit_cast<std::uint64_t>(value) & 0x7ff0000000000000);
+    const double large = std::max(power, 0x1p-14) * 0x1.8p42;
+    return std::copysign((value + large) - large, value);
+}
+
 /// Rounding a double's sum, product or quotient to a float gives just what float arithmetic would.
-struct Rounding {
-    IouPrecision precision;
+template <class Work>
+auto withRounding(IouPrecision precision, Work work) {
+    if (precision == IouPrecision::Float32)
+        return work([](double value) -> double { return static_cast<float>(value); });
+    if (precision == IouPrecision::Float16) return work([](double value) { return roundToHalf(value); });
+    return work([](double value) { return value; });
+}
 
-    double operator()(double value) const {
-        if (precision == IouPrecision::Float32) return static_cast<float>(value);
-        return precision == IouPrecision::Float16 ? static_cast<double>(roundToFloat(DType::Float16, value))
-                                                  : value;
-    }
-};
-
-double lengthBetween(const NmsParams& params, double low, double high) {
-    const Rounding round{params.precision};
+double lengthBetween(const NmsParams& params, auto round, double low, double high) {
     return params.inclusiveSizes ? round(round(high - low) + 1) : round(high - low);
 }
 
-} // namespace
-
-Candidate makeCandidate(const NmsParams& params, const Buffer& boxes, const Buffer& classes, Index index) {
-    const Rounding round{params.precision};
+Candidate roundedCandidate(const NmsParams& params, auto round, const Buffer& boxes, const Buffer& classes,
+                           Index index) {
     const float* stored = boxes.as<float>() + 4 * (params.firstBox + index);
     const double a = round(stored[0]), b = round(stored[1]), c = round(stored[2]), d = round(stored[3]);
 
@@ -49,26 +51,32 @@ Candidate makeCandidate(const NmsParams& params, const Buffer& boxes, const Buff
     }
     if (params.reorderCorners && box.x2 < box.x1) std::swap(box.x1, box.x2);
     if (params.reorderCorners && box.y2 < box.y1) std::swap(box.y1, box.y2);
-    box.area = round(lengthBetween(params, box.x1, box.x2) * lengthBetween(params, box.y1, box.y2));
+    box.area =
+        round(lengthBetween(params, round, box.x1, box.x2) * lengthBetween(params, round, box.y1, box.y2));
     return box;
 }
 
-bool competes(const NmsParams& params, float score) {
-    if (params.scoreThreshold) return score > *params.scoreThreshold;
-    return params.nanScoresFirst || !std::isnan(score);
-}
-
-double intersectionOverUnion(const NmsParams& params, const Candidate& a, const Candidate& b) {
-    const Rounding round{params.precision};
+double roundedIou(const NmsParams& params, auto round, const Candidate& a, const Candidate& b) {
     if (params.emptyBoxes == EmptyBoxes::NoOverlap && (a.area <= 0 || b.area <= 0)) return 0;
     const double total = round(a.area + b.area);
     if (params.emptyBoxes == EmptyBoxes::FullOverlap && total <= DBL_EPSILON) return 1;
 
-    const double width = lengthBetween(params, std::max(a.x1, b.x1), std::min(a.x2, b.x2));
-    const double height = lengthBetween(params, std::max(a.y1, b.y1), std::min(a.y2, b.y2));
+    const double width = lengthBetween(params, round, std::max(a.x1, b.x1), std::min(a.x2, b.x2));
+    const double height = lengthBetween(params, round, std::max(a.y1, b.y1), std::min(a.y2, b.y2));
     const double shared = round((width > 0 ? width : 0) * (height > 0 ? height : 0));
     const double iou = round(shared / round(total - shared));
     return params.precision == IouPrecision::Float64Distance ? 1.0F - static_cast<float>(1 - iou) : iou;
+}
+
+} // namespace
+
+Candidate makeCandidate(const NmsParams& params, const Buffer& boxes, const Buffer& classes, Index index) {
+    return withRounding(params.precision,
+                        [&](auto round) { return roundedCandidate(params, round, boxes, classes, index); });
+}
+
+double intersectionOverUnion(const NmsParams& params, const Candidate& a, const Candidate& b) {
+    return withRounding(params.precision, [&](auto round) { return roundedIou(params, round, a, b); });
 }
 
 std::vector<Index> rankCandidates(const NmsParams& params, const Buffer& scores) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+
 #include "kernels/nms.h"
 
 // The rules of NMS that every kernel on the host shares: who competes, in what order, and by how much two
@@ -17,7 +19,10 @@ struct Candidate {
 
 Candidate makeCandidate(const NmsParams& params, const Buffer& boxes, const Buffer& classes, Index index);
 
-bool competes(const NmsParams& params, float score);
+inline bool competes(const NmsParams& params, float score) {
+    if (params.scoreThreshold) return score > *params.scoreThreshold;
+    return params.nanScoresFirst || !std::isnan(score);
+}
 
 double intersectionOverUnion(const NmsParams& params, const Candidate& a, const Candidate& b);
 

@@ -85,17 +85,14 @@ Exact tapValue(const DilationParams& params, Exact pixel, std::optional<Exact> w
 Dilated dilate(const Context& context, const DilationParams& params, const Buffer& x, const Buffer& filter) {
     const Index count = params.geometry.outputCount();
     Dilated result{Buffer::allocate(count * sizeOf(params.dtype))};
-    if (params.wantsWinners) {
-        result.winners = Buffer::allocate(count * sizeof(std::int32_t));
-        result.ties = Buffer::allocate(count * sizeof(std::int32_t));
-    }
+    if (params.wantsWinners) result.winners = Buffer::allocate(count * sizeof(std::int32_t));
+    if (params.wantsWinners && params.wantsTies) result.ties = Buffer::allocate(count * sizeof(std::int32_t));
     context.forTiles(count, params.geometry.taps() * sizeOf(params.dtype), [&](Index begin, Index end) {
         for (Index i = begin; i < end; ++i) {
             const Search search = searchWindow(params, Output(params.geometry, i), x, filter);
             storeExact(params.dtype, result.values.data(), i, params.erode ? -search.best : search.best);
-            if (!params.wantsWinners) continue;
-            result.winners.as<std::int32_t>()[i] = search.winner;
-            result.ties.as<std::int32_t>()[i] = search.ties;
+            if (result.winners) result.winners.as<std::int32_t>()[i] = search.winner;
+            if (result.ties) result.ties.as<std::int32_t>()[i] = search.ties;
         }
     });
     return result;

@@ -1,154 +1,193 @@
 #include <benchmark/benchmark.h>
+#include <fmt/format.h>
 
-#include <cfloat>
-#include <cmath>
+#include <algorithm>
+#include <fstream>
 #include <thread>
 
-#include "kernels/cast.h"
-#include "kernels/dilation.h"
-#include "kernels/nms.h"
+#include "kernels/error.h"
+#include "kernels/opencl/device.h"
 #include "kernels/opencl/platform.h"
-#include "kernels/select.h"
-#include "kernels/where.h"
-#include "tests/parity/parity.h"
+#include "tests/benchmarks/workloads.h"
 
-// Times the kernels on cpu and on the first OpenCL device, with the inputs already there. A time includes
-// allocating the result.
-namespace loupe {
+// Times each workload as WORKLOAD/RUNNER, with the inputs already in place. A time includes allocating the
+// result. Besides Google Benchmark's flags: --no-opencl, --scale=FACTOR, and --save=FOLDER for the inputs and
+// cpu's results as .npy.
+namespace loupe::bench {
 namespace {
 
-using parity::Inputs;
-using parity::Random;
-using enum DType;
-
-constexpr Index hd = 1080 * 1920 * 3;
-constexpr Index fourK = 2160 * 3840 * 3;
-
-struct Workload {
-    std::string name;
-    std::function<Inputs(Random&)> makeInputs;
-    std::function<void(const Context&, const Inputs&)> run;
-};
-
-template <class T>
-Buffer uniform(Random& random, Index count, double highest) {
-    std::vector<T> values(count);
-    for (T& value : values) value = static_cast<T>(random.uniform(0, highest));
-    return Buffer::copyOf(values);
+void saveNpy(const std::string& path, const Array& array) {
+    const DType dtype = array.dtype;
+    const char kind = dtype == DType::Bool                         ? 'b'
+                      : isSigned(dtype)                            ? 'i'
+                      : isFloat(dtype) && dtype != DType::BFloat16 ? 'f'
+                                                                   : 'u';
+    const std::string header = fmt::format("{{'descr': '<{}{}', 'fortran_order': False, 'shape': ({},)}}",
+                                           kind, sizeOf(dtype), fmt::join(array.shape, ","));
+    std::ofstream file(path, std::ios::binary);
+    file << std::string_view("\x93NUMPY\x01\x00\x76\x00", 10) << fmt::format("{:<117}\n", header);
+    file.write(array.values.as<char>(), static_cast<std::streamsize>(array.values.bytes()));
+    if (!file.flush()) fail("cannot write {}", path);
 }
 
-WindowGeometry hdWindows(Index size) {
-    return {1, {1080, 1080, size, 1, 1, size / 2}, {1920, 1920, size, 1, 1, size / 2}, 3};
+/// Reports the median, which a busy machine moves less than it does the mean.
+void timeRuns(benchmark::State& state, const std::function<void()>& run) {
+    std::vector<double> seconds;
+    while (state.KeepRunning()) {
+        const Clock::time_point start = Clock::now();
+        run();
+        state.SetIterationTime(
+            seconds.emplace_back(std::chrono::duration<double>(Clock::now() - start).count()));
+    }
+    std::ranges::sort(seconds);
+    state.counters["median_ms"] = 1000 * seconds[(seconds.size() - 1) / 2];
 }
 
-Workload weightedDilation(bool withGradients) {
-    const DilationParams params{.geometry = hdWindows(5), .start = -FLT_MAX, .wantsWinners = withGradients};
-    return {withGradients ? "dilation 5x5 HD float32, with both gradients" : "dilation 5x5 HD float32",
-            [](Random& random) {
-                return Inputs{uniform<float>(random, hd, 1), uniform<float>(random, 75, 1),
-                              uniform<float>(random, hd, 1)};
-            },
-            [=](const Context& context, const Inputs& in) {
-                const Dilated result = dilationKernel(context, params, in[0], in[1]);
-                if (!withGradients) return;
-                dilationInputGradientKernel(context, {Float32, params.geometry}, result.winners, in[2]);
-                dilationFilterGradientKernel(context, {Float32, params.geometry}, result.winners, in[2]);
-            }};
-}
+class Bench {
+public:
+    std::string saveFolder;
 
-Workload flatDilation(Index size) {
-    return {"flat " + std::to_string(size) + "x" + std::to_string(size) + " HD uint8",
-            [=](Random& random) {
-                return Inputs{uniform<std::uint8_t>(random, hd, 256),
-                              Buffer::copyOf(std::vector<std::uint8_t>(size * size * 3, 1))};
-            },
-            [=](const Context& context, const Inputs& in) {
-                dilationKernel(context, {UInt8, hdWindows(size), false, true}, in[0], in[1]);
-            }};
-}
+    void onBackend(benchmark::State& state, const Workload& workload, bool onDevice) {
+        prepare(workload);
+        Backend& backend = onDevice ? device() : *cpu_;
+        Arrays inputs = inputs_;
+        for (Array& input : inputs) input.values = backend.upload(input.values);
+        if (onDevice) {
+            const Arrays results = workload.run({backend}, inputs); // Also builds the programs.
+            for (std::size_t i = 0; i < results.size(); ++i)
+                check(state, i, backend.download(results[i].values));
+        }
+        timeRuns(state, [&] {
+            workload.run({backend}, inputs);
+            backend.finish();
+        });
+    }
 
-Workload cast(DType to) {
-    return {"cast 4K float32 to " + std::string(nameOf(to)),
-            [](Random& random) { return Inputs{uniform<float>(random, fourK, 255)}; },
-            [=](const Context& context, const Inputs& in) {
-                castKernel(context, {Float32, to, fourK}, in[0]);
-            }};
-}
+    /// Moves as many bytes as the workload must read and write.
+    void copy(benchmark::State& state, const Workload& workload, bool onDevice) {
+        prepare(workload);
+        const Buffer zeros = Buffer::zeros(traffic_ / 2);
+        if (onDevice) {
+            return timeRuns(state, [&, source = device().upload(zeros)] {
+                device().front(source, source.bytes());
+                device().finish();
+            });
+        }
+        timeRuns(state, [&] {
+            const Buffer target = Buffer::allocate(zeros.bytes());
+            Context{*cpu_}.forTiles(static_cast<Index>(zeros.bytes()), 1, [&](Index begin, Index end) {
+                std::memcpy(target.as<char>() + begin, zeros.as<char>() + begin, end - begin);
+            });
+        });
+    }
 
-Workload select() {
-    const SelectParams params{Walk::broadcast({fourK}, {{fourK}, {fourK}, {fourK}})};
-    return {"select 4K float32",
-            [](Random& random) {
-                return Inputs{uniform<std::uint8_t>(random, fourK, 2), uniform<float>(random, fourK, 1),
-                              uniform<float>(random, fourK, 1)};
-            },
-            [=](const Context& context, const Inputs& in) {
-                selectKernel(context, params, in[0], in[1], in[2]);
-            }};
-}
+#ifdef WITH_OPENCV
+    void onOpenCv(benchmark::State& state, const Workload& workload) {
+        prepare(workload);
+        const Peer peer = openCvPeer(workload, inputs_);
+        if (!peer.run) return state.SkipWithError("no such op");
+        timeRuns(state, peer.run);
+        check(state, 0, peer.result());
+    }
+#endif
 
-Workload where() {
-    return {"where 2160x3840, half true",
-            [](Random& random) { return Inputs{uniform<std::uint8_t>(random, fourK / 3, 2)}; },
-            [](const Context& context, const Inputs& in) {
-                whereKernel(context, {{2160, 3840}}, in[0]);
-            }};
-}
-
-/// Ten jittered boxes around each object of 20 to 80 pixels, on a square of side 40·√objects.
-Inputs crowd(Random& random, Index count) {
-    const double side = 40 * std::sqrt(static_cast<double>(count) / 10);
-    const double jitter = 0.08 * std::sqrt(3.0); // Uniform, with a deviation of 8% of the size.
-    std::vector<float> boxes;
-    for (Index object = 0; object < count / 10; ++object) {
-        const double x = random.uniform(0, side), y = random.uniform(0, side), size = random.uniform(20, 80);
-        for (int copy = 0; copy < 10; ++copy) {
-            for (const double edge : {x, y, x + size, y + size})
-                boxes.push_back(static_cast<float>(edge + size * random.uniform(-jitter, jitter)));
+private:
+    /// Keeps one workload's data at a time.
+    void prepare(const Workload& workload) {
+        if (prepared_ == workload.name) return;
+        prepared_ = workload.name;
+        inputs_.clear();
+        inputs_ = workload.makeInputs();
+        const Arrays results = workload.run({*cpu_}, inputs_);
+        hashes_.clear();
+        traffic_ = 0;
+        for (const Array& result : results) hashes_.push_back(hashOf(result.values));
+        for (const auto& [arrays, stem] : {std::pair(&results, "result"), {&inputs_, "input"}}) {
+            for (std::size_t i = 0; i < arrays->size(); ++i) {
+                traffic_ += (*arrays)[i].values.bytes();
+                if (!saveFolder.empty())
+                    saveNpy(fmt::format("{}/{}{}.npy", saveFolder, stem, i), (*arrays)[i]);
+            }
         }
     }
-    return {Buffer::copyOf(boxes), uniform<float>(random, count, 1), Buffer::allocate(0)};
-}
 
-Workload nms(Index count) {
-    return {
-        "nms, crowd of " + std::to_string(count), [=](Random& random) { return crowd(random, count); },
-        [=](const Context& context, const Inputs& in) { nmsKernel(context, {count}, in[0], in[1], in[2]); }};
-}
+    static std::size_t hashOf(const Buffer& buffer) {
+        return std::hash<std::string_view>()({buffer.as<char>(), buffer.bytes()});
+    }
 
-void time(benchmark::State& state, const Workload& workload, Backend* backend) {
-    Random random(1);
-    Inputs inputs = workload.makeInputs(random);
-    for (Buffer& input : inputs) input = backend->upload(input);
-    const auto once = [&] {
-        workload.run({*backend}, inputs);
-        backend->finish();
-    };
-    once(); // Builds the program.
-    while (state.KeepRunning()) once();
+    void check(benchmark::State& state, std::size_t index, const Buffer& result) const {
+        if (hashOf(result) != hashes_[index]) state.SetLabel("differs");
+    }
+
+    opencl::Device& device() {
+        if (!device_) device_ = makeOpenClBackend(0);
+        return static_cast<opencl::Device&>(*device_);
+    }
+
+    std::unique_ptr<Backend> cpu_ =
+        makeCpuBackend(static_cast<int>(std::max(1U, std::thread::hardware_concurrency())));
+    std::unique_ptr<Backend> device_;
+    std::string prepared_;
+    Arrays inputs_;
+    /// Of cpu's results, which would add to the peak of memory if they were kept.
+    std::vector<std::size_t> hashes_;
+    std::size_t traffic_ = 0;
+};
+
+void add(const Workload& workload, std::string_view runner,
+         const std::function<void(benchmark::State&)>& time) {
+    benchmark::RegisterBenchmark(fmt::format("{}/{}", workload.name, runner).c_str(), time)
+        ->UseManualTime()
+        ->Unit(benchmark::kMillisecond);
 }
 
 } // namespace
-} // namespace loupe
+} // namespace loupe::bench
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
     using namespace loupe;
+    using namespace loupe::bench;
     benchmark::Initialize(&argc, argv);
-    std::vector<std::unique_ptr<Backend>> backends;
-    backends.push_back(makeCpuBackend(static_cast<int>(std::max(1U, std::thread::hardware_concurrency()))));
-    const DeviceList& list = opencl::listDevices();
-    benchmark::AddCustomContext("opencl", list.devices.empty() ? list.problem : list.devices[0].name);
-    if (!list.devices.empty()) backends.push_back(makeOpenClBackend(0));
-
-    for (const Workload& workload :
-         {weightedDilation(false), weightedDilation(true), flatDilation(3), flatDilation(31), cast(UInt8),
-          cast(BFloat16), cast(Float16), loupe::select(), where(), nms(1000), nms(10000), nms(100000)}) {
-        for (const auto& backend : backends) {
-            const std::string name = workload.name + '/' + std::string(backend->name());
-            benchmark::RegisterBenchmark(name.c_str(), loupe::time, workload, backend.get())
-                ->UseRealTime()
-                ->Unit(benchmark::kMillisecond);
+    Bench bench;
+    double scale = 1;
+    bool withDevice = true;
+    for (const std::string_view argument : std::vector<std::string_view>(argv + 1, argv + argc)) {
+        if (argument.starts_with("--scale=")) {
+            scale = std::strtod(argument.substr(8).data(), nullptr);
+            if (!(scale > 0 && scale <= 50)) fail("--scale must be above 0 and at most 50");
+        } else if (argument.starts_with("--save=")) {
+            bench.saveFolder = argument.substr(7);
+        } else if (argument == "--no-opencl") {
+            withDevice = false;
+        } else {
+            fail("unknown argument {}", argument);
         }
     }
+    if (withDevice) {
+        const DeviceList& list = opencl::listDevices();
+        withDevice = !list.devices.empty();
+        benchmark::AddCustomContext("opencl", withDevice ? list.devices[0].name : list.problem);
+    }
+
+    const std::vector<Workload> all = workloads(scale);
+    for (const Workload& workload : all) {
+        add(workload, "cpu", [&](benchmark::State& state) { bench.onBackend(state, workload, false); });
+#ifdef WITH_OPENCV
+        add(workload, "opencv", [&](benchmark::State& state) { bench.onOpenCv(state, workload); });
+#endif
+        const bool copies = !workload.is("nms");
+        if (copies)
+            add(workload, "copy", [&](benchmark::State& state) { bench.copy(state, workload, false); });
+        if (!withDevice) continue;
+        add(workload, "opencl", [&](benchmark::State& state) { bench.onBackend(state, workload, true); });
+        if (copies)
+            add(workload, "opencl-copy", [&](benchmark::State& state) { bench.copy(state, workload, true); });
+    }
+#ifdef WITH_OPENCV
+    benchmark::AddCustomContext("opencv", openCvVersion());
+#endif
     benchmark::RunSpecifiedBenchmarks();
+} catch (const loupe::Error& error) {
+    fmt::print(stderr, "{}\n", error.what());
+    return 2;
 }

@@ -6,8 +6,20 @@ target_link_libraries(loupe_parity PUBLIC loupe_kernels)
 
 add_executable(kernel_parity gpu-kit/main.cpp)
 target_link_libraries(kernel_parity PRIVATE loupe_parity)
+add_library(loupe_workloads STATIC ../benchmarks/workloads.cpp)
+target_link_libraries(loupe_workloads PUBLIC loupe_kernels benchmark::benchmark)
 add_executable(kernel_bench ../benchmarks/kernel_bench.cpp)
-target_link_libraries(kernel_bench PRIVATE loupe_parity benchmark::benchmark)
+target_link_libraries(kernel_bench PRIVATE loupe_workloads)
+
+# The same benchmark beside OpenCV, which nothing else needs. Debian's CMake files come only with all its modules.
+option(WITH_OPENCV "Offer the target peer_bench" OFF)
+if(WITH_OPENCV)
+  find_path(OPENCV_HEADERS opencv2/dnn.hpp PATH_SUFFIXES opencv4 REQUIRED)
+  add_executable(peer_bench EXCLUDE_FROM_ALL ../benchmarks/kernel_bench.cpp ../benchmarks/opencv_peer.cpp)
+  target_compile_definitions(peer_bench PRIVATE WITH_OPENCV)
+  target_include_directories(peer_bench SYSTEM PRIVATE ${OPENCV_HEADERS})
+  target_link_libraries(peer_bench PRIVATE loupe_workloads opencv_dnn opencv_imgproc opencv_core)
+endif()
 
 # The GPU kit: both programs with every library but glibc's. An RPATH, unlike a RUNPATH, also serves the
 # libraries' own dependencies.

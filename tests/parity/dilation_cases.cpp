@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "kernels/dilation.h"
 #include "kernels/scalar.h"
 #include "tests/parity/parity.h"
@@ -51,9 +53,8 @@ void checkDilation(const DilationParams& params, const Buffer& x, const Buffer& 
     const auto run = [=](const Context& context, const Inputs& in) {
         const Dilated result = dilationKernel(context, params, in[0], in[1]);
         Outputs outputs{{"values", params.dtype, result.values}};
-        if (params.wantsWinners)
-            outputs.insert(outputs.end(),
-                           {{"winners", DType::Int32, result.winners}, {"ties", DType::Int32, result.ties}});
+        if (params.wantsWinners) outputs.push_back({"winners", DType::Int32, result.winners});
+        if (params.wantsWinners && params.wantsTies) outputs.push_back({"ties", DType::Int32, result.ties});
         return outputs;
     };
     check({fmt::format("{} {} of {}", params.flat ? "flat" : "weighted",
@@ -63,7 +64,75 @@ void checkDilation(const DilationParams& params, const Buffer& x, const Buffer& 
            params.dtype});
 }
 
+/// A rectangle, which may not fill its window, a disk, a ring or noise. Weights are all one value, but for
+/// the taps that -inf or NaN turns off.
+Buffer flatFilter(Random& random, const DilationParams& params) {
+    const WindowGeometry& g = params.geometry;
+    const DType dtype = params.flat ? DType::Bool : params.dtype;
+    const Index shape = params.flat || isFloat(dtype) ? random.between(0, 5) : 0;
+    const Exact on = params.flat ? 1 : random.pick<Exact>({0, 0, -0.0, 1, -3});
+    const Exact off = params.flat ? 0 : random.pick<Exact>({-INFINITY, NAN});
+    const Buffer filter = Buffer::allocate(g.taps() * g.channels * sizeOf(dtype));
+    for (Index tap = 0; tap < g.taps(); ++tap) {
+        const Index row = tap / g.columns.taps, column = tap % g.columns.taps;
+        const double radius = std::hypot(static_cast<double>(2 * row + 1) / g.rows.taps - 1,
+                                         static_cast<double>(2 * column + 1) / g.columns.taps - 1);
+        const std::array isOn{true,
+                              true,
+                              row > 0 && column + 1 < g.columns.taps,
+                              radius <= 1,
+                              radius <= 1 && radius > 0.5,
+                              !random.oneIn(5)};
+        for (Index channel = 0; channel < g.channels; ++channel)
+            storeExact(dtype, filter.data(), tap * g.channels + channel, isOn[shape] ? on : off);
+    }
+    return filter;
+}
+
+/// Zeros of both signs above negative numbers, so that which tap comes first shows.
+Buffer zerosAndLess(Random& random, DType dtype, Index count) {
+    const Buffer values = Buffer::allocate(count * sizeOf(dtype));
+    const Index rarity = random.pick<Index>({2, 20});
+    for (Index i = 0; i < count; ++i) {
+        storeExact(dtype, values.data(), i,
+                   random.oneIn(rarity) ? random.pick<Exact>({0, -0.0})
+                                        : random.pick<Exact>({-1, -2, NAN, -INFINITY}));
+    }
+    return values;
+}
+
 } // namespace
+
+void flatDilations(Random& random, const Check& check) {
+    const auto axis = [&](Index input, Index mostTaps, bool mirrored) {
+        WindowAxis window{.input = input, .taps = random.between(1, mostTaps), .mirrored = mirrored};
+        if (random.oneIn(5)) window.dilation = 2;
+        window.padding = random.between(0, window.span());
+        window.output =
+            std::max<Index>(1, input + window.padding + random.between(0, window.span()) - window.span() + 1);
+        return window;
+    };
+    for (const DTypeInfo& info : allDTypes) {
+        const DType dtype = info.dtype;
+        if (!isReal(dtype) || (isFloat(dtype) && info.bytes == 1)) continue;
+        for (int round = 0; round < (isFloat(dtype) ? 36 : 12); ++round) {
+            // Tall enough for several bands, wide enough for several strips, or with the longest runs.
+            const bool mirrored = random.oneIn(4), tall = round % 4 == 0, wide = round % 12 == 1;
+            const WindowGeometry g{
+                random.between(1, 2),
+                axis(tall ? 90 : random.between(1, wide ? 3 : 14), wide ? 3 : 9, mirrored),
+                axis(wide ? 9000 / 3 / info.bytes : random.between(1, 24), tall || wide ? 5 : 19, mirrored),
+                wide ? 3 : random.between(1, 3), random.oneIn(2)};
+            DilationParams params{dtype, g, random.oneIn(2), dtype == DType::Bool || random.oneIn(2)};
+            if (isFloat(dtype))
+                params.start =
+                    random.pick<double>({static_cast<double>(lowestOf(dtype)), -INFINITY, -1, -1, -0.0});
+            const Buffer x = isFloat(dtype) && random.oneIn(2) ? zerosAndLess(random, dtype, g.inputCount())
+                                                               : random.values(dtype, g.inputCount(), 1);
+            checkDilation(params, x, flatFilter(random, params), check);
+        }
+    }
+}
 
 void dilations(Random& random, const Check& check) {
     for (const DTypeInfo& info : allDTypes) {
@@ -74,6 +143,7 @@ void dilations(Random& random, const Check& check) {
                                   dtype == DType::Bool || random.oneIn(3)};
             params.start = isFloat(dtype) && !random.oneIn(5) ? static_cast<double>(lowestOf(dtype)) : -1;
             params.wantsWinners = random.oneIn(2);
+            params.wantsTies = round % 3 != 0;
             const WindowGeometry& g = params.geometry;
             const Buffer x = random.values(dtype, g.inputCount(), random.pick<Index>({1, 4, 50}));
             checkDilation(

@@ -55,10 +55,56 @@ NmsParams randomRules(Random& random, Index count) {
     };
 }
 
+enum class Layout { Crowd, Pile, Abutting, MixedSizes, FarClusters, Specks, Line };
+
+/// What a spatial index could get wrong: many sizes, cells that wrap around, and sizes lost to rounding.
+Buffer laidOut(Random& random, Layout layout, Index count, BoxFormat format) {
+    std::vector<float> boxes;
+    std::array<double, 4> object{};
+    for (Index i = 0; i < count; ++i) {
+        const auto size = [&] {
+            return layout == Layout::MixedSizes ? std::pow(10, random.uniform(0, 3)) : random.uniform(10, 60);
+        };
+        if (i == 0 || (layout != Layout::Pile && random.oneIn(4)))
+            object = {random.uniform(-300, 300), random.uniform(-300, 300), size(), size()};
+        auto [x, y, width, height] = object;
+        const double jitter = random.pick<double>({0, 0.03, 0.3});
+        x += width * random.uniform(-jitter, jitter);
+        y += height * random.uniform(-jitter, jitter);
+        width *= 1 + random.uniform(-jitter, jitter);
+        height *= 1 + random.uniform(-jitter, jitter);
+
+        if (layout == Layout::Abutting)
+            x = 8 * random.between(0, 30), y = 8 * random.between(0, 30), width = height = 8;
+        if (layout == Layout::FarClusters) x += random.pick<double>({0, 3e4, 1e8, -1e30});
+        if (layout == Layout::Line) x = 0, y *= 20;
+        const double scale = layout == Layout::Specks ? random.pick<double>({1e-4, 1e-9, 1e-23}) : 1;
+        const bool corners = format == BoxFormat::Xyxy || format == BoxFormat::Yxyx;
+        for (const double value : {x, y, corners ? x + width : width, corners ? y + height : height})
+            boxes.push_back(static_cast<float>(value * scale));
+    }
+    return Buffer::copyOf(boxes);
+}
+
+void checkSuppression(const std::string& name, const NmsParams& params, const Inputs& inputs,
+                      const Check& check) {
+    const auto run = [=](const Context& context, const Inputs& in) {
+        const Suppression result = nmsKernel(context, params, in[0], in[1], in[2]);
+        Outputs outputs{{"kept", DType::Int64, result.kept}};
+        if (params.wantsFates) {
+            outputs.insert(outputs.end(), {{"fates", DType::UInt8, result.fates},
+                                           {"suppressors", DType::Int64, result.suppressors},
+                                           {"overlaps", DType::Float32, result.overlaps}});
+        }
+        return outputs;
+    };
+    check({fmt::format("{} with {} boxes", name, params.count), inputs, run, params.arithmetic()});
+}
+
 } // namespace
 
 void suppressions(Random& random, const Check& check) {
-    // Around the edges of a word of bits, a block on the device, a block on the cpu, and a wait.
+    // Around the edges of a word of bits, a block on the device, a wait, and a wider radix.
     const std::vector<Index> edges{0, 1, 31, 32, 33, 511, 512, 513, 1024, 1025, 4099, 5000};
     for (int round = 0; round < 360; ++round) {
         const Index count = round % 10 == 0 ? edges[round / 10 % edges.size()] : random.between(2, 90);
@@ -69,20 +115,25 @@ void suppressions(Random& random, const Check& check) {
         std::vector<Index> classes(count);
         for (Index& label : classes) label = random.between(0, 2);
 
-        const auto run = [=](const Context& context, const Inputs& in) {
-            const Suppression result = nmsKernel(context, params, in[0], in[1], in[2]);
-            Outputs outputs{{"kept", DType::Int64, result.kept}};
-            if (params.wantsFates) {
-                outputs.insert(outputs.end(), {{"fates", DType::UInt8, result.fates},
-                                               {"suppressors", DType::Int64, result.suppressors},
-                                               {"overlaps", DType::Float32, result.overlaps}});
-            }
-            return outputs;
-        };
-        check({fmt::format("round {} with {} boxes", round, count),
-               {boxes, scores, Buffer::copyOf(classes)},
-               run,
-               params.arithmetic()});
+        checkSuppression(fmt::format("round {}", round), params, {boxes, scores, Buffer::copyOf(classes)},
+                         check);
+    }
+}
+
+void spreadSuppressions(Random& random, const Check& check) {
+    for (int round = 0; round < 140; ++round) {
+        const auto layout = static_cast<Layout>(round % 7);
+        const Index count = random.between(200, 700);
+        NmsParams params = randomRules(random, count);
+        params.firstBox = params.firstScore = 0;
+        params.iouThreshold = random.pick<double>({0, 0.001, 0.1, 0.5, 0.5, 0.8, 0.95, 1});
+        std::vector<Index> classes(count);
+        const Index classCount = random.pick<Index>({2, 300});
+        for (Index& label : classes) label = random.between(1, classCount);
+        checkSuppression(fmt::format("layout {}, round {}", round % 7, round), params,
+                         {laidOut(random, layout, count, params.format), random.reals(DType::Float32, count),
+                          Buffer::copyOf(classes)},
+                         check);
     }
 }
 

@@ -44,6 +44,7 @@ void run(Call& call, bool erode) {
     const Tensor& x = call.input("x");
     DilationParams params = dilationParams(call.attrs, call.specs(), erode);
     params.wantsWinners = call.wants("winner") || call.wants("ties");
+    params.wantsTies = call.wants("ties");
 
     const ImageLayout layout(call.attrs, x.rank());
     const Tensor filter = filterForKernel(call, params);

@@ -1,0 +1,236 @@
+#include "kernels/cpu/flat_dilation.h"
+
+#include <algorithm>
+
+#include "kernels/cpu/row_maxima.h"
+#include "kernels/error.h"
+
+// Each input row gives a table of maxima for every length of run, each table from a shorter one (Urbach and
+// Wilkinson). A rectangle then needs three more passes whatever its height (van Herk, Gil and Werman), and
+// any other shape one for each run. Maxima go along rows first and in order, so the zero that stays is the
+// first.
+namespace loupe::cpu {
+namespace {
+
+/// The most rows that are combined in one pass.
+constexpr Index fanIn = 4;
+
+Index wholeLines(Index bytes) {
+    return divideUp(bytes, 64) * 64;
+}
+
+/// What every tile of one dilation shares.
+struct Plan {
+    Plan(const DilationParams& params, DType lanes, const FlatFilter& filter)
+        : g(params.geometry),
+          runs(filter.runs),
+          loops(rowLoopsFor(lanes)),
+          laneBytes(sizeOf(lanes)),
+          pixelBytes(g.channels * laneBytes),
+          separates(filter.isRectangle() && g.rows.dilation == 1),
+          top(runs.front().row * g.rows.dilation),
+          height(runs.back().row * g.rows.dilation - top + 1) {
+        staging = {flipFor(params, lanes), filter.weight, 0};
+        storeExact(lanes, &staging.start, 0, isFloat(lanes) ? params.start : lowestOf(lanes));
+
+        std::vector<Index> wanted;
+        for (const FlatFilter::Run& run : runs) wanted.push_back(run.length);
+        std::ranges::sort(wanted);
+        for (const Index length : wanted) {
+            while (lengths.back() < length) lengths.push_back(std::min(length, fanIn * lengths.back()));
+        }
+        for (const FlatFilter::Run& run : runs)
+            tableOfRun.push_back(std::ranges::lower_bound(lengths, run.length) - lengths.begin());
+    }
+
+    const WindowGeometry& g;
+    const std::vector<FlatFilter::Run>& runs;
+    RowLoops loops;
+    Index laneBytes, pixelBytes;
+    bool separates;
+    /// The rows of a window from its first run to its last.
+    Index top, height;
+    Staging staging;
+    /// Of the tables, rising. The first is the staged row.
+    std::vector<Index> lengths{1};
+    std::vector<Index> tableOfRun;
+};
+
+/// A rectangle of one image's output.
+struct Area {
+    Index image, firstRow, rows, firstColumn, columns;
+};
+
+/// Streams the input rows that an area needs. They are numbered from 0, so output row r reads [r, r +
+/// height).
+class Tile {
+public:
+    Tile(const Plan& plan, const Area& area, const Buffer& x, const Buffer& values)
+        : plan_(plan),
+          g_(plan.g),
+          area_(area),
+          x_(x),
+          values_(values),
+          width_(area.columns + g_.columns.span() - 1),
+          bytes_(area.columns * plan.pixelBytes),
+          tablePitch_(wholeLines(width_ * plan.pixelBytes) + 64),
+          ringPitch_(wholeLines(bytes_) + 64),
+          ringRows_(plan.separates ? plan.height : std::min(plan.height, area.rows)),
+          tables_(Buffer::zeros((plan.lengths.size() + 1) * tablePitch_)),
+          ring_(Buffer::allocate((ringRows_ + 1) * ringPitch_)) {
+        for (Index at = 0; at < tablePitch_; at += plan.laneBytes)
+            std::memcpy(outside() + at, &plan.staging.start, plan.laneBytes);
+        std::memcpy(table(0), outside(), tablePitch_);
+    }
+
+    void run(const Context& context) {
+        const Index last = std::ssize(plan_.lengths) - 1;
+        for (Index row = 0; row < area_.rows + plan_.height - 1; ++row) {
+            throwIfCancelled(context.stop);
+            stage(row);
+            for (Index index = 1; index <= last - (plan_.separates ? 1 : 0); ++index) {
+                const Index positions = width_ - (plan_.lengths[index] - 1) * g_.columns.dilation;
+                combine(index - 1, 0, plan_.lengths[index], table(index), positions * plan_.pixelBytes);
+            }
+            if (plan_.separates) {
+                const FlatFilter::Run& run = plan_.runs.front();
+                combine(std::max<Index>(0, last - 1), run.first, run.length, ring(row), bytes_);
+                slideDown(row);
+            } else {
+                addRuns(row);
+            }
+        }
+    }
+
+private:
+    char* table(Index index) const { return tables_.as<char>() + index * tablePitch_; }
+    /// A row of what lies outside the image.
+    char* outside() const { return table(std::ssize(plan_.lengths)); }
+    char* ring(Index row) const { return ring_.as<char>() + row % ringRows_ * ringPitch_; }
+    Index tapBytes() const { return g_.columns.dilation * plan_.pixelBytes; }
+
+    void maximum(std::initializer_list<const char*> sources, char* target) const {
+        plan_.loops.maximum({sources.begin(), sources.size()}, 0, target, wholeLines(bytes_));
+    }
+    void finish(std::span<const char* const> sources, Index row) const {
+        const Index pixel = (area_.image * g_.rows.output + area_.firstRow + row) * g_.columns.output;
+        plan_.loops.maximum(sources, plan_.staging.flip,
+                            values_.as<char>() + (pixel + area_.firstColumn) * plan_.pixelBytes, bytes_);
+    }
+
+    void stage(Index row) const {
+        const WindowAxis& columns = g_.columns;
+        const Index y = g_.rows.source(g_.rows.position(area_.firstRow + row, 0) + plan_.top);
+        if (y < 0) {
+            std::memcpy(table(0), outside(), tablePitch_);
+            return;
+        }
+        const char* pixels =
+            x_.as<char>() + (area_.image * g_.rows.input + y) * columns.input * plan_.pixelBytes;
+        const Index left = columns.position(area_.firstColumn, 0);
+        const auto stageFrom = [&](Index column, Index place, Index count) {
+            plan_.loops.stage(plan_.staging, pixels + column * plan_.pixelBytes,
+                              table(0) + place * plan_.pixelBytes, count * plan_.pixelBytes);
+        };
+        const Index begin = std::clamp<Index>(-left, 0, width_);
+        const Index end = std::clamp(columns.input - left, begin, width_);
+        if (begin < end) stageFrom(left + begin, begin, end - begin);
+        if (!columns.mirrored) return;
+        for (Index place = 0; place < begin; ++place) stageFrom(columns.source(left + place), place, 1);
+        for (Index place = end; place < width_; ++place) stageFrom(columns.source(left + place), place, 1);
+    }
+
+    /// The maxima of `length` taps from tap `first` on, out of a table of shorter runs, which may overlap.
+    void combine(Index from, Index first, Index length, char* target, Index bytes) const {
+        const Index part = plan_.lengths[from];
+        std::array<const char*, fanIn> sources;
+        std::size_t count = 0;
+        for (Index tap = 0; tap < length; tap += part)
+            sources[count++] = table(from) + (first + std::min(tap, length - part)) * tapBytes();
+        plan_.loops.maximum({sources.data(), count}, 0, target, wholeLines(bytes));
+    }
+
+    /// Finishes the output of a rectangle whose last row this is.
+    void slideDown(Index row) const {
+        const Index height = plan_.height;
+        const Index first = row - height + 1;
+        if (first < 0) return;
+        if (height <= fanIn + 1) {
+            std::array<const char*, fanIn + 1> sources;
+            for (Index i = 0; i < height; ++i) sources[i] = ring(first + i);
+            return finish({sources.data(), static_cast<std::size_t>(height)}, first);
+        }
+        // Rows come in blocks of the height. A window is the end of one block and the start of the next.
+        char* start = ring_.as<char>() + ringRows_ * ringPitch_;
+        const Index place = row % height;
+        if (place == height - 1) {
+            for (Index i = row - 1; i >= first; --i) maximum({ring(i), ring(i + 1)}, ring(i));
+            return finish(std::array<const char*, 1>{ring(first)}, first);
+        }
+        maximum({place == 0 ? outside() : start, ring(row)}, start);
+        finish(std::array<const char*, 2>{ring(first), start}, first);
+    }
+
+    /// Offers each run to the output row whose window has it in this row.
+    void addRuns(Index row) const {
+        const Index count = std::ssize(plan_.runs);
+        for (Index i = count - 1; i >= 0;) {
+            // The runs of one row of the window go together.
+            Index begin = i;
+            while (begin > 0 && plan_.runs[begin - 1].row == plan_.runs[i].row) --begin;
+            const Index output = row - (plan_.runs[i].row * g_.rows.dilation - plan_.top);
+            if (output >= 0 && output < area_.rows) {
+                sources_.assign(begin > 0 ? 1 : 0, ring(output));
+                for (Index k = begin; k <= i; ++k)
+                    sources_.push_back(table(plan_.tableOfRun[k]) + plan_.runs[k].first * tapBytes());
+                if (i == count - 1) {
+                    finish(sources_, output);
+                } else {
+                    plan_.loops.maximum(sources_, 0, ring(output), wholeLines(bytes_));
+                }
+            }
+            i = begin - 1;
+        }
+    }
+
+    const Plan& plan_;
+    const WindowGeometry& g_;
+    Area area_;
+    const Buffer& x_;
+    const Buffer& values_;
+    /// Input positions in a row, and the bytes of an output row.
+    Index width_, bytes_;
+    Index tablePitch_, ringPitch_, ringRows_;
+    Buffer tables_;
+    /// A rectangle's rows of maxima and one more, or else the outputs that are under way.
+    Buffer ring_;
+    mutable std::vector<const char*> sources_;
+};
+
+} // namespace
+
+void dilateFlat(const Context& context, const DilationParams& params, DType lanes, const FlatFilter& filter,
+                const Buffer& x, const Buffer& values) {
+    const Plan plan(params, lanes, filter);
+    const WindowGeometry& g = params.geometry;
+    // A tile's rows fit the second-level cache, unless its margins would then outweigh it.
+    const Index rowBytes = std::min<Index>(8 << 10, (256 << 10) / (plan.height + std::ssize(plan.lengths)));
+    const Index strips =
+        divideUp(g.columns.output, std::max(rowBytes / plan.pixelBytes, 2 * g.columns.span()));
+    const Index columns = divideUp(g.columns.output, strips);
+    const Index bandsWanted = divideUp(4 * context.backend.threadCount(), strips * g.batch);
+    const Index bands = std::clamp<Index>(g.rows.output / (4 * plan.height), 1, bandsWanted);
+    const Index rows = divideUp(g.rows.output, bands);
+
+    context.forTiles(g.batch * bands * strips, 2 * rows * columns * plan.pixelBytes,
+                     [&](Index begin, Index end) {
+                         for (Index tile = begin; tile < end; ++tile) {
+                             const Index row = tile / strips % bands * rows, column = tile % strips * columns;
+                             const Area area{tile / strips / bands, row, std::min(rows, g.rows.output - row),
+                                             column, std::min(columns, g.columns.output - column)};
+                             if (area.rows > 0 && area.columns > 0) Tile(plan, area, x, values).run(context);
+                         }
+                     });
+}
+
+} // namespace loupe::cpu

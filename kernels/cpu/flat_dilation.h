@@ -1,0 +1,11 @@
+#pragma once
+
+#include "kernels/flat_filter.h"
+
+namespace loupe::cpu {
+
+/// Fills `values`. Elements are as wide as `lanes`, which is one that rowLoopsFor takes.
+void dilateFlat(const Context& context, const DilationParams& params, DType lanes, const FlatFilter& filter,
+                const Buffer& x, const Buffer& values);
+
+} // namespace loupe::cpu

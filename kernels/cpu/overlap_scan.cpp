@@ -1,0 +1,73 @@
+#include "kernels/cpu/overlap_scan.h"
+
+#include <algorithm>
+#include <bit>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cpu/overlap_scan.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace loupe::cpu::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+template <class D>
+HWY_INLINE std::uint64_t bitsOf(D d, hn::Mask<D> mask) {
+    std::uint64_t bits = 0;
+    hn::StoreMaskBits(d, mask, reinterpret_cast<std::uint8_t*>(&bits));
+    return bits;
+}
+
+Index scan(const Edges& edges, std::span<const Stretch> stretches, const Bounds& box, Overlap* found) {
+    const hn::CappedTag<float, 16> d;
+    const auto lanes = static_cast<std::int32_t>(hn::Lanes(d));
+    const auto left = hn::Set(d, box.left), top = hn::Set(d, box.top);
+    const auto right = hn::Set(d, box.right), bottom = hn::Set(d, box.bottom);
+    const auto area = hn::Mul(hn::Sub(right, left), hn::Sub(bottom, top));
+    const float *lefts = edges.lefts.data(), *tops = edges.tops.data();
+    const float *rights = edges.rights.data(), *bottoms = edges.bottoms.data();
+
+    Index count = 0;
+    for (const Stretch stretch : stretches) {
+        const auto possible = hn::Set(d, stretch.shares.possible), sure = hn::Set(d, stretch.shares.sure);
+        for (std::int32_t at = stretch.begin; at < stretch.end; at += lanes) {
+            const auto l = hn::LoadU(d, lefts + at), t = hn::LoadU(d, tops + at);
+            const auto r = hn::LoadU(d, rights + at), b = hn::LoadU(d, bottoms + at);
+            const auto width = hn::Sub(hn::Min(r, right), hn::Max(l, left));
+            const auto height = hn::Sub(hn::Min(b, bottom), hn::Max(t, top));
+            const auto shared = hn::Mul(width, height);
+            const auto total = hn::Add(area, hn::Mul(hn::Sub(r, l), hn::Sub(b, t)));
+            // Written so that a NaN, from sizes that overflow, is possible and not sure.
+            std::uint64_t bits = bitsOf(d, hn::AndNot(hn::Lt(shared, hn::Mul(possible, total)),
+                                                      hn::Ge(hn::Min(width, height), hn::Zero(d))));
+            bits &= (std::uint64_t{1} << std::min(lanes, stretch.end - at)) - 1;
+            if (bits == 0) continue;
+            const std::uint64_t sureBits = bitsOf(d, hn::Gt(shared, hn::Mul(sure, total)));
+            for (; bits != 0; bits &= bits - 1) {
+                const int lane = std::countr_zero(bits);
+                found[count++] = {at + lane, (sureBits >> lane & 1) != 0};
+            }
+        }
+    }
+    return count;
+}
+
+OverlapScan* chooseScan() {
+    return scan;
+}
+
+} // namespace loupe::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace loupe::cpu {
+
+HWY_EXPORT(chooseScan);
+
+OverlapScan* overlapScan() {
+    return HWY_DYNAMIC_DISPATCH(chooseScan)();
+}
+
+} // namespace loupe::cpu
+#endif

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "kernels/dilation.h"
+
+// What the fast backends read from a dilation's filter before choosing how to search. `lanes` is the dtype
+// that sums are compared in, which the filter is already stored as.
+namespace loupe {
+
+/// A filter whose taps all add the same weight or can never win: a mask, zeros and -inf, or all ones.
+struct FlatFilter {
+    /// Neighbouring taps of one row of the window.
+    struct Run {
+        Index row, first, length;
+    };
+
+    /// In row-major order. There is at least one.
+    std::vector<Run> runs;
+    /// The bits of one lane.
+    std::uint64_t weight = 0;
+
+    bool isRectangle() const;
+};
+
+/// Nothing if the filter is not flat, or if a search by runs does not suit this dilation.
+std::optional<FlatFilter> asFlat(const DilationParams& params, DType lanes, const Buffer& filter);
+
+/// Whether a weight is -inf or NaN.
+bool neverWins(DType lanes, std::uint64_t bits);
+
+/// The bits to flip in each pixel before the search, and in each result after it.
+std::uint64_t flipFor(const DilationParams& params, DType lanes);
+
+} // namespace loupe

@@ -1,0 +1,172 @@
+"""Times the kernels beside their peers, or as their inputs grow, and prints Markdown tables."""
+import argparse
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+HERE = Path(__file__).resolve().parent
+BUILD = HERE.parents[1] / "build"
+OURS = ("cpu", "copy", "opencl", "opencl-copy", "run")
+# How many times faster than the fastest peer cpu is meant to be, by the start of a workload's name.
+TARGETS = {"dilation": 25, "gradients": 75, "flat-3x3": 1.2, "flat-31x31": 2, "flat-disk": 6, "cast-float16": 3,
+           "cast": 1, "select": 6, "where": 5, "nms-crowd-100000": 50, "nms-crowd-10000": 12, "nms-crowd": 4}
+
+
+@dataclass
+class Timing:
+    ms: float
+    agrees: bool = True
+
+
+class Interpreter:
+    """A Python that runs peers.py. It stays open, since some frameworks take long to import."""
+
+    def __init__(self, python: str, known: dict[str, str]) -> None:
+        self.python = python
+        self.process = subprocess.Popen([python, HERE / "peers.py"], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                                        text=True)
+        self.versions = {name: version for name, version in self.answer().items() if name not in known}
+
+    def answer(self) -> Any:
+        assert self.process.stdout
+        return json.loads(self.process.stdout.readline() or sys.exit(f"{self.python} stopped; it needs NumPy"))
+
+    def time(self, workload: str, folder: str) -> dict[str, Timing]:
+        print(json.dumps({"workload": workload, "folder": folder, "peers": list(self.versions)}),
+              file=self.process.stdin, flush=True)
+        return {name: Timing(**timing) for name, timing in self.answer().items()}
+
+
+def run_kernels(program: str, pattern: str, *flags: str) -> tuple[dict[str, Timing], dict[str, Any], float]:
+    """The timings by runner, Google Benchmark's context, and the peak of memory in MiB."""
+    command = [str(BUILD / "tests/parity" / program), f"--benchmark_filter={pattern}", "--benchmark_format=json",
+               *flags]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        assert process.stdout
+        text = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status != 0:
+        sys.exit(f"{program} failed on {pattern}")
+    report = json.loads(text)
+    timings = {row["name"].split("/")[1]: Timing(row["median_ms"], row.get("label") != "differs")
+               for row in report["benchmarks"] if not row.get("error_occurred")}
+    return timings, report["context"], usage.ru_maxrss / 1024
+
+
+def steps_of(workload: str) -> list[dict[str, Any]]:
+    def step(name: str, op: str, attrs: dict[str, str] | None = None, **inputs: str) -> dict[str, Any]:
+        return {"name": name, "op": op, "inputs": inputs, "attrs": attrs or {}}
+
+    kind, _, variant = workload.partition("-")
+    dilation = step("y", "dilation2d", x="input0", filter="input1")
+    return {
+        "gradients": [dilation, step("dx", "gradient", of="y", wrt="input0", seed="input2"),
+                      step("df", "gradient", of="y", wrt="input1", seed="input2")],
+        "cast": [step("y", "cast", {"to": variant}, x="input0")],
+        "select": [step("y", "select", condition="input0", x="input1", y="input2")],
+        "where": [step("y", "where", condition="input0")],
+        "nms": [step("y", "nms", boxes="input0", scores="input1")],
+    }.get(kind, [dilation])
+
+
+def time_from_outside(workload: str, folder: str) -> Timing:
+    """What `tensorloupe run --repeat` reports, which adds the engine to the kernels."""
+    inputs = {path.stem: {"file": path.name} for path in sorted(Path(folder).glob("input*.npy"))}
+    experiment = Path(folder, "bench.loupe.json")
+    experiment.write_text(json.dumps({"version": 1, "inputs": inputs, "steps": steps_of(workload)}))
+    command = [str(BUILD / "tensorloupe"), "run", str(experiment), "--backend", "cpu", "--repeat", "31", "--json"]
+    report = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+    return Timing(sum(step["ms"] for step in report["steps"].values()))
+
+
+def figure(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.{3 if value >= 10 else 2}g}"
+
+
+def print_row(*cells: str) -> None:
+    print("| " + " | ".join(cells) + " |", flush=True)
+
+
+def print_heading(*cells: str) -> None:
+    print()
+    print_row(*cells)
+    print("|---" * len(cells) + "|")
+
+
+def print_comparison(workload: str, timings: dict[str, Timing]) -> None:
+    def text(runner: str) -> str:
+        timing = timings.get(runner)
+        return "" if not timing else figure(timing.ms) + ("" if timing.agrees else " (differs)")
+
+    peers = sorted((name for name in timings if name not in OURS), key=lambda name: timings[name].ms)
+    fastest = next((timings[name].ms for name in peers if timings[name].agrees), None)
+    target = next((ratio for start, ratio in TARGETS.items() if workload.startswith(start)), None)
+    ratio = fastest / timings["cpu"].ms if fastest else None
+    goal = "" if not target else f"{target}×" + (", short" if ratio and ratio < target else "")
+    print_row(workload, text("cpu"), text("run"), text("copy"), ", ".join(f"{name} {text(name)}" for name in peers),
+              f"{figure(ratio)}×" if ratio else "", goal, text("opencl"))
+
+
+def compare(workloads: list[str], pythons: list[str]) -> bool:
+    """Whether every result agreed with cpu's."""
+    versions: dict[str, str] = {}
+    interpreters = []
+    for python in pythons:
+        interpreters.append(Interpreter(python, versions))
+        versions |= interpreters[-1].versions
+    print("Median milliseconds. The ratio is of the fastest peer that agrees to cpu.")
+    print_heading("workload", "cpu", "run --repeat", "copy", "peers", "ratio", "target", "opencl")
+    all_agree = True
+    for workload in workloads:
+        with tempfile.TemporaryDirectory() as folder:
+            timings, context, _ = run_kernels("peer_bench", f"^{workload}/(cpu|opencv|copy|opencl)/", f"--save={folder}")
+            timings["run"] = time_from_outside(workload, folder)
+            for interpreter in interpreters:
+                timings |= interpreter.time(workload, folder)
+        print_comparison(workload, timings)
+        all_agree &= all(timing.agrees for timing in timings.values())
+    versions |= {"opencv": context["opencv"], "OpenCL on": context["opencl"]}
+    print(f"\n{context['num_cpus']} cores; " + "; ".join(f"{name} {version}" for name, version in versions.items()))
+    return all_agree
+
+
+def grow(workloads: list[str]) -> None:
+    print("On cpu, at a tenth of each workload's size, at its size and at ten times. Memory includes the inputs.")
+    print_heading("workload", "ms", "times the one before", "peak MiB")
+    for workload in workloads:
+        runs = [run_kernels("kernel_bench", f"^{workload}/cpu", "--no-opencl", f"--scale={scale}")
+                for scale in (0.1, 1, 10)]
+        times = [timings["cpu"].ms for timings, _, _ in runs]
+        print_row(workload, " / ".join(map(figure, times)),
+                  " / ".join(figure(after / before) for before, after in zip(times, times[1:])),
+                  " / ".join(f"{peak:,.0f}" for _, _, peak in runs))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    parser.add_argument("table", nargs="?", choices=["peers", "growth"], default="peers")
+    parser.add_argument("--only", metavar="REGEX", default="", type=re.compile, help="the workloads to run")
+    parser.add_argument("--python", metavar="PATH", action="append",
+                        help="an interpreter that has some of the frameworks; repeats (default: this one)")
+    arguments = parser.parse_args()
+
+    listing = subprocess.check_output([BUILD / "tests/parity/kernel_bench", "--benchmark_list_tests", "--no-opencl"],
+                                      text=True)
+    names = list(dict.fromkeys(line.split("/")[0] for line in listing.split()))
+    workloads = [name for name in names if arguments.only.search(name)]
+    if not workloads:
+        parser.error(f"--only matches none of {', '.join(names)}")
+    if arguments.table == "growth":
+        grow(workloads)
+    elif not compare(workloads, arguments.python or [sys.executable]):
+        sys.exit("Some results differ from cpu's.")
+
+
+if __name__ == "__main__":
+    main()
