@@ -3,18 +3,15 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/ops/nms/box_transform.h"
 #include "engine/ops/op.h"
 
 namespace loupe {
 namespace {
 
-std::array<double, 4> cornersAt(const Tensor& boxes, Index box, std::string_view format) {
-    const double a = boxes.number(4 * box), b = boxes.number(4 * box + 1);
-    const double c = boxes.number(4 * box + 2), d = boxes.number(4 * box + 3);
-    if (format == "yxyx") return {b, a, d, c};
-    if (format == "xywh") return {a, b, a + c, b + d};
-    if (format == "cxcywh") return {a - c / 2, b - d / 2, a + c / 2, b + d / 2};
-    return {a, b, c, d};
+nms::Box numbersAt(const Tensor& boxes, Index box) {
+    return {boxes.number(4 * box), boxes.number(4 * box + 1), boxes.number(4 * box + 2),
+            boxes.number(4 * box + 3)};
 }
 
 const Tensor* atPort(const Step& step, std::string_view port, const RunResult& result) {
@@ -102,7 +99,7 @@ BoxSet boxesOfFile(const LoadedFile& file) {
     BoxSet set{.hasClasses = file.hasClasses, .classNames = file.classNames};
     set.boxes.resize(file.scores.size());
     for (Index i = 0; i < std::ssize(set.boxes); ++i) {
-        set.boxes[i] = {cornersAt(file.tensor, i, "xyxy"), file.scores.values<float>()[i],
+        set.boxes[i] = {numbersAt(file.tensor, i), file.scores.values<float>()[i],
                         file.classes.values<std::int64_t>()[i]};
     }
     return set;
@@ -136,10 +133,11 @@ std::optional<BoxSet> boxesOfStep(const Step& nms, const RunResult& result, Inde
     group = std::clamp<Index>(group, 0, set.groups - 1);
     const Index batch = group / classCount;
     const std::string& format = set.rules->word("box_format");
+    const nms::BoxTransform transform(*set.rules);
     set.boxes.resize(count);
     for (Index i = 0; i < count; ++i) {
         const Index at = group * count + i;
-        set.boxes[i] = {cornersAt(*boxes, batch * count + i, format),
+        set.boxes[i] = {nms::cornersOf(transform.read(numbersAt(*boxes, batch * count + i)), format),
                         scores->number(at),
                         classes ? static_cast<Index>(classes->number(i)) : group % classCount,
                         static_cast<BoxFate>(fates->values<std::uint8_t>()[at]),

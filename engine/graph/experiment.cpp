@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/graph/written_boxes.h"
 #include "engine/io/load.h"
 #include "engine/ops/op.h"
 #include "kernels/backend.h"
@@ -20,7 +21,8 @@ const Named* findNamed(const std::vector<Named>& elements, std::string_view name
 using Scope = std::map<std::string, Words, std::less<>>;
 
 Words outputsOf(const Input& input) {
-    return input.source.literal ? Words{} : Words{"boxes", "scores", "classes"};
+    return input.source.literal && !holdsWrittenBoxes(input.source) ? Words{}
+                                                                    : Words{"boxes", "scores", "classes"};
 }
 
 void checkWord(std::string_view kind, const std::string& word, const Words& valid) {

@@ -71,6 +71,7 @@ Source sourceIn(const Json& value, const fs::path& folder, Words known = {}) {
         return source;
     }
     known.insert(known.end(), {"file", "dtype", "shape", "values"});
+    if (memberOf(object, "format") == "boxes") source.options[known.emplace_back("format")] = "boxes";
     source.annotations = annotationsOf(object, known);
     if (!object.contains("dtype") && !object.contains("values"))
         fail("expected \"file\", or \"dtype\", \"shape\" and \"values\"");

@@ -58,7 +58,8 @@ void replaceInputFile(Experiment& experiment, std::string_view name, const std::
     Input* input = experiment.findInput(name);
     if (!input) throw Error(unknownWord("input", name, namesOf(experiment.inputs)));
     if (file.empty()) fail("the file's name is empty");
-    input->source = {.file = std::filesystem::absolute(file), .options = input->source.options};
+    input->source = {.file = std::filesystem::absolute(file),
+                     .options = input->source.literal ? Settings{} : input->source.options};
 }
 
 } // namespace loupe

@@ -71,6 +71,7 @@ public:
 
     /// An output of the forward run.
     const Tensor& result(const std::string& name = "") const { return results_.at(name); }
+    const Tensors& results() const { return results_; }
 
     const std::string output;
     const Tensor incoming;

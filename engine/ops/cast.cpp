@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "engine/ops/declare.h"
+#include "engine/ops/rearrangement.h"
 
 namespace loupe {
 namespace {
@@ -209,6 +210,7 @@ The gradient is cast back to the source's dtype. An integer or bool target stops
         .gradient = gradient,
         .elementwise = true,
     });
+    addRearrangement(ops.back());
 }
 
 } // namespace loupe

@@ -1,4 +1,5 @@
 #include "engine/ops/declare.h"
+#include "engine/ops/rearrangement.h"
 
 namespace loupe {
 namespace {
@@ -76,6 +77,7 @@ void declareSelect(std::vector<Op>& ops) {
         .gradient = gradient,
         .elementwise = true,
     });
+    addRearrangement(ops.back());
 }
 
 } // namespace loupe

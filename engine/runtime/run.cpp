@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "engine/graph/written_boxes.h"
+
 namespace loupe {
 namespace {
 
@@ -110,7 +112,10 @@ void Run::load(const Input& input) {
     const Clock::time_point start = Clock::now();
     ResultCache::Entry entry{.isInput = true};
     Fingerprint fingerprint;
-    if (input.source.literal) {
+    if (holdsWrittenBoxes(input.source)) {
+        fingerprint.add("boxes").add(*input.source.literal);
+        entry.report.file = std::make_shared<const LoadedFile>(readWrittenBoxes(*input.source.literal));
+    } else if (input.source.literal) {
         fingerprint.add(*input.source.literal);
         entry.outputs[""] = input.source.literal->detached();
     } else {
@@ -118,10 +123,12 @@ void Run::load(const Input& input) {
             files_.load(input.source.file, input.source.options, {stop_, request_.onProgress});
         fingerprint.add(loaded.stamp);
         entry.report.file = loaded.file;
-        entry.outputs[""] = loaded.file->tensor.detached();
-        if (loaded.file->kind == FileKind::Boxes) {
-            entry.outputs["scores"] = loaded.file->scores.detached();
-            entry.outputs["classes"] = loaded.file->classes.detached();
+    }
+    if (const auto& file = entry.report.file) {
+        entry.outputs[""] = file->tensor.detached();
+        if (file->kind == FileKind::Boxes) {
+            entry.outputs["scores"] = file->scores.detached();
+            entry.outputs["classes"] = file->classes.detached();
         }
     }
     // The cached tensors are the same values, but may already have copies on the device.

@@ -3,27 +3,15 @@
 #include <cmath>
 
 #include "engine/analysis/explain/inquiry.h"
+#include "engine/analysis/trials.h"
 #include "engine/graph/edits.h"
 #include "engine/io/literal.h"
+#include "engine/ops/rearrangement.h"
 
 namespace loupe {
 namespace {
 
 constexpr std::size_t mostLinks = 16;
-
-/// Without the inputs and steps that `name` does not depend on.
-Experiment leadingTo(Experiment experiment, const std::string& name) {
-    std::set<std::string> needed{name};
-    for (auto step = experiment.steps.rbegin(); step != experiment.steps.rend(); ++step) {
-        if (!needed.contains(step->name)) continue;
-        for (const auto& [port, source] : step->inputs) needed.insert(source.name);
-    }
-    const auto isSpare = [&](const auto& node) { return !needed.contains(node.name); };
-    std::erase_if(experiment.inputs, isSpare);
-    std::erase_if(experiment.steps, isSpare);
-    experiment.expectations.clear();
-    return experiment;
-}
 
 void explainInput(Inquiry& inquiry, const Input& input) {
     if (input.source.literal) return inquiry.say("It is written out in the experiment.");
@@ -144,6 +132,20 @@ Explanation explain(Executor& executor, const Experiment& experiment, const RunS
         answer.element.at.push_back(0);
     inquiry.checkIndex(tensor.shape());
     answer.value = elementText(tensor, flatIndex(tensor.shape(), inquiry.at()));
+    if (step && rearranges(step->attrs)) {
+        Experiment plain = experiment;
+        for (const char* name : {"reverse_axis", "permute_axes"})
+            plain.findStep(step->name)->attrs.erase(name);
+        const Shape at = output.empty()
+                             ? indexBeforeRearranging(inquiry.attrs(), tensor.shape(), inquiry.at())
+                             : inquiry.at();
+        Explanation before = explain(executor, plain, settings, {element.tensor, at}, stop);
+        if (output.empty())
+            before.sentences.push_back(
+                fmt::format("Before the result was rearranged, it was {}.", before.element.text()));
+        before.element = answer.element;
+        return before;
+    }
     if (step) {
         explainElement(inquiry);
     } else {

@@ -22,6 +22,7 @@ public:
         : params(dilationParams(
               inquiry.attrs(), {{"x", inquiry.input("x").spec()}, {"filter", inquiry.input("filter").spec()}},
               erodes)),
+          attrs_(inquiry.attrs()),
           x_(inquiry.input("x")),
           filter_(inquiry.input("filter")),
           layout_(inquiry.attrs(), x_.rank()),
@@ -38,7 +39,9 @@ public:
     Shape entryFor(Index tap) const {
         const WindowGeometry& g = params.geometry;
         Shape entry{g.reorder(tap) / g.columns.taps, g.reorder(tap) % g.columns.taps};
-        if (filter_.rank() == 3) entry.push_back(at_[3]);
+        if (attrs_.flag("transpose_filter")) std::swap(entry[0], entry[1]);
+        if (filter_.rank() == 3)
+            entry.push_back(attrs_.flag("reverse_filter_channels") ? g.channels - 1 - at_[3] : at_[3]);
         return entry;
     }
 
@@ -56,7 +59,7 @@ public:
         const Shape pixel = pixelUnder(tap);
         if (!pixel.empty()) fact.pixel = elementText(x_, flatIndex(x_.shape(), pixel));
         if (pixel.empty()) fact.state = TapState::Outside;
-        if (params.flat && stored == 0) fact.state = TapState::Masked;
+        if (params.flat && !maskIncludes(attrs_, static_cast<double>(stored))) fact.state = TapState::Masked;
         if (fact.state != TapState::Lost) return {fact, NAN};
 
         const Exact offer = reference::tapValue(
@@ -76,6 +79,7 @@ private:
         return params.geometry.columns.position(at_[2], tap % params.geometry.columns.taps);
     }
 
+    Attributes attrs_;
     Tensor x_, filter_;
     ImageLayout layout_;
     Shape at_;

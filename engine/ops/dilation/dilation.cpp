@@ -3,6 +3,7 @@
 #include "engine/io/literal.h"
 #include "engine/ops/declare.h"
 #include "engine/ops/dilation/windows.h"
+#include "engine/ops/rearrangement.h"
 
 namespace loupe {
 namespace {
@@ -30,11 +31,27 @@ void checkWeightsFit(Call& call, const Tensor& filter, DType dtype) {
     }
 }
 
+/// Its own inverse, so it serves the gradient too.
+Tensor turned(const Invocation& call, Tensor filter) {
+    if (call.attrs.flag("transpose_filter"))
+        filter = transposed(call, filter, filter.rank() == 3 ? Shape{1, 0, 2} : Shape{1, 0});
+    if (filter.rank() < 3 || !call.attrs.flag("reverse_filter_channels")) return filter;
+    return slicedAlong(call, filter, 2, {filter.shape()[2] - 1, filter.shape()[2], -1});
+}
+
+Tensor maskOf(Call& call, const Tensor& filter) {
+    if (!call.attrs.has("filter_use")) return filter;
+    const Tensor taps = call.launcher.onHost(filter);
+    std::vector<double> mask;
+    for (Index i = 0; i < taps.size(); ++i) mask.push_back(maskIncludes(call.attrs, taps.number(i)) ? 1 : 0);
+    return Tensor::ofNumbers(DType::Bool, taps.shape(), mask);
+}
+
 Tensor filterForKernel(Call& call, const DilationParams& params) {
     const WindowGeometry& g = params.geometry;
     Tensor filter = call.input("filter");
-    checkWeightsFit(call, filter, params.dtype);
-    if (!params.flat) filter = castTo(call, filter, params.dtype);
+    if (!params.flat) checkWeightsFit(call, filter, params.dtype);
+    filter = turned(call, params.flat ? maskOf(call, filter) : castTo(call, filter, params.dtype));
     if (filter.rank() == 3) return filter;
     return broadcastTo(call, filter.reshaped({g.rows.taps, g.columns.taps, 1}),
                        {g.rows.taps, g.columns.taps, g.channels});
@@ -73,7 +90,8 @@ Tensor gradient(Backward& back, bool erode) {
                 back.launcher.launch(dilationFilterGradientKernel, params, winners, incoming));
     const Tensor& filter = back.input("filter");
     if (filter.rank() == 2)
-        sums = sumTo(back, sums, {g.rows.taps, g.columns.taps, 1}).reshaped(filter.shape());
+        sums = sumTo(back, sums, {g.rows.taps, g.columns.taps, 1}).reshaped({g.rows.taps, g.columns.taps});
+    sums = turned(back, sums);
     return erode ? combine(back, Binary::Subtract, constant(0), sums) : sums;
 }
 
@@ -107,6 +125,19 @@ std::vector<Attribute> attributes(bool erode) {
         rare(flagAttribute("empty_window_gradient", "Empty windows send gradient", false,
                            "A window with no winner sends its gradient to its first tap, and to its first "
                            "position clamped to row and column 0.")),
+        rare(choiceAttribute("filter_use", "The filter is", Unset{"by dtype"},
+                             {{"added", "Added"},
+                              {"mask", "A mask of its non-zero taps"},
+                              {"flat", "Flat, with its weights ignored"}},
+                             "Left out, a bool filter is a mask and any other is added. mask takes the taps "
+                             "that are neither 0 nor -inf, and flat all but -inf.")),
+        rare(integersAttribute("window_shift", "Shift the windows", 0, {-longestStep, longestStep}, {2},
+                               "Moves every window down and right, as another anchor does: one number, or "
+                               "[rows, columns]. At most the padding before the image.")),
+        rare(flagAttribute("transpose_filter", "Transpose the filter", false,
+                           "Its rows and columns are swapped. .winner then counts in the swapped filter.")),
+        rare(flagAttribute("reverse_filter_channels", "Reverse the filter's channels", false,
+                           "As when a filter for RGB meets an image in BGR.")),
     };
 }
 
@@ -129,7 +160,7 @@ std::vector<Likeness> likenesses(bool erode) {
 }
 
 Op morphology(bool erode) {
-    return {
+    Op op{
         .group = "Main",
         .ports = {{"x", "HW, HWC or NHWC: bool, an integer, or a float of 16 bits or more."},
                   {"filter",
@@ -146,6 +177,8 @@ Op morphology(bool erode) {
         .run = [erode](Call& call) { run(call, erode); },
         .gradient = [erode](Backward& back) { return gradient(back, erode); },
     };
+    addRearrangement(op);
+    return op;
 }
 
 } // namespace

@@ -38,6 +38,12 @@ WindowAxis windowAxis(const Attributes& attrs, int axis, Index input, Index taps
         }
         window.output = padded < window.span() ? 0 : (padded - window.span()) / window.stride + 1;
     }
+    if (const Index shift = entry("window_shift", axis); shift != 0) {
+        if (shift > window.padding)
+            fail("window_shift can be at most the padding before the {}, which is {}, got {}", along,
+                 window.padding, shift);
+        window.padding -= shift;
+    }
     if (std::max(input, window.output * window.stride) + window.span() > longestPaddedAxis) {
         fail("x and the filter together span over {} {}", grouped(longestPaddedAxis), along);
     }
@@ -45,6 +51,14 @@ WindowAxis windowAxis(const Attributes& attrs, int axis, Index input, Index taps
 }
 
 } // namespace
+
+bool usesMask(const Attributes& attrs, DType filter) {
+    return attrs.has("filter_use") ? !attrs.is("filter_use", "added") : filter == DType::Bool;
+}
+
+bool maskIncludes(const Attributes& attrs, double tap) {
+    return tap > -INFINITY && (tap != 0 || attrs.is("filter_use", "flat"));
+}
 
 WindowGeometry geometryOf(const Attributes& attrs, const InputSpecs& inputs) {
     const TensorSpec& x = realInput(inputs, "x");
@@ -59,19 +73,22 @@ WindowGeometry geometryOf(const Attributes& attrs, const InputSpecs& inputs) {
     }
     if (filter.shape[0] == 0 || filter.shape[1] == 0)
         fail("filter must have at least one tap, got {}", shapeText(filter.shape));
-    if (x.dtype == DType::Bool && filter.dtype != DType::Bool)
-        fail("x is bool, so filter must be a bool mask, got {}", nameOf(filter.dtype));
+    if (x.dtype == DType::Bool && !usesMask(attrs, filter.dtype))
+        fail("x is bool, so filter must be a bool mask, got {}{}", nameOf(filter.dtype),
+             attrs.has("filter_use") ? " that is added" : "");
 
     const Shape image = ImageLayout(attrs, x.rank()).nhwc(x.shape);
     if (filter.rank() == 3 && filter.shape[2] != image[3])
         fail("filter has {}, x has {}", counted(filter.shape[2], "channel"), image[3]);
-    return {image[0], windowAxis(attrs, 0, image[1], filter.shape[0]),
-            windowAxis(attrs, 1, image[2], filter.shape[1]), image[3], attrs.flag("reverse_filter")};
+    const bool transposes = attrs.flag("transpose_filter");
+    return {image[0], windowAxis(attrs, 0, image[1], filter.shape[transposes ? 1 : 0]),
+            windowAxis(attrs, 1, image[2], filter.shape[transposes ? 0 : 1]), image[3],
+            attrs.flag("reverse_filter")};
 }
 
 DilationParams dilationParams(const Attributes& attrs, const InputSpecs& inputs, bool erode) {
     DilationParams params{inputs.at("x").dtype, geometryOf(attrs, inputs), erode,
-                          inputs.at("filter").dtype == DType::Bool};
+                          usesMask(attrs, inputs.at("filter").dtype)};
     if (isFloat(params.dtype)) {
         const Exact start = attrs.has("start") ? attrs.number("start") : lowestOf(params.dtype);
         params.start =

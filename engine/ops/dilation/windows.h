@@ -39,6 +39,11 @@ private:
     bool channelsFirst_;
 };
 
+/// Whether the filter is a mask or weights to add, by its dtype and `filter_use`.
+bool usesMask(const Attributes& attrs, DType filter);
+/// Whether a mask takes in the tap that holds this value.
+bool maskIncludes(const Attributes& attrs, double tap);
+
 /// Checks the inputs against the attributes. Throws Error.
 WindowGeometry geometryOf(const Attributes& attrs, const InputSpecs& inputs);
 DilationParams dilationParams(const Attributes& attrs, const InputSpecs& inputs, bool erode);

@@ -1,4 +1,5 @@
 #include "engine/ops/declare.h"
+#include "engine/ops/nms/box_transform.h"
 #include "engine/ops/nms/rules.h"
 
 namespace loupe {
@@ -65,9 +66,26 @@ Places placesOf(Launcher& launcher, const Tensor& kept, const Shape& scoresShape
     return {indexTensor(boxes), indexTensor(scores)};
 }
 
+/// Each box through one of the functions of BoxTransform, as float32.
+Tensor transformed(const Invocation& call, const Tensor& boxes,
+                   nms::Box (nms::BoxTransform::*function)(const nms::Box&) const) {
+    call.launcher.handOver("boxes are rewritten on the host");
+    const nms::BoxTransform transform(call.attrs);
+    const Tensor given = call.launcher.onHost(castTo(call, boxes, DType::Float32));
+    const Buffer result = allocateFor(DType::Float32, boxes.shape());
+    const float* from = given.values<float>().data();
+    for (Index i = 0, count = given.size(); i < count; i += 4) {
+        const nms::Box box = (transform.*function)({from[i], from[i + 1], from[i + 2], from[i + 3]});
+        for (Index k = 0; k < 4; ++k) result.as<float>()[i + k] = static_cast<float>(box[k]);
+    }
+    return {DType::Float32, boxes.shape(), result};
+}
+
 /// One run of the kernel for the plain form, or one for each image and class.
 std::vector<Suppression> suppressEach(Call& call, NmsParams params) {
-    const Tensor boxes = castTo(call, call.input("boxes"), DType::Float32);
+    const Tensor boxes = nms::BoxTransform(call.attrs).changesRead()
+                             ? transformed(call, call.input("boxes"), &nms::BoxTransform::read)
+                             : castTo(call, call.input("boxes"), DType::Float32);
     const Tensor scores = castTo(call, call.input("scores"), DType::Float32);
     const Tensor classes = params.hasClasses ? castTo(call, call.input("classes"), DType::Int64) : Tensor();
     const Index classCount = scores.rank() == 3 ? scores.shape()[1] : 1;
@@ -99,7 +117,7 @@ void run(Call& call) {
     const Tensor& boxes = call.input("boxes");
     const Tensor& scores = call.input("scores");
     NmsParams params = nms::paramsFrom(call.attrs);
-    params.hasClasses = call.has("classes");
+    params.hasClasses = call.has("classes") && !call.attrs.flag("ignore_classes");
     params.wantsFates = call.wants("fate") || call.wants("suppressor") || call.wants("overlap");
     const std::vector<Suppression> results = suppressEach(call, params);
 
@@ -121,8 +139,10 @@ void run(Call& call) {
 
     const Places places = placesOf(call, kept, scores.shape());
     if (call.wants("boxes")) {
-        const Tensor picked = gathered(call, boxes.reshaped({boxes.size() / 4, 4}), 0, places.boxes);
-        call.set("boxes", joined(call, {picked}, boxes.dtype(), {length, 4}));
+        Tensor picked = gathered(call, boxes.reshaped({boxes.size() / 4, 4}), 0, places.boxes);
+        if (nms::BoxTransform(call.attrs).changesKept())
+            picked = transformed(call, picked, &nms::BoxTransform::kept);
+        call.set("boxes", joined(call, {picked}, picked.dtype(), {length, 4}));
     }
     if (call.wants("scores") && params.sigma > 0) {
         call.set("scores", join(&Suppression::softScores, DType::Float32, {length}));
@@ -141,6 +161,8 @@ void run(Call& call) {
 std::optional<Tensor> gradient(Backward& back) {
     if (back.output != back.port || (back.port == "scores" && back.attrs.number("soft_nms_sigma") > 0))
         return std::nullopt;
+    if (back.port == "boxes" && nms::BoxTransform(back.attrs).changesKept())
+        fail("no gradient passes .boxes once they are scaled, shifted or written in another format");
     const Slice unpadded{0, back.result("count").values<Index>()[0]};
     const Places places =
         placesOf(back, slicedAlong(back, back.result(), 0, unpadded), back.input("scores").shape());

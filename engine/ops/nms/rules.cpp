@@ -81,6 +81,24 @@ std::vector<Attribute> attributes() {
                               "Only this many of the best boxes compete.")),
         rare(flagAttribute("soft_nms_keeps_threshold", "Soft-NMS keeps threshold", false,
                            "Soft-NMS still drops a box that passes the IoU threshold.")),
+        rare(choiceAttribute("score_passes_when", "A score passes when", "above",
+                             {{"above", "Above the threshold"}, {"at_or_above", "At or above it"}},
+                             "Decides a score that equals the score threshold.")),
+        rare(flagAttribute("ignore_classes", "Ignore classes", false,
+                           "Boxes of any class suppress each other. Not for the batched form.")),
+        rare(numberAttribute("coordinate_scale", "Scale coordinates", 1.0, {-1e30, 1e30}, std::nullopt,
+                             "Every coordinate is multiplied by this first, in .boxes too.")),
+        rare(numberAttribute("coordinate_scale_y", "Scale y", Unset{"as x"}, {-1e30, 1e30}, std::nullopt,
+                             "Another scale for y.")),
+        rare(numberAttribute("coordinate_shift", "Shift coordinates", 0.0, {-1e30, 1e30}, std::nullopt,
+                             "Then every box is moved by this, in .boxes too.")),
+        rare(numberAttribute("coordinate_shift_y", "Shift y", Unset{"as x"}, {-1e30, 1e30}, std::nullopt,
+                             "Another shift for y.")),
+        rare(choiceAttribute("pass_boxes_as", "Boxes are passed as", Unset{"they are"}, boxFormats(),
+                             "The boxes are rewritten in this format and still read as box_format, as when "
+                             "COCO's boxes go unconverted to an NMS that takes corners.")),
+        rare(choiceAttribute("kept_box_format", "Kept boxes are written as", Unset{"given"}, boxFormats(),
+                             "The format of .boxes.")),
     };
 }
 
@@ -117,12 +135,17 @@ NmsParams paramsFrom(const Attributes& attrs) {
     const auto limit = [&](std::string_view name) {
         return attrs.has(name) ? std::min(attrs.integer(name), maxElements) : maxElements;
     };
+    std::optional<double> scoreThreshold;
+    if (attrs.has("score_threshold")) scoreThreshold = threshold("score_threshold");
+    // The float32 just under the threshold lets an equal score pass, in any precision.
+    if (scoreThreshold && attrs.is("score_passes_when", "at_or_above") &&
+        static_cast<float>(*scoreThreshold) == *scoreThreshold)
+        scoreThreshold = std::nextafter(static_cast<float>(*scoreThreshold), -INFINITY);
     return {
         .format = placeIn<BoxFormat>(boxFormats(), attrs.word("box_format")),
         .iouThreshold = threshold("iou_threshold"),
         .suppressAtThreshold = attrs.is("suppress_when", "at_or_above"),
-        .scoreThreshold =
-            attrs.has("score_threshold") ? std::optional(threshold("score_threshold")) : std::nullopt,
+        .scoreThreshold = scoreThreshold,
         .maxOutputs = limit("max_output_size"),
         .maxCandidates = limit("max_candidates"),
         .precision = placeIn<IouPrecision>(precisions(), attrs.word("iou_precision")),

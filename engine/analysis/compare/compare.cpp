@@ -1,0 +1,344 @@
+#include "engine/analysis/compare/compare.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "engine/analysis/compare/their_result.h"
+#include "engine/io/literal.h"
+#include "engine/ops/op.h"
+
+namespace loupe {
+namespace {
+
+/// A side, and what it gave.
+struct Outcome {
+    Side side;
+    RunResult result;
+};
+
+/// What is compared, and in how much of the experiment.
+class Scope {
+public:
+    explicit Scope(const CompareRequest& request) : request_(request) {
+        if (request.reference) validate(request.experiment, *request.reference);
+        const Experiment part = trimmed(request.experiment);
+        for (const Step& step : part.steps) references.push_back({step.name});
+        if (request.reference && (references.empty() || references.back() != *request.reference))
+            references.push_back(*request.reference);
+        if (references.empty()) fail("the experiment has no step to compare");
+    }
+
+    Experiment trimmed(const Experiment& experiment) const {
+        return request_.reference ? leadingTo(experiment, request_.reference->name) : experiment;
+    }
+
+    Outcome runHere(Executor& executor, const std::stop_token& stop) const {
+        return run(executor, {trimmed(request_.experiment), request_.settings}, stop);
+    }
+
+    Outcome runThere(Executor& executor, const Rival& rival, const std::stop_token& stop) const {
+        // Settings may name steps that are out of scope.
+        const bool trimsAfter = rival.kind == Rival::Kind::Changes;
+        Side side = sideOf(executor, trimsAfter ? request_.experiment : trimmed(request_.experiment),
+                           request_.settings, rival, stop);
+        if (trimsAfter) side.experiment = trimmed(side.experiment);
+        return run(executor, std::move(side), stop);
+    }
+
+    std::vector<Reference> references;
+
+private:
+    Outcome run(Executor& executor, Side side, const std::stop_token& stop) const {
+        RunRequest request{side.experiment, side.settings};
+        for (const Reference& reference : references) {
+            request.wanted.push_back(side.at(reference));
+            const Step* step = side.experiment.findStep(reference.name);
+            if (!step || step->op != "nms") continue;
+            for (const Reference& more : keptBoxReferences(*step)) request.wanted.push_back(more);
+            request.wanted.push_back({step->name, "scores"});
+        }
+        return {std::move(side), executor.run(request, stop)};
+    }
+
+    const CompareRequest& request_;
+};
+
+bool decaysScores(const Step& step) {
+    return attributesOf(step).number("soft_nms_sigma") > 0;
+}
+
+StepComparison compareAt(const Reference& reference, const Outcome& here, const Outcome& there,
+                         const Tolerance& tolerance, const std::stop_token& stop) {
+    StepComparison step{reference};
+    try {
+        step.here = within("here", [&] {
+            return requireTensor(here.side.experiment, here.result, here.side.at(reference));
+        });
+        step.there = within("there", [&] {
+            return requireTensor(there.side.experiment, there.result, there.side.at(reference));
+        });
+    } catch (const Error& error) {
+        step.error = error.what();
+        step.summary = "It failed " + step.error;
+        return step;
+    }
+    step.hereBackend = here.result.reports.at(reference.name).backend;
+    step.thereBackend = there.result.reports.at(reference.name).backend;
+    const Step* ours = here.side.experiment.findStep(reference.name);
+    const bool keepsBoxes = ours && ours->op == "nms" && reference.output.empty();
+    // A tolerance is for values, and would let box 3 pass for box 4.
+    step.values = differenceOf(step.here, step.there, keepsBoxes ? Tolerance{} : tolerance, stop);
+    step.differs = step.values.differs();
+    step.summary = step.values.summary();
+    if (!keepsBoxes) return step;
+
+    const Step& theirs = *there.side.experiment.findStep(reference.name);
+    step.boxes = matchByIndex(keptBoxesOf(*ours, here.result, keptFormatOf(*ours)),
+                              keptBoxesOf(theirs, there.result, keptFormatOf(theirs)));
+    if (step.differs && step.boxes->sameOrder) return step;
+    step.differs = !step.boxes->sameOrder;
+    step.summary = step.boxes->summary();
+    return step;
+}
+
+std::vector<StepComparison> compareAll(const Scope& scope, const Outcome& here, const Outcome& there,
+                                       const CompareRequest& request, const std::stop_token& stop) {
+    std::vector<StepComparison> steps;
+    for (const Reference& reference : scope.references) {
+        const StepComparison& step =
+            steps.emplace_back(compareAt(reference, here, there, request.tolerance, stop));
+        if (!request.reference && step.boxes && !step.differs &&
+            decaysScores(*here.side.experiment.findStep(reference.name)))
+            steps.push_back(compareAt({reference.name, "scores"}, here, there, request.tolerance, stop));
+    }
+    return steps;
+}
+
+std::optional<Divergence> divergenceIn(const StepComparison& step, const Shape& scoresShape) {
+    if (step.boxes && step.boxes->first) {
+        const KeptBox& box = *step.boxes->first;
+        const bool isKnown = box.place >= 0 && !scoresShape.empty();
+        const Shape at = isKnown ? indexOf(scoresShape, box.place) : Shape{};
+        const std::string name = !isKnown ? fmt::format("The box ({:.6g})", fmt::join(box.corners, ", "))
+                                 : at.size() == 1
+                                     ? fmt::format("Box {}", at[0])
+                                     : fmt::format("Box {} of image {}, class {},", at[2], at[0], at[1]);
+        const char* fate = step.boxes->sameBoxes()   ? "is chosen earlier here than there"
+                           : step.boxes->firstIsHere ? "is kept here, and not there"
+                                                     : "is kept there, and not here";
+        const bool isStray = box.place < 0 && !step.boxes->tolerance;
+        return Divergence{{{step.reference.name}, at},
+                          isStray ? "An index there is out of range." : fmt::format("{} {}.", name, fate)};
+    }
+    const Index first = step.values.first;
+    if (first < 0) return std::nullopt;
+    const Element element{step.reference,
+                          indexOf((first < step.here.size() ? step.here : step.there).shape(), first)};
+    const auto valueIn = [&](const Tensor& tensor) {
+        return first < tensor.size() ? elementText(tensor, first) : "missing";
+    };
+    return Divergence{element, fmt::format("{} is {} here and {} there.", element.text(), valueIn(step.here),
+                                           valueIn(step.there))};
+}
+
+std::optional<Explanation> explainIfThere(Executor& executor, const Side& side, const Element& element,
+                                          const std::stop_token& stop) {
+    try {
+        return explain(executor, side.experiment, side.settings, element, stop);
+    } catch (const Error&) {
+        return std::nullopt;
+    }
+}
+
+Shape scoresShapeOf(const StepComparison& step, const Outcome& here) {
+    if (!step.boxes) return {};
+    return here.result.tensors.at(here.side.experiment.findStep(step.reference.name)->inputs.at("scores"))
+        .shape();
+}
+
+Comparison compareWithFile(Executor& executor, const CompareRequest& request, const WorkControl& control) {
+    const Reference reference = Scope(request).references.back();
+    Outcome here{{leadingTo(request.experiment, reference.name), request.settings}};
+    const Experiment& experiment = here.side.experiment;
+    here.result =
+        executor.run({experiment, request.settings, TheirResult::needs(experiment, reference)}, control.stop);
+    control.advance(0.4);
+    const TheirResult::Verdict verdict =
+        TheirResult(request.rival.file, experiment, reference, here.result, request.tolerance, control.stop)
+            .judge(here.result);
+    const bool onlyOrderDiffers = verdict.matches() && !verdict.boxes && !verdict.exact;
+    const StepComparison step{
+        reference,
+        {},
+        !verdict.matches(),
+        onlyOrderDiffers ? "The scores are the same, in another order." : verdict.summary(),
+        here.result.reports.at(reference.name).backend,
+        {},
+        verdict.here,
+        verdict.there,
+        verdict.values,
+        verdict.boxes};
+    Comparison result{.with = request.rival.title(), .steps = {step}, .differs = step.differs};
+    if (!step.differs) return result;
+    control.advance(0.7);
+    result.firstStep = 0;
+    result.first = divergenceIn(step, scoresShapeOf(step, here));
+    if (result.first && request.explains)
+        result.first->here = explainIfThere(executor, here.side, result.first->element, control.stop);
+    return result;
+}
+
+KeptBoxes boxesIn(const LoadedFile& file) {
+    KeptBoxes boxes;
+    for (const BoxRecord& box : boxesOfFile(file).boxes)
+        boxes.push_back({std::ssize(boxes), box.corners, box.score});
+    return boxes;
+}
+
+} // namespace
+
+bool Comparison::failed() const {
+    return std::ranges::any_of(steps, [](const StepComparison& step) { return !step.error.empty(); });
+}
+
+std::string Comparison::headline() const {
+    if (failed() && !firstStep) return fmt::format("Not every step could be compared with {}.", with);
+    if (!firstStep) return fmt::format("Nothing differs from {}.", with);
+    const std::string name = steps[*firstStep].reference.text();
+    if (steps.size() == 1) return fmt::format("{} differs from {}.", name, with);
+    return fmt::format("{} is the first step that differs from {}{}.", name, with,
+                       differs ? "" : fmt::format(", but {} agrees", steps[chosen].reference.text()));
+}
+
+Comparison compare(Executor& executor, const CompareRequest& request, const WorkControl& control) {
+    if (request.rival.kind == Rival::Kind::File) return compareWithFile(executor, request, control);
+    const Scope scope(request);
+    const Outcome here = scope.runHere(executor, control.stop);
+    control.advance(0.3);
+    const Outcome there = scope.runThere(executor, request.rival, control.stop);
+    control.advance(0.6);
+
+    Comparison result{request.rival.title(), compareAll(scope, here, there, request, control.stop)};
+    result.notes = there.side.notes;
+    for (const Step& step : there.side.experiment.steps) {
+        const std::string& note = there.result.reports.at(step.name).note;
+        if (!note.empty() && request.rival.kind == Rival::Kind::Backend)
+            result.notes.push_back(
+                fmt::format("{} did not run wholly on {}: {}.", step.name, request.rival.name, note));
+    }
+    const auto first = std::ranges::find(result.steps, true, &StepComparison::differs);
+    result.chosen = result.steps.size() - 1;
+    if (first == result.steps.end()) return result;
+    result.firstStep = first - result.steps.begin();
+    if (!request.reference) result.chosen = *result.firstStep;
+    result.differs = result.steps[result.chosen].differs;
+    result.first = divergenceIn(*first, scoresShapeOf(*first, here));
+    if (!result.first || !request.explains) return result;
+
+    control.advance(0.7);
+    const Element& element = result.first->element;
+    result.first->here = explainIfThere(executor, here.side, element, control.stop);
+    control.advance(0.85);
+    result.first->there = explainIfThere(executor, there.side, element, control.stop);
+    if (result.first->there && there.side.held.contains(element.tensor)) {
+        result.first->there->sentences.push_back(
+            fmt::format("Held in {}, it becomes {}.", request.rival.name,
+                        elementText(first->there, flatIndex(first->there.shape(), element.at))));
+    }
+    return result;
+}
+
+Comparison compareFiles(const Source& here, const Source& there, const Tolerance& tolerance,
+                        const WorkControl& control) {
+    const LoadedFile ours = loadResult(here, control.stop);
+    control.advance(0.4);
+    const LoadedFile theirs = loadResult(there, control.stop);
+    control.advance(0.8);
+
+    StepComparison step{
+        .reference = {here.file.filename().string()}, .here = ours.tensor, .there = theirs.tensor};
+    step.values = differenceOf(ours.tensor, theirs.tensor, tolerance, control.stop);
+    step.differs = step.values.differs();
+    step.summary = step.values.summary();
+    if (ours.kind == FileKind::Boxes && theirs.kind == FileKind::Boxes) {
+        const KeptBoxes a = boxesIn(ours), b = boxesIn(theirs);
+        double largest = 0;
+        for (const float corner : theirs.tensor.values<float>())
+            largest = std::isfinite(corner) ? std::max<double>(largest, std::fabs(corner)) : largest;
+        step.boxes = matchByCoordinates(
+            a, b, tolerance.box.value_or(tolerance.atol + std::max(tolerance.rtol, 1e-6) * largest));
+        step.differs = !step.boxes->sameBoxes();
+        step.summary = step.boxes->summary();
+
+        const std::vector<Index> partners = partnersAmong(a, b, *step.boxes->tolerance);
+        Index relabelled = 0;
+        for (Index i = 0; i < std::ssize(b); ++i) {
+            if (partners[i] < 0) continue;
+            const auto className = [](const LoadedFile& file, Index box) {
+                const Index id = file.classes.values<Index>()[box];
+                return file.classNames.contains(id) ? file.classNames.at(id) : std::to_string(id);
+            };
+            const bool rescored = ours.hasScores && theirs.hasScores &&
+                                  std::fabs(a[partners[i]].score - b[i].score) >
+                                      tolerance.atol + tolerance.rtol * std::fabs(b[i].score);
+            const bool classesCompare =
+                ours.hasClasses && theirs.hasClasses && ours.classNames.empty() == theirs.classNames.empty();
+            if (rescored || (classesCompare && className(ours, partners[i]) != className(theirs, i)))
+                ++relabelled;
+        }
+        if (relabelled > 0)
+            step.summary += fmt::format(" {} another score or class.",
+                                        counted(relabelled, "shared box has", "shared boxes have"));
+        step.differs = step.differs || relabelled > 0;
+    }
+    Comparison result{.with = there.file.filename().string(), .steps = {step}, .differs = step.differs};
+    if (step.differs) result.firstStep = 0;
+    if (step.differs && !(step.boxes && step.boxes->sameBoxes())) result.first = divergenceIn(step, {});
+    return result;
+}
+
+FrameworkTable compareFrameworks(Executor& executor, const CompareRequest& request,
+                                 const WorkControl& control) {
+    const Scope scope(request);
+    // One run of each group is enough to place the others.
+    std::vector<Outcome> leaders{scope.runHere(executor, control.stop)};
+    for (const Reference& reference : scope.references)
+        requireTensor(leaders[0].side.experiment, leaders[0].result, reference);
+    Words frameworks{"default"};
+    for (const std::string& framework : allFrameworks()) {
+        const auto canBeLike = [&](const Step& step) {
+            return findOp(step.op)->findLikeness(framework) != nullptr;
+        };
+        if (std::ranges::any_of(leaders[0].side.experiment.steps, canBeLike)) frameworks.push_back(framework);
+    }
+
+    FrameworkTable table{{{.title = "As it is"}}};
+    for (const std::string& framework : frameworks) {
+        control.advance(static_cast<double>(table.rows.size()) / static_cast<double>(frameworks.size() + 1));
+        Outcome outcome = scope.runThere(executor, {Rival::Kind::Framework, framework}, control.stop);
+        FrameworkTable::Row row{
+            .framework = framework, .title = frameworkTitle(framework), .notes = outcome.side.notes};
+        for (const Finding& finding : outcome.result.findings) {
+            if (finding.code == "framework-lacks-dtype") row.notes.push_back(finding.message);
+        }
+        for (; row.group < std::ssize(leaders); ++row.group) {
+            const std::vector<StepComparison> steps =
+                compareAll(scope, leaders[row.group], outcome, request, control.stop);
+            const auto isApart = [](const StepComparison& step) {
+                return step.differs || !step.error.empty();
+            };
+            const auto first = std::ranges::find_if(steps, isApart);
+            if (first == steps.end() || (request.reference && !isApart(steps.back()))) break;
+            if (row.group > 0) continue;
+            row.firstStep = first->reference.text();
+            row.summary = first->summary;
+        }
+        if (row.group == std::ssize(leaders)) leaders.push_back(std::move(outcome));
+        table.rows.push_back(std::move(row));
+    }
+    table.groups = static_cast<int>(leaders.size());
+    return table;
+}
+
+} // namespace loupe

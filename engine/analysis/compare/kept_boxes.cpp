@@ -1,0 +1,145 @@
+#include "engine/analysis/compare/kept_boxes.h"
+
+#include <algorithm>
+#include <numeric>
+#include <unordered_map>
+
+#include "engine/analysis/statistics.h"
+#include "engine/analysis/trials.h"
+#include "engine/ops/nms/box_transform.h"
+
+namespace loupe {
+namespace {
+
+double distanceBetween(const KeptBox& a, const KeptBox& b) {
+    double distance = 0;
+    for (std::size_t i = 0; i < 4; ++i) {
+        const double x = a.corners[i], y = b.corners[i];
+        if (x == y || (std::isnan(x) && std::isnan(y))) continue;
+        distance = std::isnan(x - y) ? INFINITY : std::max(distance, std::fabs(x - y));
+    }
+    return distance;
+}
+
+/// `partners` has a place in `here`, or -1, for each of `there`.
+BoxComparison sorted(const KeptBoxes& here, const KeptBoxes& there, const std::vector<Index>& partners) {
+    BoxComparison result;
+    std::vector<bool> shared(here.size());
+    for (Index i = 0; i < std::ssize(there); ++i) {
+        if (partners[i] < 0) result.onlyThere.push_back(there[i]);
+        if (partners[i] >= 0) shared[partners[i]] = true;
+        if (partners[i] == i || !result.sameOrder) continue;
+        result.sameOrder = false;
+        result.firstIsHere = i < std::ssize(here);
+        if (result.firstIsHere) result.first = here[i];
+    }
+    for (std::size_t i = 0; i < here.size(); ++i)
+        (shared[i] ? result.both : result.onlyHere).push_back(here[i]);
+    if (result.sameBoxes()) return result;
+
+    result.sameOrder = false;
+    result.first.reset();
+    // A NaN score that is kept at all is kept first; a box that is none of the step's has no rank.
+    const auto rank = [](const KeptBox& box) {
+        return !std::isnan(box.score) ? box.score : box.place < 0 ? -INFINITY : INFINITY;
+    };
+    for (const KeptBoxes* side : {&result.onlyHere, &result.onlyThere}) {
+        for (const KeptBox& box : *side) {
+            if (result.first && rank(box) <= rank(*result.first)) continue;
+            result.first = box;
+            result.firstIsHere = side == &result.onlyHere;
+        }
+    }
+    return result;
+}
+
+} // namespace
+
+std::string BoxComparison::summary() const {
+    const std::string how =
+        tolerance ? fmt::format(" Boxes were matched by coordinates, within {:.3g}.", *tolerance) : "";
+    if (sameBoxes()) {
+        return fmt::format("Both keep the same {}{}.{}", counted(std::ssize(both), "box", "boxes"),
+                           sameOrder ? "" : ", in another order", how);
+    }
+    return fmt::format("{} kept on both sides, {} only here and {} only there.{}",
+                       counted(std::ssize(both), "box is", "boxes are"), grouped(std::ssize(onlyHere)),
+                       grouped(std::ssize(onlyThere)), how);
+}
+
+std::vector<Reference> keptBoxReferences(const Step& nms) {
+    std::vector<Reference> references{{nms.name}, {nms.name, "count"}, {nms.name, "boxes"}};
+    if (nms.inputs.contains("scores")) references.push_back(nms.inputs.at("scores"));
+    return references;
+}
+
+KeptBoxes keptBoxesOf(const Step& nms, const RunResult& result, std::string_view format) {
+    const Tensor& chosen = result.tensors.at({nms.name});
+    const Tensor& boxes = result.tensors.at({nms.name, "boxes"});
+    const Tensor& scores = result.tensors.at(nms.inputs.at("scores"));
+    const auto rows = chosen.values<Index>();
+    KeptBoxes kept(result.tensors.at({nms.name, "count"}).values<Index>()[0]);
+    for (Index i = 0; i < std::ssize(kept); ++i) {
+        KeptBox& box = kept[i];
+        box.place = chosen.rank() == 1
+                        ? rows[i]
+                        : flatIndex(scores.shape(), {rows[3 * i], rows[3 * i + 1], rows[3 * i + 2]});
+        readNumbers(boxes, 4 * i, 1, box.corners);
+        box.corners = nms::cornersOf(box.corners, format);
+        readNumbers(scores, box.place, 1, {&box.score, 1});
+    }
+    return kept;
+}
+
+std::string keptFormatOf(const Step& nms) {
+    return nms::BoxTransform(attributesOf(nms)).keptFormat();
+}
+
+BoxComparison matchByIndex(const KeptBoxes& here, const KeptBoxes& there) {
+    std::unordered_map<Index, Index> unclaimed;
+    for (Index i = 0; i < std::ssize(here); ++i) unclaimed[here[i].place] = i;
+    std::vector<Index> partners;
+    for (const KeptBox& box : there) {
+        const auto found = unclaimed.extract(box.place);
+        partners.push_back(found ? found.mapped() : -1);
+    }
+    return sorted(here, there, partners);
+}
+
+std::vector<Index> partnersAmong(const KeptBoxes& among, const KeptBoxes& wanted, double tolerance) {
+    const auto left = [](const KeptBox& box) {
+        return std::isnan(box.corners[0]) ? INFINITY : box.corners[0];
+    };
+    std::vector<std::pair<double, Index>> byLeft;
+    for (Index i = 0; i < std::ssize(among); ++i) byLeft.emplace_back(left(among[i]), i);
+    std::ranges::sort(byLeft);
+
+    std::vector<bool> taken(among.size());
+    std::vector<Index> partners;
+    for (const KeptBox& box : wanted) {
+        Index best = -1;
+        double nearest = tolerance;
+        for (auto entry = std::ranges::lower_bound(byLeft, std::pair(left(box) - tolerance, Index{0}));
+             entry != byLeft.end() && entry->first <= left(box) + tolerance; ++entry) {
+            const Index i = entry->second;
+            const double distance = taken[i] ? INFINITY : distanceBetween(among[i], box);
+            // Of equal boxes, the best scoring is the one that is kept.
+            if (distance > nearest ||
+                (best >= 0 && distance == nearest && !(among[i].score > among[best].score)))
+                continue;
+            best = i;
+            nearest = distance;
+        }
+        if (best >= 0) taken[best] = true;
+        partners.push_back(best);
+    }
+    return partners;
+}
+
+BoxComparison matchByCoordinates(const KeptBoxes& here, const KeptBoxes& there, double tolerance) {
+    BoxComparison result = sorted(here, there, partnersAmong(here, there, tolerance));
+    result.tolerance = tolerance;
+    return result;
+}
+
+} // namespace loupe

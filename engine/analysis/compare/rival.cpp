@@ -1,0 +1,206 @@
+#include "engine/analysis/compare/rival.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "engine/analysis/statistics.h"
+#include "engine/graph/edits.h"
+#include "engine/graph/overrides.h"
+#include "engine/ops/op.h"
+#include "engine/runtime/devices.h"
+
+namespace loupe {
+namespace {
+
+constexpr std::string_view fileMark = "file:";
+
+/// A comma starts another setting only if TARGET= follows it, since values hold commas too.
+SettingChanges settingsIn(std::string_view text) {
+    SettingChanges changes;
+    for (std::size_t begin = 0; begin <= text.size();) {
+        const std::size_t end = std::min(text.find(',', begin), text.size());
+        const std::string_view piece = text.substr(begin, end - begin);
+        if (changes.empty() || (piece.find('=') != piece.npos && piece.find('.') < piece.find('='))) {
+            const auto [target, value] = splitAssignment(piece, "STEP.ATTR=VALUE");
+            changes.push_back({target, value});
+        } else {
+            changes.back().value += fmt::format(",{}", piece);
+        }
+        begin = end + 1;
+    }
+    return changes;
+}
+
+void moveToBackend(Side& side, const std::string& backend) {
+    if (backend == "opencl") {
+        if (const std::string problem = findDevices().whyNot(side.settings.device); !problem.empty())
+            fail("cannot run on opencl: {}", problem);
+    }
+    // Forwarded or pinned steps would only be compared with themselves.
+    side.settings.backend = backend;
+    side.settings.forward = 0;
+    for (Step& step : side.experiment.steps) step.backend.clear();
+}
+
+void makeLike(Side& side, const std::string& framework) {
+    Words leftAlone;
+    for (Step& step : side.experiment.steps) {
+        const Op& op = *findOp(step.op);
+        if (framework == "default") {
+            step.like.clear();
+        } else if (op.findLikeness(framework)) {
+            step.like = framework;
+        } else if (!op.likenesses.empty()) {
+            leftAlone.push_back(step.name);
+        }
+    }
+    if (leftAlone.empty()) return;
+    const std::string names =
+        leftAlone.size() > 8 ? counted(std::ssize(leftAlone), "step") : listed(leftAlone, "and");
+    side.notes.push_back(
+        fmt::format("There are no rules of {} for {}, left alone.", frameworkTitle(framework), names));
+}
+
+/// Rebuilds an experiment with each float tensor rounded before anything reads it.
+class Narrowing {
+public:
+    Narrowing(Side& side, std::string precision, const std::stop_token& stop)
+        : side_(side), original_(side.experiment), precision_(std::move(precision)), stop_(stop) {}
+
+    void apply(Executor& executor) {
+        std::set<Reference> used;
+        for (const Step& step : original_.steps) {
+            used.insert({step.name});
+            for (const auto& [port, source] : step.inputs) used.insert(source);
+        }
+        const RunResult result = executor.run({original_, side_.settings, {used.begin(), used.end()}}, stop_);
+        side_.experiment.steps.clear();
+        const auto holdOutputsOf = [&](const std::string& name) {
+            for (auto output = result.tensors.lower_bound({name});
+                 output != result.tensors.end() && output->first.name == name; ++output)
+                hold(output->first, output->second);
+        };
+        for (const Input& input : original_.inputs) holdOutputsOf(input.name);
+        for (Step step : original_.steps) {
+            for (auto& [port, source] : step.inputs) {
+                if (port != "wrt" && port != "of") source = side_.at(source);
+            }
+            if (step.op == "nms" && precision_ == "float16") step.attrs["iou_precision"] = "float16";
+            holdOutputsOf(std::string(side_.experiment.steps.emplace_back(std::move(step)).name));
+        }
+        side_.notes.push_back(
+            precision_ == "int8"
+                ? "Each float tensor is quantised to int8 over its own range, with one scale and zero point."
+            : precision_ == "float16"
+                ? "Each wider float tensor is rounded to float16, and IoU is computed in it."
+                : "Each wider float tensor is rounded to bfloat16.");
+    }
+
+private:
+    Reference add(const std::string& op, const Reference& x, Settings attrs, const std::string& stem) {
+        std::string name = stem;
+        for (int number = 2;
+             original_.findStep(name) || original_.findInput(name) || side_.experiment.findStep(name);
+             ++number)
+            name = stem + std::to_string(number);
+        side_.experiment.steps.push_back({name, op, {{"x", x}}, std::move(attrs)});
+        return {name};
+    }
+
+    void hold(const Reference& reference, const Tensor& tensor) {
+        if (!isFloat(tensor.dtype()) || sizeOf(tensor.dtype()) < (precision_ == "int8" ? 2 : 4)) return;
+        const std::string stem = reference.name + (reference.output.empty() ? "" : '_' + reference.output);
+        const std::string narrowName = stem + "_as_" + precision_;
+        Reference narrow;
+        if (precision_ == "int8") {
+            const Statistics range = statisticsOf(tensor, stop_);
+            if (range.finite < tensor.size())
+                return side_.notes.push_back(fmt::format(
+                    "{} holds NaN or infinity, which int8 cannot, so it is left alone.", reference.text()));
+            const double lowest = std::min(0.0, range.lowest);
+            const double scale = std::clamp((std::max(0.0, range.highest) - lowest) / 255, 1e-37, 1e37);
+            Settings grid{{"scale", scale},
+                          {"zero_point", std::clamp(std::round(-128 - lowest / scale), -128.0, 127.0)}};
+            Settings quantize = grid;
+            quantize.insert({{"to", "int8"}, {"straight_through", true}});
+            narrow = add("dequantize", add("quantize", reference, quantize, narrowName), grid,
+                         stem + "_dequantised");
+        } else {
+            narrow = add("cast", reference, {{"to", precision_}}, narrowName);
+        }
+        side_.held[reference] =
+            add("cast", narrow, {{"to", std::string(nameOf(tensor.dtype()))}}, stem + "_held");
+    }
+
+    Side& side_;
+    const Experiment original_;
+    std::string precision_;
+    const std::stop_token& stop_;
+};
+
+} // namespace
+
+const Words& allFrameworks() {
+    static const Words frameworks = [] {
+        Words names;
+        for (const Op& op : allOps()) {
+            for (const Likeness& likeness : op.likenesses) {
+                if (std::ranges::count(names, likeness.framework) == 0) names.push_back(likeness.framework);
+            }
+        }
+        return names;
+    }();
+    return frameworks;
+}
+
+Rival Rival::parse(std::string_view text) {
+    const Words backends(backendNames.begin(), backendNames.end());
+    Words frameworks = allFrameworks();
+    frameworks.emplace_back("default");
+    Words known;
+    for (const auto& [each, names] : {std::pair{Kind::Backend, backends},
+                                      {Kind::Framework, frameworks},
+                                      {Kind::Precision, rivalPrecisions}}) {
+        if (std::ranges::count(names, text) > 0) return {each, std::string(text)};
+        known.insert(known.end(), names.begin(), names.end());
+    }
+    std::error_code unreadable;
+    const bool marked = text.starts_with(fileMark) && text.size() > fileMark.size();
+    const bool exists = std::filesystem::is_regular_file(text, unreadable);
+    if (!marked && !exists && text.find('=') != text.npos) return {Kind::Changes, {}, settingsIn(text)};
+    if (!marked && !exists && text.find_first_of("./") == text.npos)
+        throw Error(unknownWord("backend, framework or precision", text, known));
+    return {
+        Kind::File, {}, {}, {.file = std::filesystem::absolute(text.substr(marked ? fileMark.size() : 0))}};
+}
+
+std::string Rival::text() const {
+    if (kind == Kind::File) return std::string(fileMark) + file.file.string();
+    if (kind != Kind::Changes) return name;
+    Words parts;
+    for (const SettingChange& change : settings) parts.push_back(change.text());
+    return fmt::format("{}", fmt::join(parts, ","));
+}
+
+std::string Rival::title() const {
+    if (kind == Kind::File) return file.literal ? "your result" : file.file.filename().string();
+    return kind == Kind::Framework ? frameworkTitle(name) : text();
+}
+
+Side sideOf(Executor& executor, const Experiment& experiment, const RunSettings& settings, const Rival& rival,
+            const std::stop_token& stop) {
+    Side side{experiment, settings};
+    switch (rival.kind) {
+        case Rival::Kind::Backend: moveToBackend(side, rival.name); break;
+        case Rival::Kind::Framework: makeLike(side, rival.name); break;
+        case Rival::Kind::Changes: side.experiment = withSettings(experiment, rival.settings); break;
+        case Rival::Kind::Precision: Narrowing(side, rival.name, stop).apply(executor); break;
+        case Rival::Kind::File:
+            fail("{} is a result and cannot be run again; diagnose finds settings that can", rival.title());
+    }
+    return side;
+}
+
+} // namespace loupe

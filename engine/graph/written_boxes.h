@@ -1,0 +1,15 @@
+#pragma once
+
+#include "engine/graph/experiment.h"
+#include "engine/io/load.h"
+
+// A literal with `"format": "boxes"`, which stands in for a file of boxes and has the same outputs.
+// Its rows are x1 y1 x2 y2, then perhaps a score, then perhaps a class.
+namespace loupe {
+
+bool holdsWrittenBoxes(const Source& source);
+/// Throws Error for any other shape or dtype.
+LoadedFile readWrittenBoxes(const Tensor& rows);
+Source writtenBoxes(const LoadedFile& file);
+
+} // namespace loupe
