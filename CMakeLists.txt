@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(TensorLoupe VERSION 0.1.0 LANGUAGES C CXX)
 
 include(cmake/Toolchain.cmake)
+include(GNUInstallDirs)
 find_package(PkgConfig REQUIRED)
 
 # Each layer links only the ones above it in this list.
@@ -9,6 +10,7 @@ add_subdirectory(kernels)
 add_subdirectory(engine)
 add_subdirectory(ui)
 add_subdirectory(app)
+include(cmake/Install.cmake)
 
 option(BUILD_TESTING "Build the test suites" ON)
 if(BUILD_TESTING)

@@ -1,16 +1,28 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
 #include "app/run_options.h"
 #include "app/verbs.h"
+#include "engine/export/bundle.h"
+#include "engine/export/data.h"
+#include "engine/export/script.h"
 #include "engine/io/json.h"
-#include "engine/io/npy.h"
 #include "engine/io/text/cells.h"
 #include "ui/launch.h"
 
 namespace loupe {
 namespace {
 
-void readSize(const std::string& text, PictureRequest& picture) {
-    constexpr int smallest = 200;
-    constexpr int largest = 16384;
+struct Arguments {
+    std::string subject;
+    std::string file;
+    std::string kind;
+    std::string view;
+    std::string size;
+};
+
+std::pair<int, std::optional<int>> sizeIn(const std::string& text, int smallest, int largest) {
     const auto extentIn = [&](std::string_view digits) {
         const std::optional<std::int64_t> extent = integerIn(digits);
         if (!extent || *extent < smallest || *extent > largest) {
@@ -20,44 +32,88 @@ void readSize(const std::string& text, PictureRequest& picture) {
         return static_cast<int>(*extent);
     };
     const std::size_t cross = text.find('x');
-    picture.width = extentIn(text.substr(0, cross));
-    if (cross != std::string::npos) picture.height = extentIn(text.substr(cross + 1));
+    return {extentIn(text.substr(0, cross)),
+            cross == std::string::npos ? std::nullopt : std::optional(extentIn(text.substr(cross + 1)))};
 }
 
-void exportTensor(RunRequest request, const Reference& reference, const std::string& file) {
-    request.wanted = {reference};
-    const RunResult result = Executor().run(request);
-    if (!result.find(reference)) fail("{}: {}", reference.text(), result.missing.at(reference));
-    saveNpy(file, *result.find(reference));
+Reference subjectOf(const Experiment& experiment, const Arguments& arguments) {
+    const Words names = experiment.names();
+    if (names.empty()) fail("the experiment is empty");
+    const Reference subject = Reference::parse(arguments.subject.empty() ? names.back() : arguments.subject);
+    validate(experiment, subject);
+    return subject;
+}
+
+void savePicture(const RunRequest& run, const Arguments& arguments) {
+    PictureRequest picture{subjectOf(run.experiment, arguments),
+                           arguments.view.empty() ? viewNames().front() : arguments.view};
+    if (!arguments.size.empty()) std::tie(picture.width, picture.height) = sizeIn(arguments.size, 200, 16384);
+    exportPicture(run.experiment, run.settings, picture, arguments.file);
+}
+
+void saveValues(const RunRequest& run, const Arguments& arguments) {
+    DataRequest data{subjectOf(run.experiment, arguments), arguments.file, arguments.kind};
+    if (!arguments.size.empty()) {
+        const auto [width, height] = sizeIn(arguments.size, 1, 1 << 20);
+        data.imageSize = {static_cast<double>(width), static_cast<double>(height.value_or(width))};
+    }
+    exportData(run.experiment, run.settings, data);
+}
+
+/// Gives what the user should know about the file.
+Words save(const RunRequest& run, const Arguments& arguments) {
+    const std::string extension = extensionOf(arguments.file);
+    const auto holdsIt = [&](const std::string& kind) {
+        return std::ranges::count(extensionsFor(kind), extension) > 0;
+    };
+    if (arguments.kind.empty() && extension == ".png") {
+        savePicture(run, arguments);
+    } else if (!arguments.kind.empty() || std::ranges::any_of(dataKinds(), holdsIt)) {
+        saveValues(run, arguments);
+    } else if (extension == ".zip") {
+        if (!arguments.subject.empty()) subjectOf(run.experiment, arguments);
+        return exportBundle(run.experiment, run.settings, arguments.file);
+    } else if (extension == ".py" || extension == ".js") {
+        const Reference subject = subjectOf(run.experiment, arguments);
+        if (!subject.output.empty()) fail("a script repeats a whole step, so name {} alone", subject.name);
+        ScriptReport script = exportScript(run.experiment, run.settings, subject.name, arguments.file);
+        if (!script.dataFile.empty())
+            script.notes.push_back(
+                fmt::format("The script reads {}; keep the two together.", script.dataFile.string()));
+        return script.notes;
+    } else {
+        fail("{}: the name must end in .png, .npy, .csv, .json, .tif, .txt, .py, .js or .zip",
+             arguments.file);
+    }
+    return {};
 }
 
 } // namespace
 
 ExitStatus exportVerb(Command& command) {
     const RunOptions options(command);
-    std::string subject, file, size;
-    PictureRequest picture{.view = viewNames().front()};
-    command.positional("REF", subject, "The input, step or output. Default: the last step.", false);
-    command.option("-o,--output", "FILE", file, "A .png for the picture, or a .npy for the values.", true);
-    command.choice("--view", picture.view, viewNames(), "Which picture. Default: before-after.");
-    command.option("--size", "WIDTH[xHEIGHT]", size,
-                   "In pixels. Default: 1600, and the height that it needs.");
+    Arguments arguments;
+    command.positional("REF", arguments.subject, "The input, step or output. Default: the last step.", false);
+    command.option(
+        "-o,--output", "FILE", arguments.file,
+        "A picture (.png), data (.npy .csv .json .tif .txt), a script (.py .js) or a bundle (.zip).", true);
+    command.choice("--as", arguments.kind, dataKinds(),
+                   "What a data file holds. tensor makes a .png of the values.");
+    command.choice("--view", arguments.view, viewNames(), "Which picture. Default: before-after.");
+    command.option(
+        "--size", "WIDTH[xHEIGHT]", arguments.size,
+        "Of the picture; default 1600, and the height that it needs. For coco and yolo, of the image.");
     command.parse();
-    if (!file.ends_with(".png") && !file.ends_with(".npy"))
-        fail("{}: the name must end in .png or .npy", file);
-    if (!size.empty()) readSize(size, picture);
 
-    const RunRequest request = options.request();
-    const Words names = request.experiment.names();
-    if (names.empty()) fail("the experiment is empty");
-    picture.subject = Reference::parse(subject.empty() ? names.back() : subject);
-    validate(request.experiment, picture.subject);
-    if (file.ends_with(".npy")) {
-        exportTensor(request, picture.subject, file);
-    } else {
-        exportPicture(request.experiment, request.settings, picture, file);
+    Words notes = save(options.request(), arguments);
+    for (std::string& note : notes) {
+        printMessage(note);
+        note = jsonString(note);
     }
-    if (options.json) fmt::print("{{\"file\": {}}}\n", jsonString(file));
+    if (options.json) {
+        fmt::print("{{\"file\": {}{}}}\n", jsonString(arguments.file),
+                   notes.empty() ? "" : fmt::format(", \"notes\": [{}]", fmt::join(notes, ", ")));
+    }
     return Fine;
 }
 

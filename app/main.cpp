@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <csignal>
 #include <cstdio>
 #include <filesystem>
 
@@ -20,7 +21,7 @@ const std::vector<Verb>& verbs() {
         {"run", "Run an experiment, and check its expect block.", runVerb},
         {"explain", "Say why one element or box of a step is what it is.", explainVerb},
         {"info", "Print what a file holds and how it was read.", infoVerb},
-        {"export", "Save a picture or the values of a step.", exportVerb},
+        {"export", "Save a picture, data, a script or a bundle.", exportVerb},
         {"ops", "List the ops, or describe one.", opsVerb},
         {"devices", "List the backends and the OpenCL devices.", devicesVerb},
     };
@@ -58,6 +59,8 @@ ExitStatus dispatch(const Words& arguments) {
 
 int main(int argc, char** argv) {
     using namespace loupe;
+    // Passing a limit on file sizes is then an error like a full disk.
+    std::signal(SIGXFSZ, SIG_IGN);
     try {
         const ExitStatus status = dispatch({argv + 1, argv + argc});
         if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) fail("cannot write to standard output");

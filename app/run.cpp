@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <sstream>
 
+#include "app/batch.h"
 #include "app/run_options.h"
 #include "app/run_output.h"
 #include "app/verbs.h"
 #include "engine/analysis/expectations.h"
 #include "engine/graph/overrides.h"
-#include "engine/io/npy.h"
 #include "engine/io/write_file.h"
 #include "engine/runtime/chrome_trace.h"
 
@@ -23,6 +23,15 @@ std::vector<Reference> referencesIn(const Words& lists) {
         }
     }
     return references;
+}
+
+std::vector<BatchFolder> foldersIn(const Words& assignments) {
+    std::vector<BatchFolder> folders;
+    for (const std::string& text : assignments) {
+        const auto [input, folder] = within("--each", [&] { return splitAssignment(text, "NAME=FOLDER"); });
+        folders.push_back({input, folder});
+    }
+    return folders;
 }
 
 /// The first run's result, with each step's median time and every run's trace.
@@ -49,14 +58,21 @@ RunResult runRepeatedly(const RunRequest& request, int repeats) {
 
 ExitStatus runVerb(Command& command) {
     RunOptions options(command);
-    Words printLists, saveAssignments;
-    std::string traceFile;
+    Words printLists, saveAssignments, eachAssignments;
+    std::string traceFile, outFolder;
     int repeats = 1;
     command.repeated("--print", "REF,REF", printLists, "Print these tensors.");
-    command.repeated("--save", "REF=FILE", saveAssignments, "Save a tensor as .npy.");
+    command.repeated("--save", "REF=FILE", saveAssignments,
+                     "Save data, in the format that the name ends in.");
     command.number("--repeat", repeats, 1, 1000000, "Run every step N times, and report the median.");
     command.option("--trace", "FILE", traceFile, "Write Chrome trace events.");
+    command.repeated("--each", "NAME=FOLDER", eachAssignments,
+                     "Run with each file of a folder as that input.");
+    command.option("--out", "FOLDER", outFolder, "Where --each puts its results and summary.csv.");
     command.parse();
+    if (eachAssignments.empty() != outFolder.empty()) fail("--each NAME=FOLDER and --out FOLDER go together");
+    if (!outFolder.empty() && (repeats > 1 || !traceFile.empty()))
+        fail("--repeat and --trace are for a single run, and do not go with --each");
 
     RunRequest request = options.request();
     const Experiment& experiment = request.experiment;
@@ -65,14 +81,17 @@ ExitStatus runVerb(Command& command) {
     request.wanted = expectedReferences(experiment);
     request.wanted.insert(request.wanted.end(), printed.begin(), printed.end());
 
-    std::vector<std::pair<Reference, std::string>> saves;
+    std::vector<DataRequest> saves;
     for (const std::string& text : saveAssignments) {
         within("--save " + text, [&] {
             const auto [reference, file] = splitAssignment(text, "REF=FILE");
-            validate(experiment, request.wanted.emplace_back(Reference::parse(reference)));
-            if (!file.ends_with(".npy")) fail("the file's name must end in .npy");
-            saves.emplace_back(request.wanted.back(), file);
+            saves.push_back({Reference::parse(reference), file});
+            std::ranges::copy(dataReferences(experiment, saves.back()), std::back_inserter(request.wanted));
         });
+    }
+    if (!outFolder.empty()) {
+        return runEach({experiment, request.settings, foldersIn(eachAssignments), outFolder, saves, printed},
+                       options.json);
     }
 
     const RunResult result = runRepeatedly(request, repeats);
@@ -83,8 +102,8 @@ ExitStatus runVerb(Command& command) {
     std::fflush(stdout); // So that messages follow it on a terminal.
     const bool failed = printFailures(experiment, result);
 
-    for (const auto& [reference, file] : saves) {
-        if (const Tensor* tensor = result.find(reference)) saveNpy(file, *tensor);
+    for (const DataRequest& save : saves) {
+        if (!result.missing.contains(save.subject)) saveData(experiment, result, save);
     }
     if (!traceFile.empty()) writeFileAtomically(traceFile, {chromeTrace(result.trace)});
     if (failed) return Failed;

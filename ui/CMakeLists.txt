@@ -5,3 +5,5 @@ add_library(loupe_ui STATIC ${sources} ${PROJECT_SOURCE_DIR}/resources/resources
 set_target_properties(loupe_ui PROPERTIES AUTOMOC ON AUTORCC ON)
 target_link_libraries(loupe_ui PUBLIC loupe_engine Qt6::Widgets)
 target_compile_definitions(loupe_ui PRIVATE LOUPE_VERSION="${PROJECT_VERSION}")
+file(RELATIVE_PATH samples ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/tensorloupe/samples)
+set_source_files_properties(launch.cpp PROPERTIES COMPILE_DEFINITIONS LOUPE_SAMPLES_FROM_PROGRAM="${samples}")

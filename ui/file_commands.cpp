@@ -3,6 +3,7 @@
 #include <QFileDialog>
 #include <QMessageBox>
 
+#include "engine/export/bundle.h"
 #include "engine/graph/experiment_file.h"
 #include "ui/document/recent_files.h"
 #include "ui/export/png.h"
@@ -98,7 +99,8 @@ void FileCommands::askWhereToSave(const QString& title, const QString& suffix,
 }
 
 void FileCommands::save(const std::function<void()>& then) {
-    document_.path().empty() ? saveAs(then) : saveTo(document_.path(), then);
+    // Saving over a bundle would lose the files in it.
+    document_.path().empty() || isZipFile(document_.path()) ? saveAs(then) : saveTo(document_.path(), then);
 }
 
 void FileCommands::saveAs(const std::function<void()>& then) {

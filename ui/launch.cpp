@@ -20,6 +20,23 @@ struct NoArguments {
     int count = 1;
 };
 
+/// Qt looks for a Wayland socket whatever the platform, and complains where there is no desktop session.
+void dropRuntimeFolderWarnings() {
+    static const QtMessageHandler usual =
+        qInstallMessageHandler([](QtMsgType type, const QMessageLogContext& context, const QString& message) {
+            if (!message.startsWith("QStandardPaths:")) usual(type, context, message);
+        });
+}
+
+/// Where they were installed, or else in the checkout above the build folder.
+std::filesystem::path sampleFolder() {
+    const std::filesystem::path programs = QApplication::applicationDirPath().toStdString();
+    const std::filesystem::path installed = (programs / LOUPE_SAMPLES_FROM_PROGRAM).lexically_normal();
+    std::error_code unreadable;
+    return std::filesystem::is_directory(installed, unreadable) ? installed
+                                                                : programs.parent_path() / "datasets";
+}
+
 } // namespace
 
 int showWindow(const Words& files, const RunSettings& settings, bool backendChosen) {
@@ -31,12 +48,12 @@ int showWindow(const Words& files, const RunSettings& settings, bool backendChos
     NoArguments arguments;
     QApplication application(arguments.count, arguments.values);
     QApplication::setOrganizationName("tensorloupe");
+    QApplication::setDesktopFileName("tensorloupe");
     QApplication::setApplicationVersion(LOUPE_VERSION);
     markUiThread();
     applyTheme();
 
-    const std::filesystem::path buildFolder = QApplication::applicationDirPath().toStdString();
-    MainWindow window({settings, backendChosen}, buildFolder.parent_path() / "datasets");
+    MainWindow window({settings, backendChosen}, sampleFolder());
     const QSize titleBar(0, 40);
     window.resize(window.size().boundedTo(window.screen()->availableSize() - titleBar));
     window.restoreLayout();
@@ -66,6 +83,7 @@ void exportPicture(const Experiment& experiment, const RunSettings& settings, co
 
     // Fonts need an application, but not a display.
     qputenv("QT_QPA_PLATFORM", "offscreen");
+    dropRuntimeFolderWarnings();
     NoArguments arguments;
     const QGuiApplication application(arguments.count, arguments.values);
     const Scene scene = SceneBuilder().build(snapshot, view);

@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "engine/export/bundle.h"
 #include "engine/graph/experiment_file.h"
 #include "engine/io/literal.h"
 #include "engine/io/load.h"
@@ -156,6 +157,7 @@ Experiment parseExperiment(std::string_view text, const fs::path& folder) {
 }
 
 Experiment loadExperiment(const fs::path& path) {
+    if (isZipFile(path)) return openBundle(path);
     const std::string text = readWholeFile(path);
     if (text.empty()) fail("{}: the file is empty", path.string());
     if (text.find('\0') != std::string::npos) {
@@ -168,6 +170,7 @@ Experiment loadExperiment(const fs::path& path) {
 
 bool isExperimentFile(const fs::path& path) {
     if (path.filename().string().ends_with(".loupe.json")) return true;
+    if (isZipFile(path)) return isBundle(path);
     try {
         const std::string head = InputFile(path).head(std::size_t{64} << 10);
         const auto mentions = [&](std::string_view key) {

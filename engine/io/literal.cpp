@@ -128,10 +128,11 @@ Tensor tensorFromJson(const Json& literal) {
     return {dtype, shape, buffer};
 }
 
-std::string literalMembers(const Tensor& tensor) {
+std::string literalMembers(const Tensor& tensor, const std::function<void(Index)>& watch) {
     std::string text = fmt::format(R"("dtype": "{}", "shape": [{}], "values": [)", nameOf(tensor.dtype()),
                                    fmt::join(tensor.shape(), ", "));
     for (Index i = 0, count = tensor.size(); i < count; ++i) {
+        if (watch) watch(i);
         if (i > 0) text += ", ";
         text += anyText(tensor, i, true);
     }

@@ -10,7 +10,8 @@ namespace loupe {
 Tensor tensorFromJson(const Json& literal);
 
 /// The three members without their braces, so that a caller can add its own.
-std::string literalMembers(const Tensor& tensor);
+/// `watch` is told how many elements are done.
+std::string literalMembers(const Tensor& tensor, const std::function<void(Index)>& watch = {});
 
 /// One element, in the fewest digits that read back the same.
 std::string elementText(const Tensor& tensor, Index index);

@@ -15,10 +15,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool writeAll(int descriptor, std::initializer_list<std::string_view> pieces) {
+/// Stopping early counts as success here.
+bool writeAll(int descriptor, std::initializer_list<std::string_view> pieces,
+              const std::stop_token& stop = {}) {
+    constexpr std::size_t chunkBytes = 4 << 20;
     for (std::string_view piece : pieces) {
-        while (!piece.empty()) {
-            const ssize_t written = write(descriptor, piece.data(), piece.size());
+        while (!piece.empty() && !stop.stop_requested()) {
+            const ssize_t written = write(descriptor, piece.data(), std::min(piece.size(), chunkBytes));
             if (written < 0 && errno != EINTR) return false;
             if (written > 0) piece.remove_prefix(written);
         }
@@ -41,7 +44,9 @@ void writeInPlace(const fs::path& path, std::initializer_list<std::string_view> 
 
 } // namespace
 
-void writeFileAtomically(const fs::path& path, std::initializer_list<std::string_view> pieces) {
+void writeFileAtomically(const fs::path& path, std::initializer_list<std::string_view> pieces,
+                         const std::stop_token& stop) {
+    throwIfCancelled(stop);
     struct stat earlier {};
     const bool exists = stat(path.c_str(), &earlier) == 0;
     if (exists && !S_ISREG(earlier.st_mode)) return writeInPlace(path, pieces);
@@ -54,11 +59,13 @@ void writeFileAtomically(const fs::path& path, std::initializer_list<std::string
     if (descriptor < 0) failToWrite(path, errno);
     if (exists) fchmod(descriptor, earlier.st_mode);
 
-    int code = writeAll(descriptor, pieces) && fsync(descriptor) == 0 ? 0 : errno;
+    int code = writeAll(descriptor, pieces, stop) && fsync(descriptor) == 0 ? 0 : errno;
     if (close(descriptor) != 0 && code == 0) code = errno;
+    if (stop.stop_requested()) code = ECANCELED;
     if (code == 0 && rename(draft.c_str(), target.c_str()) != 0) code = errno;
     if (code == 0) return;
     unlink(draft.c_str());
+    throwIfCancelled(stop);
     failToWrite(path, code);
 }
 

@@ -87,6 +87,32 @@ private slots:
         QVERIFY(run({coins}).messages.contains("no display"));
     }
 
+    void exportChoosesTheFormatByName() {
+        QCOMPARE(run({"export", coins, "-o", "view.png"}).messages, "");
+        QCOMPARE(run({"export", coins, "bright", "--as", "tensor", "-o", "mask.PNG"}).status, 0);
+        QVERIFY(run({"info", "mask.PNG"}).out.contains("uint8 303×384×1"));
+        QCOMPARE(run({"export", coins, "-o", "kept.txt"}).status, 0);
+        QCOMPARE(contentsOf(folder_.filePath("kept.txt")).count('\n'), 24);
+        QVERIFY(run({"export", coins, "--as", "coco", "-o", "kept.csv"}).messages.contains(".json"));
+        QVERIFY(run({"export", coins, "-o", "kept.doc"}).messages.contains(".zip"));
+
+        QCOMPARE(run({"export", coins, "--set", "kept.iou_threshold=0.6", "-o", "coins.zip"}).status, 0);
+        QVERIFY(run({"run", "coins.zip"}).out.contains("expect: 8 of 8 hold"));
+        QCOMPARE(run({"run", "coins.zip", "--set", "kept.iou_threshold=0.3"}).status, 1);
+    }
+
+    void eachRunsAFolder() {
+        const QString each = "photo=" SOURCE_DIR "/datasets";
+        const Outcome outcome = run({"run", SOURCE_DIR "/datasets/astronaut.loupe.json", "--each", each,
+                                     "--out", "all", "--save", "kept=kept.txt", "--json"});
+        QCOMPARE(outcome.status, 0);
+        const QJsonValue first = outcome.json()["files"][0];
+        QCOMPARE(first["saved"][0], "all/astronaut-kept.txt");
+        QCOMPARE(first["run"]["tensors"]["kept.count"]["values"][0], 9);
+        QVERIFY(contentsOf(folder_.filePath("all/summary.csv")).contains("coins.png,ok,coins.csv,24,"));
+        QVERIFY(run({"run", coins, "--each", each}).messages.contains("--out"));
+    }
+
     void infoSaysHowAFileWasRead() {
         const QString tracks = SOURCE_DIR "/tests/files/det.txt";
         const Outcome doubt = run({"info", tracks, "--json"});

@@ -31,5 +31,7 @@ LoadedFile readArchive(const Archive& archive, Source& source);
 /// The numbers of a text file, from `firstColumn` on. Without the option "dtype", they become the first of
 /// float32, float64 and int64 that holds them all as written.
 Tensor readNumbers(const Grid& grid, std::size_t firstColumn, Source& source);
+/// The same in a real dtype that is already known.
+Tensor readNumbersAs(DType dtype, const Grid& grid, std::size_t firstColumn, Source& source);
 
 } // namespace loupe::io

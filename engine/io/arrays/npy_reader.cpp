@@ -52,12 +52,15 @@ Shape shapeIn(std::string_view header) {
     return shape;
 }
 
-DType opaqueDType(std::string_view code, Source& source) {
+DType opaqueDType(std::string_view code, std::string_view header, Source& source) {
     const int bytes = code.back() - '0';
     if (const auto named = source.options.dtype()) {
         if (sizeOf(*named) == bytes) return *named;
         fail("its elements take {}, but {} takes {}", counted(bytes, "byte"), nameOf(*named), sizeOf(*named));
     }
+    // Our own files name it in a comment.
+    const auto noted = dtypeNamed(trimmed(header.substr(header.rfind('#') + 1)));
+    if (noted && npyCode(*noted) == code) return *noted;
     Words names;
     std::vector<Reading> readings;
     for (const DTypeInfo& info : allDTypes) {
@@ -70,9 +73,9 @@ DType opaqueDType(std::string_view code, Source& source) {
         std::move(readings));
 }
 
-DType numericDType(std::string_view code, Source& source) {
+DType numericDType(std::string_view code, std::string_view header, Source& source) {
     // ml_dtypes saves float8_e5m2 as f1.
-    if (code == "V1" || code == "V2" || code == "f1") return opaqueDType(code, source);
+    if (code == "V1" || code == "V2" || code == "f1") return opaqueDType(code, header, source);
     if (code.starts_with('O')) fail("it holds pickled Python objects, {}", pickleAdvice);
     for (const DTypeInfo& info : allDTypes) {
         if (npyCode(info.dtype) != code) continue;
@@ -132,7 +135,7 @@ LoadedFile readNpy(ByteStream& stream, Source& source) {
     if (code.starts_with('U') || code.starts_with('S')) {
         loaded.tensor = readStrings(stream, layout, code, source);
     } else {
-        layout.dtype = numericDType(code, source);
+        layout.dtype = numericDType(code, header, source);
         loaded.tensor = readElements(stream, layout, source);
     }
     if (layout.bigEndian) loaded.notes.emplace_back("stored big-endian");

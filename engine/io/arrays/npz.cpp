@@ -1,23 +1,10 @@
-#include <unistd.h>
 #include <zip.h>
 
 #include "engine/io/arrays/arrays.h"
+#include "engine/io/zip_archive.h"
 
 namespace loupe::io {
 namespace {
-
-std::shared_ptr<zip_t> openZip(const InputFile& file) {
-    const int descriptor = dup(file.descriptor());
-    int code = 0;
-    if (zip_t* zip = zip_fdopen(descriptor, 0, &code)) return {zip, zip_discard};
-    close(descriptor);
-    if (code == ZIP_ER_NOZIP) fail("cut short: the archive has no table of contents at its end");
-    zip_error_t error;
-    zip_error_init_with_code(&error, code);
-    const std::string message = zip_error_strerror(&error);
-    zip_error_fini(&error);
-    fail("damaged archive: {}", message);
-}
 
 LoadedFile readMember(zip_t* zip, zip_uint64_t index, Source& source) {
     zip_stat_t status;
@@ -57,6 +44,7 @@ Archive openNpz(Source& source) {
         const char* stored = zip_get_name(zip.get(), i, 0);
         const std::string_view name = stored ? stored : "";
         if (name.ends_with("data.pkl")) fail("it is a PyTorch file, {}", pickleAdvice);
+        if (name.ends_with(".loupe.json")) fail("it is the bundle of an experiment, not an input for one");
         if (name == "xl/workbook.xml") fail("it is an Excel workbook; save the sheet as CSV");
         if (!name.ends_with(".npy") || name.starts_with("__MACOSX/")) continue;
         archive.keys.emplace_back(name.substr(0, name.size() - 4));

@@ -31,45 +31,52 @@ Exact exactAt(const Grid& grid, std::size_t row, std::size_t column) {
     return word == "true" ? 1 : word == "false" ? 0 : grid.requireNumber(row, column);
 }
 
+template <class Visit>
+void forEachCell(const Grid& grid, std::size_t firstColumn, Source& source, Visit visit) {
+    const std::size_t count = grid.rows() * (grid.columns() - firstColumn);
+    for (std::size_t row = 0, i = 0; row < grid.rows(); ++row) {
+        for (std::size_t column = firstColumn; column < grid.columns(); ++column, ++i) {
+            source.advanceSometimes(i, count);
+            visit(row, column, Index(i), exactAt(grid, row, column));
+        }
+    }
+}
+
+DType narrowestDType(const Grid& grid, std::size_t firstColumn, Source& source) {
+    bool single = true;
+    bool fitsDouble = true;
+    bool whole = true;
+    source.beginStage(0.75);
+    forEachCell(grid, firstColumn, source, [&](std::size_t, std::size_t, Index, Exact value) {
+        fitsDouble = fitsDouble && (static_cast<double>(value) == value || std::isnan(value));
+        single = single && fitsDouble && survivesFloat32(static_cast<double>(value));
+        whole = whole && value == std::trunc(value) && std::abs(value) <= INT64_MAX;
+    });
+    source.beginStage(1);
+    return single ? DType::Float32 : fitsDouble || !whole ? DType::Float64 : DType::Int64;
+}
+
 } // namespace
 
 Tensor readNumbers(const Grid& grid, std::size_t firstColumn, Source& source) {
+    const std::optional<DType> given = source.options.dtype();
+    return readNumbersAs(given ? *given : narrowestDType(grid, firstColumn, source), grid, firstColumn,
+                         source);
+}
+
+Tensor readNumbersAs(DType dtype, const Grid& grid, std::size_t firstColumn, Source& source) {
+    if (!isReal(dtype)) fail("a table of numbers cannot be read as {}", nameOf(dtype));
     const Shape shape{Index(grid.rows()), Index(grid.columns() - firstColumn)};
-    const auto forEach = [&](auto visit) {
-        for (Index row = 0, i = 0; row < shape[0]; ++row) {
-            for (std::size_t column = firstColumn; column < grid.columns(); ++column, ++i) {
-                source.advanceSometimes(i, shape[0] * shape[1]);
-                visit(row, column, i, exactAt(grid, row, column));
-            }
+    const Buffer buffer = allocateFor(dtype, shape);
+    const Exact lowest = lowestOf(dtype);
+    const Exact highest = highestOf(dtype);
+    forEachCell(grid, firstColumn, source, [&](std::size_t row, std::size_t column, Index i, Exact value) {
+        if (!isFloat(dtype) && !(value == std::trunc(value) && value >= lowest && value <= highest)) {
+            fail("{}: {} cannot hold {}", grid.place(row, column), nameOf(dtype), grid.text(row, column));
         }
-    };
-
-    std::optional<DType> dtype = source.options.dtype();
-    if (!dtype) {
-        bool single = true;
-        bool fitsDouble = true;
-        bool whole = true;
-        source.beginStage(0.75);
-        forEach([&](Index, std::size_t, Index, Exact value) {
-            fitsDouble = fitsDouble && (static_cast<double>(value) == value || std::isnan(value));
-            single = single && fitsDouble && survivesFloat32(static_cast<double>(value));
-            whole = whole && value == std::trunc(value) && std::abs(value) <= INT64_MAX;
-        });
-        source.beginStage(1);
-        dtype = single ? DType::Float32 : fitsDouble || !whole ? DType::Float64 : DType::Int64;
-    }
-    if (!isReal(*dtype)) fail("a table of numbers cannot be read as {}", nameOf(*dtype));
-
-    const Buffer buffer = allocateFor(*dtype, shape);
-    const Exact lowest = lowestOf(*dtype);
-    const Exact highest = highestOf(*dtype);
-    forEach([&](Index row, std::size_t column, Index i, Exact value) {
-        if (!isFloat(*dtype) && !(value == std::trunc(value) && value >= lowest && value <= highest)) {
-            fail("{}: {} cannot hold {}", grid.place(row, column), nameOf(*dtype), grid.text(row, column));
-        }
-        storeExact(*dtype, buffer.data(), i, value);
+        storeExact(dtype, buffer.data(), i, value);
     });
-    return {*dtype, shape, buffer};
+    return {dtype, shape, buffer};
 }
 
 } // namespace loupe::io

@@ -1,6 +1,7 @@
 #include "engine/io/text/table.h"
 
 #include "engine/io/text/cells.h"
+#include "engine/io/text/csv_cell.h"
 
 namespace loupe::io {
 
@@ -56,12 +57,7 @@ std::optional<double> Table::number(std::size_t row, std::size_t column) const {
 }
 
 std::string Table::text(std::size_t row, std::size_t column) const {
-    std::string_view text = cell(row, column);
-    // Exports guard text that a spreadsheet would run as a formula.
-    const std::size_t guarded = text.find_first_not_of('\'');
-    if (guarded > 0 && text.find_first_of("=+-@\t\r") == guarded && guarded != text.npos)
-        text.remove_prefix(1);
-    return std::string(text);
+    return std::string(withoutFormulaGuard(cell(row, column)));
 }
 
 std::string Table::place(std::size_t row, std::size_t column) const {

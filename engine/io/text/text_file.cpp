@@ -8,6 +8,7 @@
 #include "engine/io/boxes/label_text.h"
 #include "engine/io/text/cells.h"
 #include "engine/io/text/encoding.h"
+#include "engine/io/text/tensor_csv.h"
 
 namespace loupe::io {
 namespace {
@@ -139,6 +140,7 @@ LoadedFile readDelimited(std::string text, Source& source) {
 LoadedFile readTextFile(Source& source) {
     Words notes;
     std::string text = decodeText(source.readAll(), notes);
+    if (auto tensor = readTensorCsv(text, source)) return std::move(*tensor);
     blankWrapping(text);
     const std::string_view content = trimmed(text);
     if (content.empty()) {

@@ -1,0 +1,183 @@
+#include "engine/export/batch.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "engine/export/companions.h"
+#include "engine/export/file_names.h"
+#include "engine/io/literal.h"
+#include "engine/io/text/csv_cell.h"
+#include "engine/io/write_file.h"
+#include "engine/runtime/file_cache.h"
+
+namespace loupe {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr Index mostShown = 32;
+
+std::string summaryText(const Tensor& tensor) {
+    if (tensor.size() > mostShown) return specText(tensor.spec());
+    Words values;
+    for (Index i = 0; i < tensor.size(); ++i) values.push_back(elementText(tensor, i));
+    const bool isNumber = tensor.size() == 1 && tensor.dtype() != DType::String;
+    return isNumber ? values[0] : fmt::format("[{}]", fmt::join(values, " "));
+}
+
+std::string namesOfFiles(const std::vector<fs::path>& paths) {
+    Words names;
+    for (const fs::path& path : paths) names.push_back(path.filename().string());
+    return fmt::format("{}", fmt::join(names, ", "));
+}
+
+std::string summaryCsv(const BatchSummary& summary) {
+    std::string text = "file,status,with";
+    for (const Reference& column : summary.columns) text += ',' + csvCell(column.text());
+    text += ",ms,findings,saved,error\n";
+    for (const BatchItem& item : summary.items) {
+        text += fmt::format("{},{},{}", csvCell(item.file.filename().string()),
+                            item.error.empty() ? "ok" : "failed", csvCell(namesOfFiles(item.companions)));
+        for (const Reference& column : summary.columns) {
+            const std::string value = item.values.contains(column) ? item.values.at(column) : "";
+            // A negative number is no formula.
+            text += ',' + (value.starts_with('-') ? value : csvCell(value));
+        }
+        text += fmt::format(",{:.2f},{},{},{}\n", item.milliseconds, fmt::join(item.findings, " "),
+                            csvCell(namesOfFiles(item.saved)), csvCell(item.error));
+    }
+    return text;
+}
+
+std::string firstFailure(const Experiment& experiment, const RunResult& result) {
+    for (const std::string& name : experiment.names()) {
+        const std::string& error = result.reports.at(name).error;
+        if (!error.empty())
+            return fmt::format("{} \"{}\": {}", experiment.findInput(name) ? "input" : "step", name, error);
+    }
+    return result.missing.empty() ? "" : result.missing.begin()->second;
+}
+
+class Batch {
+public:
+    Batch(const BatchRequest& request, const BatchControl& control)
+        : request_(request), control_(control), companions_(request, *files_) {
+        const std::vector<Step>& steps = request.experiment.steps;
+        if (steps.empty() && saves_.empty()) fail("the experiment has no steps");
+        if (saves_.empty())
+            saves_.push_back({{steps.back().name, ""}, steps.back().op == "nms" ? ".csv" : ".npy"});
+        for (const DataRequest& save : saves_) {
+            if (save.path.has_parent_path())
+                fail("{}: results go in the output folder, so give a name without a folder",
+                     save.path.string());
+            std::ranges::copy(dataReferences(request.experiment, save), std::back_inserter(wanted_));
+        }
+        validate(request.experiment, request.shown);
+        for (const Step& step : steps) {
+            if (step.op == "nms") addColumn({step.name, "count"});
+        }
+        for (const Reference& reference : request.shown) addColumn(reference);
+    }
+
+    BatchSummary run() {
+        const std::vector<fs::path> files = companions_.filesToRun();
+        prepareFolder();
+        summary_.path = request_.out / names_.take("summary", ".csv");
+        for (const fs::path& file : files) {
+            BatchItem& item = summary_.items.emplace_back(BatchItem{file});
+            RunResult result;
+            try {
+                runOne(item, result);
+            } catch (const std::exception& error) {
+                item.error = error.what();
+            }
+            if (control_.onItem) control_.onItem(std::ssize(summary_.items), std::ssize(files), item, result);
+        }
+        writeFileAtomically(summary_.path, {summaryCsv(summary_)}, control_.stop);
+        return std::move(summary_);
+    }
+
+private:
+    void addColumn(const Reference& reference) {
+        if (std::ranges::count(summary_.columns, reference) > 0) return;
+        summary_.columns.push_back(reference);
+        wanted_.push_back(reference);
+    }
+
+    void prepareFolder() const {
+        std::error_code error;
+        for (const fs::path& folder : companions_.foldersSearched()) {
+            if (fs::equivalent(folder, request_.out, error))
+                fail("{} holds inputs, which results would overwrite; choose another output folder",
+                     request_.out.string());
+        }
+        fs::create_directories(request_.out, error);
+        if (error) fail("cannot make the folder {}: {}", request_.out.string(), error.message());
+    }
+
+    void runOne(BatchItem& item, RunResult& result) {
+        const Experiment experiment = companions_.experimentFor(item, control_.stop);
+        executor_.forgetResults();
+        result = executor_.run({experiment, request_.settings, wanted_}, control_.stop);
+        item.error = firstFailure(experiment, result);
+        addScalars(experiment, result);
+
+        for (const Step& step : experiment.steps)
+            item.milliseconds += result.reports.at(step.name).milliseconds;
+        for (const Finding& finding : result.findings) {
+            if (std::ranges::count(item.findings, finding.code) == 0) item.findings.push_back(finding.code);
+        }
+        for (const Reference& column : summary_.columns) {
+            if (const Tensor* tensor = result.find(column)) item.values[column] = summaryText(*tensor);
+        }
+        for (const DataRequest& save : saves_) {
+            if (result.reports.at(save.subject.name).error.empty()) saveOne(item, experiment, result, save);
+        }
+    }
+
+    /// Which steps are scalars shows only once they have run. Running again then just reads the cache.
+    void addScalars(const Experiment& experiment, RunResult& result) {
+        const std::size_t known = wanted_.size();
+        for (const Step& step : experiment.steps) {
+            const Report& report = result.reports.at(step.name);
+            if (report.error.empty() && report.spec.shape.empty()) addColumn({step.name, ""});
+        }
+        if (wanted_.size() > known)
+            result.tensors = executor_.run({experiment, request_.settings, wanted_}, control_.stop).tensors;
+    }
+
+    void saveOne(BatchItem& item, const Experiment& experiment, const RunResult& result, DataRequest save) {
+        const std::string name = save.path.string();
+        save.path =
+            request_.out / names_.take(item.file.stem().string(), name.starts_with('.') ? name : '-' + name);
+        for (const Experiment* reader : {&experiment, &request_.experiment}) {
+            for (const Input& input : reader->inputs) {
+                std::error_code absent;
+                if (fs::equivalent(input.source.file, save.path, absent))
+                    fail("its result would overwrite the input {}; choose another output folder",
+                         save.path.string());
+            }
+        }
+        saveData(experiment, result, save, {control_.stop});
+        item.saved.push_back(save.path);
+    }
+
+    const BatchRequest& request_;
+    const BatchControl& control_;
+    std::shared_ptr<FileCache> files_ = std::make_shared<FileCache>();
+    Executor executor_{files_};
+    Companions companions_;
+    std::vector<DataRequest> saves_ = request_.saves;
+    std::vector<Reference> wanted_;
+    UniqueNames names_;
+    BatchSummary summary_;
+};
+
+} // namespace
+
+BatchSummary runBatch(const BatchRequest& request, const BatchControl& control) {
+    return Batch(request, control).run();
+}
+
+} // namespace loupe

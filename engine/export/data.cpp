@@ -1,0 +1,103 @@
+#include "engine/export/data.h"
+
+#include <algorithm>
+
+#include "engine/export/box_table.h"
+#include "engine/export/needed_steps.h"
+#include "engine/io/images/encode.h"
+#include "engine/io/literal.h"
+#include "engine/io/npy.h"
+#include "engine/io/text/cells.h"
+#include "engine/io/text/tensor_csv.h"
+#include "engine/io/write_file.h"
+
+namespace loupe {
+namespace {
+
+namespace fs = std::filesystem;
+
+void checkExtension(const fs::path& path, std::string_view kind) {
+    const Words& extensions = extensionsFor(kind);
+    if (std::ranges::count(extensions, extensionOf(path)) == 0)
+        fail("{}: to save it as {}, the name must end in {}", path.string(), kind, listed(extensions));
+}
+
+/// Whether an input holds boxes shows only in `result`.
+std::string kindOf(const Experiment& experiment, const DataRequest& request, const RunResult& result) {
+    const std::string extension = extensionOf(request.path);
+    if (!request.kind.empty()) return request.kind;
+    if (extension == ".txt") return "yolo";
+    const Step* step = experiment.findStep(request.subject.name);
+    const LoadedFile* file = result.fileOf(request.subject.name);
+    const bool boxes = (step && step->op == "nms") || (file && file->kind == FileKind::Boxes);
+    return extension == ".csv" && boxes && request.subject.output.empty() ? "boxes" : "tensor";
+}
+
+} // namespace
+
+const Words& dataKinds() {
+    static const Words kinds{"tensor", "boxes", "coco", "yolo"};
+    return kinds;
+}
+
+const Words& extensionsFor(std::string_view kind) {
+    static const std::map<std::string_view, Words> extensions{
+        {"tensor", {".npy", ".csv", ".json", ".png", ".tif", ".tiff"}},
+        {"boxes", {".csv", ".json"}},
+        {"coco", {".json"}},
+        {"yolo", {".txt"}}};
+    const auto found = extensions.find(kind);
+    if (found == extensions.end()) throw Error(unknownWord("kind of data", kind, dataKinds()));
+    return found->second;
+}
+
+std::string extensionOf(const fs::path& path) {
+    const std::string name = path.filename().string();
+    return lowered(name.substr(std::min(name.rfind('.'), name.size())));
+}
+
+std::vector<Reference> dataReferences(const Experiment& experiment, const DataRequest& request) {
+    validate(experiment, request.subject);
+    const std::string kind = kindOf(experiment, request, {});
+    checkExtension(request.path, kind);
+    return kind == "tensor" ? std::vector{request.subject} : boxTableReferences(experiment, request.subject);
+}
+
+void saveData(const Experiment& experiment, const RunResult& result, const DataRequest& request,
+              const ExportControl& control) {
+    const std::string kind = kindOf(experiment, request, result);
+    checkExtension(request.path, kind);
+    if (kind == "tensor") return saveTensor(request.path, requireTensor(result, request.subject), control);
+
+    BoxTable table = boxTableOf(experiment, result, request.subject);
+    if (request.imageSize) table.imageSize = request.imageSize;
+    const auto write = kind == "coco"                        ? boxesCoco
+                       : kind == "yolo"                      ? boxesYolo
+                       : extensionOf(request.path) == ".csv" ? boxesCsv
+                                                             : boxesJson;
+    writeFileAtomically(request.path, {write(table, control)}, control.stop);
+}
+
+void exportData(const Experiment& experiment, const RunSettings& settings, const DataRequest& request,
+                const ExportControl& control) {
+    const RunResult result =
+        runNeededSteps({experiment, settings, dataReferences(experiment, request)}, control);
+    saveData(experiment, result, request, control);
+}
+
+void saveTensor(const fs::path& path, const Tensor& tensor, const ExportControl& control) {
+    checkExtension(path, "tensor");
+    const std::string extension = extensionOf(path);
+    if (extension == ".npy") return saveNpy(path, tensor, control.stop);
+    if (extension == ".json") {
+        const auto watch = [&](Index done) { reportSometimes(control, done, tensor.size()); };
+        return writeFileAtomically(path, {"{", literalMembers(tensor, watch), "}\n"}, control.stop);
+    }
+    const auto encode = extension == ".csv"   ? io::tensorCsv
+                        : extension == ".png" ? io::encodePng
+                                              : io::encodeTiff;
+    const std::string bytes = within(path.string(), [&] { return encode(tensor, control); });
+    writeFileAtomically(path, {bytes}, control.stop);
+}
+
+} // namespace loupe

@@ -1,0 +1,269 @@
+#include "engine/export/scripts/dialect.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "engine/ops/dilation/windows.h"
+
+namespace loupe::scripts {
+namespace {
+
+bool needsWidening(DType dtype) {
+    return isNarrowFloat(dtype) && dtype != DType::Float16;
+}
+
+Shape axesIn(const Attributes& attrs, std::string_view name, int rank) {
+    Shape axes(rank);
+    std::iota(axes.begin(), axes.end(), 0);
+    if (attrs.has(name)) axes = attrs.integers(name);
+    for (Index& axis : axes) axis += axis < 0 ? rank : 0;
+    return axes;
+}
+
+} // namespace
+
+Dialect::Dialect(Writer& writer) : writer_(writer) {
+    if (!writer.isJavaScript())
+        writer.import(writer.is("torch") ? "import torch" : "import tensorflow as tf");
+}
+
+std::string Dialect::call(std::string_view function, const Words& arguments) const {
+    return fmt::format("{}.{}({})", pick("tf", "torch", "tf"), function, fmt::join(arguments, ", "));
+}
+
+std::string Dialect::dtypeText(DType dtype) const {
+    if (writer_.isJavaScript()) return fmt::format("\"{}\"", nameOf(dtype));
+    const bool experimental = isFloat(dtype) && sizeOf(dtype) == 1;
+    return fmt::format("{}.{}", pick(experimental ? "tf.dtypes.experimental" : "tf", "torch", ""),
+                       nameOf(dtype));
+}
+
+Value Dialect::load(std::string_view wish, const Tensor& tensor) {
+    if (tensor.dtype() == DType::String && writer_.is("torch")) fail("PyTorch has no strings");
+    Value value = writer_.data(wish, tensor);
+    if (writer_.isJavaScript()) return value;
+    value.text = call(pick("constant", "tensor", ""), {value.text});
+    return cast(value, tensor.dtype());
+}
+
+Value Dialect::cast(const Value& x, DType to) const {
+    if (writer_.isJavaScript()) to = nearestInTfjs(to);
+    if (x.spec.dtype == to) return x;
+    return {writer_.is("torch") ? fmt::format("{}.to({})", x.text, dtypeText(to))
+                                : call("cast", {x.text, dtypeText(to)}),
+            {to, x.spec.shape}};
+}
+
+Value Dialect::reshape(const Value& x, const Shape& shape) const {
+    return x.spec.shape == shape ? x
+                                 : Value{call("reshape", {x.text, listText(shape)}), {x.spec.dtype, shape}};
+}
+
+Value Dialect::transpose(const Value& x, const Shape& order) const {
+    Value result{call(pick("transpose", "permute", "transpose"), {x.text, listText(order)}),
+                 {x.spec.dtype, {}}};
+    for (const Index axis : order) result.spec.shape.push_back(x.spec.shape[axis]);
+    return result;
+}
+
+Value Dialect::keep(std::string_view wish, const Value& value) {
+    const std::string name = writer_.variable(wish);
+    writer_.add(fmt::format("{}{} = {}{}", pick("", "", "const "), name, value.text, pick("", "", ";")));
+    return {name, value.spec};
+}
+
+void Dialect::deliver(const Value& value) {
+    const Value held = needsWidening(value.spec.dtype) ? cast(value, DType::Float32) : value;
+    const bool bytes = value.spec.dtype == DType::String && !writer_.isJavaScript();
+    const std::string text = held.text + std::string(pick(".numpy()", ".numpy()", ""));
+    keep("theirs", {bytes ? fmt::format("np.char.decode(np.array({}, bytes))", text) : text});
+}
+
+std::string Dialect::select(const Step& step, const Operands& operands, const TensorSpec& result) {
+    Value condition = cast(operands.at("condition"), DType::Bool);
+    if (Shape shape = condition.spec.shape;
+        writer_.rulesFor(step, {"broadcast"}).is("broadcast", "rows") && shape.size() == 1) {
+        shape.resize(result.rank(), 1);
+        condition = reshape(condition, shape);
+    }
+    return call("where", {condition.text, cast(operands.at("x"), result.dtype).text,
+                          cast(operands.at("y"), result.dtype).text});
+}
+
+std::string Dialect::reduce(const Step& step, const Value& x, const TensorSpec& result) {
+    const Attributes attrs = writer_.rulesFor(step, {"axis", "keep_dims"});
+    const std::string_view function =
+        step.op == "sum" ? pick("reduce_sum", "sum", "sum") : pick("reduce_max", "amax", "max");
+    Words arguments{cast(x, result.dtype).text, listText(axesIn(attrs, "axis", x.spec.rank()))};
+    if (attrs.flag("keep_dims")) arguments.emplace_back(pick("True", "True", "true"));
+    return call(function, arguments);
+}
+
+std::string Dialect::resize(const Step& step, const Value& x, const TensorSpec& result) {
+    if (writer_.is("torch")) fail("PyTorch does not resize as resize_bilinear does");
+    const Attributes attrs = writer_.rulesFor(step, {"align_corners", "half_pixel_centers"});
+    const auto flag = [&](std::string_view name) {
+        return attrs.flag(name) ? pick("True", "", "true") : pick("False", "", "false");
+    };
+    const ImageLayout layout({}, x.spec.rank());
+    const Shape to = layout.nhwc(result.shape);
+    const std::string image = reshape(cast(x, DType::Float32), layout.nhwc(x.spec.shape)).text;
+    const std::string text = fmt::format(
+        fmt::runtime(
+            pick("tf.raw_ops.ResizeBilinear(images={}, size={}, align_corners={}, half_pixel_centers={})", "",
+                 "tf.image.resizeBilinear({}, {}, {}, {})")),
+        image, listText({to[1], to[2]}), flag("align_corners"), flag("half_pixel_centers"));
+    return cast(reshape({text, {DType::Float32, to}}, result.shape), result.dtype).text;
+}
+
+std::string Dialect::grayscale(const Value& x) {
+    if (!isFloat(x.spec.dtype))
+        fail("a script cannot repeat grayscale of {}; cast it to a float", nameOf(x.spec.dtype));
+    const Index channels = x.spec.shape.back();
+    std::vector<double> weights = channels < 3 ? std::vector{1.0} : std::vector{0.299, 0.587, 0.114};
+    weights.resize(channels);
+    const Value luma = load("luma", Tensor::ofNumbers(x.spec.dtype, {channels}, weights));
+    return call(pick("reduce_sum", "sum", "sum"),
+                {call(pick("multiply", "multiply", "mul"), {x.text, luma.text}), "-1",
+                 std::string(pick("True", "True", "true"))});
+}
+
+/// A mask becomes weights of 0 and −∞.
+Value Dialect::weightsOf(const Step& step, const Value& filter, DType dtype) {
+    if (writer_.atPort(step, "filter").dtype() != DType::Bool) return cast(filter, dtype);
+    const std::string weights =
+        call("where", {cast(filter, DType::Bool).text, "0.0", numberText(writer_, -INFINITY)});
+    return cast({weights, {DType::Float32, filter.spec.shape}}, dtype);
+}
+
+std::string Dialect::morphology(const Step& step, const Operands& operands, const TensorSpec& result) {
+    if (writer_.is("torch")) fail("PyTorch has no {}", step.op);
+    const bool erode = step.op == "erosion2d";
+    const Attributes attrs = writer_.rulesFor(step, {"strides", "dilations", "padding", "data_format"});
+    const Tensor& mask = writer_.atPort(step, "filter");
+    const WindowGeometry g =
+        geometryOf(attrs, {{"x", writer_.atPort(step, "x").spec()}, {"filter", mask.spec()}});
+    const bool padded = !attrs.is("padding", "same") && !attrs.is("padding", "valid");
+
+    DType dtype = result.dtype;
+    const bool holes = mask.dtype() == DType::Bool && std::ranges::count(mask.values<std::uint8_t>(), 0) > 0;
+    // Erosion negates, which an unsigned integer cannot stand.
+    if (!isFloat(dtype) && (holes || padded || dtype == DType::Bool || (erode && !isSigned(dtype)))) {
+        dtype = writer_.isJavaScript() ? DType::Float32 : DType::Float64;
+        writer_.note(
+            fmt::format("{} cannot do this {} in {}, so the script works in {}, where sums do not wrap.",
+                        writer_.title(), step.op, nameOf(result.dtype), nameOf(dtype)));
+    }
+
+    const ImageLayout layout(attrs, result.rank());
+    const bool channelsFirst = attrs.is("data_format", "NCHW") && result.rank() > 2;
+    Value x = cast(operands.at("x"), dtype);
+    if (channelsFirst) x = transpose(x, result.rank() == 4 ? Shape{0, 2, 3, 1} : Shape{1, 2, 0});
+    x = reshape(x, {g.batch, g.rows.input, g.columns.input, g.channels});
+    if (padded) {
+        Shape sides = attrs.integers("padding");
+        sides.resize(4, sides[0]);
+        x.text = fmt::format("tf.pad({}, [[0, 0], [{}, {}], [{}, {}], [0, 0]], {}{})", x.text, sides[0],
+                             sides[1], sides[2], sides[3], pick("constant_values=", "", ""),
+                             numberText(writer_, erode ? INFINITY : -INFINITY));
+    }
+    Value filter = weightsOf(step, operands.at("filter"), dtype);
+    if (filter.spec.rank() == 2) {
+        filter = reshape(filter, {g.rows.taps, g.columns.taps, 1});
+        if (g.channels > 1) filter.text = call("tile", {filter.text, listText({1, 1, g.channels})});
+    }
+    x = keep("image", x);
+    filter = keep("weights", filter);
+
+    std::string text;
+    if (writer_.isJavaScript()) {
+        text = call("dilation2d", {erode ? call("neg", {x.text}) : x.text,
+                                   erode ? call("reverse", {filter.text, "[0, 1]"}) : filter.text,
+                                   listText({g.rows.stride, g.columns.stride}),
+                                   attrs.is("padding", "same") ? "\"same\"" : "\"valid\"",
+                                   listText({g.rows.dilation, g.columns.dilation})});
+        if (erode) text = call("neg", {text});
+    } else {
+        text = call(
+            "nn." + step.op,
+            {x.text, filter.text, "strides=" + listText({1, g.rows.stride, g.columns.stride, 1}),
+             attrs.is("padding", "same") ? "padding=\"SAME\"" : "padding=\"VALID\"", "data_format=\"NHWC\"",
+             "dilations=" + listText({1, g.rows.dilation, g.columns.dilation, 1})});
+    }
+    Value y = keep("windows", {text, {dtype, layout.nhwc(result.shape)}});
+    if (channelsFirst) y = transpose(y, {0, 3, 1, 2});
+    return cast(reshape(y, result.shape), result.dtype).text;
+}
+
+std::string Dialect::supporting(const Step& step, const Operands& operands, const TensorSpec& result) {
+    const std::string& op = step.op;
+    const auto operand = [&](const std::string& port) { return cast(operands.at(port), result.dtype); };
+    static const std::map<std::string_view, std::string_view> inTfjs{
+        {"add", "add"},    {"subtract", "sub"},    {"multiply", "mul"},
+        {"divide", "div"}, {"minimum", "minimum"}, {"maximum", "maximum"}};
+    if (inTfjs.contains(op)) return call(pick(op, op, inTfjs.at(op)), {operand("x").text, operand("y").text});
+    static const std::map<std::string_view, std::string_view> comparisons{{"greater", "greater"},
+                                                                          {"greater_equal", "greaterEqual"},
+                                                                          {"less", "less"},
+                                                                          {"less_equal", "lessEqual"},
+                                                                          {"equal", "equal"}};
+    if (comparisons.contains(op)) {
+        const DType common = commonDType(operands.at("x").spec, operands.at("y").spec);
+        return call(pick(op, op == "equal" ? "eq" : std::string_view(op), comparisons.at(op)),
+                    {cast(operands.at("x"), common).text, cast(operands.at("y"), common).text});
+    }
+    if (op == "reshape" || op == "expand_dims") return reshape(operand("x"), result.shape).text;
+    if (op == "transpose") {
+        const Attributes attrs = writer_.rulesFor(step, {"perm"});
+        Shape order = axesIn(attrs, "perm", result.rank());
+        if (!attrs.has("perm")) std::ranges::reverse(order);
+        return transpose(operand("x"), order).text;
+    }
+    if (op == "clip") {
+        const Attributes attrs = writer_.rulesFor(step, {"min", "max"});
+        const auto bound = [&](std::string_view name, double otherwise) {
+            return numberText(writer_, attrs.has(name) ? attrs.number(name) : otherwise);
+        };
+        const Value x = cast(operand("x"), isFloat(result.dtype) ? result.dtype : DType::Float64);
+        const std::string text = call(pick("clip_by_value", "clamp", "clipByValue"),
+                                      {x.text, bound("min", -INFINITY), bound("max", INFINITY)});
+        return cast({text, x.spec}, result.dtype).text;
+    }
+
+    writer_.approximate = writer_.approximate || isFloat(result.dtype);
+    if (op == "sqrt" || op == "log" || op == "exp" || op == "sigmoid") {
+        writer_.rulesFor(step, {});
+        return call(op == "log" ? pick("math.log", "log", "log") : op, {operand("x").text});
+    }
+    if (op == "sum" || op == "reduce_max") return reduce(step, operands.at("x"), result);
+    if (op == "grayscale") return grayscale(operand("x"));
+    if (op == "resize_bilinear") return resize(step, operands.at("x"), result);
+    fail("a script cannot repeat {}; export the experiment as .zip instead", op);
+}
+
+Value Dialect::apply(const Step& step, const Operands& operands, DType dtype) {
+    const TensorSpec result{writer_.isJavaScript() ? nearestInTfjs(dtype) : dtype,
+                            writer_.result.reports.at(step.name).spec.shape};
+    if (step.op == "select") return {select(step, operands, result), result};
+    if (step.op == "dilation2d" || step.op == "erosion2d")
+        return {morphology(step, operands, result), result};
+    if (step.op == "where") {
+        const Value& condition = operands.at("condition");
+        return {writer_.isJavaScript() ? "await " + call("whereAsync", {cast(condition, DType::Bool).text})
+                                       : call(pick("where", "nonzero", ""), {condition.text}),
+                result};
+    }
+    if (step.op != "cast") return {supporting(step, operands, result), result};
+
+    const Value& x = operands.at("x");
+    if (result.dtype != dtype || (dtype == DType::String) != (x.spec.dtype == DType::String)) {
+        fail("{} has no cast from {} to {}", writer_.title(), nameOf(x.spec.dtype), nameOf(dtype));
+    }
+    writer_.rulesFor(step, {"to", "type_numbers"});
+    return cast(x, dtype);
+}
+
+} // namespace loupe::scripts

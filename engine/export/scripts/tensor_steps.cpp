@@ -1,0 +1,106 @@
+#include <algorithm>
+#include <utility>
+
+#include "engine/export/scripts/dialect.h"
+#include "engine/graph/history.h"
+#include "engine/ops/tensor_math.h"
+
+namespace loupe::scripts {
+namespace {
+
+/// The steps that carry a gradient are repeated. Whatever else they read goes in as data.
+class Chain {
+public:
+    Chain(Writer& writer, Dialect& dialect, const Reference& wrt, const Value& start)
+        : writer_(writer), dialect_(dialect), values_{{canonical(writer.experiment, wrt), start}} {
+        carried_.insert(values_.begin()->first);
+    }
+
+    void add(const Step& step) {
+        const auto isCarried = [&](const auto& port) {
+            return carries(port.second) && port.first != "condition";
+        };
+        if (!findOp(step.op)->gradient || !std::ranges::any_of(step.inputs, isCarried)) return;
+        Operands operands;
+        for (const auto& [port, source] : step.inputs) operands[port] = valueOf(source);
+        const DType dtype = writer_.result.reports.at(step.name).spec.dtype;
+        const Value value = dialect_.apply(step, operands, step.op == "cast" ? dtype : floatDTypeOf(dtype));
+        values_[{step.name, ""}] = dialect_.keep("t_" + step.name, value);
+        carried_.insert({step.name, ""});
+    }
+
+    bool carries(const Reference& reference) const {
+        return carried_.contains(canonical(writer_.experiment, reference));
+    }
+
+    Value valueOf(const Reference& given) {
+        const Reference reference = canonical(writer_.experiment, given);
+        if (!values_.contains(reference))
+            values_[reference] = dialect_.load("t_" + given.text(), requireTensor(writer_.result, given));
+        return values_[reference];
+    }
+
+private:
+    Writer& writer_;
+    Dialect& dialect_;
+    std::map<Reference, Value> values_;
+    std::set<Reference> carried_;
+};
+
+void writeGradient(Writer& writer, Dialect& dialect, const Step& step) {
+    const Reference& wrt = step.inputs.at("wrt");
+    const Reference& of = step.inputs.at("of");
+    const DType own = writer.atPort(step, "wrt").dtype();
+    if (!isReal(own)) fail("a script cannot repeat a gradient by {}", nameOf(own));
+    if (!isFloat(own))
+        writer.note(fmt::format("{} has no gradient by {}, so the script works in float32.", writer.title(),
+                                nameOf(own)));
+    writer.approximate = true;
+
+    const Value start =
+        dialect.keep("wrt", dialect.cast(dialect.load("x", writer.atPort(step, "wrt")), floatDTypeOf(own)));
+    writer.add(writer.isJavaScript() ? "\nfunction forward(wrt) {" : "\n\ndef forward(wrt):");
+    writer.indent = writer.isJavaScript() ? "  " : "    ";
+    Chain chain(writer, dialect, wrt, start);
+    for (const Step* passed : stepsBetween(writer.experiment, wrt, of)) chain.add(*passed);
+    if (!chain.carries(of))
+        fail("no gradient can pass from {} to {}, so there is nothing to repeat", of.text(), wrt.text());
+    const Value last = chain.valueOf(of);
+    const Value end = dialect.cast(last, floatDTypeOf(last.spec.dtype));
+    writer.add("return " + end.text + (writer.isJavaScript() ? ";" : ""));
+    writer.indent.clear();
+    writer.add(writer.isJavaScript() ? "}\n" : "\n");
+
+    const std::string seed =
+        step.inputs.contains("seed")
+            ? dialect.cast(dialect.load("seed", writer.atPort(step, "seed")), end.spec.dtype).text
+            : "";
+    const std::string shape = listText(end.spec.shape);
+    std::string gradient;
+    if (writer.isJavaScript()) {
+        gradient = fmt::format("tf.grad(forward)(wrt{})",
+                               seed.empty() ? "" : fmt::format(", tf.broadcastTo({}, {})", seed, shape));
+    } else if (writer.is("torch")) {
+        writer.add(fmt::format("y = forward(wrt.requires_grad_())\nif y.requires_grad:\n    y.backward({})",
+                               seed.empty() ? "torch.ones_like(y)" : seed + ".expand_as(y)"));
+        gradient = "(torch.zeros_like(wrt) if wrt.grad is None else wrt.grad)";
+    } else {
+        writer.add("with tf.GradientTape() as tape:\n    tape.watch(wrt)\n    y = forward(wrt)");
+        gradient = fmt::format("tape.gradient(y, wrt, {}unconnected_gradients=\"zero\")",
+                               seed.empty() ? "" : fmt::format("tf.broadcast_to({}, {}), ", seed, shape));
+    }
+    dialect.deliver({gradient, start.spec});
+}
+
+} // namespace
+
+void writeTensorStep(Writer& writer, const Step& step) {
+    Dialect dialect(writer);
+    if (step.op == "gradient") return writeGradient(writer, dialect, step);
+    Operands operands;
+    for (const auto& [port, source] : step.inputs)
+        operands[port] = dialect.load(port, writer.atPort(step, port));
+    dialect.deliver(dialect.apply(step, operands, writer.result.reports.at(step.name).spec.dtype));
+}
+
+} // namespace loupe::scripts

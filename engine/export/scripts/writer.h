@@ -1,0 +1,79 @@
+#pragma once
+
+#include "engine/export/needed_steps.h"
+#include "engine/ops/op.h"
+
+// What the parts of a script share. The rest of the program uses export/script.h.
+namespace loupe::scripts {
+
+/// An expression in the script, and what it holds.
+struct Value {
+    std::string text;
+    TensorSpec spec;
+};
+
+class Writer {
+public:
+    Writer(const Experiment& steps, const RunResult& run, std::string frameworkName)
+        : experiment(steps), result(run), framework(std::move(frameworkName)) {}
+
+    bool is(std::string_view name) const { return framework == name; }
+    bool isJavaScript() const { return is("tfjs"); }
+    std::string title() const { return frameworkTitle(framework); }
+
+    /// A new variable's name, as near to `wish` as the language allows.
+    std::string variable(std::string_view wish);
+    /// Puts a tensor in the script: a NumPy array, with bfloat16 and float8 as float32, or a TF.js tensor.
+    Value data(std::string_view wish, const Tensor& tensor);
+    const Tensor& atPort(const Step& step, const std::string& port) const {
+        return requireTensor(result, step.inputs.at(port));
+    }
+
+    void import(const std::string& line) { imports_.insert(line); }
+    void add(std::string_view lines) { body_.append(indent).append(lines) += '\n'; }
+    void note(const std::string& sentence);
+
+    /// The step's attributes as the framework has them: those in `passed` as set, and the others by its own
+    /// rules. Notes each that differs from the step's.
+    Attributes rulesFor(const Step& step, const Words& passed);
+
+    /// The whole script. Its body has set `theirs`. Large tensors are read from `dataFile`.
+    std::string text(const Step& step, const std::string& dataFile) const;
+    /// Empty if there are no large tensors.
+    std::string dataFileBytes(const ExportControl& control) const;
+
+    const Experiment& experiment;
+    const RunResult& result;
+    const std::string framework;
+    Words notes;
+    /// Goes before each line that is added.
+    std::string indent;
+    /// Sums in another order, and transcendental functions, need not give the same last bits.
+    bool approximate = false;
+
+private:
+    std::string comments(const Step& step, const std::string& dataFile) const;
+
+    std::set<std::string> imports_;
+    std::set<std::string> variables_;
+    std::string definitions_;
+    std::string body_;
+    std::map<std::string, Tensor> large_;
+};
+
+/// "[1, 2]".
+std::string listText(const Shape& numbers);
+std::string numberText(const Writer& writer, double number);
+/// TF.js has four dtypes, and the nearest stands in for any other.
+DType nearestInTfjs(DType dtype);
+
+// Each of these writes code that sets `theirs`, or throws Error.
+
+/// For TensorFlow, PyTorch and TF.js: a step other than nms, or a gradient with all the steps on its path.
+void writeTensorStep(Writer& writer, const Step& step);
+/// For the frameworks that work on NumPy's arrays.
+void writeArrayCast(Writer& writer, const Step& step);
+void writeArrayMorphology(Writer& writer, const Step& step);
+void writeNms(Writer& writer, const Step& step);
+
+} // namespace loupe::scripts
