@@ -19,6 +19,9 @@ const std::vector<Verb>& verbs() {
     static const std::vector<Verb> all{
         {"new", "Start an experiment from files, as dropping them and clicking an op does.", newVerb},
         {"run", "Run an experiment, and check its expect block.", runVerb},
+        {"compare", "Compare with a backend, framework, setting, precision or file.", compareVerb},
+        {"diagnose", "Find the settings that reproduce your own result.", diagnoseVerb},
+        {"shrink", "Reduce a disagreement to the least input that shows it.", shrinkVerb},
         {"explain", "Say why one element or box of a step is what it is.", explainVerb},
         {"info", "Print what a file holds and how it was read.", infoVerb},
         {"export", "Save a picture, data, a script or a bundle.", exportVerb},

@@ -35,8 +35,7 @@ std::vector<BatchFolder> foldersIn(const Words& assignments) {
 }
 
 /// The first run's result, with each step's median time and every run's trace.
-RunResult runRepeatedly(const RunRequest& request, int repeats) {
-    Executor executor;
+RunResult runRepeatedly(Executor& executor, const RunRequest& request, int repeats) {
     RunResult result = executor.run(request);
     std::map<std::string, std::vector<double>> times;
     for (const auto& [name, report] : result.reports) times[name].push_back(report.milliseconds);
@@ -94,8 +93,9 @@ ExitStatus runVerb(Command& command) {
                        options.json);
     }
 
-    const RunResult result = runRepeatedly(request, repeats);
-    RunOutput output{experiment, result, printed};
+    Executor executor;
+    const RunResult result = runRepeatedly(executor, request, repeats);
+    RunOutput output{experiment, result, printed, findingsOf(executor, experiment, request.settings, result)};
     for (const Expectation& expectation : experiment.expectations)
         output.verdicts.push_back(checkExpectation(expectation, result));
     fmt::print("{}", options.json ? output.json() : output.text());

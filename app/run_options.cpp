@@ -37,12 +37,16 @@ RunOptions::RunOptions(Command& command) {
     command.repeated("--input", "NAME=FILE", inputs_, "Read an input from another file.");
     command.repeated("--set", "STEP.ATTR=VALUE", settings_,
                      "Change an attribute, STEP.like, STEP.backend or INPUT.OPTION.");
-    command.repeated("--option", "KEY=VALUE", fileOptions_, "How to read the files of --input.");
+    command.repeated("--option", "KEY=VALUE", fileOptions_, "How to read the files named here.");
     command.flag("--json", json, "Print JSON.");
 }
 
-RunRequest RunOptions::request() const {
-    if (inputs_.empty() && !fileOptions_.empty())
+Settings RunOptions::fileOptions() const {
+    return inputs_.empty() ? parseFileOptions(fileOptions_) : Settings{};
+}
+
+RunRequest RunOptions::request(bool namesFile) const {
+    if (!namesFile && inputs_.empty() && !fileOptions_.empty())
         fail("--option goes with --input; for a file in the experiment, use --set INPUT.OPTION=VALUE");
     Experiment experiment = loadExperiment(experiment_);
     for (const std::string& text : inputs_) {

@@ -28,7 +28,11 @@ public:
     explicit RunOptions(Command& command);
 
     /// Loads the experiment and applies the changes. Nothing is wanted yet.
-    RunRequest request() const;
+    /// With `namesFile`, the verb names a file of its own, which --option is for unless there is an --input.
+    RunRequest request(bool namesFile = false) const;
+    /// For a file that the verb names.
+    Settings fileOptions() const;
+    const std::string& path() const { return experiment_; }
 
     bool json = false;
 

@@ -15,6 +15,19 @@ std::string stepJson(const Report& report) {
                        report.note.empty() ? "" : R"(, "note": )" + jsonString(report.note));
 }
 
+std::string findingJson(const DetailedFinding& finding) {
+    constexpr std::size_t mostPrinted = 20;
+    const std::span elements(finding.elements.data(), std::min(mostPrinted, finding.elements.size()));
+    const std::string fix = finding.fix
+                                ? fmt::format(R"({{"label": {}, "set": {}}})", jsonString(finding.fix->label),
+                                              changesJson(finding.fix->settings))
+                                : "null";
+    return fmt::format(
+        R"({{"code": {}, "step": {}, "message": {}, "count": {}, "tensor": {}, "elements": [{}], "fix": {}}})",
+        jsonString(finding.code), jsonString(finding.step), jsonString(finding.message), finding.count,
+        jsonString(finding.tensor.text()), fmt::join(elements, ", "), fix);
+}
+
 /// One line for each run of the last axis.
 std::string valuesText(const Tensor& tensor) {
     const Index perLine = tensor.rank() == 0 ? 1 : tensor.shape().back();
@@ -30,7 +43,7 @@ std::string valuesText(const Tensor& tensor) {
 } // namespace
 
 std::string RunOutput::json() const {
-    Words tensors, inputs, steps, transfers, findings, expectations;
+    Words tensors, inputs, steps, transfers, problems, expectations;
     const auto add = [](Words& members, std::string_view key, std::string_view value) {
         members.push_back(fmt::format("{}: {}", jsonString(key), value));
     };
@@ -48,10 +61,7 @@ std::string RunOutput::json() const {
                                         jsonString(t.tensor), t.toHost ? "host" : "device", t.bytes,
                                         t.neededBy.empty() ? "null" : jsonString(t.neededBy)));
     }
-    for (const Finding& f : result.findings) {
-        findings.push_back(fmt::format(R"({{"code": {}, "step": {}, "message": {}}})", jsonString(f.code),
-                                       jsonString(f.step), jsonString(f.message)));
-    }
+    for (const DetailedFinding& finding : findings) problems.push_back(findingJson(finding));
     for (std::size_t i = 0; i < verdicts.size(); ++i) {
         add(expectations, experiment.expectations[i].of.text(),
             verdicts[i].empty() ? R"({"holds": true})"
@@ -62,7 +72,7 @@ std::string RunOutput::json() const {
     return fmt::format(
         "{{\"tensors\": {{{}}},\n \"inputs\": {{{}}},\n \"steps\": {{{}}},\n \"transfers\": [{}],\n "
         "\"findings\": [{}],\n \"expect\": {{{}}}}}\n",
-        lines(tensors), lines(inputs), lines(steps), lines(transfers), lines(findings), lines(expectations));
+        lines(tensors), lines(inputs), lines(steps), lines(transfers), lines(problems), lines(expectations));
 }
 
 std::string RunOutput::text() const {
@@ -83,8 +93,11 @@ std::string RunOutput::text() const {
         text += fmt::format("read-back: {} needed {} on the host ({})\n", transfer.neededBy, transfer.tensor,
                             counted(transfer.bytes, "byte"));
     }
-    for (const Finding& finding : result.findings)
+    for (const DetailedFinding& finding : findings) {
         text += fmt::format("finding: {}: {} [{}]\n", finding.step, finding.message, finding.code);
+        if (finding.fix)
+            text += fmt::format("  {}: {}\n", finding.fix->label, changesAsFlags(finding.fix->settings));
+    }
     for (std::size_t i = 0; i < verdicts.size(); ++i) {
         if (!verdicts[i].empty())
             text += fmt::format("expect {} fails: {}\n", experiment.expectations[i].of.text(), verdicts[i]);

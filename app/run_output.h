@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/runtime/run_result.h"
+#include "engine/analysis/findings/findings.h"
 
 // What `run` prints.
 namespace loupe {
@@ -9,6 +9,7 @@ struct RunOutput {
     const Experiment& experiment;
     const RunResult& result;
     std::vector<Reference> printed;
+    std::vector<DetailedFinding> findings;
     /// For each expectation, why it fails, or empty.
     Words verdicts;
 

@@ -180,6 +180,34 @@ private slots:
         QVERIFY(!run({"run", coins}).out.contains("boxes-without-scores"));
     }
 
+    void aDisagreementIsComparedDiagnosedAndShrunk() {
+        const QString sample = SOURCE_DIR "/datasets/tfjs-and-torch.loupe.json";
+        const Outcome ran = run({"run", sample, "--repeat", "2", "--json", "--save", "in_tfjs=theirs.npy",
+                                 "--save", "in_torch=ours.npy"});
+        QCOMPARE(ran.json()["findings"].toArray().size(), 2);
+        QCOMPARE(ran.json()["findings"][0]["code"], "nms-on-threshold");
+
+        QCOMPARE(run({"compare", sample, "--with", "reference"}).status, 0);
+        QCOMPARE(run({"compare", "ours.npy", "ours.npy"}).status, 0);
+        QCOMPARE(run({"compare", "ours.npy", "theirs.npy"}).status, 1);
+        QCOMPARE(run({"compare", sample, "--with", "all", "--json"}).json()["differs"], true);
+        const Outcome compared = run({"compare", sample, "--with", "tfjs", "--json"});
+        QCOMPARE(compared.status, 1);
+        QCOMPARE(compared.messages, "");
+        QCOMPARE(compared.json()["first"]["step"], "in_torch");
+        QCOMPARE(compared.json()["first"]["there"]["value"], "suppressed");
+
+        QCOMPARE(run({"diagnose", sample, "in_torch", "theirs.npy", "--json"})
+                     .json()["matches"][0]["set"]["in_torch.like"],
+                 "tfjs");
+        QCOMPARE(run({"diagnose", sample, "raw.scores", "theirs.npy"}).status, 1);
+
+        QCOMPARE(run({"shrink", sample, "in_torch", "--with", "torch", "-o", "small.loupe.json"}).status, 2);
+        QVERIFY(!QFile::exists(folder_.filePath("small.loupe.json")));
+        QCOMPARE(run({"shrink", sample, "in_torch", "--with", "tfjs", "-o", "small.loupe.json"}).status, 0);
+        QCOMPARE(run({"compare", "small.loupe.json", "--with", "tfjs"}).status, 1);
+    }
+
     void savedTensorLoadsAsAnInput() {
         QCOMPARE(run({"run", coins, "--save", "grown=grown.npy"}).status, 0);
         const QJsonValue fromFile =

@@ -1,0 +1,71 @@
+#include "engine/analysis/compare/compare.h"
+
+#include "app/cause_options.h"
+#include "app/run_options.h"
+#include "app/verbs.h"
+#include "engine/graph/experiment_file.h"
+
+namespace loupe {
+namespace {
+
+ExitStatus report(const Comparison& comparison, bool json) {
+    fmt::print("{}", json ? comparisonJson(comparison) : comparisonText(comparison));
+    std::fflush(stdout);
+    for (const StepComparison& step : comparison.steps) {
+        if (!step.error.empty()) printMessage(fmt::format("{} failed {}", step.reference.text(), step.error));
+    }
+    return comparison.failed() ? Failed : comparison.differs ? Differs : Fine;
+}
+
+/// Options that only one of the two files has a use for go to that one.
+Source sourceAt(const std::string& path, const Settings& options, bool mayGoWithout) {
+    Source source{std::filesystem::absolute(path), options};
+    try {
+        if (mayGoWithout && !options.empty()) loadFile(source.file, options);
+    } catch (const Error&) {
+        source.options.clear();
+    }
+    return source;
+}
+
+} // namespace
+
+ExitStatus compareVerb(Command& command) {
+    RunOptions options(command);
+    std::string second;
+    Words withs;
+    command.positional(
+        "REF", second,
+        "Compare only this and what leads to it. Or two tensor files, in place of EXPERIMENT and REF.",
+        false);
+    command.repeated("--with", "WHAT", withs,
+                     "A backend; a framework, default or all; float16, bfloat16 or int8; STEP.ATTR=VALUE, "
+                     "which repeats; or a file.");
+    const ToleranceOptions tolerances(command);
+    command.parse();
+
+    if (withs.empty() && !second.empty() && !isExperimentFile(options.path())) {
+        const Settings fileOptions = options.fileOptions();
+        const Source here = sourceAt(options.path(), fileOptions, true);
+        const Source there = sourceAt(second, fileOptions, !here.options.empty());
+        return report(compareFiles(here, there, tolerances.tolerance()), options.json);
+    }
+    const bool wantsTable = withs == Words{"all"};
+    const Rival rival = wantsTable ? Rival{} : rivalFrom(withs);
+    const bool isFile = rival.kind == Rival::Kind::File;
+    const RunRequest run = options.request(isFile);
+    CompareRequest request{run.experiment, run.settings, rival, {}, tolerances.tolerance()};
+    if (isFile) request.rival.file.options = options.fileOptions();
+    if (!second.empty()) request.reference = Reference::parse(second);
+
+    Executor executor;
+    if (!wantsTable) {
+        const Comparison comparison = compare(executor, request, ProgressLine("comparing").control());
+        return report(comparison, options.json);
+    }
+    const FrameworkTable table = compareFrameworks(executor, request, ProgressLine("comparing").control());
+    fmt::print("{}", options.json ? frameworkTableJson(table) : frameworkTableText(table));
+    return table.groups > 1 ? Differs : Fine;
+}
+
+} // namespace loupe

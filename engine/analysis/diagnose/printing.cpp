@@ -1,0 +1,54 @@
+#include <fmt/format.h>
+
+#include "engine/analysis/diagnose/diagnose.h"
+#include "engine/io/json.h"
+
+// A diagnosis for a terminal and for a script.
+namespace loupe {
+namespace {
+
+std::string matchText(const DiagnosisMatch& match) {
+    return fmt::format("\n{}\n  {}\n",
+                       match.settings.empty() ? "(no change)" : changesAsFlags(match.settings),
+                       match.because);
+}
+
+std::string matchJson(const DiagnosisMatch& match) {
+    return fmt::format(R"({{"set": {}, "because": {}}})", changesJson(match.settings),
+                       jsonString(match.because));
+}
+
+} // namespace
+
+std::string Diagnosis::headline() const {
+    if (cannotTellApart())
+        return fmt::format("{} settings reproduce your result, and this input cannot tell them apart.",
+                           matches.size());
+    if (!matches.empty())
+        return matches[0].settings.empty() ? "Your result is this experiment's."
+                                           : "One setting reproduces your result.";
+    return fmt::format("Nothing matches your result, in {}{}. This came nearest:", counted(trials, "trial"),
+                       triedAllPairs ? "" : "; there were too many pairs of rules to try on this input");
+}
+
+std::string diagnosisText(const Diagnosis& diagnosis) {
+    std::string text = diagnosis.headline() + '\n';
+    for (const DiagnosisMatch& match : diagnosis.matches) text += matchText(match);
+    if (diagnosis.nearest) text += matchText(*diagnosis.nearest);
+    for (const std::string& note : diagnosis.notes) text += fmt::format("\nnote: {}\n", note);
+    return text;
+}
+
+std::string diagnosisJson(const Diagnosis& diagnosis) {
+    Words matches, notes;
+    for (const DiagnosisMatch& match : diagnosis.matches) matches.push_back(matchJson(match));
+    for (const std::string& note : diagnosis.notes) notes.push_back(jsonString(note));
+    return fmt::format(
+        "{{\"matches\": [{}],\n \"nearest\": {},\n \"message\": {},\n \"cannot_tell_apart\": {}, \"trials\": "
+        "{}, \"tried_all_pairs\": {}, \"notes\": [{}]}}\n",
+        fmt::join(matches, ",\n  "), diagnosis.nearest ? matchJson(*diagnosis.nearest) : "null",
+        jsonString(diagnosis.headline()), diagnosis.cannotTellApart(), diagnosis.trials,
+        diagnosis.triedAllPairs, fmt::join(notes, ", "));
+}
+
+} // namespace loupe

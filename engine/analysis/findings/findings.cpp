@@ -1,0 +1,143 @@
+#include <algorithm>
+#include <set>
+
+#include "engine/analysis/findings/inspection.h"
+#include "engine/graph/history.h"
+
+namespace loupe {
+namespace {
+
+using Check = void (*)(const Inspection&);
+
+bool passesNarrowFloats(const Experiment& experiment, const Step& gradient, const RunResult& run) {
+    const auto isNarrow = [&](const Step* step) {
+        return isNarrowFloat(run.reports.at(step->name).spec.dtype);
+    };
+    return isNarrow(&gradient) ||
+           std::ranges::any_of(stepsBetween(experiment, gradient.inputs.at("wrt"), gradient.inputs.at("of")),
+                               isNarrow);
+}
+
+/// Null where the dtypes alone show that there is nothing to find, so that no tensor is read back for it.
+Check checkFor(const Experiment& experiment, const Step& step, const RunResult& run) {
+    const Report& report = run.reports.at(step.name);
+    if (!report.error.empty()) return nullptr;
+    if (step.op == "nms") return inspectBoxes;
+    if (step.op == "dilation2d" || step.op == "erosion2d") return inspectWindows;
+    if (step.op == "select") return inspectSelect;
+    if (step.op == "gradient") return passesNarrowFloats(experiment, step, run) ? inspectGradient : nullptr;
+    if (step.op != "cast") return nullptr;
+    const Reference& x = step.inputs.at("x");
+    return x.output.empty() && isLossless(run.reports.at(x.name).spec.dtype, report.spec.dtype) ? nullptr
+                                                                                                : inspectCast;
+}
+
+std::optional<FindingFix> fixForStoppedGradient(const Experiment& experiment, const Step& gradient,
+                                                const RunResult& run) {
+    FindingFix fix{"Let the gradient pass straight through"};
+    for (const Step* step : stepsBetween(experiment, gradient.inputs.at("wrt"), gradient.inputs.at("of"))) {
+        const DType dtype = run.reports.at(step->name).spec.dtype;
+        const Attributes attrs = attributesOf(*step);
+        if (attrs.has("straight_through") && !attrs.flag("straight_through") && isReal(dtype) &&
+            !isFloat(dtype))
+            fix.settings.push_back({step->name + ".straight_through", "true"});
+    }
+    return fix.settings.empty() ? std::nullopt : std::optional(fix);
+}
+
+/// Pins the small steps that make a tensor to cpu, so that it never leaves the host.
+std::optional<FindingFix> fixForReadBack(const Experiment& experiment, const std::string& name,
+                                         const RunResult& run) {
+    FindingFix fix{"Work it out on cpu"};
+    std::set<std::string> needed{name};
+    for (auto step = experiment.steps.rbegin(); step != experiment.steps.rend(); ++step) {
+        if (!needed.contains(step->name) || step->op == "shape") continue;
+        if (elementCount(run.reports.at(step->name).spec.shape) > RunSettings{}.forward) return std::nullopt;
+        fix.settings.push_back({step->name + ".backend", "cpu"});
+        for (const auto& [port, source] : step->inputs) needed.insert(source.name);
+    }
+    return fix.settings.empty() ? std::nullopt : std::optional(fix);
+}
+
+void addReadBacks(std::vector<DetailedFinding>& findings, const Experiment& experiment,
+                  const RunResult& run) {
+    std::set<std::string> told;
+    for (const Transfer& transfer : run.transfers) {
+        const Reference tensor = Reference::parse(transfer.tensor);
+        // What a step reads back of its own making is part of running it.
+        if (!transfer.toHost || transfer.neededBy.empty() || tensor.name == transfer.neededBy ||
+            !told.insert(transfer.neededBy).second)
+            continue;
+        findings.push_back(
+            {{"read-back", transfer.neededBy,
+              fmt::format("It needed {} on the host ({}), so the device had to stop in mid-pipeline.",
+                          transfer.tensor, counted(transfer.bytes, "byte"))},
+             1,
+             tensor,
+             {},
+             fixForReadBack(experiment, tensor.name, run)});
+    }
+}
+
+} // namespace
+
+Tensor Inspection::rerun(const std::string& output, const Settings& changes) const {
+    RunRequest request{.settings = {.threads = settings.threads}, .wanted = {{"step", output}}};
+    Step& alone = request.experiment.steps.emplace_back(Step{"step", step.op, {}, changes, step.like});
+    alone.attrs.insert(step.attrs.begin(), step.attrs.end());
+    for (const auto& [port, source] : step.inputs) {
+        request.experiment.inputs.push_back({port, {.literal = input(port)}});
+        alone.inputs[port] = {port};
+    }
+    return requireTensor(request.experiment, executor.run(request, stop), request.wanted[0]);
+}
+
+DetailedFinding& Inspection::raise(std::string code, const Hits& hits, std::string message) const {
+    return findings.emplace_back(DetailedFinding{
+        {std::move(code), step.name, std::move(message)}, hits.count, {step.name}, hits.first});
+}
+
+FindingFix Inspection::fix(std::string label, std::string_view attribute, std::string value) const {
+    return {std::move(label), {{fmt::format("{}.{}", step.name, attribute), std::move(value)}}};
+}
+
+std::vector<DetailedFinding> findingsOf(Executor& executor, const Experiment& experiment,
+                                        const RunSettings& settings, const RunResult& run,
+                                        const std::stop_token& stop) {
+    std::vector<DetailedFinding> findings;
+    for (const Finding& finding : run.findings) {
+        findings.push_back({finding, 1, {finding.step}});
+        if (finding.code == "gradient-stopped")
+            findings.back().fix = fixForStoppedGradient(experiment, *experiment.findStep(finding.step), run);
+    }
+    addReadBacks(findings, experiment, run);
+
+    RunRequest request{experiment, settings};
+    std::vector<std::pair<const Step*, Check>> checks;
+    for (const Step& step : experiment.steps) {
+        const Check check = checkFor(experiment, step, run);
+        if (!check) continue;
+        checks.emplace_back(&step, check);
+        request.wanted.push_back({step.name});
+        for (const auto& [port, source] : step.inputs) request.wanted.push_back(source);
+    }
+    const RunResult tensors = checks.empty() ? RunResult{} : executor.run(request, stop);
+    for (const auto& [step, check] : checks) {
+        // A file may have changed since the run, or memory run out: the run's own errors say so next time.
+        const auto isThere = [&](const auto& input) { return tensors.find(input.second) != nullptr; };
+        if (!tensors.find({step->name}) || !std::ranges::all_of(step->inputs, isThere)) continue;
+        try {
+            check({executor, experiment, settings, tensors, stop, *step, attributesOf(*step), findings});
+        } catch (const Error&) {
+            continue;
+        }
+    }
+
+    std::map<std::string, std::size_t> places;
+    for (const Step& step : experiment.steps) places.emplace(step.name, places.size());
+    std::ranges::stable_sort(findings, {},
+                             [&](const DetailedFinding& finding) { return places[finding.step]; });
+    return findings;
+}
+
+} // namespace loupe
