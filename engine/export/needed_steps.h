@@ -25,7 +25,11 @@ inline RunResult runNeededSteps(RunRequest request, const ExportControl& control
 inline const Tensor& requireTensor(const RunResult& result, const Reference& reference) {
     if (const Tensor* tensor = result.find(reference)) return *tensor;
     const auto why = result.missing.find(reference);
-    fail("{}: {}", reference.text(), why == result.missing.end() ? "it was not computed" : why->second);
+    std::string reason = why == result.missing.end() ? "it was not computed" : why->second;
+    for (const auto& [name, report] : result.reports) {
+        if (reason == fmt::format("needs {}, which failed", name)) reason += ": " + report.error;
+    }
+    fail("{}: {}", reference.text(), reason);
 }
 
 } // namespace loupe

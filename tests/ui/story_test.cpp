@@ -5,7 +5,10 @@
 #include <QPushButton>
 #include <QSlider>
 #include <QTableView>
+#include <future>
 
+#include "engine/export/bundle.h"
+#include "engine/graph/experiment_file.h"
 #include "engine/runtime/ui_thread.h"
 #include "tests/ui/driver.h"
 #include "ui/views/canvas.h"
@@ -257,6 +260,20 @@ private slots:
         user.answerFileDialog(user.pathOf("kept.loupe.json"));
         QVERIFY(!user.window.isVisible());
         QVERIFY(QFile::exists(user.pathOf("kept.loupe.json")));
+    }
+
+    void bundleOpensAndIsNeverSavedOver() {
+        Driver user;
+        const QString bundle = user.pathOf("coins.zip");
+        std::async(std::launch::async, [&] {
+            exportBundle(loadExperiment(SOURCE_DIR "/datasets/coins.loupe.json"), {}, bundle.toStdString());
+        }).get();
+        user.drop({bundle});
+        QVERIFY(user.cardText("photo").contains("303×384"));
+        user.trigger("save");
+        user.answerFileDialog(user.pathOf("copy.loupe.json"));
+        Driver::waitFor([&] { return QFile::exists(user.pathOf("copy.loupe.json")); }, "the saved copy");
+        QVERIFY(isBundle(bundle.toStdString()));
     }
 
     void everyOpStartsWithSomethingToShow() {

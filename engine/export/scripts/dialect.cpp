@@ -134,8 +134,11 @@ std::string Dialect::grayscale(const Value& x) {
 /// A mask becomes weights of 0 and −∞.
 Value Dialect::weightsOf(const Step& step, const Value& filter, DType dtype) {
     if (writer_.atPort(step, "filter").dtype() != DType::Bool) return cast(filter, dtype);
+    // A mask that is differentiated comes as floats, and its zeros must carry the gradient.
+    const std::string zeros =
+        filter.spec.dtype == DType::Bool ? "0.0" : call(pick("subtract", "", "sub"), {filter.text, "1.0"});
     const std::string weights =
-        call("where", {cast(filter, DType::Bool).text, "0.0", numberText(writer_, -INFINITY)});
+        call("where", {cast(filter, DType::Bool).text, zeros, numberText(writer_, -INFINITY)});
     return cast({weights, {DType::Float32, filter.spec.shape}}, dtype);
 }
 

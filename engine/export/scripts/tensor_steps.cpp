@@ -24,6 +24,8 @@ public:
         Operands operands;
         for (const auto& [port, source] : step.inputs) operands[port] = valueOf(source);
         const DType dtype = writer_.result.reports.at(step.name).spec.dtype;
+        if (writer_.isJavaScript() && step.op == "cast" && !isFloat(dtype))
+            writer_.note("TF.js lets a gradient through a cast to an integer, as straight_through does.");
         const Value value = dialect_.apply(step, operands, step.op == "cast" ? dtype : floatDTypeOf(dtype));
         values_[{step.name, ""}] = dialect_.keep("t_" + step.name, value);
         carried_.insert({step.name, ""});

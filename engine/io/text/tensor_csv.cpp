@@ -91,12 +91,13 @@ private:
         for (bool quoted = false;; ++at_) {
             const std::string_view cell = readCell(quoted);
             cells_.push_back(strings ? cell : trimmed(cell));
-            if (!cells_.back().empty() || (quoted && strings)) filled = cells_.size() - first;
+            const std::size_t count = cells_.size() - first;
+            if (!cells_.back().empty() || (quoted && strings && count <= width_)) filled = count;
             if (atLineEnd()) break;
         }
         if (at_ != end_ && *at_++ == '\r' && at_ != end_ && *at_ == '\n') ++at_;
         ++line_;
-        if (!strings && cells_[first].starts_with('#')) filled = 0;
+        if (!strings && cells_[first].starts_with("# ")) filled = 0;
         if (filled > width_ || (filled > 0 && cells_.size() - first < width_)) {
             fail("line {} has {}, but the shape in the comment above needs {}", line,
                  counted(Index(filled), "field"), width_);
