@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <set>
 
 #include "engine/io/folder.h"
 #include "engine/ops/op.h"
@@ -74,14 +75,14 @@ std::vector<fs::path> foldersOfLabels(const fs::path& given) {
 
 Companions::Companions(const BatchRequest& request, FileCache& files) : request_(request), files_(files) {
     if (request.each.empty()) fail("there is no folder to go through");
+    std::set<fs::path> stems;
+    for (const fs::path& image : imagesInFolder(request.each[0].folder))
+        stems.insert({image.stem(), image.filename()});
     for (const auto& [input, folder] : request.each) {
         if (!request.experiment.findInput(input))
             throw Error(unknownWord("input", input, namesOf(request.experiment.inputs)));
         if (std::ranges::count(request.each, input, &BatchFolder::input) > 1)
             fail("input \"{}\" is given two folders", input);
-        std::set<fs::path> stems;
-        for (const fs::path& image : imagesInFolder(request.each[0].folder))
-            stems.insert({image.stem(), image.filename()});
         for (const fs::path& table : filesEndingIn(folder, {".csv", ".json"})) {
             constexpr std::size_t mostTried = 4;
             if (!stems.contains(table.stem()) && !table.string().ends_with(".loupe.json") &&
