@@ -200,6 +200,8 @@ private slots:
         QCOMPARE(run({"diagnose", sample, "in_torch", "theirs.npy", "--json"})
                      .json()["matches"][0]["set"]["in_torch.like"],
                  "tfjs");
+        QCOMPARE(run({"export", sample, "in_tfjs", "-o", "fates.csv"}).status, 0);
+        QVERIFY(run({"diagnose", sample, "in_torch", "fates.csv"}).out.contains("--set in_torch.like=tfjs"));
         QCOMPARE(run({"diagnose", sample, "raw.scores", "theirs.npy"}).status, 1);
 
         QCOMPARE(run({"shrink", sample, "in_torch", "--with", "torch", "-o", "small.loupe.json"}).status, 2);

@@ -193,6 +193,19 @@ private slots:
         QVERIFY(qt(none.nearest->because).contains("1 only here"));
     }
 
+    void diagnoseStartsFromAStepThatFails() {
+        Pipeline p;
+        p.input("c", Bool, {2}, {0, 1})
+            .input("x", Int32, {2, 3}, {1, 2, 3, 4, 5, 6})
+            .input("zero", Int32, {}, {0});
+        p.step("y", "select", {{"condition", "c"}, {"x", "x"}, {"y", "zero"}});
+        QCOMPARE(firstMatch(diagnosed(p, "y", Tensor::ofNumbers(Int32, {2, 3}, {0, 0, 0, 4, 5, 6}))),
+                 R"({"y.broadcast": "rows"})");
+        QVERIFY(errorOf([] {
+                    diagnosed(changed(onThreshold(), "kept.iou_threshold=7"), "kept", {});
+                }).startsWith("step \"kept\": iou_threshold must be"));
+    }
+
     void keptBoxesMayComeInAnyForm() {
         for (const Tensor& theirs : {
                  Tensor::ofNumbers(Int32, {3}, {1, 0, 3}),
@@ -221,9 +234,9 @@ private slots:
                       "kept.iou_threshold=0.437", "kept.score_threshold=0.31", "kept.max_output_size=17",
                       "kept.inclusive_sizes=true,kept.ignore_classes=true",
                       "kept.iou_threshold=0.3,kept.score_threshold=0.4"});
-        rows("kept.boxes",
-             {"kept.coordinate_scale=0.0015625", "kept.coordinate_shift=-1", "kept.kept_box_format=yxyx",
-              "kept.coordinate_scale=0.5,kept.coordinate_shift_y=80,kept.ignore_classes=true"});
+        rows("kept.boxes", {"kept.coordinate_scale=0.0015625", "kept.coordinate_shift=-1",
+                            "kept.box_format=xywh,kept.kept_box_format=xyxy", "kept.kept_box_format=yxyx",
+                            "kept.coordinate_scale=0.5,kept.coordinate_shift_y=80,kept.ignore_classes=true"});
         rows("y", {"y.reverse_filter=true", "y.window_shift=[-1,0]", "y.filter_use=mask", "y.filter_use=flat",
                    "y.transpose_filter=true", "y.reverse_axis=2", "y.permute_axes=[2,0,1]",
                    "y.border=mirror,y.permute_axes=[1,0,2]"});

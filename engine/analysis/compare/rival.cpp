@@ -38,6 +38,8 @@ void moveToBackend(Side& side, const std::string& backend) {
         if (const std::string problem = findDevices().whyNot(side.settings.device); !problem.empty())
             fail("cannot run on opencl: {}", problem);
     }
+    if (side.settings.backend == backend)
+        side.notes.push_back(fmt::format("The experiment itself runs on {} too.", backend));
     // Forwarded or pinned steps would only be compared with themselves.
     side.settings.backend = backend;
     side.settings.forward = 0;

@@ -1,7 +1,11 @@
 #include "engine/analysis/compare/their_result.h"
 
-#include <algorithm>
+#include <fmt/format.h>
 
+#include <algorithm>
+#include <sstream>
+
+#include "engine/analysis/box_facts.h"
 #include "engine/analysis/statistics.h"
 #include "engine/graph/written_boxes.h"
 #include "engine/io/read_file.h"
@@ -35,6 +39,31 @@ std::optional<Tensor> asTable(const Source& source, const std::stop_token& stop)
     } catch (const Error&) {
         return std::nullopt;
     }
+}
+
+/// An exported table has a row for every candidate, of which only some were kept.
+std::optional<Tensor> keptRowsOf(const Source& source, const std::stop_token& stop) {
+    if (source.literal || !source.options.empty()) return std::nullopt;
+    const std::string head = InputFile(source.file).head(1024);
+    std::istringstream header(head.substr(0, head.find_first_of("\r\n")));
+    Words columns;
+    for (std::string name; std::getline(header, name, ',');) {
+        const bool isCorner = name == "x1" || name == "y1" || name == "x2" || name == "y2";
+        columns.push_back(isCorner ? name : name == "fate" ? "class" : "-");
+    }
+    if (std::ranges::count(columns, "class") != 1 ||
+        std::ssize(columns) - std::ranges::count(columns, "-") != 5)
+        return std::nullopt;
+    const LoadedFile file =
+        loadFile(source.file,
+                 {{"columns", fmt::format("{}", fmt::join(columns, ","))}, {"class_names", true}}, {stop});
+    std::vector<double> corners;
+    for (Index box = 0; box < file.classes.size(); ++box) {
+        const auto fate = file.classNames.find(file.classes.values<Index>()[box]);
+        if (fate == file.classNames.end() || fate->second != fateName(BoxFate::Kept)) continue;
+        for (const float corner : file.tensor.values<float>().subspan(4 * box, 4)) corners.push_back(corner);
+    }
+    return Tensor::ofNumbers(DType::Float32, {std::ssize(corners) / 4, 4}, corners);
 }
 
 const Step* keepingStep(const Experiment& experiment, const Reference& reference) {
@@ -113,6 +142,7 @@ TheirResult::TheirResult(const Source& source, const Experiment& experiment, con
         const Tensor& scores = ours.tensors.at(nms_->inputs.at("scores"));
         format_ = keptFormatOf(*nms_);
         const bool pads = attrs.flag("pad_to_max_output_size");
+        if (isBoxFile) tensor_ = keptRowsOf(source, stop_).value_or(tensor_);
         if (!isBoxFile && reference.output.empty()) readIndices(tensor_, scores, pads);
         readCoordinates(tensor_, isBoxFile ? "xyxy" : format_);
         if (table) readIndices(*table, scores, pads);

@@ -330,11 +330,44 @@ private:
     Diagnosis result_;
 };
 
+/// If a step fails, as a select does whose condition fits only the rows: each rule that makes it run.
+Suspects mendsFor(const DiagnoseRequest& request, const std::stop_token& stop) {
+    const Experiment experiment = leadingTo(request.experiment, request.reference.name);
+    Executor executor;
+    const RunResult result = executor.run({experiment, request.settings}, stop);
+    const auto failed = std::ranges::find_if(
+        experiment.steps, [&](const Step& step) { return !result.reports.at(step.name).error.empty(); });
+    if (failed == experiment.steps.end()) return {};
+    Suspects mends =
+        within(fmt::format("step \"{}\"", failed->name), [&] { return declaredSuspects(*failed); });
+    std::erase_if(mends, [&](const SettingChanges& mend) {
+        return !executor.run({withSettings(experiment, mend), request.settings, {request.reference}}, stop)
+                    .missing.empty();
+    });
+    return mends;
+}
+
 } // namespace
 
 Diagnosis diagnose(const DiagnoseRequest& request, const WorkControl& control) {
     validate(request.experiment, request.reference);
-    return Search(request, control).run();
+    std::optional<Diagnosis> nearest;
+    for (const SettingChanges& mend : mendsFor(request, control.stop)) {
+        DiagnoseRequest mended = request;
+        mended.experiment = withSettings(request.experiment, mend);
+        Diagnosis result = Search(mended, control).run();
+        const std::string sentence =
+            fmt::format("Your code {}, without which {} fails.", ruleClause(mended.experiment, mend[0]),
+                        Reference::parse(mend[0].target).name);
+        for (DiagnosisMatch& match : result.matches) {
+            match.because = match.settings.empty() ? sentence : sentence + ' ' + match.because;
+            match.settings.insert(match.settings.begin(), mend[0]);
+        }
+        if (!result.matches.empty()) return result;
+        result.nearest->settings.insert(result.nearest->settings.begin(), mend[0]);
+        if (!nearest) nearest = std::move(result);
+    }
+    return nearest ? *nearest : Search(request, control).run();
 }
 
 } // namespace loupe

@@ -55,10 +55,22 @@ void addWindowRules(Suspects& suspects, const Step& step) {
 }
 
 void addBoxRules(Suspects& suspects, const Step& step, const Evidence& evidence) {
-    addValues(suspects, step, "soft_nms_sigma", {"0", "0.5", "0.25", "0.1", "1"});
     if (step.inputs.contains("classes")) addValues(suspects, step, "class_offset", {"7680", "4096"});
     const Tensor* boxes = evidence.ours.find(step.inputs.at("boxes"));
     if (!boxes) return;
+    // Soft-NMS takes quadratic time.
+    constexpr Index mostSoftBoxes = 2000;
+    addValues(suspects, step, "soft_nms_sigma",
+              boxes->size() > 4 * mostSoftBoxes ? Words{"0"} : Words{"0", "0.5", "0.25", "0.1", "1"});
+    // Code that reads boxes in another format may well give them back converted.
+    const bool hasCoordinates =
+        std::ranges::count(evidence.theirs.boxReadings(), true, &TheirResult::BoxReading::byCoordinates) > 0;
+    for (const char* format : {"xyxy", "xywh", "cxcywh", "yxyx"}) {
+        if (hasCoordinates && step.name == evidence.reference.name &&
+            !attributesOf(step).is("box_format", format))
+            suspects.push_back({change(step, "box_format", format),
+                                change(step, "kept_box_format", evidence.theirs.boxFormat())});
+    }
     // An IoU feels these only through rounding, sizes that are +1, or a class offset.
     const double extent = statisticsOf(*boxes).highest;
     addValues(suspects, step, "coordinate_scale",
@@ -143,6 +155,12 @@ Suspects frameworkSuspects(const Experiment& experiment) {
         if (all.size() > 1) together.push_back(all);
     }
     suspects.insert(suspects.end(), together.begin(), together.end());
+    return suspects;
+}
+
+Suspects declaredSuspects(const Step& step) {
+    Suspects suspects;
+    addDeclaredRules(suspects, step);
     return suspects;
 }
 

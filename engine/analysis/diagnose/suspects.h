@@ -17,6 +17,8 @@ struct Evidence {
 
 /// Each framework that would change a step, for that step and then for all at once.
 Suspects frameworkSuspects(const Experiment& experiment);
+/// Each other value of the step's flags and choices. It needs no run.
+Suspects declaredSuspects(const Step& step);
 /// One attribute or file option each.
 Suspects ruleSuspects(const Evidence& evidence);
 /// The limits and the score threshold that their count and their lowest score point to.
