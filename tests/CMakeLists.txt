@@ -28,3 +28,7 @@ target_compile_definitions(app_cli PRIVATE PROGRAM="$<TARGET_FILE:tensorloupe>")
 add_library(ui_driver STATIC ui/driver.cpp)
 target_link_libraries(ui_driver PUBLIC loupe_ui Qt6::Test)
 add_suites(ui ui_driver)
+
+add_executable(screenshots ui/screenshots.cpp)
+target_link_libraries(screenshots PRIVATE ui_driver)
+target_compile_definitions(screenshots PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")

@@ -66,11 +66,6 @@ int showWindow(const Words& files, const RunSettings& settings, bool backendChos
     return status;
 }
 
-const Words& viewNames() {
-    static const Words inTheOrderOfViewKind{"before-after", "output", "why", "gradient"};
-    return inTheOrderOfViewKind;
-}
-
 void exportPicture(const Experiment& experiment, const RunSettings& settings, const PictureRequest& request,
                    const std::filesystem::path& path) {
     const auto named = std::ranges::find(viewNames(), request.view);

@@ -4,14 +4,11 @@
 #include <QDropEvent>
 #include <QLineEdit>
 #include <QPushButton>
-#include <QScrollArea>
 #include <QSettings>
 #include <QSplitter>
 #include <QStackedWidget>
 
-#include "engine/graph/edits.h"
-#include "engine/graph/recipes.h"
-#include "ui/menus.h"
+#include "ui/menus/menu_builder.h"
 #include "ui/panels/bottom_panel.h"
 #include "ui/panels/card_list.h"
 #include "ui/panels/parameter_form.h"
@@ -71,6 +68,7 @@ MainWindow::MainWindow(RunnerOptions options, const std::filesystem::path& sampl
     connect(&viewer_->canvas(), &Canvas::readoutChanged, status, &StatusLine::showReadout);
     connect(&files_, &FileCommands::wrote, status, &StatusLine::showReadout);
     connect(&files_, &FileCommands::failed, this, &MainWindow::showNotice);
+    connect(&document_, &Document::refused, this, &MainWindow::showNotice);
     connect(&importer_, &Importer::failed, this, &MainWindow::showNotice);
     connect(&presenter_, &Presenter::failed, this, &MainWindow::showNotice);
     connect(&document_.runner(), &Runner::failed, this, &MainWindow::showNotice);
@@ -107,8 +105,9 @@ QWidget* MainWindow::makeWorkspace() {
     cards_ = new CardList(document_, presenter_);
     viewer_ = new Viewer(document_, presenter_);
     dropTargets_ = new DropTargets(viewer_);
-    QSplitter* centre =
-        makeSplitter(Qt::Vertical, {viewer_, new BottomPanel(document_, presenter_)}, {600, 200}, 0);
+    auto* bottom = new BottomPanel(document_, presenter_, explainer_, *viewer_);
+    connect(viewer_, &Viewer::pinRequested, bottom, &BottomPanel::pinView);
+    QSplitter* centre = makeSplitter(Qt::Vertical, {viewer_, bottom}, {600, 190}, 0);
     centre->setStretchFactor(1, 1);
     centre->setObjectName("centre");
     return makeSplitter(Qt::Horizontal, {cards_, centre, makeSidePanel()}, {248, 700, 320}, 1);
@@ -121,20 +120,8 @@ QWidget* MainWindow::makeSidePanel() {
     auto* why = new WhyPanel(document_, presenter_, explainer_);
 
     // Each scrolls by itself, so that a long form never pushes the answer out of sight.
-    const auto scrolled = [](QWidget* contents) {
-        auto* holder = new QWidget;
-        holder->setObjectName("scrolled");
-        auto* column = new QVBoxLayout(holder);
-        column->setContentsMargins(12, 12, 12, 12);
-        column->addWidget(contents);
-        auto* area = new QScrollArea;
-        area->setWidget(holder);
-        area->setWidgetResizable(true);
-        area->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-        area->setMinimumWidth(290);
-        return area;
-    };
-    QSplitter* side = makeSplitter(Qt::Vertical, {scrolled(form), scrolled(why)}, {500, 470}, 0);
+    QSplitter* side =
+        makeSplitter(Qt::Vertical, {makeScrolled(form, true), makeScrolled(why, false)}, {500, 470}, 0);
     side->setStretchFactor(1, 1);
     side->setObjectName("side");
     return side;
@@ -171,25 +158,9 @@ void MainWindow::restoreLayout() {
 }
 
 void MainWindow::addStep(const std::string& op) {
-    showNotice(document_.edit("Add " + qt(op), [&](Experiment& experiment, std::string& selected) {
+    document_.command("Add " + qt(op), [&](Experiment& experiment, std::string& selected) {
         selected = addStarter(experiment, *findOp(op), selected, document_.runner().known());
-    }));
-}
-
-void MainWindow::applyRecipe(const std::string& recipe) {
-    showNotice(document_.edit("Add " + qt(recipe), [&](Experiment& experiment, std::string& selected) {
-        selected = addRecipe(experiment, recipe, selected, document_.runner().known());
-    }));
-}
-
-void MainWindow::removeSelected() {
-    showNotice(document_.edit(
-        "Remove " + qt(document_.selected()), [](Experiment& experiment, std::string& selected) {
-            const Step* step = experiment.findStep(selected);
-            const std::optional<Reference> source = step ? mainSource(*step) : std::nullopt;
-            removeNode(experiment, selected);
-            if (source) selected = source->name;
-        }));
+    });
 }
 
 std::string MainWindow::inputToReplaceAt(QPoint point) const {

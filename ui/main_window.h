@@ -32,10 +32,7 @@ public:
     void saveLayout() const;
     void restoreLayout();
 
-    /// These edit the document, and show a refusal as a notice.
     void addStep(const std::string& op);
-    void applyRecipe(const std::string& recipe);
-    void removeSelected();
 
 protected:
     void dragEnterEvent(QDragEnterEvent* event) override;

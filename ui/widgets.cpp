@@ -1,11 +1,17 @@
 #include "ui/widgets.h"
 
 #include <QApplication>
+#include <QBoxLayout>
 #include <QComboBox>
+#include <QDialog>
+#include <QDialogButtonBox>
 #include <QFile>
+#include <QLineEdit>
 #include <QPainter>
 #include <QProxyStyle>
 #include <QPushButton>
+#include <QScrollArea>
+#include <QSettings>
 #include <QTabBar>
 
 #include "ui/render/theme.h"
@@ -52,6 +58,52 @@ public:
     }
 };
 
+class HuggingArea : public QScrollArea {
+protected:
+    bool eventFilter(QObject* watched, QEvent* event) override {
+        if (watched == widget() &&
+            (event->type() == QEvent::LayoutRequest || event->type() == QEvent::Resize)) {
+            const int needed = widget()->hasHeightForWidth() ? widget()->heightForWidth(width())
+                                                             : widget()->sizeHint().height();
+            setMaximumHeight(std::max(needed, 90) + 2);
+        }
+        return QScrollArea::eventFilter(watched, event);
+    }
+};
+
+void dressIn(const theme::Colours& colours) {
+    theme::setForWindow(colours);
+    QPalette palette(colours.text, colours.raised, colours.line, colours.well, colours.line, colours.text,
+                     Qt::white, colours.canvas, colours.panel);
+    palette.setColor(QPalette::AlternateBase, colours.panel);
+    palette.setColor(QPalette::Highlight, QColor(0x35, 0x74, 0xe0));
+    palette.setColor(QPalette::HighlightedText, Qt::white);
+    palette.setColor(QPalette::Link, colours.link);
+    palette.setColor(QPalette::PlaceholderText, colours.muted);
+    QApplication::setPalette(palette);
+
+    QFile file(":/theme.qss");
+    file.open(QFile::ReadOnly);
+    QString sheet = QString::fromUtf8(file.readAll());
+    const std::pair<const char*, QColor> named[]{
+        {"@canvas", colours.canvas},
+        {"@panel", colours.panel},
+        {"@raised", colours.raised},
+        {"@line", colours.line},
+        {"@selection", colours.selection},
+        {"@text", colours.text},
+        {"@muted", colours.muted},
+        {"@accent", colours.accent},
+        {"@link", colours.link},
+        {"@good", colours.good},
+        {"@warning", colours.warning},
+        {"@error", colours.error},
+        {"@knob", &colours == &theme::dark ? colours.text : colours.accent},
+        {"@alarm", theme::faded(colours.error, 0.14)}};
+    for (const auto& [name, colour] : named) sheet.replace(name, colour.name(QColor::HexArgb));
+    qApp->setStyleSheet(sheet);
+}
+
 } // namespace
 
 void applyTheme() {
@@ -59,26 +111,41 @@ void applyTheme() {
     QApplication::setStyle(new Style);
     QApplication::setFont(theme::sans());
     QApplication::setWindowIcon(QIcon(":/icons/tensorloupe.svg"));
+    dressIn(prefersLightTheme() ? theme::light : theme::dark);
+}
 
-    QPalette palette(theme::text, theme::raised, theme::line, theme::well, theme::line, theme::text,
-                     Qt::white, theme::canvas, theme::panel);
-    palette.setColor(QPalette::AlternateBase, theme::panel);
-    palette.setColor(QPalette::Highlight, theme::accent.darker(140));
-    palette.setColor(QPalette::HighlightedText, Qt::white);
-    palette.setColor(QPalette::Link, theme::link);
-    palette.setColor(QPalette::PlaceholderText, theme::muted);
-    QApplication::setPalette(palette);
+bool prefersLightTheme() {
+    return QSettings().value("theme") == "light";
+}
 
-    QFile file(":/theme.qss");
-    file.open(QFile::ReadOnly);
-    QString sheet = QString::fromUtf8(file.readAll());
-    const std::pair<const char*, QColor> colours[]{
-        {"@canvas", theme::canvas},   {"@panel", theme::panel},         {"@raised", theme::raised},
-        {"@line", theme::line},       {"@selection", theme::selection}, {"@text", theme::text},
-        {"@muted", theme::muted},     {"@accent", theme::accent},       {"@link", theme::link},
-        {"@warning", theme::warning}, {"@error", theme::error}};
-    for (const auto& [name, colour] : colours) sheet.replace(name, colour.name());
-    qApp->setStyleSheet(sheet);
+void chooseTheme(bool light) {
+    QSettings().setValue("theme", light ? "light" : "dark");
+    dressIn(light ? theme::light : theme::dark);
+}
+
+void askForLine(QWidget* parent, const QString& title, const QString& prompt, const QString& initial,
+                const std::function<QString(const QString&)>& take) {
+    auto* dialog = new QDialog(parent);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setWindowTitle(title);
+    dialog->setMinimumWidth(380);
+    auto* line = new QLineEdit(initial);
+    line->setObjectName("answer");
+    line->setAccessibleName(prompt);
+    line->selectAll();
+    QLabel* refusal = makeParagraph({}, "error");
+    refusal->setObjectName("refusal");
+    refusal->hide();
+    auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
+    auto* column = new QVBoxLayout(dialog);
+    for (QWidget* each : std::initializer_list<QWidget*>{makeParagraph(prompt), line, refusal, buttons})
+        column->addWidget(each);
+    QObject::connect(buttons, &QDialogButtonBox::rejected, dialog, &QDialog::reject);
+    QObject::connect(buttons, &QDialogButtonBox::accepted, dialog, [=] {
+        setMessage(refusal, capitalised(take(line->text().trimmed())));
+        if (refusal->isHidden()) dialog->accept();
+    });
+    dialog->open();
 }
 
 QLabel* makeLabel(const QString& text, const char* role) {
@@ -115,9 +182,17 @@ QPushButton* makeButton(const QString& text, const QString& name, const char* ro
     return button;
 }
 
+QPushButton* makeToggle(const QString& text, const QString& name, const QString& help) {
+    QPushButton* button = makeButton(text, name);
+    button->setCheckable(true);
+    button->setToolTip(help);
+    return button;
+}
+
 QTabBar* makeTabs(const QStringList& titles, const QString& name) {
     auto* tabs = new QTabBar;
     tabs->setObjectName(name);
+    tabs->setAccessibleName(titles.join(", "));
     tabs->setDrawBase(false);
     tabs->setExpanding(false);
     tabs->setUsesScrollButtons(false);
@@ -133,6 +208,21 @@ QComboBox* makeComboBox(const QString& name) {
     box->setMaxVisibleItems(24);
     ignoreWheel(box);
     return box;
+}
+
+QWidget* makeScrolled(QWidget* contents, bool hugs) {
+    auto* holder = new QWidget;
+    holder->setObjectName("scrolled");
+    auto* column = new QVBoxLayout(holder);
+    column->setContentsMargins(12, 12, 12, 12);
+    column->addWidget(contents);
+    QScrollArea* area = hugs ? new HuggingArea : new QScrollArea;
+    area->setWidget(holder);
+    area->setWidgetResizable(true);
+    area->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    area->setMinimumWidth(290);
+    area->setFocusPolicy(Qt::NoFocus);
+    return area;
 }
 
 void ignoreWheel(QWidget* widget) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QLabel>
+#include <functional>
 
 class QComboBox;
 class QPushButton;
@@ -11,6 +12,13 @@ namespace loupe {
 
 /// Dresses the whole application.
 void applyTheme();
+/// The choice is remembered.
+void chooseTheme(bool light);
+bool prefersLightTheme();
+
+/// Asks without blocking. `take` returns why it refuses the answer, and the dialog then stays open.
+void askForLine(QWidget* parent, const QString& title, const QString& prompt, const QString& initial,
+                const std::function<QString(const QString&)>& take);
 
 /// Shows its text as it is, never as markup.
 QLabel* makeLabel(const QString& text = {}, const char* role = "");
@@ -18,9 +26,13 @@ QLabel* makeLabel(const QString& text = {}, const char* role = "");
 QLabel* makeParagraph(const QString& text = {}, const char* role = "");
 QLabel* makeHeading(const QString& text = {});
 QPushButton* makeButton(const QString& text, const QString& name, const char* role = "");
+QPushButton* makeToggle(const QString& text, const QString& name, const QString& help);
 QTabBar* makeTabs(const QStringList& titles, const QString& name);
 /// Takes the width that it is given, however long its entries.
 QComboBox* makeComboBox(const QString& name);
+
+/// Scrolls up and down only. One that `hugs` takes no more height than its contents need.
+QWidget* makeScrolled(QWidget* contents, bool hugs);
 
 /// So that scrolling a form past it changes no value.
 void ignoreWheel(QWidget* widget);

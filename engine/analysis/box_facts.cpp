@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/graph/box_edits.h"
 #include "engine/ops/nms/box_transform.h"
 #include "engine/ops/op.h"
 
@@ -123,7 +124,7 @@ std::optional<BoxSet> boxesOfStep(const Step& nms, const RunResult& result, Inde
     BoxSet set{.hasClasses = classes || batched, .rules = findOp(nms.op)->resolve(nms.attrs, nms.like)};
     if (classes) {
         const auto& file = result.reports.at(nms.inputs.find("classes")->second.name).file;
-        if (file) set.classNames = file->classNames;
+        set.classNames = file ? file->classNames : classNamesKeptBy(nms);
     }
     if (scores->size() == 0) return set;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/graph/arrangement.h"
 #include "engine/ops/op.h"
 #include "kernels/error.h"
 
@@ -105,6 +106,7 @@ void renameNode(Experiment& experiment, const std::string& name, const std::stri
     const auto follow = [&, oldName = name](std::string& each) {
         if (each == oldName) each = newName;
     };
+    renameInBypasses(experiment, name, newName);
     for (Input& input : experiment.inputs) follow(input.name);
     for (Expectation& expectation : experiment.expectations) follow(expectation.of.name);
     for (Step& step : experiment.steps) {

@@ -2,6 +2,7 @@
 
 #include "engine/export/bundle.h"
 #include "engine/graph/experiment_file.h"
+#include "engine/graph/pins.h"
 #include "engine/io/literal.h"
 #include "engine/io/load.h"
 #include "engine/io/read_file.h"
@@ -129,7 +130,9 @@ Experiment parseExperiment(std::string_view text, const fs::path& folder) {
     checkVersion(objectIn(root));
 
     Experiment experiment;
-    experiment.annotations = annotationsOf(root, {"version", "title", "inputs", "steps", "expect"});
+    experiment.annotations =
+        withPinnedPaths(annotationsOf(root, {"version", "title", "inputs", "steps", "expect"}),
+                        [&](const fs::path& path) { return (folder / path).lexically_normal(); });
     experiment.title = textOf(root, "title");
     forMembers(root, "inputs", [&](const std::string& name, const Json& value) {
         experiment.inputs.push_back(

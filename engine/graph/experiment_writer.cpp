@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "engine/graph/experiment_file.h"
+#include "engine/graph/pins.h"
 #include "engine/io/literal.h"
 #include "engine/io/write_file.h"
 #include "kernels/error.h"
@@ -86,7 +87,9 @@ std::string experimentText(const Experiment& experiment, const fs::path& folder)
 
     Words members{member("version", std::to_string(experimentVersion))};
     if (!experiment.title.empty()) members.push_back(member("title", jsonString(experiment.title)));
-    addAnnotations(members, experiment.annotations);
+    addAnnotations(members, withPinnedPaths(experiment.annotations, [&](const fs::path& path) {
+                       return path.lexically_proximate(folder);
+                   }));
     members.push_back(member("inputs", block('{', inputs, '}')));
     members.push_back(member("steps", block('[', steps, ']')));
     if (!expectations.empty()) members.push_back(member("expect", block('{', expectations, '}')));

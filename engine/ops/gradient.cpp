@@ -1,10 +1,13 @@
+#include <cmath>
+
 #include "engine/graph/history.h"
 #include "engine/ops/declare.h"
+#include "engine/ops/seed_region.h"
 
 namespace loupe {
 namespace {
 
-TensorSpec infer(const Attributes&, const InputSpecs& inputs) {
+TensorSpec infer(const Attributes& attrs, const InputSpecs& inputs) {
     const TensorSpec& of = inputs.at("of");
     const TensorSpec& wrt = inputs.at("wrt");
     if (inputs.contains("seed")) {
@@ -14,13 +17,15 @@ TensorSpec infer(const Attributes&, const InputSpecs& inputs) {
                  shapeText(seed.shape));
         }
     }
+    if (attrs.has("seed_region")) seedBlocks(attrs.at("seed_region"), of.shape);
     return {floatDTypeOf(wrt.dtype), wrt.shape};
 }
 
 void run(Call& call) {
     const Tensor& of = call.input("of");
     const DType dtype = floatDTypeOf(of.dtype());
-    const Tensor seed = call.has("seed") ? castTo(call, call.input("seed"), dtype) : Tensor::scalar(dtype, 1);
+    Tensor seed = call.has("seed") ? castTo(call, call.input("seed"), dtype) : Tensor::scalar(dtype, 1);
+    if (const auto region = seedMask(call.attrs, of.shape())) seed = masked(call, *region, seed);
     call.set(call.history->backpropagate(call, broadcastTo(call, seed, of.shape()), call.result));
 }
 
@@ -42,6 +47,10 @@ void declareGradient(std::vector<Op>& ops) {
                   {"wrt", "The tensor to differentiate it by."},
                   {"seed", "The gradient that arrives at the result; ones if left out.", PortRole::Tensor,
                    true}},
+        .attributes = {rare(
+            integersAttribute("seed_region", "Seed region", Unset{"everywhere"}, {0, INFINITY}, {},
+                              "The seed is 0 outside these blocks of the result. Each is its first index and "
+                              "then its end on every axis: [12, 20, 13, 21] is one element of a matrix."))},
         .infer = infer,
         .run = run,
         .gradient = [](Backward&) -> Tensor {

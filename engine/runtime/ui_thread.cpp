@@ -7,17 +7,21 @@
 namespace loupe {
 namespace {
 
-thread_local bool isUiThread = false;
+thread_local bool marked = false;
 std::atomic<int> blockingCalls{0};
 
 } // namespace
 
 void markUiThread() {
-    isUiThread = true;
+    marked = true;
+}
+
+bool isUiThread() {
+    return marked;
 }
 
 void warnIfUiThread(std::string_view call) {
-    if (!isUiThread) return;
+    if (!marked) return;
     ++blockingCalls;
     fmt::print(stderr, "warning: {} blocks the UI thread; hand it to LatestWorker::submit\n", call);
 }

@@ -8,6 +8,8 @@ namespace loupe {
 /// Marks the calling thread as the one that must never wait.
 void markUiThread();
 
+bool isUiThread();
+
 /// On that thread, logs a warning that names the blocking call and what to use instead.
 void warnIfUiThread(std::string_view call);
 

@@ -4,13 +4,16 @@
 #include <QFileDialog>
 #include <QLineEdit>
 #include <QListWidget>
+#include <QMenuBar>
 #include <QMimeData>
 #include <QSettings>
 #include <QTabBar>
 #include <QTextDocumentFragment>
 #include <QToolButton>
 
+#include "engine/io/npy.h"
 #include "engine/runtime/ui_thread.h"
+#include "ui/panels/table_page.h"
 #include "ui/views/canvas.h"
 #include "ui/widgets.h"
 
@@ -28,6 +31,22 @@ QListWidgetItem& cardNamed(const QListWidget& cards, const QString& name) {
     const auto found = cards.findItems(name, Qt::MatchExactly);
     if (found.isEmpty()) fail("there is no card {}", name.toStdString());
     return *found.front();
+}
+
+void moveMouse(QWidget& widget, QPoint to, Qt::MouseButtons held) {
+    QMouseEvent move(QEvent::MouseMove, to, widget.mapToGlobal(to), Qt::NoButton, held, {});
+    QCoreApplication::sendEvent(&widget, &move);
+}
+
+/// The entries to click, from the outermost in.
+QList<QAction*> pathTo(const QList<QAction*>& actions, const QString& name) {
+    for (QAction* action : actions) {
+        if (action->objectName() == name) return {action};
+        const QList<QAction*> rest =
+            action->menu() ? pathTo(action->menu()->actions(), name) : QList<QAction*>{};
+        if (!rest.isEmpty()) return QList{action} + rest;
+    }
+    return {};
 }
 
 } // namespace
@@ -69,6 +88,11 @@ QString Driver::writeBoxes(const QString& name) const {
     return write(name, "x1,y1,x2,y2,score\n10,10,30,30,0.9\n12,12,28,28,0.8\n40,20,60,40,0.7\n");
 }
 
+QString Driver::writeArray(const Shape& shape, const std::vector<double>& values, const QString& name) const {
+    saveNpy(pathOf(name).toStdString(), Tensor::ofNumbers(DType::Float32, shape, values));
+    return pathOf(name);
+}
+
 void Driver::waitFor(const std::function<bool()>& condition, const QString& what) {
     if (!QTest::qWaitFor(condition, patienceMilliseconds)) fail("gave up waiting for {}", what.toStdString());
 }
@@ -77,7 +101,8 @@ void Driver::settle() {
     waitFor(
         [this] {
             return !window.importer().isBusy() && !window.files().isWriting() &&
-                   window.explainer().isCurrent();
+                   window.explainer().isCurrent() &&
+                   !static_cast<TablePage*>(window.findChild<QWidget*>("tablePage"))->isBusy();
         },
         "the picture to be up to date");
     QCoreApplication::processEvents();
@@ -112,13 +137,66 @@ void Driver::trigger(const QString& action) {
     found->trigger();
 }
 
+void Driver::clickMenu(const QString& action) {
+    QMenuBar& bar = *window.menuBar();
+    const QList<QAction*> path = pathTo(bar.actions(), action);
+    if (path.isEmpty() || !path.back()->isEnabled()) fail("{} is not on offer", action.toStdString());
+    QTest::mouseClick(&bar, Qt::LeftButton, {}, bar.actionGeometry(path.front()).center());
+    for (int depth = 1; depth < path.size(); ++depth) {
+        QMenu& menu = *path[depth - 1]->menu();
+        // A submenu follows the pointer, which the offscreen platform leaves wherever it was.
+        if (depth > 1) path[depth - 2]->menu()->setActiveAction(path[depth - 1]);
+        waitFor([&] { return menu.isVisible(); }, "the menu " + menu.title());
+        QTest::mouseClick(&menu, Qt::LeftButton, {}, menu.actionGeometry(path[depth]).center());
+    }
+}
+
+void Driver::add(const QString& op) {
+    clickMenu("add." + op);
+    settle();
+}
+
+void Driver::showView(const QString& name) {
+    clickTab("views",
+             static_cast<int>(std::ranges::find(viewNames(), name.toStdString()) - viewNames().begin()));
+    settle();
+}
+
+void Driver::clickLink(const QString& name, const QString& address) {
+    auto& label = find<QLabel>(name);
+    QCoreApplication::processEvents();
+    QString hovered;
+    const QObject scope;
+    QObject::connect(&label, &QLabel::linkHovered, &scope, [&](const QString& link) { hovered = link; });
+    for (int y = 4; y < label.height(); y += 6) {
+        for (int x = 2; x < label.width(); x += 6) {
+            moveMouse(label, {x, y}, {});
+            if (hovered != address) continue;
+            QTest::mouseClick(&label, Qt::LeftButton, {}, {x, y});
+            return settle();
+        }
+    }
+    fail("{} has no link {}", name.toStdString(), address.toStdString());
+}
+
+void Driver::press(int key, Qt::KeyboardModifiers modifiers) {
+    window.activateWindow();
+    waitFor([this] { return window.isActiveWindow(); }, "the window");
+    QTest::keyClick(window.windowHandle(), static_cast<Qt::Key>(key), modifiers);
+    settle();
+}
+
 void Driver::choose(const QString& comboBox, const QString& entryStart) {
     auto& box = find<QComboBox>(comboBox);
     const int row = box.findText(entryStart, Qt::MatchStartsWith | Qt::MatchCaseSensitive);
     if (row < 0) fail("{} does not offer {}", comboBox.toStdString(), entryStart.toStdString());
     box.showPopup();
-    box.view()->setCurrentIndex(box.model()->index(row, 0));
-    QTest::keyClick(box.view(), Qt::Key_Return);
+    const QModelIndex entry = box.model()->index(row, 0);
+    box.view()->scrollTo(entry);
+    const QPoint place = box.view()->visualRect(entry).center();
+    // A list ignores a click that comes at once, unless the mouse has moved.
+    moveMouse(*box.view()->viewport(), place + QPoint(12, 0), {});
+    QTest::mouseClick(box.view()->viewport(), Qt::LeftButton, {}, place);
 }
 
 void Driver::type(const QString& field, const QString& text) {
@@ -142,8 +220,7 @@ void Driver::dragSlider(const QString& name, double fraction) {
         QTest::mousePress(&slider, Qt::LeftButton, {}, along(slider, now));
     }
     const QPoint to = along(slider, fraction);
-    QMouseEvent move(QEvent::MouseMove, to, slider.mapToGlobal(to), Qt::NoButton, Qt::LeftButton, {});
-    QCoreApplication::sendEvent(&slider, &move);
+    moveMouse(slider, to, Qt::LeftButton);
 }
 
 void Driver::releaseSlider(const QString& name) {
@@ -196,6 +273,22 @@ QPoint Driver::onCanvas(int pane, QPointF point) const {
 
 void Driver::clickPicture(int pane, QPointF point) {
     QTest::mouseClick(&canvas(), Qt::LeftButton, {}, onCanvas(pane, point));
+}
+
+void Driver::pick(int pane, int x, int y) {
+    clickPicture(pane, {x + 0.5, y + 0.5});
+    settle();
+}
+
+void Driver::dragOnPicture(int pane, QPointF from, QPointF to) {
+    const QPoint start = onCanvas(pane, from), end = onCanvas(pane, to);
+    QTest::mousePress(&canvas(), Qt::LeftButton, {}, start);
+    for (const QPoint point : {(start + end) / 2, end}) {
+        moveMouse(canvas(), point, Qt::LeftButton);
+        settle();
+    }
+    QTest::mouseRelease(&canvas(), Qt::LeftButton, {}, end);
+    settle();
 }
 
 const Pane& Driver::pane(int index) const {

@@ -24,6 +24,8 @@ public:
     QString writePhoto(const QString& name = "photo.png", int peak = 200) const;
     /// Box 1 lies inside box 0 at an IoU of 0.64, and box 2 stands apart.
     QString writeBoxes(const QString& name = "boxes.csv") const;
+    QString writeArray(const Shape& shape, const std::vector<double>& values,
+                       const QString& name = "array.npy") const;
 
     template <class Widget>
     Widget& find(const QString& name = {}) const {
@@ -47,6 +49,15 @@ public:
     void drop(const QStringList& paths, std::optional<QPoint> point = {});
     void click(const QString& button);
     void trigger(const QString& action);
+    /// Through the menus, with the mouse.
+    void clickMenu(const QString& action);
+    /// Adds an op or a recipe that way, and settles.
+    void add(const QString& op);
+    /// By the name that the command line has for it.
+    void showView(const QString& name);
+    /// Clicks the link with this address.
+    void clickLink(const QString& label, const QString& address);
+    void press(int key, Qt::KeyboardModifiers modifiers = {});
     void choose(const QString& comboBox, const QString& entryStart);
     void type(const QString& field, const QString& text);
     void clickTab(const QString& tabs, int index);
@@ -67,6 +78,9 @@ public:
     /// Where a point of a pane's image is on the canvas.
     QPoint onCanvas(int pane, QPointF point) const;
     void clickPicture(int pane, QPointF point);
+    /// Clicks the middle of a pixel, and settles.
+    void pick(int pane, int x, int y);
+    void dragOnPicture(int pane, QPointF from, QPointF to);
     const Pane& pane(int index) const;
     QString valueAt(int pane, int x, int y) const;
     const Experiment& experiment() { return window.document().experiment(); }

@@ -3,7 +3,6 @@
 #include <QLineEdit>
 #include <QSlider>
 
-#include "engine/io/npy.h"
 #include "engine/runtime/ui_thread.h"
 #include "tests/ui/driver.h"
 #include "ui/panels/filter_grid.h"
@@ -15,37 +14,6 @@
 using namespace loupe;
 
 namespace {
-
-enum Tab { BeforeAfter, Output, Why, Gradient };
-
-void add(Driver& user, const QString& op) {
-    user.trigger("add." + op);
-    user.settle();
-}
-
-void show(Driver& user, Tab tab) {
-    user.clickTab("views", tab);
-    user.settle();
-}
-
-void pick(Driver& user, int pane, int x, int y) {
-    user.clickPicture(pane, {x + 0.5, y + 0.5});
-    user.settle();
-}
-
-/// By the keyboard, since a link's place within its label is not known.
-void followFirstLink(Driver& user) {
-    auto& links = user.find<QLabel>("links");
-    links.setFocus();
-    QTest::keyClick(&links, Qt::Key_Tab);
-    QTest::keyClick(&links, Qt::Key_Return);
-    user.settle();
-}
-
-void dropArray(Driver& user, const Shape& shape, const std::vector<double>& values) {
-    saveNpy(user.pathOf("array.npy").toStdString(), Tensor::ofNumbers(DType::Float32, shape, values));
-    user.drop({user.pathOf("array.npy")});
-}
 
 QString legendOf(const Pane& pane) {
     QStringList labels;
@@ -66,8 +34,8 @@ private slots:
     void vanishedBoxIsBroughtBack() {
         Driver user;
         user.drop({user.writePhoto(), user.writeBoxes()});
-        pick(user, 1, 20, 20);
-        pick(user, 1, 20, 20);
+        user.pick(1, 20, 20);
+        user.pick(1, 20, 20);
         QCOMPARE(user.text("verdict"), "Suppressed by box 0 in round 1.");
         QCOMPARE(user.find<QAbstractButton>("turn").text(), "Bring it back: IoU threshold 0.64");
         user.click("turn");
@@ -83,7 +51,7 @@ private slots:
     void roundsAreSteppedThrough() {
         Driver user;
         user.drop({user.writePhoto(), user.writeBoxes()});
-        show(user, Why);
+        user.showView("why");
         QTest::keyClick(&user.find<QSlider>("rounds"), Qt::Key_Left);
         user.settle();
         QCOMPARE(user.text("roundLabel"), "round 1 of 2");
@@ -96,7 +64,7 @@ private slots:
     void paintedTapWinsAndTakesTheGradient() {
         Driver user;
         user.drop({user.writePhoto()});
-        add(user, "dilation2d");
+        user.add("dilation2d");
         QCOMPARE(user.valueAt(1, 22, 14), "10");
 
         auto& grid = static_cast<FilterGrid&>(user.find<QWidget>("filterGrid"));
@@ -110,23 +78,23 @@ private slots:
         clickCorner();
         QCOMPARE(user.valueAt(1, 22, 14), "200");
 
-        show(user, Why);
-        pick(user, 1, 22, 14);
+        user.showView("why");
+        user.pick(1, 22, 14);
         QVERIFY(user.text("reason").startsWith("photo[12,20,0] won"));
         QVERIFY(user.visible("diagram") && user.pane(1).taps);
-        show(user, Gradient);
-        pick(user, 0, 20, 12);
+        user.showView("gradient");
+        user.pick(0, 20, 12);
         QVERIFY2(user.text("reason").contains("fed by 22 elements of grown. Finite differences agree"),
                  qPrintable(user.text("reason")));
     }
 
     void castDamageIsCountedAndExplained() {
         Driver user;
-        dropArray(user, {2, 3}, {1, 0.1, 70000, 1e-9, -3, 300});
-        add(user, "cast");
-        show(user, Why);
+        user.drop({user.writeArray({2, 3}, {1, 0.1, 70000, 1e-9, -3, 300})});
+        user.add("cast");
+        user.showView("why");
         QCOMPARE(legendOf(user.pane(1)), "1 flushed to zero, 1 overflowed, 1 rounded, 3 exact");
-        pick(user, 1, 2, 0);
+        user.pick(1, 2, 0);
         QVERIFY(user.text("reason").startsWith("70000 is too large for float16"));
         QVERIFY(user.visible("diagram"));
         user.choose("to", "uint8");
@@ -137,13 +105,13 @@ private slots:
 
     void indexIsFollowedBackToTheFile() {
         Driver user;
-        dropArray(user, {2, 3}, {0, 0, 0.9, 0, 0.8, 0});
-        add(user, "where");
-        pick(user, 1, 1, 1);
+        user.drop({user.writeArray({2, 3}, {0, 0, 0.9, 0, 0.8, 0})});
+        user.add("where");
+        user.pick(1, 1, 1);
         QVERIFY(user.text("reason").startsWith("Row 1 is the place of mask[1,1]"));
-        followFirstLink(user);
+        user.clickLink("links", "0");
         QCOMPARE(user.text("verdict"), "mask[1,1] is true");
-        followFirstLink(user);
+        user.clickLink("links", "0");
         QCOMPARE(user.text("verdict"), "array[1,1] is 0.8");
         QCOMPARE(user.text("reason"), "It was read from array.npy.");
     }
@@ -156,7 +124,7 @@ private slots:
         page.scanLine(3)[25] = 30;
         QVERIFY(page.save(user.pathOf("page.png")));
         user.drop({user.pathOf("page.png")});
-        for (const char* recipe : {"threshold", "invert", "opening"}) add(user, recipe);
+        for (const char* recipe : {"threshold", "invert", "opening"}) user.add(recipe);
         user.type("value.filter", "4");
         user.choose("before", "vs photo");
         user.settle();
@@ -171,20 +139,20 @@ private slots:
 
     void nanIsTracedInAPipelineWiredByHand() {
         Driver user;
-        dropArray(user, {1, 3}, {4, -1, 9});
-        add(user, "sqrt");
+        user.drop({user.writeArray({1, 3}, {4, -1, 9})});
+        user.add("sqrt");
         user.clickCard("array");
-        add(user, "greater");
+        user.add("greater");
         user.type("value.y", "0");
         user.settle();
-        add(user, "select");
+        user.add("select");
         user.choose("port.x", "sqrt");
         user.settle();
-        add(user, "gradient");
+        user.add("gradient");
         user.choose("port.wrt", "array");
         user.settle();
         QCOMPARE(user.valueAt(1, 0, 0), "0.25");
-        pick(user, 1, 1, 0);
+        user.pick(1, 1, 0);
         QVERIFY2(user.text("reason").startsWith("The NaN was born in step sqrt"),
                  qPrintable(user.text("reason")));
     }

@@ -1,5 +1,7 @@
 #include "ui/document/document.h"
 
+#include "engine/graph/arrangement.h"
+#include "engine/graph/edits.h"
 #include "engine/graph/starters.h"
 #include "ui/text.h"
 
@@ -77,6 +79,28 @@ Refusal Document::edit(const QString& label, const std::function<void(Experiment
     return {};
 }
 
+void Document::command(const QString& label, const std::function<void(Experiment&, std::string&)>& change) {
+    if (const Refusal refusal = edit(label, change); !refusal.isEmpty()) emit refused(refusal);
+}
+
+Refusal Document::renameSelected(const std::string& name) {
+    return edit("Rename", [&](Experiment& experiment, std::string& selected) {
+        renameNode(experiment, selected, name);
+        selected = name;
+    });
+}
+
+void Document::moveSelected(int places) {
+    command("Move " + qt(selected()), [places](Experiment& experiment, const std::string& selected) {
+        const int direction = places > 0 ? 1 : -1;
+        for (int passed = 0; passed < std::abs(places);) {
+            moveNode(experiment, selected, direction);
+            const Input* input = experiment.findInput(selected);
+            if (!input || hasCard(experiment, *(input - direction))) ++passed;
+        }
+    });
+}
+
 Refusal Document::tuneStep(const QString& label, const std::function<void(Experiment&, Step&)>& change) {
     return edit(label, [&](Experiment& changed, const std::string& name) {
         if (!selectedStep()) fail("no step is selected");
@@ -91,8 +115,7 @@ void Document::adopt(Experiment experiment, const std::string& selected) {
     ++revision_;
     std::string name = selected;
     if (!experiment_.findInput(name) && !experiment_.findStep(name)) name = openingSubject(experiment_);
-    if (name != view_.subject.name)
-        view_ = {.subject = {name}, .kind = view_.kind, .slice = view_.slice, .colourMap = view_.colourMap};
+    if (name != view_.subject.name) view_ = view_.turnedTo(name);
     runner_.run(experiment_, view_);
     emit experimentChanged();
     emit viewChanged();
@@ -105,8 +128,7 @@ void Document::setView(ViewRequest view) {
 }
 
 void Document::select(const std::string& name) {
-    if (name != selected())
-        setView({.subject = {name}, .kind = view_.kind, .slice = view_.slice, .colourMap = view_.colourMap});
+    if (name != selected()) setView(view_.turnedTo(name));
 }
 
 bool hasCard(const Experiment& experiment, const Input& input) {

@@ -33,6 +33,11 @@ public:
     /// Changes a copy, which becomes the experiment unless `change` throws Error.
     /// `change` may set its second argument to the name to select.
     Refusal edit(const QString& label, const std::function<void(Experiment&, std::string& selected)>& change);
+    /// An edit that has no place of its own to show a refusal, and so announces it.
+    void command(const QString& label, const std::function<void(Experiment&, std::string& selected)>& change);
+    Refusal renameSelected(const std::string& name);
+    /// By so many cards.
+    void moveSelected(int places);
     /// An edit of the selected step, refused if the step could run before and cannot after.
     Refusal tuneStep(const QString& label, const std::function<void(Experiment&, Step&)>& change);
     /// The edits in between are undone as one.
@@ -49,6 +54,7 @@ public:
 signals:
     void experimentChanged();
     void viewChanged();
+    void refused(const QString& why);
     /// Its path, or whether it is modified.
     void fileStateChanged();
 

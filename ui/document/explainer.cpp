@@ -1,6 +1,9 @@
 #include "ui/document/explainer.h"
 
+#include <QRegularExpression>
 #include <algorithm>
+
+#include "ui/text.h"
 
 namespace loupe {
 namespace {
@@ -107,17 +110,57 @@ void Explainer::follow(const Element& element) {
     if (step && step->op == "nms" && element.tensor.output.empty()) {
         pick.box = element.at.back();
     } else if (tensor) {
-        const Index flat = flatIndex(tensor->shape(), element.at);
-        const Plane plane(tensor->shape(), view.slice);
-        const Index area = plane.rows * plane.columns;
-        const Index channel = plane.channelsFirst ? flat / area % plane.channels : flat % plane.channels;
-        view.slice.batch = flat / (area * plane.channels);
-        if (plane.shownChannels < plane.channels) view.slice.channel = channel;
-        channel_ = plane.shownChannels > 1 ? channel : 0;
-        pick.pixel = Plane(tensor->shape(), view.slice).pixelOf(flat);
+        pick = turnTo(tensor->shape(), element.at, view.slice);
     }
     document_.setView(view);
+    presenter_.setPickToCome(pick);
+}
+
+Pick Explainer::turnTo(const Shape& shape, const Shape& at, PlaneChoice& slice) {
+    const Index flat = flatIndex(shape, at);
+    const Plane plane(shape, slice);
+    const Index area = plane.rows * plane.columns;
+    const Index channel = plane.channelsFirst ? flat / area % plane.channels : flat % plane.channels;
+    slice.batch = flat / (area * plane.channels);
+    if (plane.shownChannels < plane.channels) slice.channel = channel;
+    channel_ = plane.shownChannels > 1 ? channel : 0;
+    return {.pixel = Plane(shape, slice).pixelOf(flat)};
+}
+
+void Explainer::reveal(const Shape& at) {
+    const Pane* pane = presenter_.scene()->subject();
+    if (!pane || !pane->picture || at.size() != pane->picture->plane.shape.size()) return;
+    ViewRequest view = document_.view();
+    const Pick pick = turnTo(pane->picture->plane.shape, at, view.slice);
+    if (view.slice != document_.view().slice) document_.setView(view);
     presenter_.setPick(pick);
+}
+
+Refusal Explainer::goTo(const QString& text) {
+    const Pane* pane = presenter_.scene()->subject();
+    if (!pane || !pane->isDrawn()) return "there is nothing in view to go to";
+    Shape at;
+    for (const QString& part : text.split(QRegularExpression(R"([\s,\[\]()]+)"), Qt::SkipEmptyParts)) {
+        bool whole = false;
+        at.push_back(part.toLongLong(&whole));
+        if (!whole) return '"' + part + "\" is not a whole number";
+    }
+    if (pane->boxes) {
+        if (at.size() != 1 || !pane->boxes->has(at[0]))
+            return qt(fmt::format("give one box's number, from 0 to {}", std::ssize(pane->boxes->rects) - 1));
+        presenter_.setPick({at[0]});
+        return {};
+    }
+    const Plane& plane = pane->picture->plane;
+    if (at.size() == 2 && plane.shape.size() > 2 && at[0] >= 0 && at[0] < plane.rows && at[1] >= 0 &&
+        at[1] < plane.columns)
+        at = indexOf(plane.shape, plane.indexAt(at[0], at[1]));
+    if (!std::ranges::equal(at, plane.shape,
+                            [](Index index, Index extent) { return index >= 0 && index < extent; }))
+        return qt(
+            fmt::format("[{}] is not an index of a {} tensor", fmt::join(at, ", "), shapeText(plane.shape)));
+    reveal(at);
+    return {};
 }
 
 } // namespace loupe

@@ -26,6 +26,10 @@ public:
     bool canFollow(const Element& element) const;
     /// Shows that tensor, with the element picked.
     void follow(const Element& element);
+    /// Picks an element of what is in view, turning to its batch and channel.
+    void reveal(const Shape& at);
+    /// The same for what a user typed: a box's number, an index, or a row and a column.
+    Refusal goTo(const QString& text);
 
 signals:
     void changed();
@@ -33,6 +37,7 @@ signals:
 private:
     std::optional<Element> pickedElement() const;
     void refresh();
+    Pick turnTo(const Shape& shape, const Shape& at, PlaneChoice& slice);
 
     Document& document_;
     Presenter& presenter_;

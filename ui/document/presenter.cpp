@@ -38,6 +38,7 @@ QImage Presenter::thumbnail(const std::string& name) const {
 
 void Presenter::setPick(Pick pick) {
     pick_ = std::move(pick);
+    pickToCome_.reset();
     emit pickChanged();
 }
 
@@ -58,7 +59,10 @@ void Presenter::refreshScene() {
 void Presenter::show(Scene scene) {
     const Pane* subject = scene.subject();
     const auto isBox = [&](Index box) { return subject && subject->boxes && subject->boxes->has(box); };
-    if (scene.name != scene_->name || !isBox(pick_.box)) pick_ = {.pixel = pick_.pixel};
+    if (scene.name != scene_->name) pick_ = {.pixel = pick_.pixel};
+    if (pickToCome_) pick_ = *pickToCome_;
+    if (document_.runner().isCurrent() && !sceneWork_.isBusy()) pickToCome_.reset();
+    if (!isBox(pick_.box)) pick_ = {.pixel = pick_.pixel};
     std::erase_if(pick_.boxesThere, std::not_fn(isBox));
     if (pick_.pixel &&
         !(subject && subject->picture && !subject->boxes && subject->picture->plane.contains(*pick_.pixel))) {

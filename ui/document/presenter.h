@@ -22,6 +22,8 @@ public:
 
     const Pick& pick() const { return pick_; }
     void setPick(Pick pick);
+    /// For a pick in a view that has been asked for and is not there yet.
+    void setPickToCome(Pick pick) { pickToCome_ = std::move(pick); }
 
 signals:
     void sceneChanged();
@@ -45,6 +47,7 @@ private:
     std::shared_ptr<const Scene> scene_ = std::make_shared<const Scene>();
     bool sceneFailed_ = false;
     Pick pick_;
+    std::optional<Pick> pickToCome_;
     Thumbnails thumbnails_;
     SceneBuilder sceneBuilder_;
     SceneBuilder thumbnailBuilder_{512};

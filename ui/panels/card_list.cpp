@@ -1,8 +1,10 @@
 #include "ui/panels/card_list.h"
 
+#include <QMouseEvent>
 #include <QPainter>
 #include <QStyledItemDelegate>
 
+#include "engine/graph/arrangement.h"
 #include "ui/render/captions.h"
 #include "ui/render/theme.h"
 #include "ui/text.h"
@@ -20,6 +22,7 @@ struct Card {
     QString note;
     int findings = 0;
     bool busy = false;
+    bool bypassed = false;
     bool heading = false;
     QImage thumbnail;
 };
@@ -59,6 +62,7 @@ QString descriptionOf(const Card& card) {
     lines << (card.error.isEmpty() ? QStringList{card.contents, card.detail, card.note}
                                    : QStringList{card.error});
     if (card.busy) lines << "working";
+    if (card.bypassed) lines << "bypassed";
     if (card.findings > 0) lines << qt(counted(card.findings, "finding"));
     lines.removeAll(QString());
     return lines.join('\n');
@@ -79,7 +83,7 @@ public:
         if (card.heading) {
             QFont font = theme::sans(11);
             font.setLetterSpacing(QFont::AbsoluteSpacing, 0.6);
-            TextLine(*painter, option.rect.adjusted(13, 8, 0, 0)).add(card.name, font, theme::muted);
+            TextLine(*painter, option.rect.adjusted(13, 8, 0, 0)).add(card.name, font, theme::now().muted);
             return;
         }
         const QRectF frame = QRectF(option.rect).adjusted(10.5, 1.5, -10.5, -1.5);
@@ -88,11 +92,12 @@ public:
         painter->setRenderHint(QPainter::Antialiasing);
         painter->setRenderHint(QPainter::SmoothPixmapTransform);
         if (selected || (option.state & QStyle::State_MouseOver)) {
-            painter->setPen(selected ? theme::accent : theme::raised);
-            painter->setBrush(selected ? theme::selection : theme::raised);
+            painter->setPen(selected ? theme::now().accent : theme::now().raised);
+            painter->setBrush(selected ? theme::now().selection : theme::now().raised);
             painter->drawRoundedRect(frame, 6, 6);
         }
         const QRectF well(frame.topLeft() + QPointF(7.5, 9.5), Presenter::thumbnailSize);
+        painter->setOpacity(card.bypassed ? 0.55 : 1);
         paintThumbnail(*painter, card, well);
         paintLines(*painter, card,
                    {well.right() + 9, frame.top() + 7, frame.right() - well.right() - 13, 17});
@@ -102,9 +107,9 @@ public:
 private:
     static void paintThumbnail(QPainter& painter, const Card& card, const QRectF& well) {
         if (card.thumbnail.isNull() || !card.error.isEmpty()) {
-            painter.fillRect(well, theme::well);
+            painter.fillRect(well, theme::now().well);
             painter.setFont(theme::sans(20, QFont::Bold));
-            painter.setPen(theme::error);
+            painter.setPen(theme::now().error);
             if (!card.error.isEmpty()) painter.drawText(well, Qt::AlignCenter, "!");
             return;
         }
@@ -116,27 +121,29 @@ private:
     static void paintLines(QPainter& painter, const Card& card, const QRectF& first) {
         const double markWidth = card.findings > 0 ? 28 : 0;
         TextLine(painter, first.adjusted(0, 0, -markWidth, 0))
-            .add(card.name, theme::sans(13, QFont::DemiBold), theme::text, 5)
-            .add(card.kind, theme::sans(), theme::muted);
+            .add(card.name, theme::sans(13, QFont::DemiBold), theme::now().text, 5)
+            .add(card.kind, theme::sans(), theme::now().muted);
         if (card.findings > 0) {
             painter.setFont(theme::sans(12, QFont::DemiBold));
-            painter.setPen(theme::warning);
+            painter.setPen(theme::now().warning);
             painter.drawText(first, Qt::AlignRight | Qt::AlignVCenter, QString("▲%1").arg(card.findings));
         }
         if (!card.error.isEmpty() && !card.busy) {
             painter.setFont(theme::sans(12));
-            painter.setPen(theme::error);
+            painter.setPen(theme::now().error);
             const QString start =
                 painter.fontMetrics().elidedText(card.error, Qt::ElideRight, qRound(first.width() * 1.6));
             painter.drawText(first.adjusted(0, 19, 0, 33), Qt::TextWordWrap, start);
             return;
         }
         TextLine(painter, first.translated(0, 17))
-            .add(card.error.isEmpty() ? card.contents : "…", theme::mono(), theme::text);
+            .add(card.error.isEmpty() ? card.contents : "…", theme::mono(), theme::now().text);
         TextLine(painter, first.translated(0, 34))
-            .add(card.busy ? "working…" : card.detail, theme::sans(12),
-                 card.busy ? theme::link : theme::muted);
-        TextLine(painter, first.translated(0, 51)).add(card.note, theme::sans(12), theme::warning);
+            .add(card.busy       ? "working…"
+                 : card.bypassed ? "bypassed"
+                                 : card.detail,
+                 theme::sans(12), card.busy ? theme::now().link : theme::now().muted);
+        TextLine(painter, first.translated(0, 51)).add(card.note, theme::sans(12), theme::now().warning);
     }
 };
 
@@ -174,6 +181,35 @@ void CardList::resizeEvent(QResizeEvent* event) {
     scrollTo(currentIndex());
 }
 
+void CardList::mouseMoveEvent(QMouseEvent* event) {
+    if (!event->buttons().testFlag(Qt::LeftButton) || currentRow() < 0)
+        return QListWidget::mouseMoveEvent(event);
+    // A card stays under its own heading.
+    const auto passes = [&](int row, int direction) {
+        return item(row) && !item(row)->text().isEmpty() &&
+               direction * (event->pos().y() - visualItemRect(item(row)).center().y()) > 0;
+    };
+    dragged_ = 0;
+    while (passes(currentRow() + dragged_ + 1, 1)) ++dragged_;
+    while (dragged_ <= 0 && passes(currentRow() + dragged_ - 1, -1)) --dragged_;
+    viewport()->update();
+}
+
+void CardList::mouseReleaseEvent(QMouseEvent* event) {
+    QListWidget::mouseReleaseEvent(event);
+    if (const int places = std::exchange(dragged_, 0); places != 0) document_.moveSelected(places);
+    viewport()->update();
+}
+
+void CardList::paintEvent(QPaintEvent* event) {
+    QListWidget::paintEvent(event);
+    if (dragged_ == 0) return;
+    const QRect last = visualItemRect(item(currentRow() + dragged_));
+    QPainter(viewport())
+        .fillRect(last.left() + 10, (dragged_ > 0 ? last.bottom() : last.top()) - 1, last.width() - 20, 3,
+                  theme::now().accent);
+}
+
 void CardList::refresh() {
     const Experiment& experiment = document_.experiment();
     const Runner& runner = document_.runner();
@@ -185,7 +221,7 @@ void CardList::refresh() {
     }
     if (!experiment.steps.empty()) cards.push_back({.name = "STEPS", .heading = true});
     for (const Step& step : experiment.steps)
-        cards.push_back(cardFor(step.name, qt(step.op), runner.known()));
+        cards.emplace_back(cardFor(step.name, qt(step.op), runner.known())).bypassed = isBypassed(step);
 
     // Items are reused, so that the scroll position and a click in progress survive.
     const QSignalBlocker quiet(this);

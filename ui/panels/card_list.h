@@ -6,7 +6,8 @@
 
 namespace loupe {
 
-/// The inputs and steps, as cards. An item's text is its name, and its accessible text all that it shows.
+/// The inputs and steps, as cards that a drag reorders. An item's text is its name, and its accessible text
+/// all that it shows.
 class CardList : public QListWidget {
 public:
     CardList(Document& document, Presenter& presenter);
@@ -16,6 +17,9 @@ public:
 
 protected:
     void resizeEvent(QResizeEvent* event) override;
+    void mouseMoveEvent(QMouseEvent* event) override;
+    void mouseReleaseEvent(QMouseEvent* event) override;
+    void paintEvent(QPaintEvent* event) override;
 
 private:
     void refresh();
@@ -23,6 +27,8 @@ private:
     Document& document_;
     Presenter& presenter_;
     QTimer busyDelay_;
+    /// How many cards the one being dragged would pass.
+    int dragged_ = 0;
 };
 
 } // namespace loupe

@@ -66,7 +66,7 @@ private:
             } else if (!keysOnly || !action->shortcut().isEmpty()) {
                 auto* item = new QTreeWidgetItem(
                     list_, {title, action->shortcut().toString(QKeySequence::NativeText)});
-                item->setForeground(1, theme::muted);
+                item->setForeground(1, theme::now().muted);
                 item->setSizeHint(0, {0, 26});
                 actions_ << action;
             }

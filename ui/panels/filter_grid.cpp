@@ -107,8 +107,9 @@ void FilterGrid::paintEvent(QPaintEvent*) {
                                     ? 1
                                     : (value - range.lowest) / (range.highest - range.lowest);
         const QRectF cell = cellOf(tap / taps->shape()[1], tap % taps->shape()[1]).adjusted(0, 0, -gap, -gap);
-        painter.fillRect(cell, counts ? theme::faded(theme::accent, 0.2 + 0.6 * strength) : theme::well);
-        painter.setPen(counts ? theme::text : theme::muted);
+        painter.fillRect(
+            cell, counts ? theme::faded(theme::now().accent, 0.2 + 0.6 * strength) : theme::now().well);
+        painter.setPen(counts ? theme::now().text : theme::now().muted);
         if (!isMask && cell.width() >= 20)
             painter.drawText(cell, Qt::AlignCenter,
                              std::isinf(value) ? value < 0 ? "−∞" : "∞" : QString::number(value, 'g', 2));

@@ -23,12 +23,8 @@ public:
     explicit NameRow(Document& document)
         : FormRow(document, "Name", "What other steps call it."), field_(new ValueField(document, "name")) {
         addEditor(field_);
-        connect(field_, &ValueField::entered, this, [this](const QString& text) {
-            report(document_.edit("Rename", [&](Experiment& experiment, std::string& selected) {
-                renameNode(experiment, selected, text.toStdString());
-                selected = text.toStdString();
-            }));
-        });
+        connect(field_, &ValueField::entered, this,
+                [this](const QString& text) { report(document_.renameSelected(text.toStdString())); });
     }
 
     void refresh() override { field_->showValue(qt(document_.selected())); }

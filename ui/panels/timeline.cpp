@@ -1,5 +1,6 @@
 #include "ui/panels/timeline.h"
 
+#include <QAbstractEventDispatcher>
 #include <QBoxLayout>
 #include <QCheckBox>
 #include <QHelpEvent>
@@ -16,17 +17,20 @@ namespace loupe {
 namespace {
 
 constexpr std::string_view readBackLabel = "read back";
-constexpr double labelWidth = 84;
-constexpr double laneHeight = 21;
-constexpr std::array laneNames{"Steps", "CPU", "Device", "Bus, builds"};
+constexpr double margin = 12;
+constexpr double labelWidth = margin + 96;
+constexpr double laneHeight = 19;
+constexpr std::size_t mostStretchesKept = 4096;
+constexpr std::array laneNames{"UI thread", "Worker: steps", "CPU kernels", "Device kernels",
+                               "Bus and builds"};
 // In the order of SpanKind.
 constexpr std::array kindNames{"load", "step", "kernel", "build", "transfer", "wait"};
 constexpr std::array<QRgb, 6> kindColours{0xff7a8496, 0xff4c8dff, 0xff2ed39a,
                                           0xffb48ead, 0xff56b4e9, 0xfff0e442};
 
 int laneOf(const TraceSpan& span) {
-    if (span.kind == SpanKind::Load || span.kind == SpanKind::Step) return 0;
-    return span.kind != SpanKind::Kernel ? 3 : span.onDevice ? 2 : 1;
+    if (span.kind == SpanKind::Load || span.kind == SpanKind::Step) return 1;
+    return span.kind != SpanKind::Kernel ? 4 : span.onDevice ? 3 : 2;
 }
 
 bool isStall(const TraceSpan& span) {
@@ -37,7 +41,7 @@ QString describe(const TraceSpan& span) {
     QString text = qt(fmt::format("{}: {}, {:.3g} ms", kindNames[static_cast<std::size_t>(span.kind)],
                                   span.name, span.milliseconds()));
     if (span.bytes > 0) text += ", " + qt(counted(static_cast<Index>(span.bytes), "byte"));
-    if (laneOf(span) > 0) text += span.step.empty() ? ", for the window" : ", for " + qt(span.step);
+    if (laneOf(span) > 1) text += span.step.empty() ? ", for the window" : ", for " + qt(span.step);
     return text;
 }
 
@@ -47,6 +51,7 @@ Timeline::Timeline(Runner& runner) {
     setObjectName("timeline");
     setAccessibleName("Timeline");
     setMinimumHeight(static_cast<int>(laneHeight * (laneNames.size() + 1)));
+    watchEventLoop();
     connect(&runner, &Runner::snapshotChanged, this, [this, &runner] {
         // A run that found everything in the cache would leave nothing to see.
         const RunResult& result = runner.known();
@@ -55,53 +60,73 @@ Timeline::Timeline(Runner& runner) {
     });
 }
 
+void Timeline::watchEventLoop() {
+    const QAbstractEventDispatcher* loop = QAbstractEventDispatcher::instance();
+    connect(loop, &QAbstractEventDispatcher::awake, this,
+            [this] { awakeSince_ = awakeSince_.value_or(Clock::now()); });
+    connect(loop, &QAbstractEventDispatcher::aboutToBlock, this, [this] {
+        if (const auto since = std::exchange(awakeSince_, std::nullopt))
+            recentWork_.push_back({.start = *since, .end = Clock::now()});
+        if (recentWork_.size() > mostStretchesKept) recentWork_.pop_front();
+    });
+}
+
 void Timeline::take(const RunResult& result) {
     spans_ = result.trace;
     stalls_.clear();
+    windowSpans_.clear();
     for (const Transfer& transfer : result.transfers) {
         if (transfer.toHost && !transfer.neededBy.empty())
             stalls_ << qt(transfer.neededBy + " forced a read-back of " + transfer.tensor);
     }
     if (!spans_.empty()) {
         start_ = std::ranges::min(spans_, {}, &TraceSpan::start).start;
-        milliseconds_ = TraceSpan{.start = start_, .end = std::ranges::max(spans_, {}, &TraceSpan::end).end}
-                            .milliseconds();
+        const Clock::time_point end = std::ranges::max(spans_, {}, &TraceSpan::end).end;
+        milliseconds_ = TraceSpan{.start = start_, .end = end}.milliseconds();
+        const auto addWithinRun = [&](Clock::time_point from, Clock::time_point to) {
+            if (from < end && to > start_)
+                windowSpans_.push_back({.start = std::max(from, start_), .end = std::min(to, end)});
+        };
+        for (const TraceSpan& work : recentWork_) addWithinRun(work.start, work.end);
+        if (awakeSince_) addWithinRun(*awakeSince_, end);
     }
     setAccessibleDescription(stalls_.join("; "));
     update();
 }
 
-QRectF Timeline::barOf(const TraceSpan& span) const {
-    const double scale = (width() - labelWidth - 3) / std::max(milliseconds_, 1e-6);
+QRectF Timeline::barOf(const TraceSpan& span, int lane) const {
+    const double scale = (width() - labelWidth - margin - 2) / std::max(milliseconds_, 1e-6);
     const double left = labelWidth + scale * TraceSpan{.start = start_, .end = span.start}.milliseconds();
-    return {left, laneHeight * laneOf(span) + 2, std::max(2.0, scale * span.milliseconds() - 1),
-            laneHeight - 4};
+    return {left, laneHeight * lane + 2, std::max(2.0, scale * span.milliseconds() - 1), laneHeight - 4};
 }
 
 void Timeline::paintEvent(QPaintEvent*) {
     QPainter painter(this);
     for (std::size_t lane = 0; lane < laneNames.size(); ++lane) {
-        const QRectF row(0, laneHeight * static_cast<double>(lane), width(), laneHeight);
-        painter.fillRect(row.adjusted(labelWidth, 1, 0, -1), theme::well);
-        TextLine(painter, row).add(laneNames[lane], theme::sans(12), theme::muted);
+        const QRectF row(margin, laneHeight * static_cast<double>(lane), width() - 2 * margin, laneHeight);
+        painter.fillRect(row.adjusted(labelWidth - margin, 1, 0, -1), theme::now().well);
+        TextLine(painter, row).add(laneNames[lane], theme::sans(12), theme::now().muted);
     }
+    for (const TraceSpan& span : windowSpans_)
+        painter.fillRect(barOf(span, 0), theme::faded(theme::now().muted, 0.6));
     for (const TraceSpan& span : spans_) {
-        const QRectF bar = barOf(span);
+        const QRectF bar = barOf(span, laneOf(span));
         painter.fillRect(bar, QColor(kindColours[static_cast<std::size_t>(span.kind)]));
         if (bar.width() > 28)
             TextLine(painter, bar.adjusted(3, 0, -2, 0)).add(qt(span.name), theme::sans(11), Qt::black);
     }
     const double bottom = laneHeight * laneNames.size();
-    painter.setPen(QPen(theme::warning, 2));
+    painter.setPen(QPen(theme::now().warning, 2));
     for (const TraceSpan& span : spans_) {
         if (isStall(span))
-            painter.drawLine(QLineF(barOf(span).left() + 1, 0, barOf(span).left() + 1, bottom));
+            painter.drawLine(QLineF(barOf(span, laneOf(span)).left() + 1, 0,
+                                    barOf(span, laneOf(span)).left() + 1, bottom));
     }
 
-    TextLine footer(painter, {0, bottom + 1, static_cast<double>(width()), laneHeight});
+    TextLine footer(painter, {margin, bottom + 1, width() - 2 * margin, laneHeight});
     footer.add(spans_.empty() ? "Nothing has run yet." : QString::number(milliseconds_, 'g', 3) + " ms",
-               theme::mono(11), theme::text, 18);
-    if (!stalls_.isEmpty()) footer.add("▲ " + stalls_.join("; "), theme::sans(12), theme::warning, 18);
+               theme::mono(11), theme::now().text, 18);
+    if (!stalls_.isEmpty()) footer.add("▲ " + stalls_.join("; "), theme::sans(12), theme::now().warning, 18);
     for (std::size_t kind = 0; kind < kindNames.size(); ++kind) {
         if (std::ranges::count(spans_, static_cast<SpanKind>(kind), &TraceSpan::kind) > 0)
             footer.addKey(kindNames[kind], Qt::NoPen, QColor(kindColours[kind]));
@@ -113,18 +138,22 @@ bool Timeline::event(QEvent* event) {
     const auto* help = static_cast<QHelpEvent*>(event);
     QStringList lines;
     for (const TraceSpan& span : spans_) {
-        if (lines.size() < 8 && barOf(span).adjusted(-2, 0, 2, 0).contains(help->pos()))
+        if (lines.size() < 8 && barOf(span, laneOf(span)).adjusted(-2, 0, 2, 0).contains(help->pos()))
             lines << describe(span);
+    }
+    for (const TraceSpan& span : windowSpans_) {
+        if (barOf(span, 0).contains(help->pos()))
+            lines << qt(fmt::format("handling input and painting, {:.3g} ms", span.milliseconds()));
     }
     QToolTip::showText(help->globalPos(), plainTip(lines.join('\n')), this);
     return true;
 }
 
-QWidget* makeTimelinePage(Runner& runner) {
+QWidget* makeTimelineControls(Runner& runner) {
     QPushButton* again = makeButton("Run all again", "runAllAgain");
     again->setToolTip("Forget the cached results, so that every step shows");
     QObject::connect(again, &QPushButton::clicked, &runner, &Runner::runAfresh);
-    auto* forward = new QCheckBox("Forward small steps to the CPU");
+    auto* forward = new QCheckBox("Small steps on the CPU");
     forward->setObjectName("forward");
     forward->setToolTip(
         "Under OpenCL, a step on a few numbers from the host is not worth sending to the device");
@@ -132,17 +161,13 @@ QWidget* makeTimelinePage(Runner& runner) {
     QObject::connect(forward, &QCheckBox::toggled, &runner,
                      [&runner](bool on) { runner.setForwarding(on ? RunSettings{}.forward : 0); });
 
-    auto* controls = new QHBoxLayout;
-    controls->addWidget(again);
-    controls->addSpacing(8);
-    controls->addWidget(forward);
-    controls->addStretch();
-    auto* page = new QWidget;
-    auto* column = new QVBoxLayout(page);
-    column->setContentsMargins(12, 0, 12, 4);
-    column->addWidget(new Timeline(runner), 1);
-    column->addLayout(controls);
-    return page;
+    auto* controls = new QWidget;
+    auto* row = new QHBoxLayout(controls);
+    row->setContentsMargins(0, 0, 0, 0);
+    row->addStretch();
+    row->addWidget(forward);
+    row->addWidget(again);
+    return controls;
 }
 
 } // namespace loupe

@@ -1,17 +1,20 @@
 #pragma once
 
 #include <QWidget>
+#include <deque>
 
 #include "ui/document/runner.h"
 
 namespace loupe {
 
-/// The last run that did any work, as lanes of steps, kernels, builds, transfers and waits.
+/// The last run that did any work, as lanes of the UI thread, steps, kernels, builds, transfers and waits.
 class Timeline : public QWidget {
 public:
     explicit Timeline(Runner& runner);
 
     const std::vector<TraceSpan>& spans() const { return spans_; }
+    /// When the UI thread was at work during that run.
+    const std::vector<TraceSpan>& windowSpans() const { return windowSpans_; }
     /// "resized forced a read-back of size", for each.
     const QStringList& stalls() const { return stalls_; }
 
@@ -21,15 +24,19 @@ protected:
 
 private:
     void take(const RunResult& result);
-    QRectF barOf(const TraceSpan& span) const;
+    void watchEventLoop();
+    QRectF barOf(const TraceSpan& span, int lane) const;
 
     std::vector<TraceSpan> spans_;
+    std::vector<TraceSpan> windowSpans_;
+    /// The latest stretches of work on the UI thread, and when the present one began.
+    std::deque<TraceSpan> recentWork_;
+    std::optional<Clock::time_point> awakeSince_;
     QStringList stalls_;
     Clock::time_point start_;
     double milliseconds_ = 0;
 };
 
-/// The timeline under its controls.
-QWidget* makeTimelinePage(Runner& runner);
+QWidget* makeTimelineControls(Runner& runner);
 
 } // namespace loupe

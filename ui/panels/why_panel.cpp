@@ -1,6 +1,7 @@
 #include "ui/panels/why_panel.h"
 
 #include <QBoxLayout>
+#include <QEvent>
 #include <QPushButton>
 #include <QRegularExpression>
 #include <QTabBar>
@@ -92,6 +93,13 @@ WhyPanel::WhyPanel(Document& document, Presenter& presenter, Explainer& explaine
     refresh();
 }
 
+void WhyPanel::changeEvent(QEvent* event) {
+    // Rich text holds on to the colours of the theme that it was set in.
+    if (event->type() != QEvent::StyleChange) return;
+    for (QLabel* label : {verdict_, links_, related_}) label->clear();
+    QMetaObject::invokeMethod(this, &WhyPanel::refresh, Qt::QueuedConnection);
+}
+
 std::vector<QWidget*> WhyPanel::parts() const {
     return {heading_, channels_, verdict_, reason_,  turn_, diagram_,
             links_,   crop_,     details_, related_, plot_};
@@ -136,9 +144,9 @@ void WhyPanel::tellBox(const BoxLayer& layer, const Pick& pick) {
     const QString classLine = set.hasClasses ? " Class: " + qt(set.className(pick.box)) + '.' : QString();
     if (set.rules) {
         const BoxStory story = explainBox(set, pick.box);
-        setMessage(verdict_, QString("<b style='color:%1'>%2</b> %3")
-                                 .arg(theme::colourOf(box.fate).name(), qt(story.verdict),
-                                      withLinks(story.circumstance)));
+        setMessage(verdict_,
+                   QString("<b style='color:%1'>%2</b> %3")
+                       .arg(theme::inkOf(box.fate).name(), qt(story.verdict), withLinks(story.circumstance)));
         setMessage(reason_, qt(story.reason) + classLine);
     } else {
         setMessage(verdict_, "Score " + shortNumber(box.score));
@@ -156,6 +164,8 @@ void WhyPanel::tellBox(const BoxLayer& layer, const Pick& pick) {
 
     QRectF focus = layer.rects[pick.box];
     if (layer.has(box.suppressor)) focus |= layer.rects[box.suppressor];
+    if (const auto& inFile = presenter_.scene()->subject()->asInFile; inFile && inFile->has(pick.box))
+        focus |= inFile->rects[pick.box];
     const double margin = std::max({focus.width(), focus.height(), layer.extent.width() / 50}) / 5;
     crop_->show(*presenter_.scene()->subject(), pick, focus.adjusted(-margin, -margin, margin, margin));
 }

@@ -19,6 +19,9 @@ class WhyPanel : public QWidget {
 public:
     WhyPanel(Document& document, Presenter& presenter, Explainer& explainer);
 
+protected:
+    void changeEvent(QEvent* event) override;
+
 private:
     std::vector<QWidget*> parts() const;
     void refresh();

@@ -70,7 +70,7 @@ void Crop::paintEvent(QPaintEvent*) {
     paintContents(painter, pane_, part, frame, pick_);
     if (window_.isNull()) return;
     const double scale = frame.width() / part.width();
-    painter.setPen(QPen(theme::accent, 2));
+    painter.setPen(QPen(theme::now().accent, 2));
     painter.drawRect(QRectF((window_.topLeft() - part.topLeft()) * scale, window_.size() * scale));
 }
 
@@ -139,11 +139,11 @@ void ThresholdPlot::paintEvent(QPaintEvent*) {
     QPainter painter(this);
     painter.setRenderHint(QPainter::Antialiasing);
     TextLine(painter, QRectF(0, 0, width(), 20))
-        .add("Boxes kept by IoU threshold", theme::sans(12), theme::muted);
+        .add("Boxes kept by IoU threshold", theme::sans(12), theme::now().muted);
     const QRectF area = plotArea();
-    painter.fillRect(area, theme::well);
+    painter.fillRect(area, theme::now().well);
     painter.setFont(theme::mono(10));
-    painter.setPen(theme::muted);
+    painter.setPen(theme::now().muted);
     const QRectF axis(area.left(), area.bottom() + 2, area.width(), 14);
     painter.drawText(axis, Qt::AlignLeft, "0");
     painter.drawText(axis, Qt::AlignHCenter, "0.5");
@@ -165,7 +165,7 @@ void ThresholdPlot::paintEvent(QPaintEvent*) {
                                  ? step->attrs.at("iou_threshold")
                                  : *findOp("nms")->findAttribute("iou_threshold")->byDefault;
     const double x = area.left() + area.width() * numberIn(setting).value_or(0);
-    painter.setPen(QPen(theme::text, 1, Qt::DashLine));
+    painter.setPen(QPen(theme::now().text, 1, Qt::DashLine));
     painter.drawLine(QPointF(x, area.top()), QPointF(x, area.bottom()));
 }
 

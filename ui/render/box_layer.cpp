@@ -52,7 +52,7 @@ void paintScore(QPainter& painter, const BoxLayer& layer, Index box, const QRect
     QRectF tag(rect.left() - 1, rect.top() - 13, painter.fontMetrics().horizontalAdvance(label) + 6, 13);
     if (tag.top() < visible.top()) tag.moveTop(rect.top());
     painter.fillRect(tag, theme::kept);
-    painter.setPen(theme::well);
+    painter.setPen(theme::backdrop);
     painter.drawText(tag, Qt::AlignCenter, label);
 }
 
@@ -195,6 +195,7 @@ std::shared_ptr<const BoxLayer> makeBoxLayer(BoxSet set, const QTransform& toIma
     auto layer = std::make_shared<BoxLayer>();
     layer->set = std::move(set);
     layer->filter = filter;
+    layer->toImage = toImage;
     for (Index box = 0; box < std::ssize(layer->set.boxes) && layer->classes.size() < mostClassesListed;
          ++box) {
         const Index id = layer->set.boxes[box].classId;
@@ -233,6 +234,15 @@ void paintBoxes(QPainter& painter, const BoxLayer& layer, BoxStyle style, const 
     painter.restore();
 }
 
+void paintFileReading(QPainter& painter, const BoxLayer& layer, BoxStyle style, Index picked,
+                      const QTransform& toView, const QRectF& visible) {
+    if (style != BoxStyle::PickedOnly) paintBoxes(painter, layer, BoxStyle::Candidates, toView, visible);
+    if (!layer.has(picked)) return;
+    painter.setBrush(theme::faded(theme::candidate, 0.25));
+    painter.setPen(QPen(theme::candidate, 3, Qt::DotLine));
+    painter.drawRect(trimmed(toView.mapRect(layer.rects[picked]), visible));
+}
+
 void paintPickedBox(QPainter& painter, const BoxLayer& layer, Index box, const QTransform& toView) {
     if (!layer.has(box)) return;
     const auto outline = [&](Index which, QColor colour, Qt::PenStyle line) {
@@ -248,7 +258,8 @@ void paintPickedBox(QPainter& painter, const BoxLayer& layer, Index box, const Q
     if (picked.fate == BoxFate::Kept) {
         outline(box, Qt::white, Qt::SolidLine);
     } else {
-        outline(box, picked.fate == BoxFate::Suppressed ? theme::suppressed : theme::text, Qt::DashLine);
+        outline(box, picked.fate == BoxFate::Suppressed ? theme::suppressed : QColor(Qt::white),
+                Qt::DashLine);
     }
 }
 

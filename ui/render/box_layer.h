@@ -43,6 +43,8 @@ struct BoxLayer {
     BoxFilter filter;
     /// The name of each class present, up to as many as a menu can list.
     std::map<Index, std::string> classes;
+    /// From the boxes' own numbers to the image's pixels.
+    QTransform toImage;
     /// In the image's pixels. Null for a box that is not finite.
     std::vector<QRectF> rects;
     /// The image, or the boxes' own bounds when there is none.
@@ -66,6 +68,9 @@ std::shared_ptr<const BoxLayer> makeBoxLayer(BoxSet set, const QTransform& toIma
 /// `toView` takes image pixels to the painter's coordinates, of which only `visible` shows.
 void paintBoxes(QPainter& painter, const BoxLayer& layer, BoxStyle style, const QTransform& toView,
                 const QRectF& visible);
+/// The same boxes as their file describes them, where the step reads those numbers another way.
+void paintFileReading(QPainter& painter, const BoxLayer& layer, BoxStyle style, Index picked,
+                      const QTransform& toView, const QRectF& visible);
 /// One box, and the one that removed it.
 void paintPickedBox(QPainter& painter, const BoxLayer& layer, Index box, const QTransform& toView);
 

@@ -30,8 +30,8 @@ void addStatistics(TextLine& line, const Picture& picture) {
     if (statistics.finite == 0) summary.clear();
     if (isComplex(dtype)) summary.prepend("real part: ");
     if (dtype == DType::String) summary.prepend("length: ");
-    if (picture.sampling > 1) summary += QString("   drawn from 1 pixel in %1").arg(picture.sampling);
-    line.add(summary, theme::sans(12), theme::muted);
+
+    line.add(summary, theme::sans(12), theme::now().muted);
 }
 
 void addFates(TextLine& line, const BoxSet& set) {
@@ -41,7 +41,7 @@ void addFates(TextLine& line, const BoxSet& set) {
         const auto fate = static_cast<BoxFate>(code);
         if (counts[code] == 0) continue;
         line.addKey(qt(grouped(counts[code])) + ' ' + qt(fateName(fate)),
-                    QPen(theme::colourOf(fate), 1, fate == BoxFate::Kept ? Qt::SolidLine : Qt::DotLine),
+                    QPen(theme::inkOf(fate), 1, fate == BoxFate::Kept ? Qt::SolidLine : Qt::DotLine),
                     Qt::NoBrush);
     }
 }
@@ -70,13 +70,13 @@ TextLine& TextLine::addKey(const QString& text, const QPen& outline, const QBrus
     painter_.setBrush(fill);
     painter_.drawRect(QRectF(room_.left(), room_.center().y() - 5, 11, 9).toRect());
     room_.setLeft(room_.left() + 17);
-    return add(text, theme::sans(12), theme::text, 14);
+    return add(text, theme::sans(12), theme::now().text, 14);
 }
 
 void paintHeader(QPainter& painter, const Pane& pane, const QRectF& room) {
     TextLine(painter, room)
-        .add(pane.title, theme::sans(13, QFont::DemiBold), theme::text)
-        .add(pane.subtitle, theme::sans(), theme::muted);
+        .add(pane.title, theme::sans(13, QFont::DemiBold), theme::now().text)
+        .add(pane.subtitle, theme::sans(), theme::now().muted);
 }
 
 void paintFooter(QPainter& painter, const Pane& pane, const QRectF& room) {
@@ -84,29 +84,35 @@ void paintFooter(QPainter& painter, const Pane& pane, const QRectF& room) {
     TextLine first(painter, upper);
     TextLine second(painter, upper.translated(0, pane.hasColourBar() ? colourBarHeight + 2 : 20));
     for (const LegendKey& key : pane.legend) {
-        (first.hasRoomForKey(key.label) ? first : second).addKey(key.label, theme::line, key.colour);
+        (first.hasRoomForKey(key.label) ? first : second).addKey(key.label, theme::now().line, key.colour);
     }
     if (!pane.legend.empty()) return;
     if (pane.boxes) {
         if (pane.boxStyle == BoxStyle::Fates) addFates(first, pane.boxes->set);
+        if (pane.asInFile)
+            second.addKey("as the file holds them; NMS reads the same numbers another way", theme::candidate,
+                          Qt::NoBrush);
+    } else if (pane.seed) {
+        return void(first.addKey(pane.seed->empty() ? "Click or drag here to seed the gradient" : "seeded",
+                                 Qt::NoPen, theme::kept));
     } else if (pane.marks) {
         first.addKey("found", Qt::NoPen, theme::kept);
     } else if (pane.picture->hasPalette) {
-        first.add("Indices, in the colours of the file's palette", theme::sans(12), theme::muted);
+        first.add("Indices, in the colours of the file's palette", theme::sans(12), theme::now().muted);
     } else {
         paintColourBar(painter, *pane.picture, room);
     }
     if (!pane.message.isEmpty()) {
-        second.add(pane.message, theme::sans(12), theme::warning);
+        second.add(pane.message, theme::sans(12), theme::now().warning);
     } else if (!pane.boxes && !pane.marks) {
         addStatistics(second, *pane.picture);
     }
 }
 
 void paintMessage(QPainter& painter, const Pane& pane, const QRectF& room) {
-    painter.fillRect(room, theme::panel);
+    painter.fillRect(room, theme::now().panel);
     painter.setFont(theme::sans());
-    painter.setPen(pane.failed ? theme::error : theme::muted);
+    painter.setPen(pane.failed ? theme::now().error : theme::now().muted);
     painter.drawText(room.adjusted(20, 8, -20, -8), Qt::AlignCenter | Qt::TextWordWrap, pane.message);
 }
 

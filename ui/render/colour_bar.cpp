@@ -67,19 +67,19 @@ void paintColourBar(QPainter& painter, const Picture& picture, const QRectF& foo
                          picture.plane.shownChannels > 1 ? qRgb(level, level, level) : scale.colourOf(value));
     }
     painter.drawImage(ramp, colours);
-    painter.setPen(theme::line);
+    painter.setPen(theme::now().line);
     painter.setBrush(Qt::NoBrush);
     painter.drawRect(ramp);
 
     const QRectF labels(footer.left(), ramp.top() - 5, footer.width(), rampHeight + 10);
     painter.setFont(theme::mono(11));
-    painter.setPen(theme::text);
+    painter.setPen(theme::now().text);
     painter.drawText(labels, Qt::AlignLeft | Qt::AlignVCenter, endLabel(picture, scale.lowest));
     painter.drawText(labels, Qt::AlignRight | Qt::AlignVCenter, endLabel(picture, scale.highest));
     for (const double end : {scale.lowest, scale.highest}) {
         if (!flags)
             painter.fillRect(QRectF(bar.placeOf(end) - 1.5, ramp.top() - 4, 3, rampHeight + 8),
-                             theme::accent);
+                             theme::now().accent);
     }
 }
 

@@ -53,25 +53,26 @@ void paintTap(QPainter& painter, const TapFact& tap, bool erodes, const QRectF& 
     const bool won = tap.state == TapState::Won;
     const bool tied = tap.state == TapState::Tied;
     const QColor fill = won        ? theme::faded(theme::kept, 0.3)
-                        : tied     ? theme::faded(theme::warning, 0.16)
-                        : competes ? theme::raised
+                        : tied     ? theme::faded(theme::now().warning, 0.16)
+                        : competes ? theme::now().raised
                                    : Qt::transparent;
-    const QPen outline = won    ? QPen(theme::kept, 2)
-                         : tied ? QPen(theme::warning, 1, Qt::DashLine)
+    const QPen outline = won    ? QPen(theme::now().good, 2)
+                         : tied ? QPen(theme::now().warning, 1, Qt::DashLine)
                                 : QPen(Qt::NoPen);
-    if (cell.width() < 8) return painter.fillRect(cell, won ? theme::kept : tied ? theme::warning : fill);
+    if (cell.width() < 8)
+        return painter.fillRect(cell, won ? theme::kept : tied ? theme::now().warning : fill);
     paintBox(painter, cell.adjusted(1, 1, -1, -1), fill, outline);
     if (tap.state == TapState::Outside)
-        painter.fillRect(cell.adjusted(1, 1, -1, -1), QBrush(theme::line, Qt::BDiagPattern));
+        painter.fillRect(cell.adjusted(1, 1, -1, -1), QBrush(theme::now().line, Qt::BDiagPattern));
     if (cell.width() < 22 || tap.state == TapState::Outside) return;
 
     painter.setFont(theme::mono(cell.width() < 40 ? 10 : 11));
-    painter.setPen(competes ? theme::text : theme::faded(theme::muted, 0.6));
+    painter.setPen(competes ? theme::now().text : theme::faded(theme::now().muted, 0.6));
     if (tap.weight.empty() || cell.height() < 44)
         return paintNumber(painter, cell, competes ? tap.sum : tap.pixel);
     const QRectF third(cell.left() + 2, cell.top() + 3, cell.width() - 4, (cell.height() - 6) / 3);
     paintNumber(painter, third.translated(0, 2 * third.height()), tap.sum, "= ");
-    painter.setPen(theme::muted);
+    painter.setPen(theme::now().muted);
     paintNumber(painter, third, tap.pixel);
     paintNumber(painter, third.translated(0, third.height()), tap.weight, erodes ? "− " : "+ ");
 }
@@ -88,10 +89,10 @@ void paint(QPainter& painter, const WindowFacts& facts, const QRectF& area) {
         return std::ranges::count(facts.taps, state, &TapFact::state) > 0;
     };
     TextLine legend(painter, {area.left(), area.bottom() - lineHeight, area.width(), lineHeight});
-    if (has(TapState::Won)) legend.addKey("winner", QPen(theme::kept, 2), Qt::NoBrush);
-    if (has(TapState::Tied)) legend.addKey("tie", QPen(theme::warning, 1, Qt::DashLine), Qt::NoBrush);
+    if (has(TapState::Won)) legend.addKey("winner", QPen(theme::now().good, 2), Qt::NoBrush);
+    if (has(TapState::Tied)) legend.addKey("tie", QPen(theme::now().warning, 1, Qt::DashLine), Qt::NoBrush);
     if (has(TapState::Outside))
-        legend.addKey("outside", QPen(theme::line), QBrush(theme::muted, Qt::BDiagPattern));
+        legend.addKey("outside", QPen(theme::now().line), QBrush(theme::now().muted, Qt::BDiagPattern));
 }
 
 // The cast: both bit patterns, then each framework's answer.
@@ -115,12 +116,12 @@ double heightOf(const CastFacts& facts, double) {
 
 void paintBits(QPainter& painter, const BitPattern& bits, const QRectF& area) {
     TextLine(painter, {area.topLeft(), QSizeF(area.width(), lineHeight)})
-        .add(qt(nameOf(bits.dtype)), theme::sans(12), theme::muted)
-        .add(qt(bits.value), theme::mono(), theme::text);
+        .add(qt(nameOf(bits.dtype)), theme::sans(12), theme::now().muted)
+        .add(qt(bits.value), theme::mono(), theme::now().text);
     const double width = area.width() / bitsPerRow;
     painter.setFont(theme::mono(11));
     Index place = 0;
-    for (const auto& [field, colour] : {std::pair{&bits.sign, theme::error},
+    for (const auto& [field, colour] : {std::pair{&bits.sign, theme::now().error},
                                         {&bits.exponent, theme::kept},
                                         {&bits.fraction, theme::candidate}}) {
         for (const char bit : *field) {
@@ -129,7 +130,7 @@ void paintBits(QPainter& painter, const BitPattern& bits, const QRectF& area) {
                               area.top() + lineHeight + static_cast<double>(row) * (bitHeight + 2), width,
                               bitHeight);
             painter.fillRect(cell.adjusted(0, 0, -0.5, 0), theme::faded(colour, bit == '1' ? 0.5 : 0.15));
-            painter.setPen(bit == '1' ? theme::text : theme::muted);
+            painter.setPen(bit == '1' ? theme::now().text : theme::now().muted);
             painter.drawText(cell, Qt::AlignCenter, QString(bit));
         }
     }
@@ -142,7 +143,7 @@ void paint(QPainter& painter, const CastFacts& facts, QRectF area) {
     }
     if (isFloat(facts.before.dtype) || isFloat(facts.after.dtype)) {
         TextLine(painter, {area.topLeft(), QSizeF(area.width(), lineHeight)})
-            .addKey("sign", Qt::NoPen, theme::faded(theme::error, 0.6))
+            .addKey("sign", Qt::NoPen, theme::faded(theme::now().error, 0.6))
             .addKey("exponent", Qt::NoPen, theme::faded(theme::kept, 0.6))
             .addKey("fraction", Qt::NoPen, theme::faded(theme::candidate, 0.6));
         area.setTop(area.top() + lineHeight + 4);
@@ -154,8 +155,9 @@ void paint(QPainter& painter, const CastFacts& facts, QRectF area) {
                           area.top() + static_cast<double>(row) * lineHeight, area.width() / 2 - 4,
                           lineHeight);
         TextLine(painter, cell)
-            .add(qt(frameworkTitle(framework)), theme::sans(12), theme::muted)
-            .add(qt(value), theme::mono(), value == facts.after.value ? theme::text : theme::warning);
+            .add(qt(frameworkTitle(framework)), theme::sans(12), theme::now().muted)
+            .add(qt(value), theme::mono(),
+                 value == facts.after.value ? theme::now().text : theme::now().warning);
     }
 }
 
@@ -166,14 +168,14 @@ double heightOf(const BranchFacts&, double) {
 }
 
 void paintBranch(QPainter& painter, const QRectF& room, const QString& title, const Link& link, bool lit) {
-    paintBox(painter, room, lit ? theme::faded(theme::kept, 0.2) : theme::raised,
-             lit ? QPen(theme::kept, 2) : QPen(theme::line));
+    paintBox(painter, room, lit ? theme::faded(theme::kept, 0.2) : theme::now().raised,
+             lit ? QPen(theme::now().good, 2) : QPen(theme::now().line));
     const QRectF half(room.left(), room.top() + 3, room.width(), room.height() / 2 - 3);
     painter.setFont(theme::sans(11));
-    painter.setPen(theme::muted);
+    painter.setPen(theme::now().muted);
     painter.drawText(half, Qt::AlignCenter, title);
     painter.setFont(theme::mono());
-    painter.setPen(theme::text);
+    painter.setPen(theme::now().text);
     paintNumber(painter, half.translated(0, half.height()), link.value);
 }
 
@@ -185,7 +187,7 @@ void paint(QPainter& painter, const BranchFacts& facts, const QRectF& area) {
     for (const bool isX : {true, false}) {
         const bool taken = isX == facts.tookX;
         const QRectF& branch = isX ? x : y;
-        painter.setPen(taken ? QPen(theme::kept, 2) : QPen(theme::muted, 1, Qt::DotLine));
+        painter.setPen(taken ? QPen(theme::now().good, 2) : QPen(theme::now().muted, 1, Qt::DotLine));
         painter.drawLine(QPointF(condition.center().x(), condition.bottom()),
                          QPointF(branch.center().x(), branch.top()));
         paintBranch(painter, branch, QString(isX ? "x" : "y") + (taken ? ", taken" : ", not taken"),
@@ -205,7 +207,7 @@ double heightOf(const GradientFacts& facts, double) {
 void paint(QPainter& painter, const GradientFacts& facts, const QRectF& area) {
     const GradientFacts::Slopes& slopes = facts.slopes.value();
     const QRectF plot = area.adjusted(0, 0, 0, -lineHeight - 4);
-    paintBox(painter, plot, theme::well, Qt::NoPen);
+    paintBox(painter, plot, theme::now().well, Qt::NoPen);
     const double steepest =
         std::max({std::fabs(slopes.left), std::fabs(slopes.right), std::fabs(slopes.gradient), 1e-300});
     const auto along = [&](double side, double slope) {
@@ -213,13 +215,13 @@ void paint(QPainter& painter, const GradientFacts& facts, const QRectF& area) {
                side * QPointF(plot.width() / 2 - 10, -slope / steepest * (plot.height() / 2 - 8));
     };
     const QPen measured(theme::candidate, 3);
-    const QPen predicted(theme::warning, 1.5, Qt::DashLine);
+    const QPen predicted(theme::now().warning, 1.5, Qt::DashLine);
     painter.setPen(measured);
     painter.drawPolyline(QPolygonF({along(-1, slopes.left), plot.center(), along(1, slopes.right)}));
     painter.setPen(predicted);
     painter.drawLine(along(-1, slopes.gradient), along(1, slopes.gradient));
     painter.setPen(Qt::NoPen);
-    painter.setBrush(theme::text);
+    painter.setBrush(theme::now().text);
     painter.drawEllipse(plot.center(), 3, 3);
     TextLine(painter, {area.left(), area.bottom() - lineHeight, area.width(), lineHeight})
         .addKey("finite differences", Qt::NoPen, theme::candidate)

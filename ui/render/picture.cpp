@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "engine/io/literal.h"
+#include "ui/render/tiles.h"
 #include "ui/text.h"
 
 namespace loupe {
@@ -10,7 +11,8 @@ namespace {
 
 using Channels = std::array<std::vector<double>, 4>;
 
-QRgb colourAt(const Picture& picture, const PictureStyle& style, const Channels& values, Index column) {
+QRgb colourAt(const Picture& picture, const Channels& values, Index column) {
+    const PictureStyle& style = picture.style;
     const Index count = picture.plane.shownChannels;
     const ColourScale& scale = picture.scale;
     const double first = values[0][column];
@@ -36,28 +38,6 @@ QRgb colourAt(const Picture& picture, const PictureStyle& style, const Channels&
     }
     // A fourth channel is data like the others, and must not hide them as alpha would.
     return qRgb(scale.levelOf(first), scale.levelOf(values[1][column]), scale.levelOf(values[2][column]));
-}
-
-QImage colourPlane(const Picture& picture, const PictureStyle& style, const std::stop_token& stop) {
-    const Plane& plane = picture.plane;
-    const Index step = picture.sampling;
-    QImage image(static_cast<int>(divideUp(plane.columns, step)),
-                 static_cast<int>(divideUp(plane.rows, step)), QImage::Format_ARGB32_Premultiplied);
-    if (image.isNull()) throw std::bad_alloc();
-    Channels values;
-    for (int y = 0; y < image.height(); ++y) {
-        throwIfCancelled(stop);
-        const Index length = divideUp(plane.lengthOf(y * step), step);
-        for (Index channel = 0; channel < plane.shownChannels; ++channel) {
-            values[channel].resize(length);
-            readNumbers(picture.tensor, plane.indexAt(y * step, 0, channel), plane.columnStride() * step,
-                        values[channel]);
-        }
-        auto* line = reinterpret_cast<QRgb*>(image.scanLine(y));
-        for (Index x = 0; x < length; ++x) line[x] = colourAt(picture, style, values, x);
-        std::fill(line + length, line + image.width(), 0);
-    }
-    return image;
 }
 
 /// By hand, since QImage::scaled shares a thread pool with the UI thread's painting.
@@ -90,12 +70,41 @@ QStringList Picture::valuesAt(QPoint pixel) const {
     return values;
 }
 
+QSize Picture::sizeAt(Index step) const {
+    return {static_cast<int>(divideUp(plane.columns, step)), static_cast<int>(divideUp(plane.rows, step))};
+}
+
+QImage Picture::colourPart(const QRect& part, Index step, const std::stop_token& stop) const {
+    QImage image(part.size(), QImage::Format_ARGB32_Premultiplied);
+    if (image.isNull()) throw std::bad_alloc();
+    Channels values;
+    for (int y = 0; y < image.height(); ++y) {
+        throwIfCancelled(stop);
+        const Index row = (part.top() + y) * step;
+        const Index length =
+            std::clamp<Index>(divideUp(plane.lengthOf(row), step) - part.left(), 0, part.width());
+        for (Index channel = 0; channel < plane.shownChannels; ++channel) {
+            values[channel].resize(length);
+            readNumbers(tensor, plane.indexAt(row, part.left() * step, channel), plane.columnStride() * step,
+                        values[channel]);
+        }
+        auto* line = reinterpret_cast<QRgb*>(image.scanLine(y));
+        for (Index x = 0; x < length; ++x) line[x] = colourAt(*this, values, x);
+        std::fill(line + length, line + image.width(), 0);
+    }
+    return image;
+}
+
 std::shared_ptr<const Picture> makePicture(const Tensor& tensor, const PictureStyle& style,
                                            const std::stop_token& stop) {
     auto picture = std::make_shared<Picture>();
     picture->tensor = tensor;
     picture->plane = Plane(tensor.shape(), style.slice);
-    picture->sampling = divideUp(std::max(picture->plane.rows, picture->plane.columns), style.longestSide);
+    picture->style = style;
+    while (std::max(picture->plane.rows, picture->plane.columns) > style.longestSide * picture->sampling)
+        picture->sampling *= 2;
+    if (picture->sampling > 1 && style.longestSide == PictureStyle{}.longestSide)
+        picture->tiles = std::make_shared<Tiles>();
     picture->statistics = statisticsOf(tensor, stop);
     picture->scale = ColourScale::fitting(tensor.dtype(), picture->statistics, style.tone);
     ColourScale& scale = picture->scale;
@@ -112,7 +121,8 @@ std::shared_ptr<const Picture> makePicture(const Tensor& tensor, const PictureSt
     picture->hasPalette = style.file && !style.file->palette.empty() && picture->plane.channels == 1;
 
     std::vector<QImage>& levels = picture->levels;
-    levels.push_back(colourPlane(*picture, style, stop));
+    levels.push_back(
+        picture->colourPart({{0, 0}, picture->sizeAt(picture->sampling)}, picture->sampling, stop));
     while (std::max(levels.back().width(), levels.back().height()) > 64) {
         throwIfCancelled(stop);
         levels.push_back(halved(levels.back()));

@@ -8,6 +8,8 @@
 
 namespace loupe {
 
+class Tiles;
+
 /// A colour for each whole number from `firstCode` up.
 struct CodeColours {
     Index firstCode = 0;
@@ -19,8 +21,8 @@ struct CodeColours {
 struct PictureStyle {
     PlaneChoice slice;
     Tone tone = Tone::Intensity;
-    /// A larger plane is sampled. The default holds an 8K image whole.
-    Index longestSide = 8192;
+    /// A larger plane is sampled, and drawn from tiles when it is zoomed in on.
+    Index longestSide = 4096;
     /// If set, elements that are not zero take this colour and the rest are clear.
     std::optional<QRgb> stencil;
     /// For its palette.
@@ -39,14 +41,20 @@ struct Picture {
     std::pair<double, double> span;
     std::vector<Index> histogram;
     bool hasPalette = false;
-    /// The first level holds one pixel in this many, each way.
+    PictureStyle style;
+    /// The first level holds one pixel in this many, each way. A power of two.
     Index sampling = 1;
     /// Each half the size of the one before.
     std::vector<QImage> levels;
+    /// For the detail that the first level lacks; null if it lacks none.
+    std::shared_ptr<Tiles> tiles;
 
     QSizeF size() const { return {static_cast<double>(plane.columns), static_cast<double>(plane.rows)}; }
     /// The stored value of each channel shown, exactly.
     QStringList valuesAt(QPoint pixel) const;
+    /// Part of the plane with one pixel kept in `step`, each way. `part` counts those kept.
+    QImage colourPart(const QRect& part, Index step, const std::stop_token& stop = {}) const;
+    QSize sizeAt(Index step) const;
 };
 
 /// For a tensor that is not empty. Heavy; throws Cancelled.

@@ -17,7 +17,7 @@ Plane::Plane(const Shape& tensorShape, PlaneChoice slice) : shape(tensorShape) {
         columns = shape[1];
     } else if (rank > 2) {
         const Index* last = &shape[rank - 3];
-        channelsFirst = looksChannelsFirst(shape);
+        channelsFirst = slice.channelsFirst.value_or(looksChannelsFirst(shape));
         rows = last[channelsFirst ? 1 : 0];
         columns = last[channelsFirst ? 2 : 1];
         channels = last[channelsFirst ? 0 : 2];
@@ -50,6 +50,27 @@ std::optional<QPoint> Plane::pixelOf(Index index) const {
     if (channel < firstChannel || channel >= firstChannel + shownChannels) return std::nullopt;
     const Index pixel = channelsFirst ? index % area : index / channels;
     return QPoint(static_cast<int>(pixel % columns), static_cast<int>(pixel / columns));
+}
+
+QRect Plane::areaOf(const Shape& first, const Shape& end) const {
+    Shape last = end;
+    for (std::size_t axis = 0; axis < last.size(); ++axis) {
+        if (--last[axis] < first[axis]) return {};
+    }
+    const auto pixel = [&](const Shape& at) {
+        const Index index = flatIndex(shape, at) / columnStride() % (rows * columns);
+        return QPoint(static_cast<int>(index % columns), static_cast<int>(index / columns));
+    };
+    return {pixel(first), pixel(last)};
+}
+
+std::pair<Shape, Shape> Plane::blockOf(const QRect& area) const {
+    // The rows of a wrapped vector are not an axis, so only the first of them can be part of a block.
+    const Index bottom = shape.size() == 1 ? area.top() : area.bottom();
+    const Index right = std::min<Index>(area.right(), lengthOf(bottom) - 1);
+    Shape end = indexOf(shape, indexAt(bottom, right, shownChannels - 1));
+    for (Index& index : end) ++index;
+    return {indexOf(shape, indexAt(area.top(), area.left())), end};
 }
 
 } // namespace loupe

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <QPoint>
+#include <QRect>
 #include <optional>
 
 #include "kernels/shape.h"
@@ -12,6 +12,8 @@ struct PlaneChoice {
     Index batch = 0;
     /// -1 for colour where there are three or four channels, and else for the first.
     Index channel = -1;
+    /// Guessed from the shape, if not given.
+    std::optional<bool> channelsFirst;
 
     bool operator==(const PlaneChoice&) const = default;
 };
@@ -41,6 +43,12 @@ struct Plane {
     bool contains(QPoint pixel) const;
     /// Nothing for an element in another batch or channel.
     std::optional<QPoint> pixelOf(Index index) const;
+
+    /// Between pixels and a block of the tensor, given as its first index and its end. Null for an empty
+    /// block.
+    QRect areaOf(const Shape& first, const Shape& end) const;
+    /// In the batch and the channels shown.
+    std::pair<Shape, Shape> blockOf(const QRect& area) const;
 };
 
 } // namespace loupe

@@ -5,6 +5,7 @@
 
 #include "ui/render/captions.h"
 #include "ui/render/theme.h"
+#include "ui/render/tiles.h"
 #include "ui/text.h"
 
 namespace loupe {
@@ -37,21 +38,6 @@ QTransform mapping(const QRectF& from, const QRectF& to) {
     return transform.translate(-from.left(), -from.top());
 }
 
-void paintPicture(QPainter& painter, const Picture& picture, const QTransform& toView, const QRectF& frame) {
-    const double devicePixels = toView.m11() * painter.device()->devicePixelRatioF();
-    std::size_t level = 0;
-    auto step = static_cast<double>(picture.sampling);
-    for (; level + 1 < picture.levels.size() && devicePixels * step <= 0.5; ++level) step *= 2;
-
-    // Only the part that shows is drawn, since the painter's own scaling drifts over long distances.
-    const QImage& image = picture.levels[level];
-    const QTransform levelToView = QTransform::fromScale(step, step) * toView;
-    const QRect part = levelToView.inverted().mapRect(frame).toAlignedRect() & image.rect();
-    if (part.isEmpty()) return;
-    painter.setRenderHint(QPainter::SmoothPixmapTransform, devicePixels * step < 1);
-    painter.drawImage(levelToView.mapRect(QRectF(part)), image, part);
-}
-
 void paintValues(QPainter& painter, const Picture& picture, const QTransform& toView, const QRectF& frame) {
     const Plane& plane = picture.plane;
     const double side = toView.m11();
@@ -70,7 +56,7 @@ void paintValues(QPainter& painter, const Picture& picture, const QTransform& to
                 }
                 value = metrics.elidedText(value, Qt::ElideRight, side - 2);
             }
-            const QRgb behind = picture.levels[0].pixel(QPoint(x / picture.sampling, y / picture.sampling));
+            const QRgb behind = picture.colourPart({x, y, 1, 1}, 1).pixel(0, 0);
             painter.setPen(qGray(behind) > 130 ? Qt::black : Qt::white);
             painter.drawText(toView.mapRect(QRectF(x, y, 1, 1)), Qt::AlignCenter, values.join('\n'));
         }
@@ -83,8 +69,18 @@ void paintPickedPixel(QPainter& painter, QPoint pixel, const QTransform& toView)
     painter.setBrush(Qt::NoBrush);
     painter.setPen(QPen(Qt::black, 4));
     painter.drawRect(ring);
-    painter.setPen(QPen(theme::warning, 2));
+    painter.setPen(QPen(theme::suppressed, 2));
     painter.drawRect(ring);
+}
+
+void paintSeed(QPainter& painter, const std::vector<QRect>& blocks, const QTransform& toView,
+               const QRectF& frame) {
+    QRegion region;
+    for (const QRect& block : blocks) {
+        const QRectF area = toView.mapRect(QRectF(block));
+        region += (centred(area.size().expandedTo({5, 5}), area.center()) & frame).toRect();
+    }
+    for (const QRect& part : region) painter.fillRect(part, theme::faded(theme::kept, 0.55));
 }
 
 } // namespace
@@ -140,26 +136,33 @@ void paintContents(QPainter& painter, const Pane& pane, const QRectF& window, co
     const QTransform toView = mapping(window, frame);
     painter.save();
     painter.setClipRect(frame, painter.hasClipping() ? Qt::IntersectClip : Qt::ReplaceClip);
-    painter.fillRect(frame, theme::well);
+    painter.fillRect(frame, theme::backdrop);
     if (pane.picture) paintPicture(painter, *pane.picture, toView, frame);
     if (pane.marks) paintPicture(painter, *pane.marks, toView, frame);
     if (pane.boxes) {
+        if (pane.asInFile) paintFileReading(painter, *pane.asInFile, pane.boxStyle, pick.box, toView, frame);
         paintBoxes(painter, *pane.boxes, pane.boxStyle, toView, frame);
         paintPickedBox(painter, *pane.boxes, pick.box, toView);
     } else if (pane.picture) {
         if (pane.taps) paintTapArrows(painter, *pane.picture, *pane.taps, toView, frame);
         if (pane.legend.empty()) paintValues(painter, *pane.picture, toView, frame);
+        if (pane.seed) paintSeed(painter, *pane.seed, toView, frame);
         if (pick.pixel) paintPickedPixel(painter, *pick.pixel, toView);
     }
     painter.restore();
 }
 
-QImage thumbnailOf(const Pane& pane, QSize size) {
+QRectF croppedExtent(const Pane& pane, const QRectF& crop) {
+    return pane.sharesCamera ? mapping({0, 0, 1, 1}, pane.extent()).mapRect(crop) : pane.extent();
+}
+
+QImage thumbnailOf(const Pane& pane, QSize size, const QRectF& crop) {
     if (!pane.isDrawn()) return {};
-    const QSizeF fitted = pane.extent().size().scaled(size * 2, Qt::KeepAspectRatio);
+    const QRectF window = croppedExtent(pane, crop);
+    const QSizeF fitted = window.size().scaled(size * 2, Qt::KeepAspectRatio);
     QImage image(fitted.toSize().expandedTo({2, 2}), QImage::Format_RGB32);
     QPainter painter(&image);
-    paintContents(painter, pane, pane.extent(), image.rect());
+    paintContents(painter, pane, window, image.rect());
     painter.end();
     image.setDevicePixelRatio(2);
     return image;
@@ -174,7 +177,7 @@ std::optional<QPoint> correspondingPixel(const Pane& from, QPoint pixel, const P
 
 void paintScene(QPainter& painter, const Scene& scene, const Camera& camera, const Pick& pick,
                 const QRectF& area) {
-    painter.fillRect(area, theme::canvas);
+    painter.fillRect(area, theme::now().canvas);
     const std::vector<PaneGeometry> places = layOut(scene, camera, area);
     for (std::size_t i = 0; i < places.size(); ++i) {
         const Pane& pane = scene.panes[i];
@@ -187,7 +190,8 @@ void paintScene(QPainter& painter, const Scene& scene, const Camera& camera, con
             continue;
         }
         Pick here{pick.box};
-        if (pick.pixel) here.pixel = correspondingPixel(*scene.subject(), *pick.pixel, pane);
+        if (pick.pixel && scene.subject())
+            here.pixel = correspondingPixel(*scene.subject(), *pick.pixel, pane);
         paintContents(painter, pane, place.toView.inverted().mapRect(place.frame), place.frame, here);
         paintFooter(painter, pane, place.footer);
     }

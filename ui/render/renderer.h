@@ -26,8 +26,11 @@ void paintScene(QPainter& painter, const Scene& scene, const Camera& camera, con
 void paintContents(QPainter& painter, const Pane& pane, const QRectF& window, const QRectF& frame,
                    const Pick& pick = {});
 
-/// The whole picture within `size` points, at two pixels to a point. Null if the pane has none.
-QImage thumbnailOf(const Pane& pane, QSize size);
+/// The part of a pane that a crop in fractions names. A pane with a zoom of its own shows whole.
+QRectF croppedExtent(const Pane& pane, const QRectF& crop);
+
+/// The picture within `size` points, at two pixels to a point. Null if the pane has none.
+QImage thumbnailOf(const Pane& pane, QSize size, const QRectF& crop = {0, 0, 1, 1});
 
 /// The same pixel of the scene's subject in another pane, which may have another size.
 std::optional<QPoint> correspondingPixel(const Pane& from, QPoint pixel, const Pane& to);

@@ -21,6 +21,10 @@ struct Pane {
     std::shared_ptr<const Picture> picture;
     std::shared_ptr<const BoxLayer> boxes;
     BoxStyle boxStyle = BoxStyle::Candidates;
+    /// Set where "File holds" and "NMS reads as" make different rectangles.
+    std::shared_ptr<const BoxLayer> asInFile;
+    /// For the result that a gradient is of: where it is seeded.
+    std::optional<std::vector<QRect>> seed;
     /// For `where`: the indices, and the elements that they name.
     std::optional<Tensor> indices;
     std::shared_ptr<const Picture> marks;
@@ -31,7 +35,7 @@ struct Pane {
     bool sharesCamera = true;
 
     bool hasColourBar() const {
-        return picture && !boxes && !marks && legend.empty() && !picture->hasPalette;
+        return picture && !boxes && !marks && !seed && legend.empty() && !picture->hasPalette;
     }
     bool isDrawn() const { return picture || boxes; }
     QRectF extent() const {

@@ -1,8 +1,8 @@
 #include "ui/render/scene_builder.h"
 
 #include "engine/graph/edits.h"
-#include "engine/io/json.h"
 #include "engine/ops/op.h"
+#include "engine/ops/seed_region.h"
 #include "ui/render/theme.h"
 #include "ui/text.h"
 
@@ -10,38 +10,6 @@ namespace loupe {
 namespace {
 
 constexpr std::size_t picturesKept = 6;
-
-/// A gradient step for each port of the step in view. A gradient step stands for the one that it is of.
-std::vector<Step> gradientProbes(const Experiment& experiment, const std::string& name) {
-    const Step* step = experiment.findStep(name);
-    if (!step) return {};
-    Step probe{.op = "gradient", .inputs = {{"of", {name, ""}}}};
-    std::vector<Step> probes;
-    const auto add = [&](const Reference& source) {
-        const auto repeats = [&](const Step& other) { return other.inputs.at("wrt") == source; };
-        if (probes.size() == 2 || std::ranges::any_of(probes, repeats)) return;
-        probe.name = unusedName(experiment, fmt::format("gradient {} of {}", probes.size() + 1, name));
-        probe.inputs["wrt"] = source;
-        probes.push_back(probe);
-    };
-    const bool ofItself = step->op != "gradient";
-    if (!ofItself) {
-        if (!step->inputs.contains("of") || !step->inputs.contains("wrt")) return {};
-        probe = *step;
-        add(step->inputs.at("wrt"));
-        step = experiment.findStep(step->inputs.at("of").name);
-    }
-    if (!step || !findOp(step->op)->gradient) return probes;
-    const Op& op = *findOp(step->op);
-    for (const Port& port : op.ports) {
-        const auto wire = step->inputs.find(port.name);
-        if (wire == step->inputs.end() || port.role == PortRole::Condition) continue;
-        // Indices have no gradient, but the boxes and scores that they pick do.
-        if (ofItself) probe.inputs["of"].output = op.hasOutput(port.name) ? port.name : "";
-        add(wire->second);
-    }
-    return probes;
-}
 
 bool looksNormalised(const BoxSet& set) {
     return std::ranges::all_of(set.boxes,
@@ -53,64 +21,6 @@ Pane notice(const QString& title, const QString& message) {
 }
 
 } // namespace
-
-std::string openingSubject(const Experiment& experiment) {
-    const Words names = experiment.names();
-    const auto view = experiment.annotations.find("view");
-    const std::string named =
-        view == experiment.annotations.end() ? "" : jsonMemberText(view->second, "step");
-    return std::ranges::count(names, named) > 0 ? named : names.empty() ? "" : names.back();
-}
-
-RunRequest requestFor(const Experiment& experiment, const ViewRequest& view) {
-    RunRequest request{.experiment = experiment};
-    std::vector<Reference>& wanted = request.wanted;
-    if (view.kind == ViewKind::Gradient) {
-        std::ranges::copy(gradientProbes(experiment, view.subject.name),
-                          std::back_inserter(request.experiment.steps));
-    }
-    for (const std::string& name : request.experiment.names()) wanted.push_back({name, ""});
-    if (!view.subject.output.empty()) wanted.push_back(view.subject);
-    for (const Step& step : experiment.steps) {
-        for (const auto& [port, source] : step.inputs) wanted.push_back(source);
-        if (step.op == "nms") std::ranges::copy(boxFactReferences(step), std::back_inserter(wanted));
-        if (view.kind == ViewKind::Why && step.name == view.subject.name)
-            std::ranges::copy(whyMapReferences(step), std::back_inserter(wanted));
-    }
-    std::ranges::sort(wanted);
-    wanted.erase(std::unique(wanted.begin(), wanted.end()), wanted.end());
-    return request;
-}
-
-bool canShow(const Snapshot& snapshot, const ViewRequest& view) {
-    const auto answered = [&](const Reference& each) {
-        return snapshot.result.find(each) || snapshot.result.missing.contains(each);
-    };
-    if (!answered(view.subject)) return false;
-    const Step* step = snapshot.experiment.findStep(view.subject.name);
-    if (view.kind == ViewKind::Why && step) return std::ranges::all_of(whyMapReferences(*step), answered);
-    return view.kind != ViewKind::Gradient ||
-           std::ranges::all_of(gradientProbes(snapshot.experiment, view.subject.name),
-                               [&](const Step& probe) {
-                                   return answered({probe.name, ""});
-                               });
-}
-
-const Input* backdropFor(const Snapshot& snapshot, std::string_view boxInput) {
-    const Input* chosen = nullptr;
-    bool passed = !snapshot.experiment.findInput(boxInput);
-    for (const Input& input : snapshot.experiment.inputs) {
-        passed |= input.name == boxInput;
-        const LoadedFile* file = snapshot.result.fileOf(input.name);
-        if (!file || file->kind == FileKind::Boxes) continue;
-        const Plane plane(file->tensor.shape(), {});
-        const bool image =
-            file->kind == FileKind::Image ||
-            (file->tensor.rank() >= 2 && std::min(plane.rows, plane.columns) > 16 && file->tensor.size() > 0);
-        if (image && input.name != boxInput && (!chosen || !passed)) chosen = &input;
-    }
-    return chosen;
-}
 
 class SceneBuilder::Job {
 public:
@@ -127,6 +37,13 @@ public:
         if (!step && !experiment_.findInput(scene.name)) return scene;
         if (view_.kind == ViewKind::Gradient) {
             scene.panes = gradientPanes(step);
+            const auto focused = std::ranges::find(scene.panes, view_.focus, &Pane::source);
+            scene.subjectPane =
+                focused != scene.panes.end() && !view_.focus.name.empty() ? focused - scene.panes.begin() : 0;
+            if (std::optional<Pane> seed = step ? seedPane(*step) : std::nullopt) {
+                scene.panes.insert(scene.panes.begin(), std::move(*seed));
+                ++scene.subjectPane;
+            }
             return scene;
         }
         const bool why = step && view_.kind == ViewKind::Why;
@@ -158,9 +75,11 @@ private:
         const Report& report = snapshot_.result.reports.at(reference.name);
         const auto range = style.colours.range.value_or(std::pair(0.0, 0.0));
         const std::string key = fmt::format(
-            "{} {} {} {} {} {} {} {} {} {}", style.colours.map ? static_cast<int>(*style.colours.map) : -1,
-            range.first, range.second, style.codes.has_value(), report.fingerprint, reference.output,
-            style.slice.batch, style.slice.channel, static_cast<int>(style.tone), style.stencil.has_value());
+            "{} {} {} {} {} {} {} {} {} {} {}",
+            style.slice.channelsFirst ? int{*style.slice.channelsFirst} : -1,
+            style.colours.map ? static_cast<int>(*style.colours.map) : -1, range.first, range.second,
+            style.codes.has_value(), report.fingerprint, reference.output, style.slice.batch,
+            style.slice.channel, static_cast<int>(style.tone), style.stencil.has_value());
         auto& cache = builder_.newestFirst_;
         const auto found = std::ranges::find_if(cache, [&](const auto& entry) { return entry.first == key; });
         if (found != cache.end()) {
@@ -191,6 +110,16 @@ private:
             return candidatesPane(reference.name, pane);
         }
         if (main && step && step->op == "nms" && showFates(pane, *step)) return pane;
+        for (const Step& reader : experiment_.steps) {
+            const bool typedBoxes = !file && !step && reader.op == "nms" && mainSource(reader) == reference;
+            if (!typedBoxes) continue;
+            std::optional<BoxSet> set = boxesOfStep(reader, snapshot_.result, view_.slice.batch);
+            if (!set) continue;
+            set->rules.reset();
+            for (BoxRecord& box : set->boxes) box = {box.corners, box.score, box.classId};
+            placeBoxes(pane, std::move(*set), reference.name);
+            return candidatesPane(reference.name, pane);
+        }
         if (main && step && step->op == "where" && showIndices(pane, *step, *tensor)) return pane;
 
         pane.subtitle = qt(specText(tensor->spec()));
@@ -251,7 +180,14 @@ private:
         if (!set) return false;
         pane.subtitle = qt(counted(std::ssize(set->kept), "box", "boxes"));
         pane.boxStyle = BoxStyle::Fates;
-        placeBoxes(pane, std::move(*set), step.inputs.at("boxes").name);
+        const std::string& origin = step.inputs.at("boxes").name;
+        const LoadedFile* file = snapshot_.result.fileOf(origin);
+        if (view_.kind == ViewKind::Why && file && file->kind == FileKind::Boxes &&
+            !set->rules->is("box_format", "xyxy")) {
+            placeBoxes(pane, boxesOfFile(*file), origin);
+            pane.asInFile = pane.boxes;
+        }
+        placeBoxes(pane, std::move(*set), origin);
         return true;
     }
 
@@ -272,6 +208,27 @@ private:
         pane.indices = indices;
         pane.subtitle = qt(counted(indices.shape()[0], "index", "indices") + ", on " + source.text());
         return true;
+    }
+
+    std::optional<Pane> seedPane(const Step& step) {
+        const std::vector<Step> probes = gradientProbes(experiment_, step.name);
+        if (probes.empty()) return std::nullopt;
+        const Step& probe = probes.front();
+        const bool hasRegion = probe.attrs.contains("seed_region");
+        if (!view_.seeding && !hasRegion) {
+            if (!probe.inputs.contains("seed")) return std::nullopt;
+            Pane pane = paneOf(probe.inputs.at("seed"));
+            pane.subtitle = "the seed";
+            return pane;
+        }
+        Pane pane = paneOf(probe.inputs.at("of"));
+        if (!pane.picture || pane.boxes || pane.marks) return std::nullopt;
+        pane.subtitle = "the seed";
+        pane.seed.emplace();
+        if (!hasRegion || !snapshot_.result.find({probe.name})) return pane;
+        for (const Block& block : seedBlocks(probe.attrs.at("seed_region"), pane.picture->tensor.shape()))
+            pane.seed->push_back(pane.picture->plane.areaOf(block.first, block.end));
+        return pane;
     }
 
     std::vector<Pane> gradientPanes(const Step* step) {
@@ -300,6 +257,13 @@ private:
 
 Scene SceneBuilder::build(const Snapshot& snapshot, const ViewRequest& view, const std::stop_token& stop) {
     return Job(*this, snapshot, view, stop).build();
+}
+
+Scene stage(Executor& executor, const RunSettings& settings, const Experiment& experiment,
+            const ViewRequest& view, const std::stop_token& stop) {
+    RunRequest request = requestFor(experiment, view);
+    request.settings = settings;
+    return SceneBuilder().build({experiment, executor.run(request, stop)}, view, stop);
 }
 
 } // namespace loupe

@@ -8,29 +8,47 @@
 // The colours and fonts of everything painted by hand. resources/theme.qss dresses the stock widgets.
 namespace loupe::theme {
 
-inline constexpr QColor canvas{0x17, 0x19, 0x1d};
-inline constexpr QColor well{0x10, 0x11, 0x14};
-inline constexpr QColor panel{0x1f, 0x22, 0x29};
-inline constexpr QColor raised{0x28, 0x2c, 0x35};
-inline constexpr QColor line{0x36, 0x3b, 0x46};
-inline constexpr QColor selection{0x25, 0x35, 0x4e};
-inline constexpr QColor text{0xe6, 0xe8, 0xec};
-inline constexpr QColor muted{0x93, 0x9a, 0xa7};
-inline constexpr QColor accent{0x4c, 0x8d, 0xff};
-inline constexpr QColor link{0x7f, 0xae, 0xff};
-inline constexpr QColor warning{0xf5, 0xa5, 0x24};
-inline constexpr QColor error{0xff, 0x7b, 0x72};
+struct Colours {
+    QColor canvas, well, panel, raised, line, selection, text, muted, accent, link, good, warning, error;
+};
 
+extern const Colours dark;
+extern const Colours light;
+
+/// The window's colours, unless this thread is within a `Scope`.
+const Colours& now();
+void setForWindow(const Colours& colours);
+
+/// Paints in other colours on this thread, as an export does.
+class Scope {
+public:
+    explicit Scope(const Colours& colours);
+    ~Scope();
+    Scope(const Scope&) = delete;
+    Scope& operator=(const Scope&) = delete;
+
+private:
+    const Colours* former_;
+};
+
+// What is drawn on a picture is the same in both themes, as the picture is.
+inline constexpr QColor backdrop{0x10, 0x11, 0x14};
 inline constexpr QColor candidate{0x56, 0xb4, 0xe9};
 inline constexpr QColor kept{0x2e, 0xd3, 0x9a};
-inline constexpr QColor suppressed = warning;
+inline constexpr QColor suppressed{0xf5, 0xa5, 0x24};
+inline constexpr QColor passedOver{0x93, 0x9a, 0xa7};
 
 inline constexpr QColor notANumber{0xff, 0x2b, 0xd6};
 inline constexpr QColor plusInfinity{0xff, 0x26, 0x26};
 inline constexpr QColor minusInfinity{0x00, 0xff, 0xe1};
 
 inline QColor colourOf(BoxFate fate) {
-    return fate == BoxFate::Kept ? kept : fate == BoxFate::Suppressed ? suppressed : muted;
+    return fate == BoxFate::Kept ? kept : fate == BoxFate::Suppressed ? suppressed : passedOver;
+}
+
+/// The same for text and legends, which stand on a panel.
+inline QColor inkOf(BoxFate fate) {
+    return fate == BoxFate::Kept ? now().good : fate == BoxFate::Suppressed ? now().warning : now().muted;
 }
 
 inline QColor faded(QColor colour, double opacity) {

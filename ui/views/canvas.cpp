@@ -1,18 +1,16 @@
 #include "ui/views/canvas.h"
 
-#include <QMouseEvent>
 #include <QPainter>
 #include <cmath>
 
-#include "ui/render/colour_bar.h"
 #include "ui/render/theme.h"
+#include "ui/render/tiles.h"
 #include "ui/text.h"
 
 namespace loupe {
 namespace {
 
 constexpr double largestPixel = 160;
-constexpr double clickReach = 3;
 
 QRectF subjectExtent(const Scene& scene) {
     return scene.panes.empty() ? QRectF() : scene.panes.front().extent();
@@ -36,15 +34,53 @@ Canvas::Canvas() {
 
 void Canvas::setScene(std::shared_ptr<const Scene> scene) {
     // The zoom carries over between steps that show the same place.
-    if (scene->name != scene_->name && subjectExtent(*scene) != subjectExtent(*scene_)) camera_ = {};
+    if (scene->name != scene_->name && scene->name != cameraFor_ &&
+        subjectExtent(*scene) != subjectExtent(*scene_))
+        camera_ = {};
+    cameraFor_.clear();
     scene_ = std::move(scene);
     updateReadout();
     update();
 }
 
 void Canvas::setPick(Pick pick) {
+    if ((pick.box != pick_.box || pick.pixel != pick_.pixel) && !dragging_) bringIntoView(pick);
     pick_ = std::move(pick);
     update();
+}
+
+void Canvas::bringIntoView(const Pick& pick) {
+    const Pane* pane = scene_->subject();
+    if (!pane || !pane->sharesCamera ||
+        !(pane->boxes ? pane->boxes->has(pick.box) : pane->picture && pick.pixel))
+        return;
+    const QRectF target = pane->boxes ? pane->boxes->rects[pick.box] : QRectF(*pick.pixel, QSizeF(1, 1));
+    const PaneGeometry place = places()[scene_->subjectPane];
+    if (!place.frame.intersects(place.toView.mapRect(target).adjusted(-1, -1, 1, 1)))
+        hold({pane, place, target.center()}, place.frame.center(), camera_.zoom);
+}
+
+void Canvas::offerTool(CanvasTool* tool, bool on) {
+    if (on == (tool_ == tool)) return;
+    if (toolSpot_ && dragging_) tool_->end();
+    toolSpot_.reset();
+    tool_ = on ? tool : nullptr;
+    update();
+}
+
+void Canvas::setCamera(const Camera& camera, const std::string& forScene) {
+    camera_ = camera;
+    cameraFor_ = forScene;
+    update();
+}
+
+QRectF Canvas::crop() const {
+    const auto anchor = anchorAt({-1, -1});
+    if (!anchor) return {0, 0, 1, 1};
+    const QRectF whole = anchor->pane->extent();
+    const QRectF part =
+        anchor->place.toView.inverted().mapRect(anchor->place.frame).translated(-whole.topLeft());
+    return QTransform::fromScale(1 / whole.width(), 1 / whole.height()).mapRect(part) & QRectF(0, 0, 1, 1);
 }
 
 void Canvas::setStaleMark(const QString& label) {
@@ -103,51 +139,6 @@ void Canvas::zoomAbout(std::optional<QPointF> position, double factor) {
     hold(*anchor, anchor->place.toView.map(anchor->point), std::clamp(camera_.zoom * factor, least, most));
 }
 
-std::optional<Canvas::Handle> Canvas::handleAt(QPointF position) const {
-    const std::vector<PaneGeometry> all = places();
-    for (std::size_t i = 0; i < all.size(); ++i) {
-        if (!scene_->panes[i].hasColourBar()) continue;
-        const Picture& picture = *scene_->panes[i].picture;
-        const ColourBar bar(picture, all[i].footer);
-        if (picture.tensor.dtype() == DType::Bool || !bar.area.adjusted(-6, 0, 6, 4).contains(position))
-            continue;
-        return Handle{i, bar.valueAt(position.x()) > picture.scale.lowest / 2 + picture.scale.highest / 2};
-    }
-    return std::nullopt;
-}
-
-void Canvas::dragHandle(QPointF position) {
-    if (handle_->pane >= scene_->panes.size() || !scene_->panes[handle_->pane].hasColourBar()) return;
-    const Pane& pane = scene_->panes[handle_->pane];
-    const double value = ColourBar(*pane.picture, places()[handle_->pane].footer).valueAt(position.x());
-    const double lowest = handle_->isHigh ? pane.picture->scale.lowest : value;
-    const double highest = handle_->isHigh ? value : pane.picture->scale.highest;
-    if (lowest < highest) emit rangeDragged(pane.source, lowest, highest);
-}
-
-void Canvas::setFlipped(bool flipped) {
-    if (std::exchange(flipped_, flipped) != flipped) update();
-}
-
-void Canvas::pickAt(QPointF position) {
-    Pick pick;
-    const auto spot = spotAt(position);
-    if (spot && spot->pane->boxes) {
-        pick.boxesThere = spot->pane->boxes->boxesAt(spot->point, clickReach / spot->place.toView.m11());
-        // Another click in the same place goes one box deeper.
-        auto next = pick.boxesThere.begin();
-        if (pick.boxesThere == pick_.boxesThere) {
-            next = std::ranges::find(pick.boxesThere, pick_.box);
-            if (next == pick.boxesThere.end() || ++next == pick.boxesThere.end())
-                next = pick.boxesThere.begin();
-        }
-        if (!pick.boxesThere.empty()) pick.box = *next;
-    } else if (spot && spot->pane->picture->plane.contains(spot->pixel())) {
-        pick.pixel = correspondingPixel(*spot->pane, spot->pixel(), *scene_->subject());
-    }
-    emit picked(pick);
-}
-
 void Canvas::updateReadout() {
     const auto spot = cursor_ ? spotAt(*cursor_) : std::nullopt;
     if (!spot) return emit readoutChanged({});
@@ -172,79 +163,39 @@ void Canvas::paintEvent(QPaintEvent*) {
         shown.subjectPane = 1 - shown.subjectPane;
     }
     paintScene(painter, shown, camera_, pick_, rect());
+    sharpen();
+    const std::vector<PaneGeometry> all = places();
+    for (std::size_t i = 0; tool_ && i < all.size(); ++i) {
+        painter.setClipRect(all[i].frame);
+        if (tool_->worksOn(shown.panes[i])) tool_->paint(painter, shown.panes[i], all[i].toView);
+    }
+    painter.setClipping(false);
     if (staleMark_.isEmpty()) return;
-    painter.fillRect(rect(), theme::faded(theme::canvas, 0.45));
+    painter.fillRect(rect(), theme::faded(theme::now().canvas, 0.45));
     painter.setFont(theme::sans(13, QFont::Medium));
     QRect pill(0, 0, painter.fontMetrics().horizontalAdvance(staleMark_) + 28, 30);
     pill.moveCenter(rect().center());
     painter.setRenderHint(QPainter::Antialiasing);
-    painter.setPen(theme::warning);
-    painter.setBrush(theme::panel);
+    painter.setPen(theme::now().warning);
+    painter.setBrush(theme::now().panel);
     painter.drawRoundedRect(pill, 15, 15);
     painter.drawText(pill, Qt::AlignCenter, staleMark_);
 }
 
-void Canvas::wheelEvent(QWheelEvent* event) {
-    zoomAbout(event->position(), std::pow(1.25, event->angleDelta().y() / 120.0));
-}
-
-void Canvas::mousePressEvent(QMouseEvent* event) {
-    if (event->button() == Qt::RightButton) return;
-    handle_ = handleAt(event->position());
-    if (handle_) return dragHandle(event->position());
-    dragFrom_ = event->position();
-    panning_ = false;
-}
-
-void Canvas::mouseMoveEvent(QMouseEvent* event) {
-    cursor_ = event->position();
-    if (handle_) return dragHandle(*cursor_);
-    if (!dragFrom_) setCursor(handleAt(*cursor_) ? Qt::SizeHorCursor : Qt::ArrowCursor);
-    if (dragFrom_ && (panning_ || (*cursor_ - *dragFrom_).manhattanLength() > 4)) {
-        panning_ = true;
-        setCursor(Qt::ClosedHandCursor);
-        if (const auto anchor = anchorAt(*dragFrom_)) {
-            hold(*anchor, anchor->place.toView.map(anchor->point) + *cursor_ - *dragFrom_, camera_.zoom);
+void Canvas::sharpen() {
+    std::vector<std::shared_ptr<const Picture>> blurred;
+    for (const Pane& pane : scene_->panes) {
+        for (const auto& picture : {pane.picture, pane.marks}) {
+            if (picture && picture->tiles && picture->tiles->hasWanted()) blurred.push_back(picture);
         }
-        dragFrom_ = cursor_;
     }
-    updateReadout();
-}
-
-void Canvas::mouseReleaseEvent(QMouseEvent* event) {
-    if (dragFrom_ && !panning_ && event->button() == Qt::LeftButton) pickAt(event->position());
-    dragFrom_.reset();
-    handle_.reset();
-    unsetCursor();
-}
-
-void Canvas::leaveEvent(QEvent*) {
-    cursor_.reset();
-    updateReadout();
-}
-
-void Canvas::keyPressEvent(QKeyEvent* event) {
-    const int key = event->key();
-    const QPoint move((key == Qt::Key_Right) - (key == Qt::Key_Left),
-                      (key == Qt::Key_Down) - (key == Qt::Key_Up));
-    if (key == Qt::Key_Shift) {
-        setFlipped(true);
-    } else if (key == Qt::Key_Escape) {
-        emit picked({});
-    } else if (pick_.pixel && !move.isNull()) {
-        if (scene_->subject()->picture->plane.contains(*pick_.pixel + move))
-            emit picked({.pixel = *pick_.pixel + move});
-    } else {
-        QWidget::keyPressEvent(event);
-    }
-}
-
-void Canvas::keyReleaseEvent(QKeyEvent* event) {
-    if (event->key() == Qt::Key_Shift) setFlipped(false);
-}
-
-void Canvas::focusOutEvent(QFocusEvent*) {
-    setFlipped(false);
+    if (blurred.empty()) return;
+    sharpening_.submit(
+        [blurred](const std::stop_token& stop) {
+            for (const auto& picture : blurred) picture->tiles->makeWanted(*picture, stop);
+            return true;
+        },
+        [this](bool) { update(); });
 }
 
 } // namespace loupe

@@ -2,7 +2,9 @@
 
 #include <QWidget>
 
+#include "ui/document/background.h"
 #include "ui/render/renderer.h"
+#include "ui/views/canvas_tool.h"
 
 namespace loupe {
 
@@ -20,7 +22,15 @@ public:
     void setStaleMark(const QString& label);
     const QString& staleMark() const { return staleMark_; }
 
+    /// Gives the left button to a tool, or takes it back if that tool has it.
+    void offerTool(CanvasTool* tool, bool on);
+
     const Camera& camera() const { return camera_; }
+    /// Holds when the next scene comes, whatever that shows.
+    void setCamera(const Camera& camera, const std::string& forScene);
+    /// The part of the subject that shows, as fractions of its extent.
+    QRectF crop() const;
+    bool isSharpening() const { return sharpening_.isBusy(); }
     void fit();
     void showActualSize();
     void zoomBy(double factor);
@@ -28,11 +38,14 @@ public:
 
 signals:
     void picked(const loupe::Pick& pick);
+    /// A click on a pane that is not a picture of the same place as the subject.
+    void paneChosen(const loupe::Reference& source, QPoint pixel);
     void rangeDragged(const loupe::Reference& tensor, double lowest, double highest);
     /// The place and the values under the cursor; empty when it is over no picture.
     void readoutChanged(const QString& readout);
 
 protected:
+    bool event(QEvent* event) override;
     void paintEvent(QPaintEvent*) override;
     void wheelEvent(QWheelEvent* event) override;
     void mousePressEvent(QMouseEvent* event) override;
@@ -51,6 +64,7 @@ private:
         QPointF point;
 
         QPoint pixel() const;
+        CanvasTool::Touch touch() const { return {*pane, point, 1 / place.toView.m11()}; }
     };
 
     /// One end of a pane's colour range.
@@ -69,6 +83,9 @@ private:
     void hold(const Spot& anchor, QPointF position, double zoom);
     void zoomAbout(std::optional<QPointF> position, double factor);
     void pickAt(QPointF position);
+    void movePick(QPoint direction);
+    void bringIntoView(const Pick& pick);
+    void sharpen();
     void updateReadout();
 
     std::shared_ptr<const Scene> scene_ = std::make_shared<const Scene>();
@@ -77,10 +94,17 @@ private:
     QString staleMark_;
     std::optional<QPointF> cursor_;
     std::optional<QPointF> dragFrom_;
-    bool panning_ = false;
+    bool dragging_ = false;
     std::optional<Handle> handle_;
     /// The two panes have changed places, so that the eye catches what differs.
     bool flipped_ = false;
+    std::string cameraFor_;
+
+    CanvasTool* tool_ = nullptr;
+    /// Where the tool's drag began. Its scene is held, since each edit brings another.
+    std::optional<Spot> toolSpot_;
+    std::shared_ptr<const Scene> toolScene_;
+    Background sharpening_;
 };
 
 } // namespace loupe

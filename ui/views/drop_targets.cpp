@@ -44,15 +44,16 @@ void DropTargets::highlight(const std::string& input) {
 void DropTargets::paintEvent(QPaintEvent*) {
     QPainter painter(this);
     painter.setRenderHint(QPainter::Antialiasing);
-    painter.fillRect(rect(), theme::faded(theme::canvas, 0.85));
+    painter.fillRect(rect(), theme::faded(theme::now().canvas, 0.85));
     painter.setFont(theme::sans(16, QFont::DemiBold));
     const auto paintTarget = [&](const std::string& input, const QString& label) {
         const QRect area = areaOf(input).adjusted(10, 10, -10, -10);
         const bool chosen = input == highlighted_;
-        painter.setPen(QPen(chosen ? theme::accent : theme::muted, 2, chosen ? Qt::SolidLine : Qt::DashLine));
-        painter.setBrush(theme::faded(chosen ? theme::selection : theme::panel, 0.85));
+        painter.setPen(QPen(chosen ? theme::now().accent : theme::now().muted, 2,
+                            chosen ? Qt::SolidLine : Qt::DashLine));
+        painter.setBrush(theme::faded(chosen ? theme::now().selection : theme::now().panel, 0.85));
         painter.drawRoundedRect(area, 10, 10);
-        painter.setPen(theme::text);
+        painter.setPen(theme::now().text);
         painter.drawText(area, Qt::AlignCenter | Qt::TextWordWrap, label);
     };
     paintTarget({}, "New input");

@@ -38,8 +38,7 @@ std::vector<Sample> samplesIn(const std::filesystem::path& folder, const std::st
             if (!experiment.title.empty()) sample.title = qt(experiment.title);
             if (experiment.steps.empty()) continue;
             const ViewRequest view{{openingSubject(experiment), ""}, ViewKind::Output};
-            const Snapshot snapshot{experiment, executor.run(requestFor(experiment, view), stop)};
-            sample.picture = thumbnailOf(*SceneBuilder().build(snapshot, view, stop).subject(), sampleSize);
+            sample.picture = thumbnailOf(*stage(executor, {}, experiment, view, stop).subject(), sampleSize);
         } catch (const Error&) {
             // It stays on offer without a picture, and opening it tells what is wrong.
         }
@@ -104,6 +103,7 @@ StartPage::StartPage(const std::filesystem::path& sampleFolder)
     auto* area = new QScrollArea;
     area->setWidget(centred);
     area->setWidgetResizable(true);
+    area->setFocusPolicy(Qt::NoFocus);
     auto* whole = new QHBoxLayout(this);
     whole->setContentsMargins(0, 0, 0, 0);
     whole->addWidget(area);

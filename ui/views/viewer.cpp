@@ -8,8 +8,10 @@
 
 #include "engine/ops/op.h"
 #include "ui/text.h"
+#include "ui/views/box_tool.h"
 #include "ui/views/canvas.h"
 #include "ui/views/round_bar.h"
+#include "ui/views/seed_tool.h"
 #include "ui/widgets.h"
 
 namespace loupe {
@@ -29,15 +31,24 @@ QSpinBox* makeSliceBox(const QString& name) {
 Viewer::Viewer(Document& document, Presenter& presenter)
     : document_(document),
       presenter_(presenter),
-      tabs_(makeTabs({"Before | After", "Output", "Why", "Gradient"}, "views")),
+      tabs_(makeTabs(viewTitles(), "views")),
       before_(makeComboBox("before")),
       output_(makeComboBox("output")),
       batch_(makeSliceBox("batch")),
       channel_(makeSliceBox("channel")),
+      layout_(makeComboBox("layout")),
       canvas_(new Canvas),
       offer_(makeOffer()) {
     QPushButton* fit = makeButton("Fit", "fit");
     QPushButton* actual = makeButton("100%", "actualSize");
+    QPushButton* pin = makeButton("Pin", "pinView");
+    pin->setToolTip("Keep this view, with its parameters, for figures and reports (P)");
+    layout_->addItems({"Channels last", "Channels first"});
+    layout_->setAccessibleName("Which axis holds the channels");
+    layout_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+    output_->setAccessibleName("Output");
+    before_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+    before_->setMaximumWidth(170);
     before_->setToolTip("What Before shows");
     before_->setAccessibleName("Before");
     before_->setMinimumWidth(96);
@@ -45,16 +56,26 @@ Viewer::Viewer(Document& document, Presenter& presenter)
     output_->setToolTip("Which of the step's outputs to show");
 
     auto* bar = new QHBoxLayout;
-    bar->setContentsMargins(12, 8, 12, 6);
+    bar->setContentsMargins(12, 8, 12, 4);
     bar->setSpacing(6);
     bar->addWidget(tabs_);
     bar->addStretch();
-    for (QWidget* each : std::initializer_list<QWidget*>{before_, output_, batch_, channel_, fit, actual})
-        bar->addWidget(each);
+    for (QWidget* each : {fit, actual, pin}) bar->addWidget(each);
+    // It keeps its height when empty, so that the picture does not jump from one step to the next.
+    auto* options = new QHBoxLayout;
+    options->setContentsMargins(12, 0, 12, 0);
+    options->setSpacing(6);
+    options->addStrut(28);
+    options->addWidget(new BoxTool(document, presenter, *canvas_), 100);
+    options->addWidget(new SeedTool(document, presenter, *canvas_), 100);
+    options->addStretch(1);
+    for (QWidget* each : std::initializer_list<QWidget*>{before_, output_, batch_, layout_, channel_})
+        options->addWidget(each);
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins(0, 0, 0, 0);
     column->setSpacing(0);
     column->addLayout(bar);
+    column->addLayout(options);
     column->addWidget(canvas_, 1);
     column->addWidget(new RoundBar(document, presenter));
     column->addWidget(offer_);
@@ -75,6 +96,14 @@ Viewer::Viewer(Document& document, Presenter& presenter)
                 view.ranges[tensor] = {lowest, highest};
                 document_.setView(view);
             });
+    connect(canvas_, &Canvas::paneChosen, this, [this](const Reference& source, QPoint pixel) {
+        ViewRequest view = document_.view();
+        view.focus = source;
+        document_.setView(view);
+        presenter_.setPick({.pixel = pixel});
+    });
+    connect(pin, &QPushButton::clicked, this, &Viewer::pinRequested);
+    connect(layout_, &QComboBox::activated, this, &Viewer::applyControls);
     connect(batch_, &QSpinBox::valueChanged, this, &Viewer::applyControls);
     connect(channel_, &QSpinBox::valueChanged, this, &Viewer::applyControls);
     connect(canvas_, &Canvas::picked, &presenter, &Presenter::setPick);
@@ -141,11 +170,21 @@ void Viewer::showScene() {
 
     Index batches = 1;
     Index channels = 1;
+    layout_->hide();
     for (const Pane& pane : presenter_.scene()->panes) {
         if (pane.boxes) batches = std::max(batches, pane.boxes->set.groups);
         if (pane.boxes || !pane.picture) continue;
         batches = std::max(batches, pane.picture->plane.batches);
         channels = std::max(channels, pane.picture->plane.channels);
+        // A photo's file has told where its channels are.
+        const LoadedFile* file = document_.runner().known().fileOf(pane.source.name);
+        const Plane& plane = pane.picture->plane;
+        const bool plainlyLast = !plane.channelsFirst && plane.channels <= 4 && plane.rows > 4;
+        if (plane.shape.size() < 3 || ((plainlyLast || (file && file->kind == FileKind::Image)) &&
+                                       !document_.view().slice.channelsFirst))
+            continue;
+        layout_->setCurrentIndex(plane.channelsFirst ? 1 : 0);
+        layout_->show();
     }
     const bool colour = channels == 3 || channels == 4;
     const QSignalBlocker quietBatch(batch_);
@@ -183,12 +222,23 @@ void Viewer::normaliseRanges() {
     document_.setView(view);
 }
 
+Viewpoint Viewer::viewpoint() const {
+    return {document_.view(), canvas_->camera(), canvas_->crop(), presenter_.pick()};
+}
+
+void Viewer::lookFrom(const Viewpoint& viewpoint) {
+    document_.setView(viewpoint.view);
+    canvas_->setCamera(viewpoint.camera, viewpoint.view.subject.name);
+    presenter_.setPickToCome(viewpoint.pick);
+}
+
 void Viewer::applyControls() {
     ViewRequest view = document_.view();
     view.kind = static_cast<ViewKind>(tabs_->currentIndex());
     view.subject.output = output_->currentData().toString().toStdString();
     view.before = before_->currentData().toString().toStdString();
     if (sender() == batch_) view.slice.batch = batch_->value();
+    if (sender() == layout_) view.slice.channelsFirst = layout_->currentIndex() == 1;
     if (sender() == channel_) view.slice.channel = channel_->value();
     document_.setView(view);
 }

@@ -3,6 +3,7 @@
 #include <QWidget>
 
 #include "ui/document/presenter.h"
+#include "ui/render/viewpoint.h"
 
 class QComboBox;
 class QSpinBox;
@@ -23,9 +24,12 @@ public:
     void stepChannel(int by);
     /// Spreads the colours over each picture's own values.
     void normaliseRanges();
+    Viewpoint viewpoint() const;
+    void lookFrom(const Viewpoint& viewpoint);
 
 signals:
     void opRequested(const std::string& op);
+    void pinRequested();
 
 private:
     QWidget* makeOffer();
@@ -41,6 +45,7 @@ private:
     QComboBox* output_;
     QSpinBox* batch_;
     QSpinBox* channel_;
+    QComboBox* layout_;
     Canvas* canvas_;
     QWidget* offer_;
     QTimer staleDelay_;

@@ -5,6 +5,7 @@
 #include "engine/graph/edits.h"
 #include "engine/graph/history.h"
 #include "engine/io/literal.h"
+#include "engine/ops/seed_region.h"
 #include "engine/ops/tensor_math.h"
 
 namespace loupe {
@@ -23,6 +24,17 @@ public:
           inquiry_(inquiry),
           trial_(inquiry.isolate(steps)) {
         if (inquiry.step().inputs.contains("seed")) seed_ = inquiry.input("seed");
+        if (const auto region = seedMask(inquiry.attrs(), inquiry.tensor(of).shape())) {
+            const Tensor zero = Tensor::scalar(seed_.dtype(), 0);
+            seed_ =
+                inquiry.tryOut({.inputs = {{"inside", {.literal = *region}},
+                                           {"seed", {.literal = seed_}},
+                                           {"zero", {.literal = zero}}},
+                                .steps = {{"masked",
+                                           "select",
+                                           {{"condition", {"inside"}}, {"x", {"seed"}}, {"y", {"zero"}}}}}},
+                               {"masked"});
+        }
     }
 
     double seedAt(const Shape& at) const {

@@ -1,0 +1,145 @@
+#include "engine/graph/arrangement.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "engine/graph/edits.h"
+#include "engine/io/json.h"
+#include "engine/ops/op.h"
+#include "kernels/error.h"
+
+namespace loupe {
+namespace {
+
+/// A list of [reader, port, output], for each wire that was led around the step.
+constexpr const char* bypassKey = "bypassed_by";
+
+using Detour = std::array<std::string, 3>;
+
+std::optional<std::vector<Detour>> detoursOf(const Step& step) {
+    const auto annotation = step.annotations.find(bypassKey);
+    if (annotation == step.annotations.end()) return std::nullopt;
+    try {
+        return parseJson(annotation->second).get<std::vector<Detour>>();
+    } catch (const Json::exception&) {
+        return std::nullopt; // Someone else's note under the same key.
+    }
+}
+
+/// What stands in for an output: the port of the same name, as for the boxes of nms.
+std::optional<Reference> standIn(const Step& step, const std::string& output) {
+    if (output.empty()) return mainSource(step);
+    return step.inputs.contains(output) ? std::optional(step.inputs.at(output)) : std::nullopt;
+}
+
+void leadAround(Experiment& experiment, Step& step) {
+    std::vector<Detour> detours;
+    for (Step& reader : experiment.steps) {
+        for (auto& [port, source] : reader.inputs) {
+            const auto other = source.name == step.name ? standIn(step, source.output) : std::nullopt;
+            if (!other) continue;
+            detours.push_back({reader.name, port, source.output});
+            source = *other;
+        }
+    }
+    step.annotations[bypassKey] = jsonText(detours);
+}
+
+void leadThrough(Experiment& experiment, Step& step) {
+    for (const auto& [name, port, output] : detoursOf(step).value_or(std::vector<Detour>{})) {
+        Step* reader = experiment.findStep(name);
+        // A wire that the user has moved since stays where they put it.
+        if (reader && reader > &step && reader->inputs.contains(port) &&
+            reader->inputs.at(port) == standIn(step, output)) {
+            reader->inputs.at(port) = {step.name, output};
+        }
+    }
+    step.annotations.erase(bypassKey);
+}
+
+/// Bypasses nest, so all are undone, last first, around any change to the wiring.
+void withPlainWiring(Experiment& experiment,
+                     const std::function<void(Experiment&, Words& bypassed)>& change) {
+    Experiment changed = experiment;
+    Words bypassed;
+    for (auto step = changed.steps.rbegin(); step != changed.steps.rend(); ++step) {
+        if (!isBypassed(*step)) continue;
+        bypassed.push_back(step->name);
+        leadThrough(changed, *step);
+    }
+    change(changed, bypassed);
+    for (Step& step : changed.steps) {
+        if (std::ranges::count(bypassed, step.name) > 0) leadAround(changed, step);
+    }
+    experiment = std::move(changed);
+}
+
+/// The port by which a step takes the tensor that it transforms, if its result is the same kind of thing.
+Reference* chainWire(Step& step) {
+    return step.inputs.contains("x") && step.inputs.at("x") == mainSource(step) ? &step.inputs.at("x")
+                                                                                : nullptr;
+}
+
+void swapWithNext(Experiment& experiment, std::size_t place) {
+    Step& first = experiment.steps[place];
+    Step& second = experiment.steps[place + 1];
+    const auto wires = std::ranges::count_if(
+        second.inputs, [&](const auto& wire) { return wire.second.name == first.name; });
+    if (wires > 0) {
+        if (wires > 1 || !chainWire(first) || !chainWire(second) ||
+            *chainWire(second) != Reference{first.name})
+            fail("{} reads {}, so it has to come after it", second.name, first.name);
+        for (Step& reader : std::span(experiment.steps).subspan(place + 2)) {
+            for (auto& [port, source] : reader.inputs) {
+                if (source == Reference{second.name}) source.name = first.name;
+            }
+        }
+        *chainWire(second) = std::exchange(*chainWire(first), {second.name});
+    }
+    std::swap(first, second);
+}
+
+} // namespace
+
+void moveNode(Experiment& experiment, const std::string& name, int places) {
+    validate(experiment, Reference{name});
+    withPlainWiring(experiment, [&](Experiment& changed, Words&) {
+        const bool isInput = changed.findInput(name);
+        const Words names = isInput ? namesOf(changed.inputs) : namesOf(changed.steps);
+        const Index from = std::ranges::find(names, name) - names.begin();
+        if (from + places < 0) fail("{} is first already", name);
+        if (from + places >= std::ssize(names)) fail("{} is last already", name);
+        for (Index moved = 0; moved < std::abs(places); ++moved) {
+            const Index upper = places > 0 ? from + moved : from - moved - 1;
+            isInput ? std::swap(changed.inputs[upper], changed.inputs[upper + 1])
+                    : swapWithNext(changed, upper);
+        }
+    });
+}
+
+void setBypassed(Experiment& experiment, const std::string& step, bool bypassed) {
+    if (!experiment.findStep(step)) fail("only a step can be bypassed, and {} is not one", step);
+    if (bypassed && !mainSource(*experiment.findStep(step)))
+        fail("{} reads nothing that could take its place", step);
+    withPlainWiring(experiment, [&](Experiment&, Words& names) {
+        std::erase(names, step);
+        if (bypassed) names.push_back(step);
+    });
+}
+
+bool isBypassed(const Step& step) {
+    return detoursOf(step).has_value();
+}
+
+void renameInBypasses(Experiment& experiment, const std::string& name, const std::string& newName) {
+    for (Step& step : experiment.steps) {
+        auto detours = detoursOf(step);
+        if (!detours) continue;
+        for (Detour& detour : *detours) {
+            if (detour[0] == name) detour[0] = newName;
+        }
+        step.annotations[bypassKey] = jsonText(*detours);
+    }
+}
+
+} // namespace loupe

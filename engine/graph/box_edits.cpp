@@ -1,0 +1,109 @@
+#include "engine/graph/box_edits.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "engine/graph/edits.h"
+#include "engine/graph/starters.h"
+#include "engine/io/json.h"
+#include "engine/ops/nms/box_transform.h"
+
+namespace loupe {
+namespace {
+
+/// A list of [number, name].
+constexpr const char* namesKey = "class_names";
+
+} // namespace
+
+BoxEditor::BoxEditor(Experiment& experiment, std::string step, const RunResult& known)
+    : experiment_(experiment), step_(std::move(step)), known_(known) {
+    if (!experiment.findStep(step_) || this->step().op != "nms") fail("{} is not an nms step", step_);
+    if (tensorAt("boxes").rank() != 2)
+        fail("boxes in batches cannot be edited; take one image and class out with slice first");
+}
+
+const Tensor& BoxEditor::tensorAt(const std::string& port) const {
+    const Tensor* tensor =
+        step().inputs.contains(port) ? knownTensor(experiment_, step().inputs.at(port), known_) : nullptr;
+    if (!tensor || tensor->rank() == 0 || !isReal(tensor->dtype())) fail("{} has no {} to edit", step_, port);
+    return *tensor;
+}
+
+void BoxEditor::place(Index box, const Corners& corners) {
+    splice("boxes", box, 1, inStepFormat(corners));
+}
+
+void BoxEditor::rescore(Index box, double score) {
+    splice("scores", box, 1, {score});
+}
+
+Index BoxEditor::add(const Corners& corners, double score, Index classId) {
+    const Index box = tensorAt("boxes").shape()[0];
+    splice("boxes", box, 0, inStepFormat(corners));
+    splice("scores", box, 0, {score});
+    if (step().inputs.contains("classes")) splice("classes", box, 0, {static_cast<double>(classId)});
+    return box;
+}
+
+void BoxEditor::remove(Index box) {
+    for (const char* port : {"boxes", "scores", "classes"}) {
+        if (step().inputs.contains(port)) splice(port, box, 1, {});
+    }
+}
+
+void BoxEditor::splice(const std::string& port, Index row, Index removed,
+                       const std::vector<double>& numbers) {
+    const Tensor former = tensorAt(port);
+    Shape shape = former.shape();
+    const Index width = elementCount(shape, 1);
+    if (row < 0 || row + removed > shape[0]) fail("there is no box {}", row);
+    if (!numbers.empty() && std::ssize(numbers) != width)
+        fail("{} has the wrong shape for {}: {}", step_, port, shapeText(shape));
+    const Tensor added = Tensor::ofNumbers(former.dtype(), {std::ssize(numbers)}, numbers);
+    shape[0] += (numbers.empty() ? 0 : 1) - removed;
+
+    const Buffer values = allocateFor(former.dtype(), shape);
+    const auto bytes = former.values<std::byte>();
+    const std::size_t rowBytes = width * sizeOf(former.dtype());
+    auto* end = std::ranges::copy(bytes.first(row * rowBytes), static_cast<std::byte*>(values.data())).out;
+    end = std::ranges::copy(added.values<std::byte>(), end).out;
+    std::ranges::copy(bytes.subspan((row + removed) * rowBytes), end);
+
+    const std::string origin = step().inputs.at(port).name;
+    const Input* input = experiment_.findInput(origin);
+    wireLiteral(experiment_, step_, port,
+                {.literal = Tensor(former.dtype(), shape, values),
+                 .annotations = input ? input->source.annotations : Annotations{}});
+    if (step().inputs.at(port).name != origin) keepPresentation(port, origin);
+}
+
+std::vector<double> BoxEditor::inStepFormat(const Corners& corners) const {
+    const Attributes rules = findOp("nms")->resolve(step().attrs, step().like);
+    if (nms::BoxTransform(rules).changesRead())
+        fail("boxes cannot be placed while {} scales, shifts or rewrites their coordinates", step_);
+    const nms::Box numbers = nms::writtenAs(corners, rules.word("box_format"));
+    return {numbers.begin(), numbers.end()};
+}
+
+/// The copy goes beside its origin, so that it is drawn on the same image, and its classes keep their names.
+void BoxEditor::keepPresentation(const std::string& port, const std::string& origin) {
+    auto& inputs = experiment_.inputs;
+    const auto place = std::ranges::find(inputs, origin, &Input::name);
+    if (place != inputs.end()) std::rotate(place + 1, inputs.end() - 1, inputs.end());
+    const LoadedFile* file = known_.fileOf(origin);
+    if (port == "classes" && file && !file->classNames.empty())
+        experiment_.findStep(step_)->annotations[namesKey] = jsonText(file->classNames);
+}
+
+std::map<std::int64_t, std::string> classNamesKeptBy(const Step& nms) {
+    const auto annotation = nms.annotations.find(namesKey);
+    if (annotation == nms.annotations.end()) return {};
+    try {
+        return parseJson(annotation->second).get<std::map<std::int64_t, std::string>>();
+    } catch (const Json::exception&) {
+        return {}; // Someone else's note under the same key.
+    }
+}
+
+} // namespace loupe

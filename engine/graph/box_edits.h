@@ -1,0 +1,42 @@
+#pragma once
+
+#include <array>
+
+#include "engine/runtime/run_result.h"
+
+namespace loupe {
+
+/// x1 y1 x2 y2, whatever the step's `box_format`.
+using Corners = std::array<double, 4>;
+
+/// Changes the boxes that an nms step reads. The first change copies them into typed inputs of the step's
+/// own, so a file is never written to and the experiment holds the edits. Everything throws Error.
+class BoxEditor {
+public:
+    /// `known` is a run that has the step's inputs.
+    BoxEditor(Experiment& experiment, std::string step, const RunResult& known);
+
+    void place(Index box, const Corners& corners);
+    void rescore(Index box, double score);
+    /// Returns its index, which is the last.
+    Index add(const Corners& corners, double score, Index classId);
+    /// Later boxes move down one.
+    void remove(Index box);
+
+private:
+    const Step& step() const { return *experiment_.findStep(step_); }
+    const Tensor& tensorAt(const std::string& port) const;
+    /// Replaces `removed` rows from `row` on with one row of `numbers`, if any.
+    void splice(const std::string& port, Index row, Index removed, const std::vector<double>& numbers);
+    std::vector<double> inStepFormat(const Corners& corners) const;
+    void keepPresentation(const std::string& port, const std::string& origin);
+
+    Experiment& experiment_;
+    std::string step_;
+    const RunResult& known_;
+};
+
+/// The class names that a step was left when its classes were copied from their file.
+std::map<std::int64_t, std::string> classNamesKeptBy(const Step& nms);
+
+} // namespace loupe

@@ -1,0 +1,172 @@
+// Walks through the guide's stories in the real window, and saves a picture of each.
+#include <QApplication>
+#include <QCommandLineParser>
+#include <QDir>
+#include <cmath>
+
+#include "tests/ui/driver.h"
+#include "ui/panels/filter_grid.h"
+#include "ui/views/canvas.h"
+#include "ui/widgets.h"
+
+using namespace loupe;
+
+namespace {
+
+const QString samples = SOURCE_DIR "/datasets/";
+
+class Photographer : public Driver {
+public:
+    static inline QDir folder;
+    static inline QSize size;
+
+    Photographer() : Driver({.backendChosen = true}, samples.toStdString()) { window.resize(size); }
+
+    void shoot(const QString& name) {
+        settle();
+        // Thumbnails and plots follow the picture, and nothing waits for them.
+        QTest::qWait(1500);
+        if (!window.grab().save(folder.filePath(name + ".png")))
+            fail("cannot write {}.png", name.toStdString());
+    }
+
+    void zoomOn(int x, int y, double factor) {
+        canvas().zoomBy(factor);
+        window.explainer().goTo(QString("%1, %2").arg(y).arg(x));
+        settle();
+    }
+
+    void dropField(int rows, int columns, const std::function<double(double x, double y)>& valueAt,
+                   const QString& name) {
+        std::vector<double> values;
+        for (int y = 0; y < rows; ++y) {
+            for (int x = 0; x < columns; ++x) values.push_back(valueAt(x, y));
+        }
+        drop({writeArray({rows, columns}, values, name)});
+    }
+};
+
+double bump(double x, double y, double width) {
+    return std::exp(-(x * x + y * y) / (2 * width * width));
+}
+
+void vanishedBox() {
+    Photographer user;
+    user.find<QWidget>("sample.coins");
+    user.shoot("start");
+    user.drop({samples + "coins.loupe.json"});
+    user.pick(1, 155, 125);
+    user.pick(1, 155, 125);
+    user.shoot("window");
+    user.showView("why");
+    user.click("pinView");
+    user.click("editBoxes");
+    user.dragOnPicture(0, {155, 125}, {185, 100});
+    user.shoot("edit-boxes");
+}
+
+void winningTap() {
+    Photographer user;
+    user.drop({samples + "camera.png"});
+    user.add("dilation2d");
+    user.click("paintFilter");
+    auto& grid = static_cast<FilterGrid&>(user.find<QWidget>("filterGrid"));
+    QTest::mouseClick(&grid, Qt::LeftButton, {}, grid.cellOf(0, 0).center().toPoint());
+    user.showView("why");
+    user.zoomOn(168, 97, 48);
+    user.shoot("winning-tap");
+    user.canvas().fit();
+    user.showView("gradient");
+    user.choose("seed", "A painted region");
+    user.settle();
+    user.dragOnPicture(0, {150, 110}, {290, 150});
+    user.shoot("seed");
+}
+
+void castDamage() {
+    Photographer user;
+    user.dropField(
+        120, 160, [](double x, double y) { return 9e4 * bump(x - 90, y - 55, 11); }, "activations.npy");
+    user.add("cast");
+    user.showView("why");
+    user.pick(1, 92, 56);
+    user.shoot("cast-damage");
+}
+
+void heatMap() {
+    Photographer user;
+    user.dropField(
+        48, 64,
+        [](double x, double y) { return 0.9 * bump(x - 18, y - 14, 4) + 0.7 * bump(x - 45, y - 30, 6); },
+        "heat.npy");
+    user.add("where");
+    user.pick(1, 44, 28);
+    user.shoot("where");
+}
+
+void scannedPage() {
+    Photographer user;
+    user.drop({samples + "text.png"});
+    for (const char* recipe : {"threshold", "invert", "opening"}) user.add(recipe);
+    user.type("value.filter", "2");
+    user.choose("before", "vs photo");
+    user.shoot("opening");
+}
+
+void nanGradient() {
+    Photographer user;
+    user.dropField(
+        3, 4, [](double x, double y) { return (x + 1) * (x + 1) - 5 * y; }, "x.npy");
+    user.add("sqrt");
+    user.clickCard("array");
+    user.add("greater");
+    user.type("value.y", "0");
+    user.settle();
+    user.add("select");
+    user.choose("port.x", "sqrt");
+    user.settle();
+    user.add("gradient");
+    user.choose("port.wrt", "array");
+    user.settle();
+    user.pick(1, 1, 1);
+    user.shoot("nan");
+}
+
+void timeline() {
+    Photographer user;
+    user.window.document().runner().useBackend("opencl", 0);
+    user.drop({samples + "deeplab-resize.loupe.json"});
+    user.clickTab("bottomTabs", 2);
+    user.click("forward");
+    user.settle();
+    // The first run also builds the device's programs.
+    user.click("runAllAgain");
+    user.shoot("timeline");
+}
+
+} // namespace
+
+int main(int count, char** arguments) {
+    const QApplication application(count, arguments);
+    QCommandLineParser parser;
+    parser.addHelpOption();
+    parser.addPositionalArgument("FOLDER", "Where the pictures go.");
+    parser.addOption({"light", "In the light theme."});
+    parser.addOption({"size", "Of the window.", "WIDTHxHEIGHT", "1400x840"});
+    parser.process(application);
+    if (parser.positionalArguments().size() != 1) parser.showHelp(2);
+    Photographer::folder.setPath(parser.positionalArguments().front());
+    Photographer::folder.mkpath(".");
+    Photographer::size = {parser.value("size").section('x', 0, 0).toInt(),
+                          parser.value("size").section('x', 1).toInt()};
+    Driver::prepare();
+    chooseTheme(parser.isSet("light"));
+    try {
+        for (const auto story :
+             {vanishedBox, winningTap, castDamage, heatMap, scannedPage, nanGradient, timeline})
+            story();
+    } catch (const Error& error) {
+        fmt::print(stderr, "{}\n", error.what());
+        return 1;
+    }
+}

@@ -1,0 +1,169 @@
+#include <cmath>
+
+#include "engine/analysis/statistics.h"
+#include "engine/io/literal.h"
+#include "ui/document/background.h"
+#include "ui/panels/row_filter.h"
+#include "ui/panels/table_models.h"
+#include "ui/text.h"
+
+namespace loupe {
+namespace {
+
+QStringList columnsFor(int rank) {
+    QStringList columns;
+    for (int axis = 0; axis < rank; ++axis) columns << QString("axis %1").arg(axis);
+    return columns << "value";
+}
+
+/// Elements of a tensor, by their places in row-major order.
+struct Listing {
+    std::shared_ptr<const Picture> picture;
+    /// If set, the only elements to list.
+    std::optional<Tensor> indices;
+    /// Which of the candidates each row is. Nothing while it is all of them, in order.
+    std::optional<std::vector<int>> chosen;
+
+    const Shape& shape() const { return picture->tensor.shape(); }
+    Index candidates() const { return indices ? indices->shape()[0] : picture->tensor.size(); }
+    Index rows() const { return chosen ? std::ssize(*chosen) : candidates(); }
+    Index candidateIn(Index row) const { return chosen ? (*chosen)[row] : row; }
+
+    Index elementOf(Index candidate) const {
+        if (!indices) return candidate;
+        const auto row = indices->values<Index>().subspan(candidate * shape().size(), shape().size());
+        Index element = 0;
+        for (std::size_t axis = 0; axis < row.size(); ++axis) element = element * shape()[axis] + row[axis];
+        return element;
+    }
+
+    double numberIn(Index candidate, int column) const {
+        const Index element = elementOf(candidate);
+        if (column < std::ssize(shape()))
+            return static_cast<double>(element / elementCount(shape(), column + 1) % shape()[column]);
+        double value = 0;
+        readNumbers(picture->tensor, element, 1, {&value, 1});
+        return value;
+    }
+};
+
+Listing arranged(Listing listing, const RowFilter& filter, int by, bool falling,
+                 const std::stop_token& stop) {
+    if (filter.isEmpty() && by < 0) return listing;
+    Index work = 0;
+    const auto heedCancel = [&] {
+        if (++work % 65536 == 0) throwIfCancelled(stop);
+    };
+    std::vector<std::pair<double, int>> keyed;
+    for (Index i = 0; i < listing.candidates() && std::ssize(keyed) < PaneTable::mostRows; ++i) {
+        heedCancel();
+        if (!filter.passes([&](int column) { return listing.numberIn(i, column); })) continue;
+        const auto holds = [&](const QString& word) {
+            return qt(elementText(listing.picture->tensor, listing.elementOf(i)))
+                .contains(word, Qt::CaseInsensitive);
+        };
+        if (!std::ranges::all_of(filter.words(), holds)) continue;
+        const double key = by < 0 ? 0 : listing.numberIn(i, by) * (falling ? -1 : 1);
+        keyed.emplace_back(std::isnan(key) ? HUGE_VAL : key, static_cast<int>(i));
+    }
+    if (by >= 0)
+        std::sort(keyed.begin(), keyed.end(),
+                  [&](const auto& a, const auto& b) { return heedCancel(), a < b; });
+    listing.chosen.emplace();
+    for (const auto& [key, candidate] : keyed) listing.chosen->push_back(candidate);
+    return listing;
+}
+
+class ElementTable : public PaneTable {
+public:
+    void list(const Pane& pane, const QString& filter) override {
+        const QStringList columns = columnsFor(pane.picture->tensor.rank());
+        RowFilter parsed(filter, columns, "value");
+        if (!parsed.words().isEmpty() && pane.picture->tensor.dtype() != DType::String)
+            fail("\"{}\" is not a number", parsed.words().front().toStdString());
+        filter_ = std::move(parsed);
+        source_ = {pane.picture, pane.indices};
+        if (sortedBy_ >= columns.size()) sortedBy_ = -1;
+        rearrange();
+    }
+
+    void sort(int column, Qt::SortOrder direction) override {
+        sortedBy_ = column < columnCount() ? column : -1;
+        falling_ = direction == Qt::DescendingOrder;
+        if (source_.picture) rearrange();
+    }
+
+    Pick pickAt(const QModelIndex& cell) const override {
+        return {.pixel = shown_.picture->plane.pixelOf(shown_.elementOf(shown_.candidateIn(cell.row())))};
+    }
+
+    std::optional<Shape> elementAt(const QModelIndex& cell) const override {
+        return indexOf(shown_.shape(), shown_.elementOf(shown_.candidateIn(cell.row())));
+    }
+
+    QModelIndex cellOf(const Pick& pick) const override {
+        if (!pick.pixel || !shown_.picture || !shown_.picture->plane.contains(*pick.pixel)) return {};
+        const Plane& plane = shown_.picture->plane;
+        for (Index channel = 0; channel < plane.shownChannels; ++channel) {
+            // The candidates come in row-major order.
+            const Index element = plane.indexAt(pick.pixel->y(), pick.pixel->x(), channel);
+            Index low = 0;
+            for (Index high = shown_.candidates(); low < high;) {
+                const Index middle = (low + high) / 2;
+                shown_.elementOf(middle) < element ? low = middle + 1 : high = middle;
+            }
+            if (low == shown_.candidates() || shown_.elementOf(low) != element) continue;
+            const Index row =
+                shown_.chosen ? std::ranges::find(*shown_.chosen, low) - shown_.chosen->begin() : low;
+            if (row < rowCount()) return index(static_cast<int>(row), 0);
+        }
+        return {};
+    }
+
+    Index total() const override { return shown_.picture ? shown_.candidates() : 0; }
+    bool isBusy() const override { return background_.isBusy(); }
+
+    QVariant headerData(int section, Qt::Orientation orientation, int role) const override {
+        if (role == Qt::TextAlignmentRole) return rightAligned;
+        const bool vertical = orientation == Qt::Vertical;
+        if (role != Qt::DisplayRole || section < 0 || section >= (vertical ? rowCount() : columnCount()))
+            return {};
+        if (vertical) return qlonglong{shown_.candidateIn(section)};
+        return (section != sortedBy_ ? "" : falling_ ? "↓ " : "↑ ") + columnsFor(columnCount() - 1)[section];
+    }
+
+    QVariant data(const QModelIndex& cell, int role) const override {
+        if (!cell.isValid()) return {};
+        if (role == Qt::TextAlignmentRole) return rightAligned;
+        if (role != Qt::DisplayRole) return {};
+        const Index element = shown_.elementOf(shown_.candidateIn(cell.row()));
+        if (cell.column() + 1 == columnCount()) return qt(elementText(shown_.picture->tensor, element));
+        return QString::number(indexOf(shown_.shape(), element)[cell.column()]);
+    }
+
+private:
+    void rearrange() {
+        background_.submit(
+            [source = source_, filter = filter_, by = sortedBy_, falling = falling_](
+                const std::stop_token& stop) { return arranged(source, filter, by, falling, stop); },
+            [this](Listing listing) {
+                replace(listing.rows(), std::ssize(listing.shape()) + 1,
+                        [&] { shown_ = std::move(listing); });
+            });
+    }
+
+    Listing source_;
+    Listing shown_;
+    RowFilter filter_;
+    int sortedBy_ = -1;
+    bool falling_ = false;
+    Background background_;
+};
+
+} // namespace
+
+std::unique_ptr<PaneTable> makeElementTable() {
+    return std::make_unique<ElementTable>();
+}
+
+} // namespace loupe

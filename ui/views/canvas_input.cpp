@@ -1,0 +1,182 @@
+// What the mouse and the keys do on the canvas.
+#include <QMouseEvent>
+#include <cmath>
+
+#include "ui/render/colour_bar.h"
+#include "ui/views/canvas.h"
+
+namespace loupe {
+namespace {
+
+constexpr double clickReach = 3;
+
+/// The nearest box that way, of those with the same fate. With none picked, the first kept.
+Index nextBox(const BoxLayer& layer, Index from, QPoint direction) {
+    if (!layer.has(from)) return layer.set.kept.empty() ? (layer.has(0) ? 0 : -1) : layer.set.kept.front();
+    Index best = from;
+    double least = HUGE_VAL;
+    for (Index box = 0; box < std::ssize(layer.rects); ++box) {
+        const QPointF offset = layer.rects[box].center() - layer.rects[from].center();
+        const double along = QPointF::dotProduct(offset, direction);
+        const double distance = along + 3 * (offset - along * QPointF(direction)).manhattanLength();
+        if (along <= 0 || distance >= least || layer.set.boxes[box].fate != layer.set.boxes[from].fate ||
+            !layer.isShown(box))
+            continue;
+        least = distance;
+        best = box;
+    }
+    return best;
+}
+
+} // namespace
+
+std::optional<Canvas::Handle> Canvas::handleAt(QPointF position) const {
+    const std::vector<PaneGeometry> all = places();
+    for (std::size_t i = 0; i < all.size(); ++i) {
+        if (!scene_->panes[i].hasColourBar()) continue;
+        const Picture& picture = *scene_->panes[i].picture;
+        const ColourBar bar(picture, all[i].footer);
+        if (picture.tensor.dtype() == DType::Bool || !bar.area.adjusted(-6, 0, 6, 4).contains(position))
+            continue;
+        return Handle{i, bar.valueAt(position.x()) > picture.scale.lowest / 2 + picture.scale.highest / 2};
+    }
+    return std::nullopt;
+}
+
+void Canvas::dragHandle(QPointF position) {
+    if (handle_->pane >= scene_->panes.size() || !scene_->panes[handle_->pane].hasColourBar()) return;
+    const Pane& pane = scene_->panes[handle_->pane];
+    const double value = ColourBar(*pane.picture, places()[handle_->pane].footer).valueAt(position.x());
+    const double lowest = handle_->isHigh ? pane.picture->scale.lowest : value;
+    const double highest = handle_->isHigh ? value : pane.picture->scale.highest;
+    if (lowest < highest) emit rangeDragged(pane.source, lowest, highest);
+}
+
+void Canvas::setFlipped(bool flipped) {
+    if (std::exchange(flipped_, flipped) != flipped) update();
+}
+
+void Canvas::pickAt(QPointF position) {
+    Pick pick;
+    const auto spot = spotAt(position);
+    if (spot && spot->pane->boxes) {
+        pick.boxesThere = spot->pane->boxes->boxesAt(spot->point, clickReach / spot->place.toView.m11());
+        // Another click in the same place goes one box deeper.
+        auto next = pick.boxesThere.begin();
+        if (pick.boxesThere == pick_.boxesThere) {
+            next = std::ranges::find(pick.boxesThere, pick_.box);
+            if (next == pick.boxesThere.end() || ++next == pick.boxesThere.end())
+                next = pick.boxesThere.begin();
+        }
+        if (!pick.boxesThere.empty()) pick.box = *next;
+    } else if (spot && spot->pane->picture->plane.contains(spot->pixel())) {
+        pick.pixel = correspondingPixel(*spot->pane, spot->pixel(), *scene_->subject());
+        if (!pick.pixel && scene_->subject()->picture)
+            return emit paneChosen(spot->pane->source, spot->pixel());
+    }
+    emit picked(pick);
+}
+
+void Canvas::movePick(QPoint direction) {
+    const Pane* pane = scene_->subject();
+    if (!pane || !pane->isDrawn()) return;
+    if (pane->boxes) return emit picked({nextBox(*pane->boxes, pick_.box, direction)});
+    const QRectF whole = pane->extent();
+    const QPoint middle(static_cast<int>((whole.width() - 1) * camera_.centre.x()),
+                        static_cast<int>((whole.height() - 1) * camera_.centre.y()));
+    const QPoint pixel = pick_.pixel ? *pick_.pixel + direction : middle;
+    if (pane->picture->plane.contains(pixel)) emit picked({.pixel = pixel});
+}
+
+bool Canvas::event(QEvent* event) {
+    if (event->type() != QEvent::ShortcutOverride || !tool_ ||
+        !tool_->takesKey(static_cast<QKeyEvent*>(event)->key()))
+        return QWidget::event(event);
+    event->accept();
+    return true;
+}
+
+void Canvas::wheelEvent(QWheelEvent* event) {
+    zoomAbout(event->position(), std::pow(1.25, event->angleDelta().y() / 120.0));
+}
+
+void Canvas::mousePressEvent(QMouseEvent* event) {
+    if (event->button() == Qt::RightButton) return;
+    handle_ = handleAt(event->position());
+    if (handle_) return dragHandle(event->position());
+    dragFrom_ = event->position();
+    dragging_ = false;
+    const auto spot = spotAt(*dragFrom_);
+    if (tool_ && spot && tool_->worksOn(*spot->pane) && event->button() == Qt::LeftButton) {
+        toolSpot_ = spot;
+        toolScene_ = scene_;
+    }
+}
+
+void Canvas::mouseMoveEvent(QMouseEvent* event) {
+    cursor_ = event->position();
+    if (handle_) return dragHandle(*cursor_);
+    const bool drags = dragFrom_ && (dragging_ || (*cursor_ - *dragFrom_).manhattanLength() > 4);
+    if (!dragFrom_) {
+        const auto spot = tool_ ? spotAt(*cursor_) : std::nullopt;
+        setCursor(spot && tool_->worksOn(*spot->pane) ? tool_->cursorAt(spot->touch())
+                  : handleAt(*cursor_)                ? Qt::SizeHorCursor
+                                                      : Qt::ArrowCursor);
+    } else if (drags && toolSpot_) {
+        if (!std::exchange(dragging_, true)) tool_->begin(toolSpot_->touch());
+        toolSpot_->point = toolSpot_->place.toView.inverted().map(*cursor_);
+        tool_->drag(toolSpot_->touch());
+    } else if (drags) {
+        dragging_ = true;
+        setCursor(Qt::ClosedHandCursor);
+        if (const auto anchor = anchorAt(*dragFrom_)) {
+            hold(*anchor, anchor->place.toView.map(anchor->point) + *cursor_ - *dragFrom_, camera_.zoom);
+        }
+        dragFrom_ = cursor_;
+    }
+    updateReadout();
+}
+
+void Canvas::mouseReleaseEvent(QMouseEvent* event) {
+    const bool clicked = dragFrom_ && !dragging_ && event->button() == Qt::LeftButton;
+    if (toolSpot_ && dragging_) tool_->end();
+    if (clicked && !(toolSpot_ && tool_->click(toolSpot_->touch()))) pickAt(event->position());
+    toolSpot_.reset();
+    toolScene_.reset();
+    dragging_ = false;
+    dragFrom_.reset();
+    handle_.reset();
+    unsetCursor();
+}
+
+void Canvas::leaveEvent(QEvent*) {
+    cursor_.reset();
+    updateReadout();
+}
+
+void Canvas::keyPressEvent(QKeyEvent* event) {
+    const int key = event->key();
+    const QPoint move((key == Qt::Key_Right) - (key == Qt::Key_Left),
+                      (key == Qt::Key_Down) - (key == Qt::Key_Up));
+    if (key == Qt::Key_Shift) {
+        setFlipped(true);
+    } else if (key == Qt::Key_Escape) {
+        emit picked({});
+    } else if (tool_ && tool_->takesKey(key)) {
+        tool_->pressKey(key);
+    } else if (!move.isNull()) {
+        movePick(move);
+    } else {
+        QWidget::keyPressEvent(event);
+    }
+}
+
+void Canvas::keyReleaseEvent(QKeyEvent* event) {
+    if (event->key() == Qt::Key_Shift) setFlipped(false);
+}
+
+void Canvas::focusOutEvent(QFocusEvent*) {
+    setFlipped(false);
+}
+
+} // namespace loupe

@@ -1,0 +1,183 @@
+#include "ui/views/seed_tool.h"
+
+#include <QBoxLayout>
+#include <QComboBox>
+#include <QPushButton>
+#include <QSpinBox>
+#include <QtMath>
+#include <cmath>
+
+#include "engine/graph/edits.h"
+#include "ui/text.h"
+#include "ui/views/canvas.h"
+#include "ui/widgets.h"
+
+namespace loupe {
+namespace {
+
+/// The tensors follow these.
+enum SeedKind { Ones, OnePixel, Painted };
+
+std::string addProbe(Experiment& experiment, Step probe) {
+    probe.name = "d_" + probe.inputs.at("wrt").name;
+    return addStep(experiment, std::move(probe));
+}
+
+/// Leaves out a block that adds nothing, which keeps the list short when a brush lingers.
+void addBlock(std::vector<double>& region, const std::pair<Shape, Shape>& block) {
+    const auto& [first, end] = block;
+    const std::size_t rank = first.size();
+    for (std::size_t at = 0; at + 2 * rank <= region.size(); at += 2 * rank) {
+        const std::span held = std::span(region).subspan(at, 2 * rank);
+        if (std::ranges::equal(held.first(rank), first, std::less_equal<double>()) &&
+            std::ranges::equal(held.last(rank), end, std::greater_equal<double>()))
+            return;
+    }
+    region.insert(region.end(), first.begin(), first.end());
+    region.insert(region.end(), end.begin(), end.end());
+}
+
+} // namespace
+
+SeedTool::SeedTool(Document& document, Presenter& presenter, Canvas& canvas)
+    : document_(document),
+      presenter_(presenter),
+      canvas_(canvas),
+      kinds_(makeComboBox("seed")),
+      brush_(new QSpinBox),
+      clear_(makeButton("Clear", "clearSeed")),
+      add_(makeButton("Add as steps", "addGradients")),
+      refusal_(new ElidedLabel("error")) {
+    kinds_->setAccessibleName("Seed");
+    kinds_->setToolTip("Which elements of the result send gradient back");
+    kinds_->setMinimumWidth(150);
+    brush_->setObjectName("seedBrush");
+    brush_->setAccessibleName("Brush size");
+    brush_->setPrefix("brush ");
+    brush_->setRange(1, 999);
+    brush_->setValue(9);
+    add_->setToolTip("Keep these gradients as steps, for other steps to read");
+    auto* row = new QHBoxLayout(this);
+    row->setContentsMargins(0, 0, 0, 0);
+    for (QWidget* each :
+         std::initializer_list<QWidget*>{makeLabel("Seed", "muted"), kinds_, brush_, clear_, add_})
+        row->addWidget(each);
+    row->addWidget(refusal_, 1);
+
+    connect(kinds_, &QComboBox::activated, this, &SeedTool::choose);
+    connect(add_, &QPushButton::clicked, this, &SeedTool::addSteps);
+    connect(clear_, &QPushButton::clicked, this,
+            [this] { changeSeed([](Step& step) { step.attrs.erase("seed_region"); }); });
+    connect(&document, &Document::viewChanged, this, &SeedTool::refresh);
+    connect(&presenter, &Presenter::sceneChanged, this, &SeedTool::refresh);
+    hide();
+}
+
+void SeedTool::refresh() {
+    const ViewRequest& view = document_.view();
+    const std::vector<Step> probes = gradientProbes(document_.experiment(), document_.selected());
+    const bool applies = view.kind == ViewKind::Gradient && !probes.empty();
+    setVisible(applies);
+    canvas_.offerTool(this, applies && view.seeding);
+    if (!applies) return;
+
+    const Step& probe = probes.front();
+    const RunResult& known = document_.runner().known();
+    const Tensor* result = known.find(probe.inputs.at("of"));
+    const QString wired = probe.inputs.contains("seed") ? qt(probe.inputs.at("seed").text()) : QString();
+    QStringList entries{"All ones", "One pixel", "A painted region"};
+    for (const std::string& name : document_.experiment().names()) {
+        if (name == document_.selected() && document_.selectedStep()->op == "gradient") break;
+        const Tensor* tensor = known.find({name});
+        if (result && tensor && tensor->shape() == result->shape() && isReal(tensor->dtype()))
+            entries << qt(name);
+    }
+    if (!wired.isEmpty() && entries.lastIndexOf(wired) <= Painted) entries << wired;
+    if (kinds_->property("entries").toStringList() != entries) {
+        kinds_->setProperty("entries", entries);
+        kinds_->clear();
+        kinds_->addItems(entries);
+    }
+    const bool hasRegion = probe.attrs.contains("seed_region");
+    kinds_->setCurrentIndex(view.seeding || hasRegion ? (paints_ ? Painted : OnePixel)
+                            : wired.isEmpty()         ? Ones
+                                                      : static_cast<int>(entries.lastIndexOf(wired)));
+    brush_->setVisible(view.seeding && paints_);
+    clear_->setVisible(hasRegion);
+    add_->setVisible(document_.selectedStep()->op != "gradient");
+}
+
+void SeedTool::choose() {
+    const int kind = kinds_->currentIndex();
+    const Reference tensor = Reference::parse(kinds_->currentText().toStdString());
+    paints_ = kind == Painted;
+    ViewRequest view = document_.view();
+    view.seeding = kind == OnePixel || kind == Painted;
+    if (view.seeding) {
+        const Pane* pane = presenter_.scene()->subject();
+        if (pane && pane->picture)
+            brush_->setValue(qRound(std::max(pane->extent().width(), pane->extent().height()) / 16));
+    }
+    document_.setView(view);
+    if (view.seeding || (kind == Ones && document_.selectedStep()->op != "gradient")) return;
+    changeSeed([&](Step& step) {
+        step.attrs.erase("seed_region");
+        step.inputs.erase("seed");
+        if (kind != Ones) step.inputs["seed"] = tensor;
+    });
+}
+
+void SeedTool::addSteps() {
+    refusal_->setLine(document_.edit("Add gradients", [](Experiment& experiment, std::string& selected) {
+        Words added;
+        for (const Step& probe : gradientProbes(experiment, selected))
+            added.push_back(addProbe(experiment, probe));
+        selected = added.at(0);
+    }));
+}
+
+void SeedTool::changeSeed(const std::function<void(Step&)>& change) {
+    refusal_->setLine(document_.edit("Change the seed", [&](Experiment& experiment, std::string& selected) {
+        const std::vector<Step> probes = gradientProbes(experiment, selected);
+        if (probes.empty()) fail("no gradient passes through {}", selected);
+        if (experiment.findStep(selected)->op != "gradient") selected = addProbe(experiment, probes.front());
+        change(*experiment.findStep(selected));
+    }));
+}
+
+void SeedTool::begin(const Touch& touch) {
+    last_ = touch.point;
+    document_.beginDrag();
+}
+
+void SeedTool::drag(const Touch& touch) {
+    const Plane& plane = touch.pane.picture->plane;
+    const int side = paints_ ? brush_->value() : 1;
+    const QPointF from = std::exchange(last_, touch.point);
+    // Dabs half a brush apart join up however fast the mouse moves.
+    const int dabs = paints_ ? static_cast<int>(QLineF(from, touch.point).length() * 2 / side) + 1 : 1;
+    std::vector<std::pair<Shape, Shape>> blocks;
+    for (int dab = 1; dab <= dabs; ++dab) {
+        const QPointF corner = from + (touch.point - from) * dab / dabs - QPointF(side - 1, side - 1) / 2;
+        const QRect area =
+            QRect(qFloor(corner.x()), qFloor(corner.y()), side, side) & touch.pane.extent().toRect();
+        if (!area.isEmpty() && plane.contains(area.topLeft())) blocks.push_back(plane.blockOf(area));
+    }
+    if (blocks.empty() || plane.shape.empty()) return;
+    changeSeed([&](Step& step) {
+        const auto* former = paints_ && step.attrs.contains("seed_region")
+                                 ? std::get_if<std::vector<double>>(&step.attrs.at("seed_region"))
+                                 : nullptr;
+        std::vector<double> region = former ? *former : std::vector<double>{};
+        for (const auto& block : blocks) addBlock(region, block);
+        step.attrs["seed_region"] = region;
+    });
+}
+
+bool SeedTool::click(const Touch& touch) {
+    last_ = touch.point;
+    drag(touch);
+    return true;
+}
+
+} // namespace loupe

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <QWidget>
+
+#include "ui/document/presenter.h"
+#include "ui/views/canvas_tool.h"
+
+class QComboBox;
+class QPushButton;
+class QSpinBox;
+
+namespace loupe {
+
+class Canvas;
+class ElidedLabel;
+
+/// Chooses the seed in the Gradient view: ones, one pixel, a painted region or a tensor. A seed belongs to a
+/// gradient step, so the first choice adds one.
+class SeedTool : public QWidget, public CanvasTool {
+public:
+    SeedTool(Document& document, Presenter& presenter, Canvas& canvas);
+
+    bool worksOn(const Pane& pane) const override { return pane.seed.has_value(); }
+    void begin(const Touch& touch) override;
+    void drag(const Touch& touch) override;
+    void end() override { document_.endDrag(); }
+    bool click(const Touch& touch) override;
+
+private:
+    void refresh();
+    void choose();
+    void addSteps();
+    /// Changes the selected gradient step, which is added if need be.
+    void changeSeed(const std::function<void(Step&)>& change);
+
+    Document& document_;
+    Presenter& presenter_;
+    Canvas& canvas_;
+    QComboBox* kinds_;
+    QSpinBox* brush_;
+    QPushButton* clear_;
+    QPushButton* add_;
+    ElidedLabel* refusal_;
+    bool paints_ = false;
+    QPointF last_;
+};
+
+} // namespace loupe
