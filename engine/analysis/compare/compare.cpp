@@ -115,33 +115,6 @@ std::vector<StepComparison> compareAll(const Scope& scope, const Outcome& here, 
     return steps;
 }
 
-std::optional<Divergence> divergenceIn(const StepComparison& step, const Shape& scoresShape) {
-    if (step.boxes && step.boxes->first) {
-        const KeptBox& box = *step.boxes->first;
-        const bool isKnown = box.place >= 0 && !scoresShape.empty();
-        const Shape at = isKnown ? indexOf(scoresShape, box.place) : Shape{};
-        const std::string name = !isKnown ? fmt::format("The box ({:.6g})", fmt::join(box.corners, ", "))
-                                 : at.size() == 1
-                                     ? fmt::format("Box {}", at[0])
-                                     : fmt::format("Box {} of image {}, class {},", at[2], at[0], at[1]);
-        const char* fate = step.boxes->sameBoxes()   ? "is chosen earlier here than there"
-                           : step.boxes->firstIsHere ? "is kept here, and not there"
-                                                     : "is kept there, and not here";
-        const bool isStray = box.place < 0 && !step.boxes->tolerance;
-        return Divergence{{{step.reference.name}, at},
-                          isStray ? "An index there is out of range." : fmt::format("{} {}.", name, fate)};
-    }
-    const Index first = step.values.first;
-    if (first < 0) return std::nullopt;
-    const Element element{step.reference,
-                          indexOf((first < step.here.size() ? step.here : step.there).shape(), first)};
-    const auto valueIn = [&](const Tensor& tensor) {
-        return first < tensor.size() ? elementText(tensor, first) : "missing";
-    };
-    return Divergence{element, fmt::format("{} is {} here and {} there.", element.text(), valueIn(step.here),
-                                           valueIn(step.there))};
-}
-
 std::optional<Explanation> explainIfThere(Executor& executor, const Side& side, const Element& element,
                                           const std::stop_token& stop) {
     try {
@@ -189,14 +162,34 @@ Comparison compareWithFile(Executor& executor, const CompareRequest& request, co
     return result;
 }
 
-KeptBoxes boxesIn(const LoadedFile& file) {
-    KeptBoxes boxes;
-    for (const BoxRecord& box : boxesOfFile(file).boxes)
-        boxes.push_back({std::ssize(boxes), box.corners, box.score});
-    return boxes;
-}
-
 } // namespace
+
+std::optional<Divergence> divergenceIn(const StepComparison& step, const Shape& scoresShape) {
+    if (step.boxes && step.boxes->first) {
+        const KeptBox& box = *step.boxes->first;
+        const bool isKnown = box.place >= 0 && !scoresShape.empty();
+        const Shape at = isKnown ? indexOf(scoresShape, box.place) : Shape{};
+        const std::string name = !isKnown ? fmt::format("The box ({:.6g})", fmt::join(box.corners, ", "))
+                                 : at.size() == 1
+                                     ? fmt::format("Box {}", at[0])
+                                     : fmt::format("Box {} of image {}, class {},", at[2], at[0], at[1]);
+        const char* fate = step.boxes->sameBoxes()   ? "is chosen earlier here than there"
+                           : step.boxes->firstIsHere ? "is kept here, and not there"
+                                                     : "is kept there, and not here";
+        const bool isStray = box.place < 0 && !step.boxes->tolerance;
+        return Divergence{{{step.reference.name}, at},
+                          isStray ? "An index there is out of range." : fmt::format("{} {}.", name, fate)};
+    }
+    const Index first = step.values.first;
+    if (first < 0) return std::nullopt;
+    const Element element{step.reference,
+                          indexOf((first < step.here.size() ? step.here : step.there).shape(), first)};
+    const auto valueIn = [&](const Tensor& tensor) {
+        return first < tensor.size() ? elementText(tensor, first) : "missing";
+    };
+    return Divergence{element, fmt::format("{} is {} here and {} there.", element.text(), valueIn(step.here),
+                                           valueIn(step.there))};
+}
 
 bool Comparison::failed() const {
     return std::ranges::any_of(steps, [](const StepComparison& step) { return !step.error.empty(); });
@@ -246,55 +239,6 @@ Comparison compare(Executor& executor, const CompareRequest& request, const Work
             fmt::format("Held in {}, it becomes {}.", request.rival.name,
                         elementText(first->there, flatIndex(first->there.shape(), element.at))));
     }
-    return result;
-}
-
-Comparison compareFiles(const Source& here, const Source& there, const Tolerance& tolerance,
-                        const WorkControl& control) {
-    const LoadedFile ours = loadResult(here, control.stop);
-    control.advance(0.4);
-    const LoadedFile theirs = loadResult(there, control.stop);
-    control.advance(0.8);
-
-    StepComparison step{
-        .reference = {here.file.filename().string()}, .here = ours.tensor, .there = theirs.tensor};
-    step.values = differenceOf(ours.tensor, theirs.tensor, tolerance, control.stop);
-    step.differs = step.values.differs();
-    step.summary = step.values.summary();
-    if (ours.kind == FileKind::Boxes && theirs.kind == FileKind::Boxes) {
-        const KeptBoxes a = boxesIn(ours), b = boxesIn(theirs);
-        double largest = 0;
-        for (const float corner : theirs.tensor.values<float>())
-            largest = std::isfinite(corner) ? std::max<double>(largest, std::fabs(corner)) : largest;
-        step.boxes = matchByCoordinates(
-            a, b, tolerance.box.value_or(tolerance.atol + std::max(tolerance.rtol, 1e-6) * largest));
-        step.differs = !step.boxes->sameBoxes();
-        step.summary = step.boxes->summary();
-
-        const std::vector<Index> partners = partnersAmong(a, b, *step.boxes->tolerance);
-        Index relabelled = 0;
-        for (Index i = 0; i < std::ssize(b); ++i) {
-            if (partners[i] < 0) continue;
-            const auto className = [](const LoadedFile& file, Index box) {
-                const Index id = file.classes.values<Index>()[box];
-                return file.classNames.contains(id) ? file.classNames.at(id) : std::to_string(id);
-            };
-            const bool rescored = ours.hasScores && theirs.hasScores &&
-                                  std::fabs(a[partners[i]].score - b[i].score) >
-                                      tolerance.atol + tolerance.rtol * std::fabs(b[i].score);
-            const bool classesCompare =
-                ours.hasClasses && theirs.hasClasses && ours.classNames.empty() == theirs.classNames.empty();
-            if (rescored || (classesCompare && className(ours, partners[i]) != className(theirs, i)))
-                ++relabelled;
-        }
-        if (relabelled > 0)
-            step.summary += fmt::format(" {} another score or class.",
-                                        counted(relabelled, "shared box has", "shared boxes have"));
-        step.differs = step.differs || relabelled > 0;
-    }
-    Comparison result{.with = there.file.filename().string(), .steps = {step}, .differs = step.differs};
-    if (step.differs) result.firstStep = 0;
-    if (step.differs && !(step.boxes && step.boxes->sameBoxes())) result.first = divergenceIn(step, {});
     return result;
 }
 

@@ -47,6 +47,9 @@ struct Divergence {
     std::optional<Explanation> here, there;
 };
 
+/// Without the explanations. `scoresShape` is that of an nms step's scores, or empty.
+std::optional<Divergence> divergenceIn(const StepComparison& step, const Shape& scoresShape);
+
 struct Comparison {
     /// The rival's title.
     std::string with;

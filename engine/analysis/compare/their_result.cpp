@@ -1,16 +1,10 @@
 #include "engine/analysis/compare/their_result.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <sstream>
 
-#include "engine/analysis/box_facts.h"
+#include "engine/analysis/compare/result_file.h"
 #include "engine/analysis/statistics.h"
-#include "engine/graph/written_boxes.h"
-#include "engine/io/read_file.h"
 #include "engine/ops/nms/box_transform.h"
-#include "kernels/scalar.h"
 
 namespace loupe {
 namespace {
@@ -23,47 +17,6 @@ std::vector<double> numbersOf(const Tensor& tensor) {
 
 bool isWhole(double number) {
     return number == std::trunc(number) && std::fabs(number) < 0x1p53;
-}
-
-bool holdsNothing(const std::filesystem::path& file) {
-    std::error_code unreadable;
-    return std::filesystem::file_size(file, unreadable) < 16 &&
-           readWholeFile(file).find_first_not_of("[] \t\r\n") == std::string::npos;
-}
-
-/// A line of numbers can pass for a label file.
-std::optional<Tensor> asTable(const Source& source, const std::stop_token& stop) {
-    if (source.literal || !source.options.empty()) return std::nullopt;
-    try {
-        return loadFile(source.file, {{"format", "table"}}, {stop}).tensor;
-    } catch (const Error&) {
-        return std::nullopt;
-    }
-}
-
-/// An exported table has a row for every candidate, of which only some were kept.
-std::optional<Tensor> keptRowsOf(const Source& source, const std::stop_token& stop) {
-    if (source.literal || !source.options.empty()) return std::nullopt;
-    const std::string head = InputFile(source.file).head(1024);
-    std::istringstream header(head.substr(0, head.find_first_of("\r\n")));
-    Words columns;
-    for (std::string name; std::getline(header, name, ',');) {
-        const bool isCorner = name == "x1" || name == "y1" || name == "x2" || name == "y2";
-        columns.push_back(isCorner ? name : name == "fate" ? "class" : "-");
-    }
-    if (std::ranges::count(columns, "class") != 1 ||
-        std::ssize(columns) - std::ranges::count(columns, "-") != 5)
-        return std::nullopt;
-    const LoadedFile file =
-        loadFile(source.file,
-                 {{"columns", fmt::format("{}", fmt::join(columns, ","))}, {"class_names", true}}, {stop});
-    std::vector<double> corners;
-    for (Index box = 0; box < file.classes.size(); ++box) {
-        const auto fate = file.classNames.find(file.classes.values<Index>()[box]);
-        if (fate == file.classNames.end() || fate->second != fateName(BoxFate::Kept)) continue;
-        for (const float corner : file.tensor.values<float>().subspan(4 * box, 4)) corners.push_back(corner);
-    }
-    return Tensor::ofNumbers(DType::Float32, {std::ssize(corners) / 4, 4}, corners);
 }
 
 const Step* keepingStep(const Experiment& experiment, const Reference& reference) {
@@ -96,21 +49,6 @@ Tensor inFallingOrder(const Tensor& tensor) {
 }
 
 } // namespace
-
-LoadedFile loadResult(const Source& source, const std::stop_token& stop) {
-    if (holdsWrittenBoxes(source)) return readWrittenBoxes(*source.literal);
-    if (source.literal) return {.tensor = *source.literal};
-    if (holdsNothing(source.file)) return {};
-    try {
-        return loadFile(source.file, source.options, {stop});
-    } catch (const AmbiguousFile& doubt) {
-        for (const Reading& reading : doubt.readings) {
-            if (reading.options.contains("format") && reading.options.at("format") == Setting("table"))
-                return loadFile(source.file, reading.options, {stop});
-        }
-        throw;
-    }
-}
 
 std::vector<Reference> TheirResult::needs(const Experiment& experiment, const Reference& reference) {
     const Step* step = keepingStep(experiment, reference);

@@ -6,10 +6,6 @@
 
 namespace loupe {
 
-/// A file or a literal that stands for a result. A table that could be boxes or numbers is taken as
-/// numbers, and an empty list as an empty tensor. Throws Error and Cancelled.
-LoadedFile loadResult(const Source& source, const std::stop_token& stop = {});
-
 /// What the user's own code gave for one reference, read as forgivingly as the reference allows.
 /// For an nms step it may be indices, ONNX's rows, a mask, boxes or scores, in any order and padded.
 class TheirResult {

@@ -330,29 +330,13 @@ private:
     Diagnosis result_;
 };
 
-/// If a step fails, as a select does whose condition fits only the rows: each rule that makes it run.
-Suspects mendsFor(const DiagnoseRequest& request, const std::stop_token& stop) {
-    const Experiment experiment = leadingTo(request.experiment, request.reference.name);
-    Executor executor;
-    const RunResult result = executor.run({experiment, request.settings}, stop);
-    const auto failed = std::ranges::find_if(
-        experiment.steps, [&](const Step& step) { return !result.reports.at(step.name).error.empty(); });
-    if (failed == experiment.steps.end()) return {};
-    Suspects mends =
-        within(fmt::format("step \"{}\"", failed->name), [&] { return declaredSuspects(*failed); });
-    std::erase_if(mends, [&](const SettingChanges& mend) {
-        return !executor.run({withSettings(experiment, mend), request.settings, {request.reference}}, stop)
-                    .missing.empty();
-    });
-    return mends;
-}
-
 } // namespace
 
 Diagnosis diagnose(const DiagnoseRequest& request, const WorkControl& control) {
     validate(request.experiment, request.reference);
     std::optional<Diagnosis> nearest;
-    for (const SettingChanges& mend : mendsFor(request, control.stop)) {
+    for (const SettingChanges& mend : mendsFor(leadingTo(request.experiment, request.reference.name),
+                                               request.settings, request.reference, control.stop)) {
         DiagnoseRequest mended = request;
         mended.experiment = withSettings(request.experiment, mend);
         Diagnosis result = Search(mended, control).run();

@@ -158,12 +158,6 @@ Suspects frameworkSuspects(const Experiment& experiment) {
     return suspects;
 }
 
-Suspects declaredSuspects(const Step& step) {
-    Suspects suspects;
-    addDeclaredRules(suspects, step);
-    return suspects;
-}
-
 Suspects ruleSuspects(const Evidence& evidence) {
     Suspects suspects;
     const std::vector<Step>& steps = evidence.experiment.steps;
@@ -182,6 +176,21 @@ Suspects ruleSuspects(const Evidence& evidence) {
     for (const Input& input : evidence.experiment.inputs)
         addFileOptions(suspects, input, evidence.ours.fileOf(input.name));
     return suspects;
+}
+
+Suspects mendsFor(const Experiment& experiment, const RunSettings& settings, const Reference& reference,
+                  const std::stop_token& stop) {
+    Executor executor;
+    const RunResult result = executor.run({experiment, settings}, stop);
+    const auto failed = std::ranges::find_if(
+        experiment.steps, [&](const Step& step) { return !result.reports.at(step.name).error.empty(); });
+    if (failed == experiment.steps.end()) return {};
+    Suspects mends;
+    within(fmt::format("step \"{}\"", failed->name), [&] { addDeclaredRules(mends, *failed); });
+    std::erase_if(mends, [&](const SettingChanges& mend) {
+        return !executor.run({withSettings(experiment, mend), settings, {reference}}, stop).missing.empty();
+    });
+    return mends;
 }
 
 Suspects limitSuspects(const Evidence& evidence) {

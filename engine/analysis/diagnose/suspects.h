@@ -17,12 +17,14 @@ struct Evidence {
 
 /// Each framework that would change a step, for that step and then for all at once.
 Suspects frameworkSuspects(const Experiment& experiment);
-/// Each other value of the step's flags and choices. It needs no run.
-Suspects declaredSuspects(const Step& step);
 /// One attribute or file option each.
 Suspects ruleSuspects(const Evidence& evidence);
 /// The limits and the score threshold that their count and their lowest score point to.
 Suspects limitSuspects(const Evidence& evidence);
+
+/// If a step fails, as a select does whose condition fits only the rows: each rule that makes it run.
+Suspects mendsFor(const Experiment& experiment, const RunSettings& settings, const Reference& reference,
+                  const std::stop_token& stop);
 
 /// The scale, shift and format that bring our kept boxes onto theirs, if any does.
 std::optional<SettingChanges> fitCoordinates(const Evidence& evidence);

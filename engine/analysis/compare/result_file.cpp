@@ -1,0 +1,71 @@
+#include "engine/analysis/compare/result_file.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "engine/analysis/box_facts.h"
+#include "engine/graph/written_boxes.h"
+#include "engine/io/read_file.h"
+
+namespace loupe {
+namespace {
+
+bool holdsNothing(const std::filesystem::path& file) {
+    std::error_code unreadable;
+    return std::filesystem::file_size(file, unreadable) < 16 &&
+           readWholeFile(file).find_first_not_of("[] \t\r\n") == std::string::npos;
+}
+
+} // namespace
+
+LoadedFile loadResult(const Source& source, const std::stop_token& stop) {
+    if (holdsWrittenBoxes(source)) return readWrittenBoxes(*source.literal);
+    if (source.literal) return {.tensor = *source.literal};
+    if (holdsNothing(source.file)) return {};
+    try {
+        return loadFile(source.file, source.options, {stop});
+    } catch (const AmbiguousFile& doubt) {
+        for (const Reading& reading : doubt.readings) {
+            if (reading.options.contains("format") && reading.options.at("format") == Setting("table"))
+                return loadFile(source.file, reading.options, {stop});
+        }
+        throw;
+    }
+}
+
+std::optional<Tensor> asTable(const Source& source, const std::stop_token& stop) {
+    if (source.literal || !source.options.empty()) return std::nullopt;
+    try {
+        return loadFile(source.file, {{"format", "table"}}, {stop}).tensor;
+    } catch (const Error&) {
+        return std::nullopt;
+    }
+}
+
+std::optional<Tensor> keptRowsOf(const Source& source, const std::stop_token& stop) {
+    if (source.literal || !source.options.empty()) return std::nullopt;
+    const std::string head = InputFile(source.file).head(1024);
+    std::istringstream header(head.substr(0, head.find_first_of("\r\n")));
+    Words columns;
+    for (std::string name; std::getline(header, name, ',');) {
+        const bool isCorner = name == "x1" || name == "y1" || name == "x2" || name == "y2";
+        columns.push_back(isCorner ? name : name == "fate" ? "class" : "-");
+    }
+    if (std::ranges::count(columns, "class") != 1 ||
+        std::ssize(columns) - std::ranges::count(columns, "-") != 5)
+        return std::nullopt;
+    const LoadedFile file =
+        loadFile(source.file,
+                 {{"columns", fmt::format("{}", fmt::join(columns, ","))}, {"class_names", true}}, {stop});
+    std::vector<double> corners;
+    for (Index box = 0; box < file.classes.size(); ++box) {
+        const auto fate = file.classNames.find(file.classes.values<Index>()[box]);
+        if (fate == file.classNames.end() || fate->second != fateName(BoxFate::Kept)) continue;
+        for (const float corner : file.tensor.values<float>().subspan(4 * box, 4)) corners.push_back(corner);
+    }
+    return Tensor::ofNumbers(DType::Float32, {std::ssize(corners) / 4, 4}, corners);
+}
+
+} // namespace loupe
