@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "kernels/kernel.h"
 #include "kernels/scalar.h"
 
@@ -18,6 +20,12 @@ struct WindowAxis {
     Index span() const { return (taps - 1) * dilation + 1; }
     /// May lie outside the input.
     Index position(Index out, Index tap) const { return out * stride - padding + tap * dilation; }
+    /// Outputs [first, second) have their whole window inside the input.
+    std::pair<Index, Index> inside() const {
+        const Index first = std::min(output, divideUp(padding, stride));
+        const Index end = divideUp(std::max<Index>(0, input + padding - span() + 1), stride);
+        return {first, std::clamp(end, first, output)};
+    }
     /// The element that a position reads, or -1 for none.
     Index source(Index at) const {
         if (at >= 0 && at < input) return at;

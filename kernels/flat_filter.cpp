@@ -18,6 +18,12 @@ bool suitsRuns(const WindowAxis& axis) {
 
 } // namespace
 
+Index FlatFilter::taps() const {
+    Index count = 0;
+    for (const Run& run : runs) count += run.length;
+    return count;
+}
+
 bool FlatFilter::isRectangle() const {
     Index row = runs.front().row;
     return std::ranges::all_of(runs, [&](const Run& run) {
@@ -61,6 +67,12 @@ std::optional<FlatFilter> asFlat(const DilationParams& params, DType lanes, cons
     if (taps == 0 || needsRounding || (runs > 8 && 2 * runs > taps && !flat.isRectangle()))
         return std::nullopt;
     return flat;
+}
+
+Staging stagingFor(const DilationParams& params, DType lanes, const FlatFilter& filter) {
+    Staging staging{flipFor(params, lanes), filter.weight};
+    storeExact(lanes, &staging.start, 0, isFloat(lanes) ? params.start : lowestOf(lanes));
+    return staging;
 }
 
 bool neverWins(DType lanes, std::uint64_t bits) {

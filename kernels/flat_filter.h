@@ -18,11 +18,21 @@ struct FlatFilter {
     /// The bits of one lane.
     std::uint64_t weight = 0;
 
+    Index taps() const;
     bool isRectangle() const;
 };
 
 /// Nothing if the filter is not flat, or if a search by runs does not suit this dilation.
 std::optional<FlatFilter> asFlat(const DilationParams& params, DType lanes, const Buffer& filter);
+
+/// How a pixel becomes what it offers to a flat window. Each is the bits of one lane.
+struct Staging {
+    std::uint64_t flip = 0;
+    std::uint64_t weight = 0;
+    /// Where the maximum starts. It replaces NaN and whatever is not above it.
+    std::uint64_t start = 0;
+};
+Staging stagingFor(const DilationParams& params, DType lanes, const FlatFilter& filter);
 
 /// Whether a weight is -inf or NaN.
 bool neverWins(DType lanes, std::uint64_t bits);

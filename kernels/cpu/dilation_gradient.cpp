@@ -17,13 +17,6 @@ std::pair<Index, Index> outputsReaching(const WindowAxis& axis, Index begin, Ind
     return {begin < axis.padding ? 0 : first, end > axis.input - overhang ? axis.output : last};
 }
 
-/// Outputs [first, second) have their whole window inside the input.
-std::pair<Index, Index> outputsInside(const WindowAxis& axis) {
-    const Index first = std::min(axis.output, divideUp(axis.padding, axis.stride));
-    const Index end = divideUp(std::max<Index>(0, axis.input + axis.padding - axis.span() + 1), axis.stride);
-    return {first, std::clamp(end, first, axis.output)};
-}
-
 /// Sends the gradients of one image's outputs to the input pixels that won them.
 template <class T>
 class Scatter {
@@ -57,8 +50,8 @@ public:
     void fill(const Context& context, const Band& band) const {
         const Index rowSize = columns_.input * channels_;
         const auto [firstRow, endRow] = outputsReaching(rows_, band.begin, band.end);
-        const auto [firstInsideRow, endInsideRow] = outputsInside(rows_);
-        const auto [left, right] = outputsInside(columns_);
+        const auto [firstInsideRow, endInsideRow] = rows_.inside();
+        const auto [left, right] = columns_.inside();
         // Rows are cleared just ahead of the windows, so that they are still in the cache when added to.
         Index cleared = band.begin;
         const auto clearUpTo = [&](Index row) {

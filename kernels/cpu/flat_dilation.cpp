@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/cpu/row_maxima.h"
+#include "kernels/cpu/streaming.h"
 #include "kernels/error.h"
 
 // Each input row gives a table of maxima for every length of run, each table from a shorter one (Urbach and
@@ -29,10 +30,8 @@ struct Plan {
           pixelBytes(g.channels * laneBytes),
           separates(filter.isRectangle() && g.rows.dilation == 1),
           top(runs.front().row * g.rows.dilation),
-          height(runs.back().row * g.rows.dilation - top + 1) {
-        staging = {flipFor(params, lanes), filter.weight, 0};
-        storeExact(lanes, &staging.start, 0, isFloat(lanes) ? params.start : lowestOf(lanes));
-
+          height(runs.back().row * g.rows.dilation - top + 1),
+          staging(stagingFor(params, lanes, filter)) {
         std::vector<Index> wanted;
         for (const FlatFilter::Run& run : runs) wanted.push_back(run.length);
         std::ranges::sort(wanted);
@@ -77,9 +76,10 @@ public:
           ringPitch_(wholeLines(bytes_) + 64),
           ringRows_(plan.separates ? plan.height : std::min(plan.height, area.rows)),
           tables_(Buffer::zeros((plan.lengths.size() + 1) * tablePitch_)),
-          ring_(Buffer::allocate((ringRows_ + 1) * ringPitch_)) {
-        for (Index at = 0; at < tablePitch_; at += plan.laneBytes)
-            std::memcpy(outside() + at, &plan.staging.start, plan.laneBytes);
+          ring_(Buffer::allocate((ringRows_ + 2) * ringPitch_)) {
+        std::memcpy(outside(), &plan.staging.start, plan.laneBytes);
+        for (Index done = plan.laneBytes; done < tablePitch_; done *= 2)
+            std::memcpy(outside() + done, outside(), std::min(done, tablePitch_ - done));
         std::memcpy(table(0), outside(), tablePitch_);
     }
 
@@ -88,6 +88,9 @@ public:
         for (Index row = 0; row < area_.rows + plan_.height - 1; ++row) {
             throwIfCancelled(context.stop);
             stage(row);
+            const Index done = row - plan_.height + 1;
+            upcoming_ = {done >= 0 && !isStreamed(values_) ? outputRow(done) : nullptr,
+                         firstPixelOf(row + 1)};
             for (Index index = 1; index <= last - (plan_.separates ? 1 : 0); ++index) {
                 const Index positions = width_ - (plan_.lengths[index] - 1) * g_.columns.dilation;
                 combine(index - 1, 0, plan_.lengths[index], table(index), positions * plan_.pixelBytes);
@@ -109,24 +112,44 @@ private:
     char* ring(Index row) const { return ring_.as<char>() + row % ringRows_ * ringPitch_; }
     Index tapBytes() const { return g_.columns.dilation * plan_.pixelBytes; }
 
-    void maximum(std::initializer_list<const char*> sources, char* target) const {
-        plan_.loops.maximum({sources.begin(), sources.size()}, 0, target, wholeLines(bytes_));
-    }
-    void finish(std::span<const char* const> sources, Index row) const {
+    char* outputRow(Index row) const {
         const Index pixel = (area_.image * g_.rows.output + area_.firstRow + row) * g_.columns.output;
-        plan_.loops.maximum(sources, plan_.staging.flip,
-                            values_.as<char>() + (pixel + area_.firstColumn) * plan_.pixelBytes, bytes_);
+        return values_.as<char>() + (pixel + area_.firstColumn) * plan_.pixelBytes;
+    }
+    /// Null for one outside the image.
+    const char* inputRow(Index row) const {
+        const Index y = g_.rows.source(g_.rows.position(area_.firstRow + row, 0) + plan_.top);
+        return y < 0
+                   ? nullptr
+                   : x_.as<char>() + (area_.image * g_.rows.input + y) * g_.columns.input * plan_.pixelBytes;
+    }
+    const char* firstPixelOf(Index row) const {
+        const Index column =
+            std::clamp<Index>(g_.columns.position(area_.firstColumn, 0), 0, g_.columns.input);
+        return inputRow(row) ? inputRow(row) + column * plan_.pixelBytes : nullptr;
+    }
+
+    void pass(std::span<const char* const> sources, std::uint64_t flip, char* target, Index bytes) {
+        plan_.loops.maximum(sources, flip, target, bytes, upcoming_[0]);
+        upcoming_ = {upcoming_[1], nullptr};
+    }
+    void maximum(std::initializer_list<const char*> sources, char* target) {
+        pass({sources.begin(), sources.size()}, 0, target, wholeLines(bytes_));
+    }
+    void finish(std::span<const char* const> sources, Index row) {
+        if (!isStreamed(values_)) return pass(sources, plan_.staging.flip, outputRow(row), bytes_);
+        char* finished = ring_.as<char>() + (ringRows_ + 1) * ringPitch_;
+        pass(sources, plan_.staging.flip, finished, wholeLines(bytes_));
+        copyToResult(outputRow(row), finished, bytes_, true);
     }
 
     void stage(Index row) const {
         const WindowAxis& columns = g_.columns;
-        const Index y = g_.rows.source(g_.rows.position(area_.firstRow + row, 0) + plan_.top);
-        if (y < 0) {
+        const char* pixels = inputRow(row);
+        if (!pixels) {
             std::memcpy(table(0), outside(), tablePitch_);
             return;
         }
-        const char* pixels =
-            x_.as<char>() + (area_.image * g_.rows.input + y) * columns.input * plan_.pixelBytes;
         const Index left = columns.position(area_.firstColumn, 0);
         const auto stageFrom = [&](Index column, Index place, Index count) {
             plan_.loops.stage(plan_.staging, pixels + column * plan_.pixelBytes,
@@ -141,17 +164,17 @@ private:
     }
 
     /// The maxima of `length` taps from tap `first` on, out of a table of shorter runs, which may overlap.
-    void combine(Index from, Index first, Index length, char* target, Index bytes) const {
+    void combine(Index from, Index first, Index length, char* target, Index bytes) {
         const Index part = plan_.lengths[from];
         std::array<const char*, fanIn> sources;
         std::size_t count = 0;
         for (Index tap = 0; tap < length; tap += part)
             sources[count++] = table(from) + (first + std::min(tap, length - part)) * tapBytes();
-        plan_.loops.maximum({sources.data(), count}, 0, target, wholeLines(bytes));
+        pass({sources.data(), count}, 0, target, wholeLines(bytes));
     }
 
     /// Finishes the output of a rectangle whose last row this is.
-    void slideDown(Index row) const {
+    void slideDown(Index row) {
         const Index height = plan_.height;
         const Index first = row - height + 1;
         if (first < 0) return;
@@ -172,7 +195,7 @@ private:
     }
 
     /// Offers each run to the output row whose window has it in this row.
-    void addRuns(Index row) const {
+    void addRuns(Index row) {
         const Index count = std::ssize(plan_.runs);
         for (Index i = count - 1; i >= 0;) {
             // The runs of one row of the window go together.
@@ -186,7 +209,7 @@ private:
                 if (i == count - 1) {
                     finish(sources_, output);
                 } else {
-                    plan_.loops.maximum(sources_, 0, ring(output), wholeLines(bytes_));
+                    pass(sources_, 0, ring(output), wholeLines(bytes_));
                 }
             }
             i = begin - 1;
@@ -201,16 +224,21 @@ private:
     /// Input positions in a row, and the bytes of an output row.
     Index width_, bytes_;
     Index tablePitch_, ringPitch_, ringRows_;
+
     Buffer tables_;
-    /// A rectangle's rows of maxima and one more, or else the outputs that are under way.
+    /// A rectangle's rows of maxima, or else the outputs that are under way; then two spare rows.
     Buffer ring_;
-    mutable std::vector<const char*> sources_;
+    std::vector<const char*> sources_;
+    /// What the next passes fetch: the output row that is about to be written, and the next input row.
+    std::array<const char*, 2> upcoming_{};
 };
 
 } // namespace
 
 void dilateFlat(const Context& context, const DilationParams& params, DType lanes, const FlatFilter& filter,
                 const Buffer& x, const Buffer& values) {
+    if (filter.taps() <= 9 && (isStreamed(values) || !filter.isRectangle()))
+        return dilateFewTaps(context, params, lanes, filter, x, values);
     const Plan plan(params, lanes, filter);
     const WindowGeometry& g = params.geometry;
     // A tile's rows fit the second-level cache, unless its margins would then outweigh it.

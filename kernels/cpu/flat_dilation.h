@@ -8,4 +8,8 @@ namespace loupe::cpu {
 void dilateFlat(const Context& context, const DilationParams& params, DType lanes, const FlatFilter& filter,
                 const Buffer& x, const Buffer& values);
 
+/// What it does for a few taps, where one pass at the speed of memory beats sharing work between windows.
+void dilateFewTaps(const Context& context, const DilationParams& params, DType lanes,
+                   const FlatFilter& filter, const Buffer& x, const Buffer& values);
+
 } // namespace loupe::cpu

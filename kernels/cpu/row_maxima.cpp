@@ -1,5 +1,6 @@
 #include "kernels/cpu/row_maxima.h"
 
+#include <algorithm>
 #include <cstring>
 
 #undef HWY_TARGET_INCLUDE
@@ -30,22 +31,27 @@ struct Rows {
         std::memcpy(to, whole, bytes);
     }
 
+    static HWY_INLINE V offered(const char* pixels, V flip, V weight, V start) {
+        return laterIfGreater(start, hn::Add(hn::Xor(load(pixels), flip), weight));
+    }
+
     static void stage(const Staging& staging, const char* pixels, char* target, Index bytes) {
         const V flip = fromBits(staging.flip), weight = fromBits(staging.weight),
                 start = fromBits(staging.start);
-        for (Index at = 0; at < bytes; at += step) {
-            const V offered = hn::Add(hn::Xor(load(pixels + at), flip), weight);
-            storeUpTo(bytes - at, laterIfGreater(start, offered), target + at);
-        }
+        Index at = 0;
+        for (; at + step <= bytes; at += step) store(offered(pixels + at, flip, weight, start), target + at);
+        if (at < bytes) storeUpTo(bytes - at, offered(pixels + at, flip, weight, start), target + at);
     }
 
     static void maximum(std::span<const char* const> sources, std::uint64_t flipped, char* target,
-                        Index bytes) {
+                        Index bytes, const char* upcoming) {
         const V flip = fromBits(flipped);
         const char* first = sources.front();
         const auto others = sources.subspan(1);
         Index at = 0;
         for (; at + 4 * step <= bytes; at += 4 * step) {
+            for (Index line = 0; upcoming && line < 4 * step; line += 64)
+                __builtin_prefetch(upcoming + at + line);
             V a = load(first + at), b = load(first + at + step);
             V c = load(first + at + 2 * step), d = load(first + at + 3 * step);
             for (const char* source : others) {
@@ -66,7 +72,48 @@ struct Rows {
         }
     }
 
-    static RowLoops loops() { return {stage, maximum}; }
+    static void search(const Staging& staging, std::span<const char* const> taps, char* target, Index bytes,
+                       bool streams) {
+        const V flip = fromBits(staging.flip), weight = fromBits(staging.weight),
+                start = fromBits(staging.start);
+        const auto offer = [&](V best, const char* pixels) HWY_ATTR {
+            return laterIfGreater(best, hn::Add(hn::Xor(load(pixels), flip), weight));
+        };
+        const auto searchSingly = [&](Index at, Index end) HWY_ATTR {
+            for (; at < end; at += step) {
+                V best = start;
+                for (const char* tap : taps) best = offer(best, tap + at);
+                storeUpTo(end - at, hn::Xor(best, flip), target + at);
+            }
+        };
+        const auto storeAligned = [&](V best, Index at) HWY_ATTR {
+            T* to = reinterpret_cast<T*>(target + at);
+            return streams ? hn::Stream(hn::Xor(best, flip), D(), to)
+                           : hn::Store(hn::Xor(best, flip), D(), to);
+        };
+
+        Index at = std::min<Index>(bytes, -reinterpret_cast<std::uintptr_t>(target) % 64);
+        searchSingly(0, at);
+        for (; at + 4 * step <= bytes; at += 4 * step) {
+            // The last tap is the one that reads a new row.
+            for (Index line = 0; !taps.empty() && line < 4 * step; line += 64)
+                __builtin_prefetch(taps.back() + at + line + 2048);
+            V a = start, b = start, c = start, d = start;
+            for (const char* tap : taps) {
+                a = offer(a, tap + at);
+                b = offer(b, tap + at + step);
+                c = offer(c, tap + at + 2 * step);
+                d = offer(d, tap + at + 3 * step);
+            }
+            storeAligned(a, at);
+            storeAligned(b, at + step);
+            storeAligned(c, at + 2 * step);
+            storeAligned(d, at + 3 * step);
+        }
+        searchSingly(at, bytes);
+    }
+
+    static RowLoops loops() { return {stage, maximum, search}; }
 };
 
 RowLoops chooseLoops(DType lanes) {

@@ -2,26 +2,22 @@
 
 #include <span>
 
-#include "kernels/dtype.h"
-#include "kernels/shape.h"
+#include "kernels/flat_filter.h"
 
-// The two vector loops of a flat dilation. Both may read up to a Buffer's slack past their sources.
+// The vector loops of a flat dilation. They may read up to a Buffer's slack past their sources.
 namespace loupe::cpu {
-
-/// How a pixel becomes what it offers to a window. Each is the bits of one lane.
-struct Staging {
-    std::uint64_t flip = 0;
-    std::uint64_t weight = 0;
-    /// Where the maximum starts. It replaces NaN and whatever is not above it.
-    std::uint64_t start = 0;
-};
 
 struct RowLoops {
     /// Writes exactly `bytes`.
     void (*stage)(const Staging& staging, const char* pixels, char* target, Index bytes);
     /// The maximum of the sources, in which the earliest of equals stays, with the bits of `flip` flipped.
-    /// Writes exactly `bytes`. The target may be one of the sources.
-    void (*maximum)(std::span<const char* const> sources, std::uint64_t flip, char* target, Index bytes);
+    /// Writes exactly `bytes`. The target may be one of the sources. Meanwhile as many bytes are fetched
+    /// from `upcoming`, if it is not null, so that waiting for memory overlaps the arithmetic.
+    void (*maximum)(std::span<const char* const> sources, std::uint64_t flip, char* target, Index bytes,
+                    const char* upcoming);
+    /// Both at once, straight from the pixels that each tap reads, of which there may be none.
+    void (*search)(const Staging& staging, std::span<const char* const> taps, char* target, Index bytes,
+                   bool streams);
 };
 
 /// For uint8, int16, int32, int64, float32 or float64.

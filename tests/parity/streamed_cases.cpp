@@ -55,12 +55,18 @@ void streamedResults(Random& random, const Check& check) {
         {random.values(Bool, period), random.reals(Float32, period), random.reals(Float32, period)}, select,
         check);
 
-    const auto dilate = [filter = random.reals(Float32, 2)](const Context& context, const Inputs& in,
-                                                            Index times) {
-        const DilationParams params{.geometry = {1, {times, times}, {period, period, 2}}, .start = -FLT_MAX};
-        return dilationKernel(context, params, in[0], context.backend.upload(filter)).values;
-    };
-    checkRepeating("dilation", Float32, {random.reals(Float32, period)}, dilate, check);
+    // Weights, a few flat taps, and a run of them.
+    for (const Buffer& filter :
+         {random.reals(Float32, 2), Buffer::zeros(3 * sizeof(float)), Buffer::zeros(10 * sizeof(float))}) {
+        const auto taps = static_cast<Index>(filter.bytes() / sizeof(float));
+        const auto dilate = [=](const Context& context, const Inputs& in, Index times) {
+            const DilationParams params{.geometry = {1, {times, times}, {period, period, taps}},
+                                        .start = -FLT_MAX};
+            return dilationKernel(context, params, in[0], context.backend.upload(filter)).values;
+        };
+        checkRepeating("dilation by " + std::to_string(taps), Float32, {random.reals(Float32, period)},
+                       dilate, check);
+    }
 }
 
 } // namespace loupe::parity
