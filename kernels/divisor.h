@@ -18,7 +18,7 @@ public:
     Index divide(Index number) const { return static_cast<Index>(number * multiplier_ >> shift_); }
 
 private:
-    // common.cl declares the same fields.
+    // where.cl declares the same fields.
     std::uint32_t value_;
     std::uint32_t shift_;
     std::uint64_t multiplier_;

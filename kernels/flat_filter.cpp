@@ -31,9 +31,13 @@ bool FlatFilter::isRectangle() const {
     });
 }
 
+bool mayUseRuns(const DilationParams& params) {
+    return !params.wantsWinners && suitsRuns(params.geometry.rows) && suitsRuns(params.geometry.columns);
+}
+
 std::optional<FlatFilter> asFlat(const DilationParams& params, DType lanes, const Buffer& filter) {
     const WindowGeometry& g = params.geometry;
-    if (params.wantsWinners || !suitsRuns(g.rows) || !suitsRuns(g.columns)) return std::nullopt;
+    if (!mayUseRuns(params)) return std::nullopt;
 
     // Adding -0 leaves every float as it was, either zero included.
     const std::uint64_t nothing = isFloat(lanes) ? topBitOf(lanes) : 0;

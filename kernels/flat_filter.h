@@ -22,6 +22,9 @@ struct FlatFilter {
     bool isRectangle() const;
 };
 
+/// Whether a search by runs suits these windows, whatever the filter holds.
+bool mayUseRuns(const DilationParams& params);
+
 /// Nothing if the filter is not flat, or if a search by runs does not suit this dilation.
 std::optional<FlatFilter> asFlat(const DilationParams& params, DType lanes, const Buffer& filter);
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// The OpenCL headers are heavy, so only the two files that talk to the driver include this.
+// The OpenCL headers are heavy, so only the few files that talk to the driver include this.
 #define CL_HPP_ENABLE_EXCEPTIONS
 #define CL_HPP_MINIMUM_OPENCL_VERSION 120
 #define CL_HPP_TARGET_OPENCL_VERSION 120

@@ -4,7 +4,8 @@
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
 
-// T is the element type, where a program has one. Signed overflow is undefined, so integers add as WRAPPING.
+// T is the element type, where a program has one, and Bits the unsigned type of its size. Signed overflow is
+// undefined, so integers add as WRAPPING.
 #ifdef FLOATS
 #define WRAPPING T
 #endif
@@ -13,6 +14,19 @@
 #define ITEM(name, count)                   \
     const int name = (int)get_global_id(0); \
     if (get_global_id(0) >= (size_t)(count)) return
+
+// For a kernel whose items are work-groups: which one this is, and a loop whose turns its members share.
+#define GROUP_INDEX ((int)(get_global_id(0) / get_local_size(0)))
+#define FOR_GROUP(name, count) for (int name = get_local_id(0); name < (count); name += get_local_size(0))
+
+// Vectors have the WIDTH that suits the device. Every buffer has room for a whole last one.
+#define PASTE(a, b) a##b
+#define JOIN(a, b) PASTE(a, b)
+#define VECTOR(type) JOIN(type, WIDTH)
+#define CONVERT(type) JOIN(convert_, VECTOR(type))
+#define AS(type) JOIN(as_, VECTOR(type))
+#define LOAD_VECTOR(from) VECTOR(vload)(0, from)
+#define STORE_VECTOR(value, to) VECTOR(vstore)(value, 0, to)
 
 typedef struct {
     int count;

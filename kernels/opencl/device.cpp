@@ -1,18 +1,26 @@
 #include "kernels/opencl/device.h"
 
 #include <algorithm>
+#include <bit>
 #include <map>
 
+#include "kernels/block_pool.h"
 #include "kernels/error.h"
 #include "kernels/opencl/api.h"
 #include "kernels/opencl/platform.h"
-#include "kernels/opencl/sources.h"
+#include "kernels/opencl/program_builder.h"
 
 namespace loupe::opencl {
 namespace {
 
-/// One size for every launch, because PoCL compiles a kernel again for each size that it sees.
-constexpr std::size_t preferredGroupSize = 128;
+/// An upload this small is copied as its buffer is made, with no wait for the queue.
+constexpr std::size_t smallUpload = 64 << 10;
+/// A vector of 16 longs.
+constexpr std::size_t vectorBytes = 128;
+
+void releaseMemory(void* handle) {
+    delete static_cast<cl::Buffer*>(handle);
+}
 
 template <class Action>
 auto withClearErrors(Action action) {
@@ -25,13 +33,16 @@ auto withClearErrors(Action action) {
 
 class DriverDevice : public Device {
 public:
-    explicit DriverDevice(int index)
-        : info_(listDevices().devices[index]),
+    DriverDevice(int index, bool tunedForGpu)
+        : Device(tunedForGpu),
+          info_(listDevices().devices[index]),
           device_(deviceAt(index)),
           context_(device_),
           queue_(context_, device_),
           floatConfig_(device_.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>()),
-          largestBuffer_(device_.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>()) {}
+          largestBuffer_(device_.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>() - vectorBytes),
+          pool_(std::make_shared<BlockPool>(std::min<std::size_t>(info_.memoryBytes / 8, 256 << 20),
+                                            releaseMemory)) {}
 
     // A cancelled run may have left work queued, which must not outlive the driver.
     ~DriverDevice() override { clFinish(queue_()); }
@@ -48,17 +59,25 @@ public:
             fail("{} MiB is over the OpenCL device's limit of {} MiB for one buffer; run this step on cpu",
                  bytes >> 20, largestBuffer_ >> 20);
         }
-        // OpenCL has no empty buffers.
-        return withClearErrors([&] {
-            return Buffer(
-                std::make_shared<cl::Buffer>(context_, CL_MEM_READ_WRITE, std::max<std::size_t>(bytes, 16)),
-                bytes, this);
-        });
+        // The queue is in order, so a block may be used again while the kernels that last had it still wait.
+        const std::size_t capacity = bytes + vectorBytes;
+        if (capacity <= smallUpload) return makeSmall(bytes, nullptr);
+        BlockPool::Block block = pool_->take(capacity);
+        if (!block.handle) {
+            block = {withClearErrors([&] { return new cl::Buffer(context_, CL_MEM_READ_WRITE, capacity); }),
+                     capacity};
+        }
+        return {{block.handle, [pool = pool_, block](void*) { pool->give(block); }}, bytes, this};
+    }
+
+    bool hasRoomFor(std::size_t bytes) const override {
+        return bytes <= std::min(largestBuffer_, info_.memoryBytes / 4);
     }
 
     Buffer upload(const Buffer& host) override {
+        static_assert(vectorBytes <= Buffer::slack);
+        if (host.bytes() <= smallUpload) return makeSmall(host.bytes(), host.data());
         Buffer own = allocate(host.bytes());
-        if (host.bytes() == 0) return own;
         withClearErrors(
             [&] { return queue_.enqueueWriteBuffer(memoryOf(own), CL_TRUE, 0, host.bytes(), host.data()); });
         return own;
@@ -107,48 +126,60 @@ private:
         std::map<std::string, cl::Kernel> kernels;
     };
 
+    Buffer makeSmall(std::size_t bytes, void* contents) {
+        const cl_mem_flags flags = CL_MEM_READ_WRITE | (contents ? CL_MEM_COPY_HOST_PTR : 0);
+        return withClearErrors([&] {
+            return Buffer(std::make_shared<cl::Buffer>(context_, flags, bytes + vectorBytes, contents), bytes,
+                          this);
+        });
+    }
+
     const cl::Buffer& memoryOf(const Buffer& buffer) const {
         if (buffer.device() != this)
             throw std::logic_error("a kernel was given memory that is not on its device");
         return *buffer.as<cl::Buffer>();
     }
 
+    /// The same for every launch of a kernel, because PoCL compiles it again for each size that it sees.
+    Index groupSizeOf(const cl::Kernel& kernel) const {
+        const std::size_t step =
+            kernel.getWorkGroupInfo<CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE>(device_);
+        const std::size_t wanted = isTunedForGpu() ? std::clamp<std::size_t>(8 * step, 64, 256) : 128;
+        return static_cast<Index>(
+            std::bit_floor(std::min(wanted, kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device_))));
+    }
+
+    /// One part waits behind the one that runs, so the device never idles and a cancel waits for two at most.
     void enqueueInParts(const Context& context, const cl::Kernel& kernel, Work work) {
-        const auto group = static_cast<Index>(
-            std::min(preferredGroupSize, kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device_)));
-        const Index turnsPerPart = Index{1} << (info_.isGpu ? 32 : 26);
-        const Index part = std::max<Index>(16, turnsPerPart / std::max<Index>(1, work.cost) / group) * group;
-        const Index total = divideUp(work.items, group) * group;
+        const Index group = groupSizeOf(kernel);
+        const Index turnsPerPart = (Index{1} << (info_.isGpu ? 26 : 22)) * computeUnits_;
+        const Index groupsAtOnce =
+            turnsPerPart / std::max<Index>(1, work.cost) / (work.areGroups ? 1 : group);
+        const Index part = std::max(4 * computeUnits_, groupsAtOnce) * group;
+        const Index total = (work.areGroups ? work.items : divideUp(work.items, group)) * group;
+        std::array<cl::Event, 2> parts;
         for (Index first = 0; first < total; first += part) {
-            if (first > 0) queue_.finish();
+            cl::Event& done = parts[first / part % 2];
+            if (done()) done.wait();
             throwIfCancelled(context.stop);
             queue_.enqueueNDRangeKernel(kernel, cl::NDRange(first),
-                                        cl::NDRange(std::min(part, total - first)), cl::NDRange(group));
+                                        cl::NDRange(std::min(part, total - first)), cl::NDRange(group),
+                                        nullptr, total > 2 * part ? &done : nullptr);
         }
     }
 
     cl::Kernel& kernelOf(const Context& context, const Program& program, const char* name) {
-        Built& built = programs_[std::string(program.file) + program.definitions];
-        if (!built.program()) built.program = build(context, program);
+        Built& built = programs_[std::string(program.files) + program.definitions];
+        if (!built.program()) {
+            const auto start = Clock::now();
+            const std::string tuning =
+                fmt::format(" -D WIDTH={}{}", vectorWidth(), isTunedForGpu() ? " -D GPU" : "");
+            built.program = buildProgram(context_, device_, program.files, program.definitions + tuning);
+            context.record(SpanKind::Build, titleOf(program.files), start);
+        }
         cl::Kernel& kernel = built.kernels[name];
         if (!kernel()) kernel = cl::Kernel(built.program, name);
         return kernel;
-    }
-
-    cl::Program build(const Context& context, const Program& program) const {
-        const auto start = Clock::now();
-        cl::Program result(context_, std::string(sourceOf("common")).append(sourceOf(program.file)));
-        std::string options = "-cl-std=CL1.2 -w " + program.definitions;
-        if ((floatConfig_ & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0)
-            options += " -cl-fp32-correctly-rounded-divide-sqrt";
-        try {
-            result.build(device_, options.c_str());
-        } catch (const cl::Error&) {
-            fail("OpenCL could not build {}.cl for {}: {}", program.file, info_.name,
-                 result.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_).substr(0, 1000));
-        }
-        context.record(SpanKind::Build, fmt::format("{}.cl", program.file), start);
-        return result;
     }
 
     DeviceInfo info_;
@@ -157,18 +188,21 @@ private:
     cl::CommandQueue queue_;
     cl_device_fp_config floatConfig_;
     std::size_t largestBuffer_;
+    const Index computeUnits_ = std::max<Index>(1, device_.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>());
+    std::shared_ptr<BlockPool> pool_;
     std::map<std::string, Built> programs_;
 };
 
 } // namespace
 
 std::string typeDefinitions(DType dtype) {
-    if (isFloat(dtype)) return dtype == DType::Float64 ? "-D T=double -D FLOATS" : "-D T=float -D FLOATS";
+    if (dtype == DType::Float64) return "-D T=double -D Bits=ulong -D FLOATS";
+    if (isFloat(dtype)) return "-D T=float -D Bits=uint -D FLOATS";
     const std::string_view name = sizeOf(dtype) == 1   ? "char"
                                   : sizeOf(dtype) == 2 ? "short"
                                   : sizeOf(dtype) == 4 ? "int"
                                                        : "long";
-    return fmt::format("-D T={}{} -D WRAPPING=u{}", isSigned(dtype) ? "" : "u", name,
+    return fmt::format("-D T={0}{1} -D Bits=u{1} -D WRAPPING=u{2}", isSigned(dtype) ? "" : "u", name,
                        sizeOf(dtype) == 8 ? "long" : "int");
 }
 
@@ -178,10 +212,14 @@ DeviceWalk::DeviceWalk(const Walk& walk) : count(int32(walk.count())), rank(int3
         std::ranges::transform(walk.strides[k], strides[k], int32);
 }
 
+std::unique_ptr<Backend> makeTunedDevice(int device, bool forGpu) {
+    if (const std::string problem = listDevices().whyNot(device); !problem.empty()) throw Error(problem);
+    return withClearErrors([&] { return std::make_unique<DriverDevice>(device, forGpu); });
+}
+
 } // namespace loupe::opencl
 
 std::unique_ptr<loupe::Backend> loupe::makeOpenClBackend(int device) {
-    if (const std::string problem = opencl::listDevices().whyNot(device); !problem.empty())
-        throw Error(problem);
-    return opencl::withClearErrors([&] { return std::make_unique<opencl::DriverDevice>(device); });
+    const DeviceList& list = opencl::listDevices();
+    return opencl::makeTunedDevice(device, list.whyNot(device).empty() && list.devices[device].isGpu);
 }

@@ -8,9 +8,10 @@
 
 namespace loupe::opencl {
 
-/// A .cl file, built with some definitions. Each distinct one costs a build, so there are few.
+/// Some .cl files, built with some definitions. Each distinct one costs a build, so there are few.
 struct Program {
-    std::string_view file;
+    /// Their names, with spaces between. It goes by the last.
+    std::string_view files;
     std::string definitions;
 };
 
@@ -33,16 +34,26 @@ struct Work {
     Index items = 0;
     /// Inner-loop turns for each item. Long work is launched in parts, with a chance to cancel between them.
     Index cost = 1;
+    /// Each item is a whole work-group, whose size is a power of two.
+    bool areGroups = false;
 };
 
 /// What the OpenCL kernels' host code may ask of the device.
 class Device : public Backend {
 public:
-    Device() : Backend(BackendKind::OpenCl) {}
+    explicit Device(bool tunedForGpu) : Backend(BackendKind::OpenCl), tunedForGpu_(tunedForGpu) {}
 
     static Device& of(const Context& context) { return static_cast<Device&>(context.backend); }
 
+    /// A GPU wants many small items and local memory, and a CPU few items with long vectors. Programs see GPU
+    /// and WIDTH defined to match.
+    bool isTunedForGpu() const { return tunedForGpu_; }
+    Index vectorWidth() const { return tunedForGpu_ ? 4 : 16; }
+
+    /// With room after it for a vector.
     virtual Buffer allocate(std::size_t bytes) = 0;
+    /// Whether a scratch buffer may be this large.
+    virtual bool hasRoomFor(std::size_t bytes) const = 0;
     /// Builds the program on first use, and queues the kernel.
     virtual void launch(const Context& context, const Program& program, const char* kernel, Work work,
                         std::initializer_list<Argument> arguments) = 0;
@@ -50,14 +61,19 @@ public:
     virtual Buffer front(const Buffer& buffer, std::size_t bytes) = 0;
 
     /// Waits for the few numbers that decide what to launch next.
-    template <class T>
-    T await(const Context& context, const Buffer& numbers, std::string_view what) {
+    Buffer await(const Context& context, const Buffer& numbers, std::string_view what) {
         const auto start = Clock::now();
-        const Buffer host = download(numbers);
+        Buffer host = download(numbers);
         context.record(SpanKind::Wait, std::string(what), start, numbers.bytes());
-        return *host.as<T>();
+        return host;
     }
+
+private:
+    bool tunedForGpu_;
 };
+
+/// As makeOpenClBackend, whatever the device's own kind. It lets a CPU test the kernels meant for a GPU.
+std::unique_ptr<Backend> makeTunedDevice(int device, bool forGpu);
 
 /// Every count and offset fits: a tensor has fewer than 2^31 elements.
 constexpr std::int32_t int32(Index value) {

@@ -1,46 +1,5 @@
 // T is the type that sums are compared in. With HALF or BRAIN, elements are stored as float16 or bfloat16.
 
-typedef struct {
-    int input;
-    int output;
-    int taps;
-    int stride;
-    int dilation;
-    int padding;
-    int mirrored;
-} Axis;
-
-typedef struct {
-    Axis rows;
-    Axis columns;
-    int channels;
-    int reversed;
-} Geometry;
-
-static inline int position(Axis axis, int output, int tap) {
-    return output * axis.stride - axis.padding + tap * axis.dilation;
-}
-
-// The element that a position reads, or -1 for none.
-static inline int source(Axis axis, int at) {
-    if (at >= 0 && at < axis.input) return at;
-    if (!axis.mirrored || axis.input == 0) return -1;
-    const uint period = 2 * (uint)axis.input;
-    const uint folded = (uint)(at < 0 ? -1 - at : at) % period;
-    return folded < axis.input ? folded : period - 1 - folded;
-}
-
-// Between a tap's place in the window and its place in the filter, either way.
-static inline int reorder(Geometry g, int tap) {
-    return g.reversed ? g.rows.taps * g.columns.taps - 1 - tap : tap;
-}
-
-// Image, row, column and channel.
-static inline int4 coordinates(int element, int rows, int columns, int channels) {
-    const int pixel = element / channels;
-    return (int4)(pixel / columns / rows, pixel / columns % rows, pixel % columns, element % channels);
-}
-
 #if defined(HALF)
 #define Stored half
 #define LOAD(data, i) vload_half(i, data)
@@ -62,113 +21,186 @@ static inline float round_to_brain(float sum) {
 #define ROUND(sum) (sum)
 #endif
 
+typedef struct {
+    ulong flip;
+    ulong start_bits;
+    int flat;
+    int wants_winners;
+    int wants_ties;
+} Rules;
+
 // Erosion is a dilation between two flips: negation for floats, and `flip` as a mask for integers, since
 // ~(x - f) is ~x + f. The mask also gives signed integers the order of unsigned ones.
 #ifdef FLOATS
-#define FLIP(value) (flip != 0 ? -(value) : (value))
-#define WINS_BY_DEFAULT false
+#define FLIP(value) (rules.flip != 0 ? -(value) : (value))
+#define WINS_BY_DEFAULT(winner) 0
 #else
-#define FLIP(value) ((T)((value) ^ flip))
-#define WINS_BY_DEFAULT (winner < 0)
+#define FLIP(value) ((value) ^ (T)rules.flip)
+#define WINS_BY_DEFAULT(winner) ((winner) < 0)
 #endif
 
-kernel void dilate(int count, Geometry g, int flat, int wants_winners, ulong flip, ulong start_bits,
-                   global const Stored* x, global const Stored* filter, global Stored* y, global int* winners,
-                   global int* ties) {
-    ITEM(element, count);
-    const int4 at = coordinates(element, g.rows.output, g.columns.output, g.channels);
+typedef struct {
+    T value;
+    int winner;
+    int ties;
+} Best;
+
+static inline Best start_of(Rules rules) {
     const union {
         ulong bits;
         T value;
-    } start = {start_bits};
+    } start = {rules.start_bits};
+    const Best best = {start.value, -1, 0};
+    return best;
+}
 
-    T best = start.value;
-    int winner = -1;
-    int tied = 0;
+static inline Best offer(Best best, Rules rules, T pixel, global const Stored* filter, int tap, int entry) {
+    if (rules.flat && ((global const uchar*)filter)[entry] == 0) return best;
+    const T sum = rules.flat ? pixel : ROUND((T)(pixel + LOAD(filter, entry)));
+    const bool wins = sum > best.value || WINS_BY_DEFAULT(best.winner);
+    best.ties = wins ? 1 : best.ties + (sum == best.value);
+    best.winner = wins ? tap : best.winner;
+    best.value = wins ? sum : best.value;
+    return best;
+}
+
+static inline void store_best(Best best, Rules rules, int element, global Stored* y, global int* winners,
+                              global int* ties) {
+    STORE(y, element, FLIP(best.value));
+    if (rules.wants_winners) winners[element] = best.winner;
+    if (rules.wants_ties) ties[element] = best.winner < 0 ? 0 : best.ties;
+}
+
+// Any window, one element at a time.
+kernel void dilate(int count, Geometry g, Region region, Rules rules, global const Stored* x,
+                   global const Stored* filter, global Stored* y, global int* winners, global int* ties) {
+    ITEM(item, count);
+    const int4 at = element_in(region, g.channels, item);
+    Best best = start_of(rules);
     for (int i = 0; i < g.rows.taps; ++i) {
         const int row = source(g.rows, position(g.rows, at.y, i));
         if (row < 0) continue;
         const int row_start = (at.x * g.rows.input + row) * g.columns.input * g.channels + at.w;
         for (int j = 0; j < g.columns.taps; ++j) {
             const int column = source(g.columns, position(g.columns, at.z, j));
+            if (column < 0) continue;
             const int tap = reorder(g, i * g.columns.taps + j);
-            const int entry = tap * g.channels + at.w;
-            if (column < 0 || (flat && ((global const uchar*)filter)[entry] == 0)) continue;
-
-            T sum = FLIP(LOAD(x, row_start + column * g.channels));
-            if (!flat) sum = ROUND((T)(sum + LOAD(filter, entry)));
-            const bool wins = sum > best || WINS_BY_DEFAULT;
-            tied = wins ? 1 : tied + (sum == best);
-            winner = wins ? tap : winner;
-            best = wins ? sum : best;
+            best = offer(best, rules, FLIP(LOAD(x, row_start + column * g.channels)), filter, tap,
+                         tap * g.channels + at.w);
         }
     }
-    STORE(y, element, FLIP(best));
-    if (wants_winners) {
-        winners[element] = winner;
-        ties[element] = winner < 0 ? 0 : tied;
+    const int element = ((at.x * g.rows.output + at.y) * g.columns.output + at.z) * g.channels + at.w;
+    store_best(best, rules, element, y, winners, ties);
+}
+
+#if defined(FLOATS) && defined(GPU)
+
+// A work-group reads the pixels of `tile_rows` rows of TILE_WIDTH outputs into local memory, once and
+// coalesced. NaN stands for those outside the image, since it neither wins nor ties. For a stride of 1.
+kernel void dilate_tiles(int tile_rows, Geometry g, Rules rules, global const Stored* x,
+                         global const Stored* filter, global Stored* y, global int* winners,
+                         global int* ties) {
+    local T tile[TILE_CAPACITY];
+    const int length = g.columns.output * g.channels;
+    const int across = (length - 1) / TILE_WIDTH + 1, down = (g.rows.output - 1) / tile_rows + 1;
+    const int image = GROUP_INDEX / across / down;
+    const int top = GROUP_INDEX / across % down * tile_rows;
+    const uint left = GROUP_INDEX % across * TILE_WIDTH;
+    const int pitch = TILE_WIDTH + (g.columns.taps - 1) * g.columns.dilation * g.channels;
+
+    FOR_GROUP(place, (tile_rows + (g.rows.taps - 1) * g.rows.dilation) * pitch) {
+        const uint along = left + place % pitch;
+        const int row = source(g.rows, top + place / pitch - g.rows.padding);
+        const int column = source(g.columns, (int)(along / g.channels) - g.columns.padding);
+        T pixel = NAN;
+        if (row >= 0 && column >= 0)
+            pixel = LOAD(x, ((image * g.rows.input + row) * g.columns.input + column) * g.channels +
+                                along % g.channels);
+        tile[place] = FLIP(pixel);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    FOR_GROUP(place, min(tile_rows, g.rows.output - top) * TILE_WIDTH) {
+        const int row = place / TILE_WIDTH;
+        const uint along = left + place % TILE_WIDTH;
+        if (along >= length) continue;
+        const int channel = along % g.channels;
+        Best best = start_of(rules);
+        for (int i = 0; i < g.rows.taps; ++i) {
+            local const T* pixels = tile + (row + i * g.rows.dilation) * pitch + place % TILE_WIDTH;
+            for (int j = 0; j < g.columns.taps; ++j) {
+                const int tap = reorder(g, i * g.columns.taps + j);
+                best = offer(best, rules, pixels[j * g.columns.dilation * g.channels], filter, tap,
+                             tap * g.channels + channel);
+            }
+        }
+        store_best(best, rules, (image * g.rows.output + top + row) * length + along, y, winners, ties);
     }
 }
 
-#if defined(FLOATS) && !defined(HALF) && !defined(BRAIN)
+#endif
+#if !defined(HALF) && !defined(BRAIN)
 
-// The first and last output that can send a gradient to an input. Near an edge, mirrored taps and empty
-// windows arrive from beyond it.
-static inline int2 outputs_reaching(Axis axis, int input) {
-    const int overhang = position(axis, axis.output - 1, axis.taps - 1) + 1 - axis.input;
-    const int reach = input + axis.padding;
-    const int first = (max(0, reach - (axis.taps - 1) * axis.dilation) + axis.stride - 1) / axis.stride;
-    const int last = min(axis.output - 1, reach / axis.stride);
-    return (int2)(input < axis.padding ? 0 : first, input >= axis.input - overhang ? axis.output - 1 : last);
+// Repeats each tap's weights for a further vector's length, in the order of the window. For floats a mask
+// becomes -0, which changes nothing, and NaN, which never wins. For integers it becomes all ones and zero.
+kernel void spread_weights(int count, Geometry g, int flat, global const T* filter, global T* weights) {
+    ITEM(i, count);
+    const int pitch = g.channels + WIDTH;
+    const int entry = reorder(g, i / pitch) * g.channels + i % pitch % g.channels;
+#ifdef FLOATS
+    weights[i] = !flat ? filter[entry] : ((global const uchar*)filter)[entry] != 0 ? -0.0f : NAN;
+#else
+    weights[i] = !flat ? filter[entry] : ((global const uchar*)filter)[entry] != 0 ? ~(T)0 : 0;
+#endif
 }
 
-// Each input gathers from the outputs that it won, in their order, so no atomics are needed.
-kernel void input_gradient(int count, Geometry g, int empty_windows_count, global const int* winners,
-                           global const T* gradient, global T* result) {
-    ITEM(element, count);
-    const int4 at = coordinates(element, g.rows.input, g.columns.input, g.channels);
-    const int2 rows = outputs_reaching(g.rows, at.y);
-    const int2 columns = outputs_reaching(g.columns, at.z);
-    T sum = 0;
-    for (int row = rows.x; row <= rows.y; ++row) {
-        for (int column = columns.x; column <= columns.y; ++column) {
-            const int output = ((at.x * g.rows.output + row) * g.columns.output + column) * g.channels + at.w;
-            const int tap = reorder(g, winners[output]);
-            const bool won =
-                winners[output] >= 0
-                    ? source(g.rows, position(g.rows, row, tap / g.columns.taps)) == at.y &&
-                          source(g.columns, position(g.columns, column, tap % g.columns.taps)) == at.z
-                    : empty_windows_count && max(0, position(g.rows, row, 0)) == at.y &&
-                          max(0, position(g.columns, column, 0)) == at.z;
-            if (won) sum += gradient[output];
+// A vector of windows whose columns all lie inside the image, a column apart.
+static inline __attribute__((always_inline)) void search_inside(bool explains, int item, Geometry g,
+                                                                Region region, Rules rules, global const T* x,
+                                                                global const T* spread, global T* y,
+                                                                global int* winners, global int* ties) {
+    const int3 at = vector_in(region, g.channels, item);
+    global const T* weights = spread + at.z % g.channels;
+    VECTOR(T) best = start_of(rules).value;
+    VECTOR(int) winner = -1, tied = 0;
+    for (int i = 0; i < g.rows.taps; ++i) {
+        const int row = source(g.rows, position(g.rows, at.y, i));
+        if (row < 0) continue;
+        global const T* pixels =
+            x + ((at.x * g.rows.input + row) * g.columns.input - g.columns.padding) * g.channels + at.z;
+        for (int j = 0; j < g.columns.taps; ++j) {
+            const int tap = i * g.columns.taps + j;
+            const VECTOR(T) weight = LOAD_VECTOR(weights + tap * (g.channels + WIDTH));
+            const VECTOR(T) pixel = FLIP(LOAD_VECTOR(pixels + j * g.columns.dilation * g.channels));
+#ifdef FLOATS
+            const VECTOR(T) sum = pixel + weight;
+            const VECTOR(int) counts = -1;
+#else
+            const VECTOR(T) sum = rules.flat ? pixel & weight : pixel + weight;
+            const VECTOR(int) counts = rules.flat ? CONVERT(int)(weight != (T)0) : (VECTOR(int))(-1);
+#endif
+            if (explains) {
+                const VECTOR(int) wins = counts & (CONVERT(int)(sum > best) | WINS_BY_DEFAULT(winner));
+                tied = wins ? 1 : tied - (counts & CONVERT(int)(sum == best));
+                winner = wins ? reorder(g, tap) : winner;
+            }
+            best = sum > best ? sum : best;
         }
     }
-    result[element] = sum;
+    const int element = (at.x * g.rows.output + at.y) * g.columns.output * g.channels + at.z;
+    STORE_VECTOR(FLIP(best), y + element);
+    if (explains) STORE_VECTOR(winner, winners + element);
+    if (explains && rules.wants_ties) STORE_VECTOR(winner < 0 ? 0 : tied, ties + element);
 }
 
-// One work-item for each block of pixels and channel. It alone writes that block's sums for that channel.
-kernel void filter_partials(int count, Geometry g, int empty_windows_count, int pixels, int block_pixels,
-                            global const int* winners, global const T* gradient, global T* partials) {
-    ITEM(item, count);
-    const int block = item / g.channels;
-    const int channel = item % g.channels;
-    const int taps = g.rows.taps * g.columns.taps;
-    global T* sums = partials + (size_t)block * taps * g.channels + channel;
-    for (int tap = 0; tap < taps; ++tap) sums[tap * g.channels] = 0;
-
-    const int first = block * block_pixels;
-    for (int i = 0; i < min(block_pixels, pixels - first); ++i) {
-        const int output = (first + i) * g.channels + channel;
-        const int tap = winners[output] < 0 && empty_windows_count ? reorder(g, 0) : winners[output];
-        if (tap >= 0) sums[tap * g.channels] += gradient[output];
+#define INSIDE(name, explains)                                                                     \
+    kernel void name(int count, Geometry g, Region region, Rules rules, global const T* x,         \
+                     global const T* spread, global T* y, global int* winners, global int* ties) { \
+        ITEM(item, count);                                                                         \
+        search_inside(explains, item, g, region, rules, x, spread, y, winners, ties);              \
     }
-}
 
-kernel void filter_totals(int entries, int blocks, global const T* partials, global T* result) {
-    ITEM(entry, entries);
-    T sum = 0;
-    for (int block = 0; block < blocks; ++block) sum += partials[(size_t)block * entries + entry];
-    result[entry] = sum;
-}
+INSIDE(dilate_inside, false)
+INSIDE(explain_inside, true)
 
 #endif

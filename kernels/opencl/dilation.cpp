@@ -1,66 +1,106 @@
-#include "kernels/dilation.h"
-
-#include "kernels/opencl/device.h"
-#include "kernels/scalar.h"
+#include "kernels/opencl/windows.h"
 
 namespace loupe::opencl {
 namespace {
 
-// These two are as dilation.cl declares them.
-struct DeviceAxis {
-    explicit DeviceAxis(const WindowAxis& axis)
-        : input(int32(axis.input)),
-          output(int32(axis.output)),
-          taps(int32(axis.taps)),
-          stride(int32(axis.stride)),
-          dilation(int32(axis.dilation)),
-          padding(int32(axis.padding)),
-          mirrored(axis.mirrored) {}
+constexpr Index tileWidth = 128;
+/// In elements. As doubles, they fit the 32 KiB of local memory that every device has.
+constexpr Index tileCapacity = 4000;
 
-    std::int32_t input, output, taps, stride, dilation, padding, mirrored;
+/// As dilation.cl declares it.
+struct Rules {
+    std::uint64_t flip, startBits;
+    std::int32_t flat, wantsWinners, wantsTies;
 };
 
-struct DeviceGeometry {
-    explicit DeviceGeometry(const WindowGeometry& g)
-        : rows(g.rows), columns(g.columns), channels(int32(g.channels)), reversed(g.reversed) {}
-
-    DeviceAxis rows, columns;
-    std::int32_t channels, reversed;
-};
-
-/// Integers of one size share a program, as unsigned.
 Program programFor(DType dtype) {
-    if (dtype == DType::Float16) return {"dilation", typeDefinitions(DType::Float32) + " -D HALF"};
-    if (dtype == DType::BFloat16) return {"dilation", typeDefinitions(DType::Float32) + " -D BRAIN"};
-    for (const DType same : {DType::UInt8, DType::UInt16, DType::UInt32, DType::UInt64}) {
-        if (!isFloat(dtype) && sizeOf(same) == sizeOf(dtype)) return {"dilation", typeDefinitions(same)};
-    }
-    return {"dilation", typeDefinitions(dtype)};
+    const char* storage = dtype == DType::Float16 ? " -D HALF" : dtype == DType::BFloat16 ? " -D BRAIN" : "";
+    return {"windows dilation", typeDefinitions(lanesOf(dtype)) + storage +
+                                    " -D TILE_WIDTH=" + std::to_string(tileWidth) +
+                                    " -D TILE_CAPACITY=" + std::to_string(tileCapacity)};
 }
 
-std::uint64_t flipFor(const DilationParams& params) {
-    const std::uint64_t erosion = params.dtype == DType::Bool ? 1 : ~std::uint64_t{0};
-    const std::uint64_t topBit = std::uint64_t{1} << (8 * sizeOf(params.dtype) - 1);
-    return (params.erode ? erosion : 0) ^ (isSigned(params.dtype) ? topBit : 0);
+/// The rows of output in a tile of local memory, or 0 where tiles do not serve.
+Index tileRowsFor(const Device& device, const DilationParams& params) {
+    const WindowGeometry& g = params.geometry;
+    if (!device.isTunedForGpu() || !isFloat(params.dtype) || g.rows.stride > 1 || g.columns.stride > 1)
+        return 0;
+    const Index pitch = tileWidth + (g.columns.span() - 1) * g.channels;
+    const Index rows = std::min<Index>(16, tileCapacity / pitch - g.rows.span() + 1);
+    return rows < 4 ? 0 : rows;
+}
+
+/// The columns in all rows that vectors can do. It may be none.
+Region insideOutputs(const Device& device, const DilationParams& params) {
+    const WindowGeometry& g = params.geometry;
+    const auto [left, right] = g.columns.inside();
+    const bool serves = g.columns.stride == 1 && !isNarrowFloat(params.dtype) &&
+                        (right - left) * g.channels >= device.vectorWidth() &&
+                        g.taps() * (g.channels + device.vectorWidth()) <= maxElements;
+    return serves ? Region(0, g.rows.output, left, right) : Region(0, 0, 0, 0);
+}
+
+/// Inputs that get nothing from beyond an edge, and whose every tap has an output.
+Region insideInputs(const Device& device, const WindowGeometry& g) {
+    const auto along = [](const WindowAxis& axis) {
+        const Index overhang = axis.position(axis.output - 1, axis.taps - 1) + 1 - axis.input;
+        return std::pair(std::max({axis.padding, axis.span() - 1 - axis.padding, Index{1}}),
+                         std::min(axis.input - std::max<Index>(0, overhang), axis.output - axis.padding));
+    };
+    const auto [top, bottom] = along(g.rows);
+    const auto [left, right] = along(g.columns);
+    const bool serves = g.rows.stride == 1 && g.columns.stride == 1 && top < bottom &&
+                        (right - left) * g.channels >= device.vectorWidth();
+    return serves ? Region(top, bottom, left, right) : Region(0, 0, 0, 0);
+}
+
+Program gradientProgram(DType dtype) {
+    return {"windows dilation_gradient", typeDefinitions(dtype)};
 }
 
 } // namespace
 
 Dilated dilate(const Context& context, const DilationParams& params, const Buffer& x, const Buffer& filter) {
     Device& device = Device::of(context);
-    const Index count = params.geometry.outputCount();
-    const std::size_t winnerBytes = params.wantsWinners ? count * sizeof(std::int32_t) : 0;
-    const Dilated result{device.allocate(count * sizeOf(params.dtype)), device.allocate(winnerBytes),
-                         device.allocate(winnerBytes)};
-    const std::uint64_t start =
-        isFloat(params.dtype)
-            ? encodeFloat(params.dtype == DType::Float64 ? DType::Float64 : DType::Float32, params.start)
-            : 0;
-    device.launch(
-        context, programFor(params.dtype), "dilate", {count, params.geometry.taps()},
-        {int32(count), DeviceGeometry(params.geometry), int32(params.flat), int32(params.wantsWinners),
-         flipFor(params), start, x, filter, result.values, result.winners, result.ties});
-    return params.wantsWinners ? result : Dilated{result.values};
+    const WindowGeometry& g = params.geometry;
+    const Index count = g.outputCount();
+    if (const auto values = count > 0 ? dilateByRuns(context, params, x, filter) : std::nullopt)
+        return {*values};
+
+    const DType lanes = lanesOf(params.dtype);
+    const Program program = programFor(params.dtype);
+    const Rules rules{flipFor(params, lanes), isFloat(lanes) ? encodeFloat(lanes, params.start) : 0,
+                      params.flat, params.wantsWinners, params.wantsWinners && params.wantsTies};
+    const Buffer y = device.allocate(count * sizeOf(params.dtype));
+    const Buffer winners = device.allocate(rules.wantsWinners * count * sizeof(std::int32_t));
+    const Buffer ties = device.allocate(rules.wantsTies * count * sizeof(std::int32_t));
+    const Dilated result{y, rules.wantsWinners ? winners : Buffer(), rules.wantsTies ? ties : Buffer()};
+    if (count == 0) return result;
+
+    if (const Index rows = tileRowsFor(device, params); rows > 0) {
+        const Index tiles =
+            g.batch * divideUp(g.rows.output, rows) * divideUp(g.columns.output * g.channels, tileWidth);
+        device.launch(context, program, "dilate_tiles",
+                      {.items = tiles, .cost = rows * tileWidth * g.taps(), .areGroups = true},
+                      {int32(rows), DeviceGeometry(g), rules, x, filter, y, winners, ties});
+        return result;
+    }
+
+    const Region inside = insideOutputs(device, params);
+    if (const Index vectors = inside.vectors(g, device.vectorWidth()); vectors > 0) {
+        const Index entries = g.taps() * (g.channels + device.vectorWidth());
+        const Buffer weights = device.allocate(entries * sizeOf(lanes));
+        device.launch(context, program, "spread_weights", {entries},
+                      {int32(entries), DeviceGeometry(g), rules.flat, filter, weights});
+        device.launch(context, program, params.wantsWinners ? "explain_inside" : "dilate_inside",
+                      {vectors, 2 * g.taps()},
+                      {int32(vectors), DeviceGeometry(g), inside, rules, x, weights, y, winners, ties});
+    }
+    for (const Region& edge : inside.frame(g.rows.output, g.columns.output)) {
+        device.launch(context, program, "dilate", {edge.elements(g), g.taps()},
+                      {int32(edge.elements(g)), DeviceGeometry(g), edge, rules, x, filter, y, winners, ties});
+    }
+    return result;
 }
 
 Buffer dilationInputGradient(const Context& context, const DilationGradientParams& params,
@@ -68,10 +108,15 @@ Buffer dilationInputGradient(const Context& context, const DilationGradientParam
     Device& device = Device::of(context);
     const WindowGeometry& g = params.geometry;
     const Buffer result = device.allocate(g.inputCount() * sizeOf(params.dtype));
-    device.launch(context, programFor(params.dtype), "input_gradient",
-                  {g.inputCount(), g.rows.span() * g.columns.span()},
-                  {int32(g.inputCount()), DeviceGeometry(g), int32(params.emptyWindowsCount), winners,
-                   gradient, result});
+    const auto gather = [&](const char* kernel, const Region& region, Work work) {
+        device.launch(context, gradientProgram(params.dtype), kernel, work,
+                      {int32(work.items), DeviceGeometry(g), region, int32(params.emptyWindowsCount), winners,
+                       gradient, result});
+    };
+    const Region inside = insideInputs(device, g);
+    gather("input_gradient_inside", inside, {inside.vectors(g, device.vectorWidth()), 2 * g.taps()});
+    for (const Region& edge : inside.frame(g.rows.input, g.columns.input))
+        gather("input_gradient", edge, {edge.elements(g), g.rows.span() * g.columns.span()});
     return result;
 }
 
@@ -79,7 +124,7 @@ Buffer dilationFilterGradient(const Context& context, const DilationGradientPara
                               const Buffer& winners, const Buffer& gradient) {
     Device& device = Device::of(context);
     const WindowGeometry& g = params.geometry;
-    const Program program = programFor(params.dtype);
+    const Program program = gradientProgram(params.dtype);
     const Index entries = g.taps() * g.channels;
     const Index items = params.blocks() * g.channels;
     const Buffer partials = device.allocate(params.blocks() * entries * sizeOf(params.dtype));

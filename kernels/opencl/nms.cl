@@ -30,6 +30,7 @@ typedef struct {
     int removed_boxes_suppress;
     int nan_scores_first;
     int has_score_threshold;
+    int apart_overlap; // An IoU of 0 is too much.
     float score_threshold;
     float class_offset; // 0 for none.
 } Rules;
@@ -69,16 +70,48 @@ kernel void make_keys(int padded, Rules rules, global const float* scores, globa
     keys[i] = rank << 32 | i;
 }
 
+#define ORDER_PAIR(keys, pair, distance, rising_at)                       \
+    {                                                                     \
+        const int low = 2 * (pair) - ((pair) & ((distance)-1));           \
+        const ulong a = keys[low], b = keys[low + (distance)];            \
+        const bool swaps = (a > b) == ((((rising_at) + low) & run) == 0); \
+        keys[low] = swaps ? b : a;                                        \
+        keys[low + (distance)] = swaps ? a : b;                           \
+    }
+
 // One pass of a bitonic sort.
 kernel void sort_pass(int pairs, int run, int distance, global ulong* keys) {
     ITEM(pair, pairs);
-    const int low = 2 * pair - (pair & (distance - 1));
-    const ulong a = keys[low];
-    const ulong b = keys[low + distance];
-    const bool rising = (low & run) == 0;
-    keys[low] = rising ? min(a, b) : max(a, b);
-    keys[low + distance] = rising ? max(a, b) : min(a, b);
+    ORDER_PAIR(keys, pair, distance, 0)
 }
+
+// All the passes of runs from `first_run` to `last_run` that stay within a tile of `size` keys.
+#ifdef GPU
+kernel void sort_tiles(int size, uint first_run, uint last_run, global ulong* keys) {
+    local ulong tile[SORT_TILE];
+    const int first = GROUP_INDEX * size;
+    FOR_GROUP(i, size) tile[i] = keys[first + i];
+    for (uint run = first_run; run <= last_run; run *= 2) {
+        for (int distance = min(run, (uint)size) / 2; distance > 0; distance /= 2) {
+            barrier(CLK_LOCAL_MEM_FENCE);
+            FOR_GROUP(pair, size / 2) ORDER_PAIR(tile, pair, distance, first)
+        }
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    FOR_GROUP(i, size) keys[first + i] = tile[i];
+}
+#else
+kernel void sort_tiles(int size, uint first_run, uint last_run, global ulong* keys) {
+    if (get_local_id(0) != 0) return;
+    const int first = GROUP_INDEX * size;
+    global ulong* tile = keys + first;
+    for (uint run = first_run; run <= last_run; run *= 2) {
+        for (int distance = min(run, (uint)size) / 2; distance > 0; distance /= 2) {
+            for (int pair = 0; pair < size / 2; ++pair) ORDER_PAIR(tile, pair, distance, first)
+        }
+    }
+}
+#endif
 
 static inline T length_between(Rules rules, T low, T high) {
     return rules.inclusive_sizes ? ROUND(ROUND(high - low) + 1) : ROUND(high - low);
@@ -112,15 +145,26 @@ static inline Candidate make_candidate(Rules rules, global const float* boxes, g
     return box;
 }
 
-kernel void make_candidates(Rules rules, global const ulong* keys, global const float* boxes,
-                            global const long* classes, global Candidate* candidates, global Tally* tally,
-                            global uchar* fates, global long* suppressors, global float* overlaps) {
+// Boxes can only remove each other if these touch. Rounding keeps order, so floats will do.
+static inline float4 bounds_of(Rules rules, Candidate box) {
+    if (rules.apart_overlap || (rules.empty_boxes == FULL_OVERLAP && box.area <= 0x1p-52f))
+        return (float4)(-INFINITY, -INFINITY, INFINITY, INFINITY);
+    const T extra = rules.inclusive_sizes;
+    return (float4)((float)box.x1, (float)box.y1, (float)(box.x2 + extra), (float)(box.y2 + extra));
+}
+
+kernel void make_candidates(Rules rules, global float4* bounds, global const ulong* keys,
+                            global const float* boxes, global const long* classes,
+                            global Candidate* candidates, global Tally* tally, global uchar* fates,
+                            global long* suppressors, global float* overlaps) {
     ITEM(rank, rules.count);
     const int index = box_in(rules, keys[rank]);
     const bool competes = keys[rank] >> 32 != NOT_A_CANDIDATE;
     const bool is_last = rank + 1 == rules.count || keys[rank + 1] >> 32 == NOT_A_CANDIDATE;
     if (competes && is_last) tally->candidates = min(rank + 1, rules.max_candidates);
-    candidates[rank] = make_candidate(rules, boxes, classes, index);
+    const Candidate box = make_candidate(rules, boxes, classes, index);
+    candidates[rank] = box;
+    bounds[rank] = bounds_of(rules, box);
     fates[index] = competes ? NOT_REACHED : BELOW_SCORE_THRESHOLD;
     suppressors[index] = -1;
     overlaps[index] = 0;
@@ -145,56 +189,139 @@ static inline bool removes(Rules rules, T suppress_above, Candidate earlier, Can
     return earlier.group == box.group && intersection_over_union(rules, earlier, box) > suppress_above;
 }
 
-// For each candidate of a block: the rank of the first suppressor from earlier blocks, or else a bit for
-// each earlier candidate of its own block that would remove it.
-kernel void find_overlaps(Rules rules, T suppress_above, int first, global const Candidate* candidates,
-                          global const Tally* tally, global const int* suppressor_ranks,
-                          global int* removed_by, global uint* masks) {
-    ITEM(i, clamp(tally->candidates - first, 0, BLOCK));
-    const Candidate box = candidates[first + i];
-    const int known = tally->suppressors;
-    for (int k = 0; k < known; ++k) {
-        if (removes(rules, suppress_above, candidates[suppressor_ranks[k]], box)) {
-            removed_by[i] = suppressor_ranks[k];
-            return;
-        }
-    }
-    removed_by[i] = -1;
-    for (int word = 0; word <= i / 32; ++word) {
-        uint bits = 0;
-        for (int bit = 0; bit < min(32, i - 32 * word); ++bit) {
-            bits |= (uint)removes(rules, suppress_above, candidates[first + 32 * word + bit], box) << bit;
-        }
-        masks[i * WORDS + word] = bits;
-    }
+// A bit for each lane that is true.
+static inline uint bits_of(VECTOR(int) truths) {
+#if WIDTH == 16
+    const int16 all =
+        truths & (int16)(1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768);
+    const int8 eight = all.lo | all.hi;
+    const int4 four = eight.lo | eight.hi;
+#else
+    const int4 four = truths & (int4)(1, 2, 4, 8);
+#endif
+    return four.x | four.y | four.z | four.w;
 }
 
-// The greedy pass over one block, which has to go in order.
-kernel void settle_block(Rules rules, int first, global const Candidate* candidates,
-                         global const int* removed_by, global const uint* masks, global Tally* shared_tally,
-                         global int* suppressor_ranks, global long* kept, global uchar* fates,
-                         global long* suppressors, global float* overlaps) {
-    ITEM(only, 1);
-    Tally tally = *shared_tally;
-    uint active[WORDS] = {0};
-    for (int i = 0; i < min(BLOCK, tally.candidates - first) && tally.kept < rules.max_outputs; ++i) {
-        int by = removed_by[i];
-        for (int word = 0; word <= i / 32 && by < 0; ++word) {
-            const uint hits = masks[i * WORDS + word] & active[word];
-            if (hits != 0) by = first + 32 * word + 31 - (int)clz(hits & (0 - hits));
-        }
-        const Candidate box = candidates[first + i];
-        fates[box.index] = by < 0 ? KEPT : SUPPRESSED;
-        if (by < 0) {
-            kept[tally.kept++] = box.index;
-        } else {
-            suppressors[box.index] = candidates[by].index;
-            overlaps[box.index] = (float)intersection_over_union(rules, candidates[by], box);
-        }
-        if (by < 0 || rules.removed_boxes_suppress) {
-            active[i / 32] |= 1U << i % 32;
-            suppressor_ranks[tally.suppressors++] = first + i;
+// Suppressors are listed in rank order. Their bounds are stored a vector of each edge at a time.
+#define EDGE(place, edge) (((place) / WIDTH * 4 + (edge)) * WIDTH + (place) % WIDTH)
+#define NOBODY INT_MAX
+
+// For each candidate of a block, and each of SHARES parts of the list: the first suppressor there.
+kernel void search_earlier(Rules rules, T suppress_above, int first, global const Candidate* candidates,
+                           global const float4* bounds, global const Tally* tally,
+                           global const VECTOR(float) * edges, global const int* suppressor_ranks,
+                           global int* removed_by) {
+    ITEM(item, SHARES * BLOCK);
+    const int rank = first + item % BLOCK;
+    if (rank >= tally->candidates) return;
+    const float4 own = bounds[rank];
+    const int known = tally->suppressors;
+    const int vectors = (known + WIDTH - 1) / WIDTH;
+    const int share = (vectors + SHARES - 1) / SHARES;
+    const int end = min(vectors, (item / BLOCK + 1) * share);
+    int by = NOBODY;
+    for (int k = item / BLOCK * share; k < end && by == NOBODY; ++k) {
+        const VECTOR(int) touches = (edges[4 * k] <= own.z) & (edges[4 * k + 1] <= own.w) &
+                                    (edges[4 * k + 2] >= own.x) & (edges[4 * k + 3] >= own.y);
+        for (uint bits = bits_of(touches); bits != 0 && by == NOBODY; bits &= bits - 1) {
+            const int place = k * WIDTH + popcount(~bits & (bits - 1));
+            if (place < known &&
+                removes(rules, suppress_above, candidates[suppressor_ranks[place]], candidates[rank]))
+                by = suppressor_ranks[place];
         }
     }
+    removed_by[item] = by;
+}
+
+static inline int first_of_shares(global const int* removed_by, int i) {
+    int by = NOBODY;
+    for (int share = 0; share < SHARES; ++share) by = min(by, removed_by[share * BLOCK + i]);
+    return by;
+}
+
+// For each candidate that is left, a bit for each earlier one of its block that would remove it. The bit of
+// its own place says that it is not left.
+kernel void search_block(Rules rules, T suppress_above, int first, global const Candidate* candidates,
+                         global const float4* bounds, global const Tally* tally, global const int* removed_by,
+                         global uint* masks) {
+    ITEM(item, BLOCK * WORDS);
+    const int i = item % BLOCK, word = item / BLOCK;
+    if (first + i >= tally->candidates || word > i / 32) return;
+    const bool removed = first_of_shares(removed_by, i) != NOBODY;
+    const float4 own = bounds[first + i];
+    uint bits = removed && word == i / 32 ? 1U << i % 32 : 0;
+    for (int bit = 0; bit < (removed ? 0 : min(32, i - 32 * word)); ++bit) {
+        const int other = first + 32 * word + bit;
+        const float4 b = bounds[other];
+        if ((b.x <= own.z) & (b.y <= own.w) & (b.z >= own.x) & (b.w >= own.y))
+            bits |= (uint)removes(rules, suppress_above, candidates[other], candidates[first + i]) << bit;
+    }
+    masks[i * WORDS + word] = bits;
+}
+
+// What the greedy pass leaves for record_block.
+typedef struct {
+    Tally before;
+    int reached;
+    uint kept[WORDS];
+    uint suppressing[WORDS];
+} Outcome;
+
+// The greedy pass over one block, which has to go in order. So it does nothing but bits.
+kernel void settle_block(Rules rules, int first, global const uint* masks, global Tally* shared_tally,
+                         global Outcome* shared_outcome) {
+    ITEM(only, 1);
+    Tally tally = *shared_tally;
+    Outcome outcome = {tally, 0, {0}, {0}};
+    int i = 0;
+    for (; i < min(BLOCK, tally.candidates - first) && tally.kept < rules.max_outputs; ++i) {
+        const uint own = 1U << i % 32;
+        uint hits = masks[i * WORDS + i / 32] & own;
+        for (int word = 0; word <= i / 32; ++word)
+            hits |= masks[i * WORDS + word] & outcome.suppressing[word];
+        const bool kept = hits == 0, suppresses = kept || rules.removed_boxes_suppress;
+        outcome.kept[i / 32] |= kept ? own : 0;
+        outcome.suppressing[i / 32] |= suppresses ? own : 0;
+        tally.kept += kept;
+        tally.suppressors += suppresses;
+    }
+    outcome.reached = i;
+    *shared_outcome = outcome;
     *shared_tally = tally;
+}
+
+static inline int count_before(global const uint* words, int i) {
+    int count = popcount(words[i / 32] & ((1U << i % 32) - 1));
+    for (int word = 0; word < i / 32; ++word) count += popcount(words[word]);
+    return count;
+}
+
+kernel void record_block(Rules rules, int first, global const Candidate* candidates,
+                         global const float4* bounds, global const int* removed_by, global const uint* masks,
+                         global const Outcome* outcome, global float* edges, global int* suppressor_ranks,
+                         global long* kept, global uchar* fates, global long* suppressors,
+                         global float* overlaps) {
+    ITEM(i, outcome->reached);
+    const Candidate box = candidates[first + i];
+    if (outcome->suppressing[i / 32] >> i % 32 & 1) {
+        const int place = outcome->before.suppressors + count_before(outcome->suppressing, i);
+        const float4 own = bounds[first + i];
+        suppressor_ranks[place] = first + i;
+        edges[EDGE(place, 0)] = own.x;
+        edges[EDGE(place, 1)] = own.y;
+        edges[EDGE(place, 2)] = own.z;
+        edges[EDGE(place, 3)] = own.w;
+    }
+    int by = first_of_shares(removed_by, i);
+    for (int word = 0; word <= i / 32 && by == NOBODY; ++word) {
+        const uint hits = masks[i * WORDS + word] & outcome->suppressing[word];
+        if (hits != 0) by = first + 32 * word + popcount(~hits & (hits - 1));
+    }
+    fates[box.index] = by == NOBODY ? KEPT : SUPPRESSED;
+    if (by == NOBODY) {
+        kept[outcome->before.kept + count_before(outcome->kept, i)] = box.index;
+    } else {
+        suppressors[box.index] = candidates[by].index;
+        overlaps[box.index] = (float)intersection_over_union(rules, candidates[by], box);
+    }
 }

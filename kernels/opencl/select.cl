@@ -12,3 +12,20 @@ SELECT(2, ushort)
 SELECT(4, uint)
 SELECT(8, ulong)
 SELECT(16, ulong2)
+
+// For operands that are each whole or one value, which the bits of `scalars` tell. A vector at a time.
+#define SELECT_VECTORS(bytes, Bits)                                                               \
+    kernel void select_vectors_##bytes(int count, int scalars, global const uchar* condition,     \
+                                       global const Bits* x, global const Bits* y,                \
+                                       global VECTOR(Bits) * result) {                            \
+        ITEM(i, count);                                                                           \
+        result[i] = CONVERT(Bits)(OPERAND(uchar, condition, 1)) != (Bits)0 ? OPERAND(Bits, x, 2)  \
+                                                                           : OPERAND(Bits, y, 4); \
+    }
+#define OPERAND(type, data, bit) \
+    ((scalars & bit) != 0 ? (VECTOR(type))(data[0]) : ((global const VECTOR(type)*)data)[i])
+
+SELECT_VECTORS(1, uchar)
+SELECT_VECTORS(2, ushort)
+SELECT_VECTORS(4, uint)
+SELECT_VECTORS(8, ulong)

@@ -1,19 +1,12 @@
 #include "kernels/where.h"
 
-#include <algorithm>
-
+#include "kernels/divisor.h"
 #include "kernels/opencl/device.h"
 
 namespace loupe::opencl {
 namespace {
 
 constexpr std::int32_t runLength = 64;
-
-/// Shape, as where.cl declares it.
-struct DeviceShape {
-    std::int32_t rank;
-    std::int32_t extents[maxRank];
-};
 
 /// Replaces each count with the sum of those before it, and returns a buffer that holds the total.
 Buffer scan(const Context& context, const Buffer& counts, Index size) {
@@ -35,18 +28,20 @@ Found where(const Context& context, const WhereParams& params, const Buffer& mas
     const Index size = elementCount(params.shape);
     if (size == 0) return {device.allocate(0), 0};
 
-    const Index runs = divideUp(size, runLength);
-    const Buffer starts = device.allocate(runs * sizeof(std::int32_t));
-    device.launch(context, {"where"}, "count_runs", {runs, runLength},
-                  {int32(runs), runLength, int32(size), mask, starts});
+    const Index wordCount = divideUp(size, 32);
+    const Buffer words = device.allocate(wordCount * sizeof(std::uint32_t));
+    const Buffer starts = device.allocate(wordCount * sizeof(std::int32_t));
+    device.launch(context, {"where"}, "pack_words", {wordCount, 8},
+                  {int32(wordCount), int32(size), mask, words, starts});
     const Index count =
-        device.await<std::int32_t>(context, scan(context, starts, runs), "the count of where");
+        *device.await(context, scan(context, starts, wordCount), "the count of where").as<std::int32_t>();
 
-    DeviceShape shape{int32(std::ssize(params.shape)), {}};
-    std::ranges::transform(params.shape, shape.extents, int32);
     const Buffer indices = device.allocate(whereResultBytes(params, count));
-    device.launch(context, {"where"}, "compact", {runs, runLength},
-                  {int32(runs), runLength, int32(size), shape, mask, starts, indices});
+    const Buffer extents =
+        device.upload(Buffer::copyOf(std::vector<Divisor>(params.shape.begin(), params.shape.end())));
+    const Index items = indices.bytes() == 0 ? 0 : device.isTunedForGpu() ? size : wordCount;
+    device.launch(context, {"where"}, "compact", {items, device.isTunedForGpu() ? 4 : 32},
+                  {int32(items), int32(std::ssize(params.shape)), extents, words, starts, indices});
     return {indices, count};
 }
 

@@ -2,6 +2,7 @@
 
 #include <QTest>
 
+#include "kernels/opencl/device.h"
 #include "kernels/opencl/platform.h"
 
 using namespace loupe;
@@ -12,7 +13,7 @@ class ParityTest : public QObject {
 private slots:
     void initTestCase() {
         QVERIFY2(!opencl::listDevices().devices.empty(), opencl::listDevices().problem.c_str());
-        device_ = makeOpenClBackend(0);
+        for (const bool forGpu : {false, true}) devices_[forGpu] = opencl::makeTunedDevice(0, forGpu);
     }
 
     void backendsGiveTheReferenceBits_data() {
@@ -24,8 +25,8 @@ private slots:
     void backendsGiveTheReferenceBits() {
         QFETCH(int, family);
         // Three threads, so that tiles are shared unevenly on any machine.
-        const parity::Tally tally =
-            parity::compare(parity::families()[family], {makeCpuBackend(3).get(), device_.get()});
+        const parity::Tally tally = parity::compare(
+            parity::families()[family], {makeCpuBackend(3).get(), devices_[0].get(), devices_[1].get()});
         for (std::size_t i = 0; i < std::min<std::size_t>(8, tally.failures.size()); ++i)
             qWarning("%s", tally.failures[i].c_str());
         QCOMPARE(tally.failures.size(), 0U);
@@ -34,7 +35,8 @@ private slots:
     }
 
 private:
-    std::unique_ptr<Backend> device_;
+    /// One device, with the kernels for a CPU and with those for a GPU.
+    std::array<std::unique_ptr<Backend>, 2> devices_;
 };
 
 QTEST_APPLESS_MAIN(ParityTest)

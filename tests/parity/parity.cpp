@@ -4,6 +4,7 @@
 
 #include "kernels/cpu/targets.h"
 #include "kernels/error.h"
+#include "kernels/opencl/device.h"
 #include "kernels/scalar.h"
 
 namespace loupe::parity {
@@ -117,7 +118,7 @@ Tally compare(const Family& family, const std::vector<Backend*>& backends) {
             } else if (backend->kind() == BackendKind::Cpu) {
                 cpu::forEachTarget([&](const std::string& target) { hold(*backend, "cpu " + target); });
             } else {
-                hold(*backend, backend->name());
+                hold(*backend, opencl::Device::of({*backend}).isTunedForGpu() ? "opencl as a GPU" : "opencl");
             }
         }
     });

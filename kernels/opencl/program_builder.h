@@ -1,0 +1,15 @@
+#pragma once
+
+#include "kernels/opencl/api.h"
+
+namespace loupe::opencl {
+
+/// Builds common.cl and then `files`, a list of names with spaces between, or loads what an earlier run
+/// built. Throws Error with the compiler's message.
+cl::Program buildProgram(const cl::Context& context, const cl::Device& device, std::string_view files,
+                         const std::string& definitions);
+
+/// "dilation.cl", after the last of them.
+std::string titleOf(std::string_view files);
+
+} // namespace loupe::opencl
