@@ -65,7 +65,7 @@ namespace reference {
 NmsFunction nms;
 }
 namespace cpu {
-NmsFunction nms;
+NmsFunction nms, softNms;
 }
 namespace opencl {
 NmsFunction nms;
@@ -74,6 +74,6 @@ namespace host {
 NmsFunction softNms;
 }
 inline constexpr Kernel<NmsFunction> nmsKernel{"nms", reference::nms, cpu::nms, opencl::nms};
-inline constexpr auto softNmsKernel = hostKernel("Soft-NMS", host::softNms);
+inline constexpr Kernel<NmsFunction> softNmsKernel{"Soft-NMS", host::softNms, cpu::softNms, nullptr};
 
 } // namespace loupe

@@ -1,17 +1,51 @@
+#include "kernels/host/soft_nms.h"
+
+#include <algorithm>
 #include <cmath>
 #include <queue>
 
 #include "kernels/error.h"
-#include "kernels/host/candidates.h"
 
 namespace loupe::host {
 namespace {
 
 struct Waiting {
-    Candidate box;
+    Index rank, box;
     double score;
     /// How many boxes had been kept when it was last looked at.
-    std::size_t keptSeen = 0;
+    Index keptSeen = 0;
+};
+
+/// The boxes kept so far, numbered in the order chosen.
+class Kept {
+public:
+    Kept(Index candidates, const Neighbours& neighbours)
+        : neighbours_(neighbours), numberOf_(candidates, -1) {}
+
+    Index size() const { return std::ssize(ranks_); }
+    void add(Index rank) {
+        numberOf_[rank] = size();
+        ranks_.push_back(rank);
+    }
+
+    /// Calls `removes` with the rank of those since `first` that may matter to a candidate, newest first,
+    /// until it returns true.
+    bool anySince(Index first, Index rank, auto removes) {
+        // On a pile every box is a neighbour, and listing them saves nothing.
+        if (!neighbours_ || size() - first < 32 + lastFound_ / 2)
+            return std::any_of(ranks_.rbegin(), ranks_.rend() - first, removes);
+        found_.clear();
+        neighbours_(rank, found_);
+        lastFound_ = std::ssize(found_);
+        std::erase_if(found_, [&](Index other) { return numberOf_[other] < first; });
+        std::ranges::sort(found_, std::greater(), [&](Index other) { return numberOf_[other]; });
+        return std::any_of(found_.begin(), std::unique(found_.begin(), found_.end()), removes);
+    }
+
+private:
+    const Neighbours& neighbours_;
+    std::vector<Index> ranks_, numberOf_, found_;
+    Index lastFound_ = 0;
 };
 
 /// Scores decay in the precision of the IoU.
@@ -23,21 +57,35 @@ double decayed(const NmsParams& params, double score, double iou) {
 
 } // namespace
 
+std::vector<Candidate> rankedCandidates(const Context& context, const NmsParams& params, const Buffer& boxes,
+                                        const Buffer& scores, const Buffer& classes) {
+    std::vector<Candidate> ranked;
+    for (const Index index : rankCandidates(params, scores)) {
+        throwIfCancelled(context.stop);
+        ranked.push_back(makeCandidate(params, boxes, classes, index));
+    }
+    return ranked;
+}
+
 Suppression softNms(const Context& context, const NmsParams& params, const Buffer& boxes,
                     const Buffer& scores, const Buffer& classes) {
+    return decayInTurn(context, params, rankedCandidates(context, params, boxes, scores, classes), scores,
+                       {});
+}
+
+Suppression decayInTurn(const Context& context, const NmsParams& params, const std::vector<Candidate>& ranked,
+                        const Buffer& scores, const Neighbours& neighbours) {
     const auto goesLater = [&](const Waiting& a, const Waiting& b) {
         if (std::isnan(a.score) != std::isnan(b.score)) return std::isnan(b.score);
         if (a.score < b.score || a.score > b.score) return a.score < b.score;
-        return params.higherIndexFirst ? a.box.index < b.box.index : a.box.index > b.box.index;
+        return params.higherIndexFirst ? a.box < b.box : a.box > b.box;
     };
     std::priority_queue<Waiting, std::vector<Waiting>, decltype(goesLater)> queue(goesLater);
-    for (const Index index : rankCandidates(params, scores)) {
-        queue.push(
-            {makeCandidate(params, boxes, classes, index), scores.as<float>()[params.firstScore + index]});
-    }
+    for (Index rank = 0; rank < std::ssize(ranked); ++rank)
+        queue.push({rank, ranked[rank].index, scores.as<float>()[params.firstScore + ranked[rank].index]});
 
     Verdicts verdicts(params, scores);
-    std::vector<Candidate> kept;
+    Kept kept(std::ssize(ranked), neighbours);
     std::vector<float> keptScores;
     while (!queue.empty() && !verdicts.isFull()) {
         throwIfCancelled(context.stop);
@@ -45,21 +93,22 @@ Suppression softNms(const Context& context, const NmsParams& params, const Buffe
         queue.pop();
 
         const double before = next.score;
-        bool removed = false;
-        for (std::size_t k = kept.size(); k-- > next.keptSeen && !removed;) {
-            if (kept[k].group != next.box.group) continue;
-            const double iou = intersectionOverUnion(params, kept[k], next.box);
+        const Candidate& box = ranked[next.rank];
+        const bool removed = kept.anySince(next.keptSeen, next.rank, [&](Index rank) {
+            if (ranked[rank].group != box.group) return false;
+            const double iou = intersectionOverUnion(params, ranked[rank], box);
             if (iou > 0) next.score = decayed(params, next.score, iou);
-            removed = (params.softKeepsThreshold && overlapsTooMuch(params, iou)) ||
-                      (params.scoreThreshold && !(next.score > *params.scoreThreshold));
-            if (removed) verdicts.suppress(next.box.index, kept[k].index, iou);
-        }
+            const bool removes = (params.softKeepsThreshold && overlapsTooMuch(params, iou)) ||
+                                 (params.scoreThreshold && !(next.score > *params.scoreThreshold));
+            if (removes) verdicts.suppress(box.index, ranked[rank].index, iou);
+            return removes;
+        });
         next.keptSeen = kept.size();
         if (removed) continue;
 
         if (next.score == before || std::isnan(before)) {
-            verdicts.keep(next.box.index);
-            kept.push_back(next.box);
+            verdicts.keep(next.box);
+            kept.add(next.rank);
             keptScores.push_back(static_cast<float>(next.score));
         } else {
             queue.push(next);

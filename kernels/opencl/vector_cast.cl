@@ -89,7 +89,7 @@ kernel void cast_vectors(int count, Rules rules, global uchar* x, global uchar* 
         case FLOAT32: AT(float, y) = value; break;
         case FLOAT16: AT(ushort, y) = CONVERT(ushort)(to_half(AS(uint)(value))); break;
         case BFLOAT16: AT(ushort, y) = CONVERT(ushort)(to_brain(AS(uint)(value))); break;
-        case BOOL: AT(uchar, y) = CONVERT(uchar)(min(AS(uint)(value) << 1, 1U)); break;
+        case BOOL: AT(uchar, y) = CONVERT(uchar)(min(AS(uint)(value) << 1, (Words)(1))); break;
         case INT32: AT(int, y) = to_integer(rules, value); break;
         case INT16:
         case UINT16: AT(ushort, y) = CONVERT(ushort)(AS(uint)(to_integer(rules, value))); break;

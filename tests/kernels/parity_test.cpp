@@ -34,6 +34,13 @@ private slots:
         if (opencl::listDevices().devices[0].hasFloat64) QCOMPARE(tally.skipped, 0);
     }
 
+    void softNmsOnCpuGivesTheReferenceBits() {
+        const parity::Tally tally =
+            parity::compare({"soft", parity::softSuppressions}, {makeCpuBackend(3).get()});
+        QVERIFY2(tally.failures.empty(), tally.failures.empty() ? "" : tally.failures[0].c_str());
+        QVERIFY(tally.compared > 0);
+    }
+
 private:
     /// One device, with the kernels for a CPU and with those for a GPU.
     std::array<std::unique_ptr<Backend>, 2> devices_;

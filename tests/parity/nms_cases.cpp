@@ -89,8 +89,10 @@ Buffer laidOut(Random& random, Layout layout, Index count, BoxFormat format) {
 void checkSuppression(const std::string& name, const NmsParams& params, const Inputs& inputs,
                       const Check& check) {
     const auto run = [=](const Context& context, const Inputs& in) {
-        const Suppression result = nmsKernel(context, params, in[0], in[1], in[2]);
+        const Suppression result =
+            (params.sigma > 0 ? softNmsKernel : nmsKernel)(context, params, in[0], in[1], in[2]);
         Outputs outputs{{"kept", DType::Int64, result.kept}};
+        if (params.sigma > 0) outputs.push_back({"scores", DType::Float32, result.softScores});
         if (params.wantsFates) {
             outputs.insert(outputs.end(), {{"fates", DType::UInt8, result.fates},
                                            {"suppressors", DType::Int64, result.suppressors},
@@ -117,6 +119,23 @@ void suppressions(Random& random, const Check& check) {
 
         checkSuppression(fmt::format("round {}", round), params, {boxes, scores, Buffer::copyOf(classes)},
                          check);
+    }
+}
+
+void softSuppressions(Random& random, const Check& check) {
+    for (int round = 0; round < 80; ++round) {
+        const Index count = random.between(100, 400);
+        NmsParams params = randomRules(random, count);
+        params.firstBox = params.firstScore = 0;
+        params.sigma = random.pick<double>({0.1, 0.5});
+        params.softKeepsThreshold = random.oneIn(2);
+        const Buffer boxes = round % 8 == 7
+                                 ? randomBoxes(random, count, params.format)
+                                 : laidOut(random, static_cast<Layout>(round % 8), count, params.format);
+        std::vector<Index> classes(count);
+        for (Index& label : classes) label = random.between(0, 1);
+        checkSuppression(fmt::format("round {}", round), params,
+                         {boxes, random.reals(DType::Float32, count), Buffer::copyOf(classes)}, check);
     }
 }
 

@@ -70,6 +70,8 @@ void flatDilations(Random& random, const Check& check);
 void dilationGradients(Random& random, const Check& check);
 void suppressions(Random& random, const Check& check);
 void spreadSuppressions(Random& random, const Check& check);
+/// Not among the families, since a device has no Soft-NMS.
+void softSuppressions(Random& random, const Check& check);
 void streamedResults(Random& random, const Check& check);
 void wheres(Random& random, const Check& check);
 void selectsAndCopies(Random& random, const Check& check);

@@ -1,0 +1,32 @@
+#include "kernels/host/soft_nms.h"
+
+#include <algorithm>
+#include <cfloat>
+
+#include "kernels/cpu/box_grid.h"
+
+namespace loupe::cpu {
+
+Suppression softNms(const Context& context, const NmsParams& params, const Buffer& boxes,
+                    const Buffer& scores, const Buffer& classes) {
+    const std::vector<host::Candidate> ranked =
+        host::rankedCandidates(context, params, boxes, scores, classes);
+    const bool hasEmpty =
+        std::ranges::any_of(ranked, [](const host::Candidate& box) { return box.area <= DBL_EPSILON; });
+    const bool apartMatters = (params.softKeepsThreshold && host::overlapsTooMuch(params, 0)) ||
+                              (params.emptyBoxes == EmptyBoxes::FullOverlap && hasEmpty);
+    if (apartMatters) return host::decayInTurn(context, params, ranked, scores, {});
+
+    NmsParams anyOverlap = params;
+    anyOverlap.iouThreshold = 0;
+    BoxGrid grid(anyOverlap, std::ssize(ranked), context.stop);
+    for (const host::Candidate& box : ranked) grid.add(box);
+    return host::decayInTurn(context, params, ranked, scores, [&](Index rank, std::vector<Index>& found) {
+        grid.visitOverlaps(static_cast<std::int32_t>(rank), [&](std::int32_t other, bool) {
+            found.push_back(other);
+            return false;
+        });
+    });
+}
+
+} // namespace loupe::cpu
