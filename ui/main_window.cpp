@@ -11,6 +11,7 @@
 #include "ui/menus/menu_builder.h"
 #include "ui/panels/bottom_panel.h"
 #include "ui/panels/card_list.h"
+#include "ui/panels/difference_panel.h"
 #include "ui/panels/parameter_form.h"
 #include "ui/panels/status_line.h"
 #include "ui/panels/why_panel.h"
@@ -68,6 +69,11 @@ MainWindow::MainWindow(RunnerOptions options, const std::filesystem::path& sampl
     connect(&viewer_->canvas(), &Canvas::readoutChanged, status, &StatusLine::showReadout);
     connect(&files_, &FileCommands::wrote, status, &StatusLine::showReadout);
     connect(&files_, &FileCommands::failed, this, &MainWindow::showNotice);
+    connect(&investigator_, &Investigator::shrunk, this,
+            [this, status](const QString& path, const QString& headline) {
+                status->showReadout(headline);
+                importer_.open(QStringList{path});
+            });
     connect(&document_, &Document::refused, this, &MainWindow::showNotice);
     connect(&importer_, &Importer::failed, this, &MainWindow::showNotice);
     connect(&presenter_, &Presenter::failed, this, &MainWindow::showNotice);
@@ -117,11 +123,16 @@ QWidget* MainWindow::makeSidePanel() {
     auto* form = new ParameterForm(document_);
     connect(form, &ParameterForm::fileRequested, &files_, &FileCommands::browse);
     connect(form, &ParameterForm::readingRequested, &files_, &FileCommands::changeReading);
-    auto* why = new WhyPanel(document_, presenter_, explainer_);
+    auto* answers = new QStackedWidget;
+    answers->addWidget(makeScrolled(new WhyPanel(document_, presenter_, explainer_), false));
+    answers->addWidget(
+        makeScrolled(new DifferencePanel(document_, presenter_, explainer_, investigator_), false));
+    connect(&document_, &Document::viewChanged, answers, [this, answers] {
+        answers->setCurrentIndex(document_.view().kind == ViewKind::Difference ? 1 : 0);
+    });
 
     // Each scrolls by itself, so that a long form never pushes the answer out of sight.
-    QSplitter* side =
-        makeSplitter(Qt::Vertical, {makeScrolled(form, true), makeScrolled(why, false)}, {500, 470}, 0);
+    QSplitter* side = makeSplitter(Qt::Vertical, {makeScrolled(form, true), answers}, {500, 470}, 0);
     side->setStretchFactor(1, 1);
     side->setObjectName("side");
     return side;
@@ -179,6 +190,7 @@ void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
         if (hasCard(document_.experiment(), input) && replaceable.size() < mostReplaceTargets)
             replaceable.push_back(input.name);
     }
+    if (document_.selectedStep()) replaceable.emplace_back(asOwnResult);
     if (!document_.isEmpty()) dropTargets_->offer(replaceable);
 }
 

@@ -4,6 +4,7 @@
 
 #include "ui/document/explainer.h"
 #include "ui/document/file_watcher.h"
+#include "ui/document/investigator.h"
 #include "ui/document/presenter.h"
 #include "ui/file_commands.h"
 
@@ -24,6 +25,7 @@ public:
     Document& document() { return document_; }
     Presenter& presenter() { return presenter_; }
     Explainer& explainer() { return explainer_; }
+    Investigator& investigator() { return investigator_; }
     Importer& importer() { return importer_; }
     FileCommands& files() { return files_; }
     Viewer& viewer() { return *viewer_; }
@@ -52,6 +54,7 @@ private:
     Document document_;
     Presenter presenter_{document_};
     Explainer explainer_{document_, presenter_};
+    Investigator investigator_{document_, presenter_};
     Importer importer_{document_};
     FileWatcher watcher_{document_.runner()};
     FileCommands files_{*this, document_, importer_};

@@ -164,6 +164,18 @@ QLabel* makeParagraph(const QString& text, const char* role) {
     return label;
 }
 
+QLabel* makeRichParagraph(const QString& name, const char* role) {
+    QLabel* label = makeParagraph({}, role);
+    label->setObjectName(name);
+    label->setTextFormat(Qt::RichText);
+    label->setTextInteractionFlags(Qt::TextBrowserInteraction);
+    return label;
+}
+
+QString linkTo(const QString& address, const QString& text) {
+    return QString("<a href='%1' style='text-decoration:none'>%2</a>").arg(address, text);
+}
+
 QLabel* makeHeading(const QString& text) {
     QLabel* label = makeLabel(text, "heading");
     QFont font = theme::sans(11);

@@ -24,6 +24,9 @@ void askForLine(QWidget* parent, const QString& title, const QString& prompt, co
 QLabel* makeLabel(const QString& text = {}, const char* role = "");
 /// The same, wrapped to whatever width it gets, and selectable.
 QLabel* makeParagraph(const QString& text = {}, const char* role = "");
+/// Takes markup, so whoever fills it escapes the users' text.
+QLabel* makeRichParagraph(const QString& name, const char* role = "");
+QString linkTo(const QString& address, const QString& text);
 QLabel* makeHeading(const QString& text = {});
 QPushButton* makeButton(const QString& text, const QString& name, const char* role = "");
 QPushButton* makeToggle(const QString& text, const QString& name, const QString& help);

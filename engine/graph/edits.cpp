@@ -137,7 +137,8 @@ void wireLiteral(Experiment& experiment, const std::string& step, const std::str
         const auto readsIt = [&](const auto& other) { return other.second.name == wire->second.name; };
         const bool isOwn = readersOf(experiment, wire->second.name).size() == 1 &&
                            std::ranges::count_if(wires, readsIt) == 1;
-        if (input && input->source.literal && (isOwn || isOnlyAFilter(experiment, input->name))) {
+        if (input && input->source.literal && wire->second.output.empty() &&
+            (isOwn || isOnlyAFilter(experiment, input->name))) {
             input->source = std::move(literal);
             return;
         }

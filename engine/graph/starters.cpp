@@ -257,7 +257,8 @@ void usePreset(Experiment& experiment, const std::string& step, const std::strin
 
 const Tensor* knownTensor(const Experiment& experiment, const Reference& reference, const RunResult& known) {
     const Input* input = experiment.findInput(reference.name);
-    return input && input->source.literal ? &*input->source.literal : known.find(reference);
+    return input && input->source.literal && reference.output.empty() ? &*input->source.literal
+                                                                      : known.find(reference);
 }
 
 std::optional<std::string> objectionTo(const Experiment& experiment, const Step& step,

@@ -144,8 +144,6 @@ void Driver::clickMenu(const QString& action) {
     QTest::mouseClick(&bar, Qt::LeftButton, {}, bar.actionGeometry(path.front()).center());
     for (int depth = 1; depth < path.size(); ++depth) {
         QMenu& menu = *path[depth - 1]->menu();
-        // A submenu follows the pointer, which the offscreen platform leaves wherever it was.
-        if (depth > 1) path[depth - 2]->menu()->setActiveAction(path[depth - 1]);
         waitFor([&] { return menu.isVisible(); }, "the menu " + menu.title());
         QTest::mouseClick(&menu, Qt::LeftButton, {}, menu.actionGeometry(path[depth]).center());
     }

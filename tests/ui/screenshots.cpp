@@ -4,6 +4,7 @@
 #include <QDir>
 #include <cmath>
 
+#include "engine/io/npy.h"
 #include "tests/ui/driver.h"
 #include "ui/panels/filter_grid.h"
 #include "ui/views/canvas.h"
@@ -23,9 +24,11 @@ public:
     Photographer() : Driver({.backendChosen = true}, samples.toStdString()) { window.resize(size); }
 
     void shoot(const QString& name) {
+        // Thumbnails, plots and findings follow the picture. A real event loop rests, as the timeline shows.
+        QEventLoop loop;
+        QTimer::singleShot(1500, &loop, &QEventLoop::quit);
+        loop.exec();
         settle();
-        // Thumbnails and plots follow the picture, and nothing waits for them.
-        QTest::qWait(1500);
         if (!window.grab().save(folder.filePath(name + ".png")))
             fail("cannot write {}.png", name.toStdString());
     }
@@ -116,7 +119,7 @@ void scannedPage() {
 void nanGradient() {
     Photographer user;
     user.dropField(
-        3, 4, [](double x, double y) { return (x + 1) * (x + 1) - 5 * y; }, "x.npy");
+        3, 3, [](double x, double y) { return (x + 1) * (x + 1) - 5 * y; }, "x.npy");
     user.add("sqrt");
     user.clickCard("array");
     user.add("greater");
@@ -134,7 +137,8 @@ void nanGradient() {
 
 void timeline() {
     Photographer user;
-    user.window.document().runner().useBackend("opencl", 0);
+    Driver::waitFor([&] { return user.window.document().runner().devices().has_value(); }, "the devices");
+    user.choose("backend", "OpenCL");
     user.drop({samples + "deeplab-resize.loupe.json"});
     user.clickTab("bottomTabs", 2);
     user.click("forward");
@@ -142,6 +146,36 @@ void timeline() {
     // The first run also builds the device's programs.
     user.click("runAllAgain");
     user.shoot("timeline");
+}
+
+void frameworks() {
+    Photographer user;
+    user.drop({samples + "tfjs-and-torch.loupe.json"});
+    user.shoot("difference");
+    user.clickMenu("compare.all");
+    user.shoot("frameworks");
+}
+
+void diagnosis() {
+    Photographer user;
+    const QString sample = samples + "tfjs-and-torch.loupe.json";
+    user.drop({sample});
+    saveNpy(user.pathOf("mine.npy").toStdString(),
+            *user.window.document().runner().known().find({"in_tfjs"}));
+    user.window.importer().open(QStringList{user.pathOf("mine.npy")}, std::string(asOwnResult));
+    user.find<QWidget>("applyMatch");
+    user.shoot("diagnose");
+}
+
+void findings() {
+    Photographer user;
+    user.drop({samples + "speckles.loupe.json"});
+    user.clickTab("bottomTabs", 1);
+    user.click("show.cast-out-of-range");
+    user.shoot("findings");
+    user.clickMenu("compare.opencv");
+    user.clickTab("bottomTabs", 0);
+    user.shoot("difference-map");
 }
 
 } // namespace
@@ -162,8 +196,8 @@ int main(int count, char** arguments) {
     Driver::prepare();
     chooseTheme(parser.isSet("light"));
     try {
-        for (const auto story :
-             {vanishedBox, winningTap, castDamage, heatMap, scannedPage, nanGradient, timeline})
+        for (const auto story : {vanishedBox, winningTap, castDamage, heatMap, scannedPage, nanGradient,
+                                 timeline, frameworks, diagnosis, findings})
             story();
     } catch (const Error& error) {
         fmt::print(stderr, "{}\n", error.what());

@@ -232,12 +232,10 @@ private slots:
         user.trigger("add.gradient");
         user.clickCard("photo");
         user.settle();
-        QVERIFY(user.cardText("d_photo").contains("1 finding"));
         user.clickTab("bottomTabs", 1);
-        auto& findings = user.find<QListWidget>("findings");
-        QVERIFY(findings.item(0)->text().contains("greater"));
-        QTest::mouseClick(findings.viewport(), Qt::LeftButton, {},
-                          findings.visualItemRect(findings.item(0)).center());
+        QVERIFY(user.text("finding").contains("greater"));
+        QVERIFY(user.cardText("d_photo").contains("1 finding"));
+        user.click("show.gradient-stopped");
         QCOMPARE(user.window.document().selected(), "d_photo");
     }
 

@@ -3,6 +3,7 @@
 #include "engine/graph/arrangement.h"
 #include "engine/graph/edits.h"
 #include "engine/graph/starters.h"
+#include "ui/render/viewpoint.h"
 #include "ui/text.h"
 
 namespace loupe {
@@ -53,7 +54,10 @@ void Document::reset(Experiment experiment, std::filesystem::path path) {
     path_ = std::move(path);
     history_.clear();
     runner_.forget();
-    view_ = {};
+    const auto opening = experiment.annotations.find("view");
+    const ViewRequest wanted =
+        opening == experiment.annotations.end() ? ViewRequest{} : Viewpoint::fromJson(opening->second).view;
+    view_ = {.kind = wanted.kind, .difference = wanted.difference};
     adopt(std::move(experiment), {});
     resetAt_ = revision_;
     awaitsFirstRun_ = true;
@@ -81,6 +85,11 @@ Refusal Document::edit(const QString& label, const std::function<void(Experiment
 
 void Document::command(const QString& label, const std::function<void(Experiment&, std::string&)>& change) {
     if (const Refusal refusal = edit(label, change); !refusal.isEmpty()) emit refused(refusal);
+}
+
+void Document::applySettings(const QString& label, const SettingChanges& changes) {
+    command(label,
+            [&](Experiment& experiment, std::string&) { experiment = withSettings(experiment, changes); });
 }
 
 Refusal Document::renameSelected(const std::string& name) {
@@ -113,6 +122,7 @@ Refusal Document::tuneStep(const QString& label, const std::function<void(Experi
 void Document::adopt(Experiment experiment, const std::string& selected) {
     experiment_ = std::move(experiment);
     ++revision_;
+    view_.highlighted.clear();
     std::string name = selected;
     if (!experiment_.findInput(name) && !experiment_.findStep(name)) name = openingSubject(experiment_);
     if (name != view_.subject.name) view_ = view_.turnedTo(name);
@@ -129,6 +139,13 @@ void Document::setView(ViewRequest view) {
 
 void Document::select(const std::string& name) {
     if (name != selected()) setView(view_.turnedTo(name));
+}
+
+void Document::compareWith(const std::string& rival) {
+    ViewRequest view = view_;
+    view.kind = ViewKind::Difference;
+    view.difference.rival = rival;
+    setView(view);
 }
 
 bool hasCard(const Experiment& experiment, const Input& input) {

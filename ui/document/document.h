@@ -35,6 +35,7 @@ public:
     Refusal edit(const QString& label, const std::function<void(Experiment&, std::string& selected)>& change);
     /// An edit that has no place of its own to show a refusal, and so announces it.
     void command(const QString& label, const std::function<void(Experiment&, std::string& selected)>& change);
+    void applySettings(const QString& label, const SettingChanges& changes);
     Refusal renameSelected(const std::string& name);
     /// By so many cards.
     void moveSelected(int places);
@@ -47,6 +48,8 @@ public:
     const ViewRequest& view() const { return view_; }
     void setView(ViewRequest view);
     void select(const std::string& name);
+    /// Turns to the Difference view. See `rivalIn`.
+    void compareWith(const std::string& rival);
     const std::string& selected() const { return view_.subject.name; }
     const Step* selectedStep() const { return experiment_.findStep(selected()); }
     const Input* selectedInput() const { return experiment_.findInput(selected()); }

@@ -3,6 +3,7 @@
 #include <QRegularExpression>
 #include <algorithm>
 
+#include "ui/render/difference.h"
 #include "ui/text.h"
 
 namespace loupe {
@@ -24,6 +25,27 @@ std::optional<Index> rowNaming(const Tensor& indices, const Shape& at) {
     }
     if (low < indices.shape()[0] && std::ranges::equal(rowAt(low), at)) return low;
     return std::nullopt;
+}
+
+/// Null where the other side cannot be run, or lacks the element.
+std::shared_ptr<const Explanation> explainThere(Executor& executor, const Snapshot& snapshot,
+                                                const ViewRequest& view, const Element& element,
+                                                const std::stop_token& stop) {
+    if (view.kind != ViewKind::Difference) return nullptr;
+    try {
+        const Side side = sideOf(executor, snapshot.experiment, snapshot.settings,
+                                 rivalIn(snapshot.experiment, view.difference.rival), stop);
+        Explanation why = explain(executor, side.experiment, side.settings, element, stop);
+        if (side.held.contains(element.tensor)) {
+            const std::string held =
+                explain(executor, side.experiment, side.settings, {side.at(element.tensor), element.at}, stop)
+                    .value;
+            why.sentences.push_back(fmt::format("Held in {}, it becomes {}.", view.difference.rival, held));
+        }
+        return std::make_shared<const Explanation>(std::move(why));
+    } catch (const Error&) {
+        return nullptr;
+    }
 }
 
 } // namespace
@@ -54,7 +76,7 @@ std::optional<Element> Explainer::pickedElement() const {
             !step->inputs.contains("scores"))
             return std::nullopt;
         const Tensor* scores = document_.runner().known().find(step->inputs.at("scores"));
-        if (!scores || scores->size() == 0) return std::nullopt;
+        if (!scores || scores->size() == 0 || pick.box >= scores->shape().back()) return std::nullopt;
         const Index group = std::min(document_.view().slice.batch, pane->boxes->set.groups - 1);
         return Element{{step->name}, indexOf(scores->shape(), group * scores->shape().back() + pick.box)};
     }
@@ -82,11 +104,14 @@ void Explainer::refresh() {
     if (element && document_.runner().snapshot()) {
         const auto work = [this, element = *element, snapshot = document_.runner().snapshot(),
                            view = document_.view()](const std::stop_token& stop) {
-            return std::make_shared<const Explanation>(
-                explain(executor_, requestFor(snapshot->experiment, view).experiment, {}, element, stop));
+            const RunSettings settings =
+                view.kind == ViewKind::Difference ? snapshot->settings : RunSettings{};
+            auto here = std::make_shared<const Explanation>(explain(
+                executor_, requestFor(snapshot->experiment, view).experiment, settings, element, stop));
+            return std::pair(std::move(here), explainThere(executor_, *snapshot, view, element, stop));
         };
-        background_.submit(work, [this](std::shared_ptr<const Explanation> explanation) {
-            explanation_ = std::move(explanation);
+        background_.submit(work, [this](const auto& explanations) {
+            std::tie(explanation_, rivalExplanation_) = explanations;
             emit changed();
         });
     }
@@ -109,7 +134,20 @@ void Explainer::follow(const Element& element) {
     Pick pick;
     if (step && step->op == "nms" && element.tensor.output.empty()) {
         pick.box = element.at.back();
-    } else if (tensor) {
+        const Tensor* scores = step->inputs.contains("scores")
+                                   ? document_.runner().known().find(step->inputs.at("scores"))
+                                   : nullptr;
+        if (scores && scores->rank() == 3 && element.at.size() == 3)
+            view.slice.batch = element.at[0] * scores->shape()[1] + element.at[1];
+    } else if (tensor && step && step->op == "where" && element.tensor.output.empty()) {
+        // A row of indices is shown as the place that it names.
+        const Tensor* condition = document_.runner().known().find(step->inputs.at("condition"));
+        if (condition && !element.at.empty() && element.at[0] < tensor->shape()[0]) {
+            const auto row =
+                tensor->values<Index>().subspan(element.at[0] * condition->rank(), condition->rank());
+            pick = turnTo(condition->shape(), {row.begin(), row.end()}, view.slice);
+        }
+    } else if (tensor && tensor->size() > 0 && std::ssize(element.at) == tensor->rank()) {
         pick = turnTo(tensor->shape(), element.at, view.slice);
     }
     document_.setView(view);

@@ -11,6 +11,7 @@
 #include "engine/graph/experiment_file.h"
 #include "engine/io/write_file.h"
 #include "ui/document/recent_files.h"
+#include "ui/render/difference.h"
 #include "ui/text.h"
 
 namespace loupe {
@@ -51,6 +52,7 @@ struct Importer::Haul {
 
     std::optional<std::pair<Experiment, std::filesystem::path>> opened;
     std::vector<std::pair<DroppedFile, std::string>> files;
+    std::optional<Source> ownResult;
     std::vector<ImportQuestion> questions;
     QStringList errors;
 };
@@ -182,6 +184,25 @@ void Importer::fetch(const Wish& wish, Haul& haul, const std::stop_token& stop) 
         return;
     }
     report(-1);
+    if (wish.replacing == asOwnResult) {
+        // The comparison reads it more forgivingly than an input is read, and says so if it cannot.
+        haul.ownResult = wish.source;
+        try {
+            load(wish.source);
+        } catch (const AmbiguousFile& ambiguity) {
+            for (const Reading& reading : ambiguity.readings) {
+                if (reading.options == Settings{{"format", std::string("table")}})
+                    haul.ownResult->options = reading.options;
+            }
+            if (haul.ownResult->options.empty() && !wish.settled) {
+                haul.ownResult.reset();
+                haul.questions.push_back(
+                    {wish.source, qt(ambiguity.what()), ambiguity.readings, wish.replacing});
+            }
+        } catch (const Error&) {
+        }
+        return;
+    }
     try {
         if (isExperimentFile(path)) {
             haul.opened.emplace(loadExperiment(path), path);
@@ -220,7 +241,20 @@ void Importer::fetch(const Wish& wish, Haul& haul, const std::stop_token& stop) 
     }
 }
 
+void Importer::adoptResult(const Source& source) {
+    const std::string name = "my_" + document_.selected();
+    const Refusal refusal =
+        document_.edit("Open " + fileNameOf(source.file), [&](Experiment& experiment, std::string&) {
+            if (experiment.findStep(name) || !readersOf(experiment, name).empty())
+                fail("{} is in use; rename it to make room for your result", name);
+            experiment.findInput(name) ? replaceInput(experiment, name, source)
+                                       : void(addInput(experiment, name, source));
+        });
+    refusal.isEmpty() ? document_.compareWith(std::string(inputRivalMark) + name) : emit failed(refusal);
+}
+
 void Importer::deliver(Haul haul) {
+    if (haul.ownResult) adoptResult(*haul.ownResult);
     if (haul.opened) {
         if (!haul.files.empty() || !haul.questions.empty())
             haul.errors << "Only the experiment was opened. Drop the other files on it.";
@@ -239,9 +273,9 @@ void Importer::deliver(Haul haul) {
             if (!added.empty()) selected = addFiles(experiment, added, document_.runner().known());
         });
         if (!refusal.isEmpty()) haul.errors << refusal;
-        // The Gradient view would hide what has just been opened.
+        // The Gradient and Difference views would hide what has just been opened.
         const bool added = haul.files.back().second.empty();
-        if (added && document_.view().kind == ViewKind::Gradient)
+        if (added && document_.view().kind >= ViewKind::Gradient)
             document_.setView({document_.view().subject});
     }
     if (!haul.errors.isEmpty()) emit failed(haul.errors.mid(0, 5).join('\n'));

@@ -59,6 +59,7 @@ private:
     void startNext();
     void fetch(const Wish& wish, Haul& haul, const std::stop_token& stop);
     void deliver(Haul haul);
+    void adoptResult(const Source& source);
 
     Document& document_;
     std::shared_ptr<FileCache> files_;

@@ -42,6 +42,13 @@ void Presenter::setPick(Pick pick) {
     emit pickChanged();
 }
 
+void Presenter::cancel() {
+    if (!isDrawing()) return;
+    sceneWork_.cancel();
+    sceneFailed_ = true;
+    emit stateChanged();
+}
+
 void Presenter::refreshScene() {
     const auto snapshot = document_.runner().snapshot();
     if (!snapshot) {
@@ -50,9 +57,18 @@ void Presenter::refreshScene() {
     }
     // While what the view needs is still on its way, the last picture stays.
     if (document_.runner().isBusy() && !canShow(*snapshot, document_.view())) return;
-    sceneWork_.submit([this, snapshot, view = document_.view()](
-                          const std::stop_token& stop) { return sceneBuilder_.build(*snapshot, view, stop); },
-                      [this](Scene scene) { show(std::move(scene)); });
+    const auto report = [this](double fraction) {
+        QMetaObject::invokeMethod(this, [this, fraction] {
+            progress_ = fraction;
+            emit stateChanged();
+        });
+    };
+    progress_ = -1;
+    sceneWork_.submit(
+        [this, snapshot, report, view = document_.view()](const std::stop_token& stop) {
+            return sceneBuilder_.build(*snapshot, view, stop, report);
+        },
+        [this](Scene scene) { show(std::move(scene)); });
     emit stateChanged();
 }
 

@@ -18,6 +18,11 @@ public:
     /// Whether the scene is of the experiment and the view as they are now.
     bool isCurrent() const { return document_.runner().isCurrent() && !sceneWork_.isBusy() && !sceneFailed_; }
     bool isDrawing() const { return sceneWork_.isBusy(); }
+    /// Of a comparison, or -1.
+    double progress() const { return progress_; }
+    void cancel();
+    /// After that, or after it failed.
+    bool isStopped() const { return sceneFailed_ && !isDrawing(); }
     QImage thumbnail(const std::string& name) const;
 
     const Pick& pick() const { return pick_; }
@@ -46,6 +51,7 @@ private:
     Document& document_;
     std::shared_ptr<const Scene> scene_ = std::make_shared<const Scene>();
     bool sceneFailed_ = false;
+    double progress_ = -1;
     Pick pick_;
     std::optional<Pick> pickToCome_;
     Thumbnails thumbnails_;

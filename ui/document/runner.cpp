@@ -5,6 +5,7 @@ namespace {
 
 constexpr int reloadTries = 6;
 constexpr int retryMilliseconds = 300;
+constexpr int pauseMilliseconds = 150;
 
 bool lostAnInput(const Snapshot& before, const Snapshot& after) {
     return std::ranges::any_of(after.experiment.inputs, [&](const Input& input) {
@@ -23,6 +24,10 @@ std::string stampOfFiles(const Experiment& experiment) {
 }
 
 Runner::Runner(RunnerOptions options) : options_(std::move(options)) {
+    inspectionDelay_.setSingleShot(true);
+    inspectionDelay_.setInterval(pauseMilliseconds);
+    connect(&inspectionDelay_, &QTimer::timeout, this, &Runner::inspect);
+    connect(&inspection_, &Background::failed, this, &Runner::failed);
     retry_.setSingleShot(true);
     connect(&retry_, &QTimer::timeout, this, &Runner::runAgain);
     connect(&background_, &Background::failed, this, [this](const QString& message) {
@@ -64,12 +69,15 @@ void Runner::runAgain() {
     request.onProgress = [this](double fraction) { report(std::nullopt, fraction); };
     stopped_ = false;
     retry_.stop();
+    inspectionDelay_.stop();
+    inspection_.cancel();
     background_.submit(
         [this, request, experiment = experiment_](const std::stop_token& stop) {
+            const std::scoped_lock turn(executorInUse_);
             const std::string stamp = stampOfFiles(experiment);
             if (forgetsResults_.exchange(false)) executor_.forgetResults();
             return std::make_shared<const Snapshot>(
-                Snapshot{experiment, executor_.run(request, stop), stamp});
+                Snapshot{experiment, executor_.run(request, stop), stamp, request.settings, files_});
         },
         [this](std::shared_ptr<const Snapshot> snapshot) { accept(std::move(snapshot)); });
     emit stateChanged();
@@ -104,8 +112,35 @@ void Runner::accept(std::shared_ptr<const Snapshot> snapshot) {
         return;
     }
     snapshot_ = std::move(snapshot);
+    if (!isBusy()) inspectionDelay_.start();
     emit snapshotChanged();
     emit stateChanged();
+}
+
+void Runner::inspect() {
+    if (!snapshot_) return;
+    inspection_.submit(
+        [this, snapshot = snapshot_](const std::stop_token& stop) {
+            const std::scoped_lock turn(executorInUse_);
+            const Experiment& experiment = snapshot->experiment;
+            std::vector<DetailedFinding> findings =
+                findingsOf(executor_, experiment, snapshot->settings, snapshot->result, stop);
+            // The rest are about the Gradient view's own steps, and show beneath its pictures.
+            std::erase_if(findings, [&](const Finding& each) {
+                return !experiment.findStep(each.step) && !experiment.findInput(each.step);
+            });
+            return findings;
+        },
+        [this](std::vector<DetailedFinding> findings) {
+            // A step that came from the cache moved nothing this time, but would again.
+            std::ranges::copy_if(findings_, std::back_inserter(findings), [this](const Finding& earlier) {
+                const auto report = known().reports.find(earlier.step);
+                return earlier.code == "read-back" && report != known().reports.end() &&
+                       report->second.cached && report->second.backend == "opencl";
+            });
+            findings_ = std::move(findings);
+            emit findingsChanged();
+        });
 }
 
 void Runner::cancel() {
@@ -119,8 +154,11 @@ void Runner::cancel() {
 
 void Runner::forget() {
     cancel();
+    inspection_.cancel();
     snapshot_.reset();
+    findings_.clear();
     emit snapshotChanged();
+    emit findingsChanged();
 }
 
 void Runner::useBackend(const std::string& backend, int device) {

@@ -3,6 +3,7 @@
 #include <QTimer>
 #include <atomic>
 
+#include "engine/analysis/findings/findings.h"
 #include "engine/runtime/devices.h"
 #include "engine/runtime/file_cache.h"
 #include "ui/document/background.h"
@@ -42,6 +43,9 @@ public:
     const std::shared_ptr<const Snapshot>& snapshot() const { return snapshot_; }
     /// Its results, or none.
     const RunResult& known() const;
+    /// They follow a run once the edits pause, and until then are those of an earlier one.
+    const std::vector<DetailedFinding>& findings() const { return findings_; }
+    bool isInspecting() const { return inspectionDelay_.isActive() || inspection_.isBusy(); }
     const std::vector<Reference>& wanted() const { return request_.wanted; }
     bool isCurrent() const { return !isBusy() && !stopped_; }
     bool isBusy() const { return background_.isBusy() || retry_.isActive(); }
@@ -58,12 +62,14 @@ public:
 
 signals:
     void snapshotChanged();
+    void findingsChanged();
     void stateChanged();
     void devicesFound();
     void failed(const QString& message);
 
 private:
     void accept(std::shared_ptr<const Snapshot> snapshot);
+    void inspect();
     void report(std::optional<std::string> name, double progress);
 
     RunnerOptions options_;
@@ -78,7 +84,12 @@ private:
     int triesLeft_ = 0;
     QTimer retry_;
     std::shared_ptr<FileCache> files_ = std::make_shared<FileCache>();
+    std::vector<DetailedFinding> findings_;
+    QTimer inspectionDelay_;
+    /// Runs and inspections take turns on it, since findings are cheap only beside its cache.
     Executor executor_{files_};
+    std::mutex executorInUse_;
+    Background inspection_;
     Background discovery_;
     Background background_;
 };

@@ -6,6 +6,10 @@
 // Which files a gesture means. All of this looks at the disk, so it runs on a worker.
 namespace loupe {
 
+/// In place of an input to replace: the file is what the user's own code gave for the selected step.
+/// No name holds '=', so it cannot be taken for one.
+inline constexpr std::string_view asOwnResult = "=result";
+
 /// A file to read, and where it goes.
 struct Wish {
     Source source;

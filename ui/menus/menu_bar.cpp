@@ -104,6 +104,7 @@ void addToolBar(MainWindow& window) {
         bar->widgetForAction(action)->setProperty("role", "quiet");
     }
     bar->addWidget(new BackendPicker(window.document().runner()));
+    addButton("compare", "Compare with…", "compareButton", "menu");
     addButton("export", "Export PNG…", "exportButton", "primary");
 }
 
@@ -135,6 +136,7 @@ void addMenusAndToolBar(MainWindow& window) {
     addEditMenu(builder, *bar.addMenu("&Edit"));
     addStepMenu(builder, *bar.addMenu("&Step"));
     addViewMenu(builder, *bar.addMenu("&View"));
+    addCompareMenu(builder, *bar.addMenu("&Compare"));
     addHelpMenu(builder, *bar.addMenu("&Help"));
     addToolBar(window);
 }

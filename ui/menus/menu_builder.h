@@ -24,6 +24,7 @@ public:
 };
 
 void addStepMenu(MenuBuilder& builder, QMenu& menu);
+void addCompareMenu(MenuBuilder& builder, QMenu& menu);
 void addViewMenu(MenuBuilder& builder, QMenu& menu);
 
 /// All of the menus, and the tool bar.

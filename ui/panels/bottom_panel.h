@@ -4,7 +4,6 @@
 
 #include "ui/document/explainer.h"
 
-class QListWidget;
 class QTabBar;
 
 namespace loupe {
@@ -21,11 +20,8 @@ public:
     void pinView();
 
 private:
-    void showFindings();
-
     Document& document_;
     QTabBar* tabs_;
-    QListWidget* findings_;
     PinStrip* pins_;
 };
 

@@ -32,9 +32,16 @@ struct BoxOrder {
     std::vector<int> rowOfBox;
 };
 
-bool passes(const BoxSet& set, Index box, const RowFilter& filter) {
+QString fateOf(const BoxLayer& layer, Index box) {
+    return layer.presence.empty() ? qt(fateName(layer.set.boxes[box].fate))
+                                  : presenceName(layer.presence[box]);
+}
+
+bool passes(const BoxLayer& layer, Index box, const RowFilter& filter) {
+    const BoxSet& set = layer.set;
+    if (!layer.presence.empty() && layer.presence[box] == Presence::Neither) return false;
     const auto isSaid = [&](const QString& word) {
-        return qt(fateName(set.boxes[box].fate)).startsWith(word) ||
+        return fateOf(layer, box).contains(word) ||
                qt(set.className(box)).contains(word, Qt::CaseInsensitive);
     };
     return filter.passes([&](int column) { return numberIn(set, box, static_cast<BoxColumn>(column)); }) &&
@@ -52,6 +59,10 @@ BoxOrder orderBoxes(std::shared_ptr<const BoxLayer> layer, const RowFilter& filt
     }
     const auto nanLast = [](double value) { return std::isnan(value) ? HUGE_VAL : value; };
     const auto key = [&](int index) -> std::array<double, 2> {
+        const std::vector<Presence>& presence = order.layer->presence;
+        if (!presence.empty() && by.value_or(BoxColumn::Fate) == BoxColumn::Fate)
+            return {static_cast<double>(presence[index]) * (falling && by ? 1 : -1),
+                    nanLast(-set.boxes[index].score)};
         if (by) return {nanLast(numberIn(set, index, *by) * (falling ? -1 : 1)), 0};
         const BoxRecord& box = set.boxes[index];
         const Index round = box.suppressor >= 0 ? set.boxes[box.suppressor].round : box.round;
@@ -60,7 +71,7 @@ BoxOrder orderBoxes(std::shared_ptr<const BoxLayer> layer, const RowFilter& filt
     };
     std::vector<std::pair<std::array<double, 2>, int>> keyed;
     for (int index = 0; index < std::ssize(set.boxes); ++index) {
-        if (passes(set, index, filter)) keyed.emplace_back(key(index), index);
+        if (passes(*order.layer, index, filter)) keyed.emplace_back(key(index), index);
     }
     if (by || set.rules) std::ranges::sort(keyed);
     for (int row = 0; row < std::ssize(keyed); ++row) {
@@ -78,7 +89,10 @@ public:
         reorder();
     }
 
-    Index total() const override { return std::ssize(order_.rowOfBox); }
+    Index total() const override {
+        return std::ssize(order_.rowOfBox) -
+               (order_.layer ? std::ranges::count(order_.layer->presence, Presence::Neither) : 0);
+    }
     bool isBusy() const override { return background_.isBusy(); }
 
     void sort(int column, Qt::SortOrder direction) override {
@@ -117,7 +131,13 @@ public:
         const BoxColumn column = order_.columns[cell.column()];
         const double number = numberIn(set, index, column);
         if (role == Qt::TextAlignmentRole) return rightAligned;
-        if (role == Qt::ForegroundRole && column == BoxColumn::Fate) return theme::inkOf(box.fate);
+        if (role == Qt::ForegroundRole && column == BoxColumn::Fate) {
+            const std::vector<Presence>& presence = order_.layer->presence;
+            return presence.empty()                        ? theme::inkOf(box.fate)
+                   : presence[index] == Presence::Both     ? theme::now().good
+                   : presence[index] == Presence::OnlyHere ? theme::now().link
+                                                           : theme::now().warning;
+        }
         if (role != Qt::DisplayRole || (column > BoxColumn::Fate && box.suppressor < 0)) return {};
         switch (column) {
             case BoxColumn::Box:
@@ -125,7 +145,7 @@ public:
             case BoxColumn::Score:
             case BoxColumn::Overlap: return qt(fmt::format("{:.3f}", number)); // Rounds as Why does.
             case BoxColumn::Class: return qt(set.className(index));
-            case BoxColumn::Fate: return qt(fateName(box.fate));
+            case BoxColumn::Fate: return fateOf(*order_.layer, index);
             default: return QString::number(number, 'g', 5);
         }
     }

@@ -39,7 +39,7 @@ Card cardFor(const std::string& name, const QString& kind, const RunResult& resu
     const Report& report = found->second;
     card.error = qt(report.error);
     card.note = qt(report.note);
-    card.findings = static_cast<int>(std::ranges::count(result.findings, name, &Finding::step));
+
     card.contents = qt(specText(report.spec));
     if (!report.backend.empty()) card.detail = qt(report.backend) + " · " + timeText(report.milliseconds);
     if (report.file) {
@@ -163,6 +163,7 @@ CardList::CardList(Document& document, Presenter& presenter) : document_(documen
     connect(&busyDelay_, &QTimer::timeout, this, &CardList::refresh);
     connect(&document.runner(), &Runner::stateChanged, &busyDelay_, qOverload<>(&QTimer::start));
     connect(&document.runner(), &Runner::snapshotChanged, this, &CardList::refresh);
+    connect(&document.runner(), &Runner::findingsChanged, this, &CardList::refresh);
     connect(&document, &Document::viewChanged, this, &CardList::refresh);
     connect(&presenter, &Presenter::thumbnailsChanged, this, &CardList::refresh);
     connect(this, &QListWidget::currentItemChanged, this, [this](const QListWidgetItem* item) {
@@ -230,6 +231,7 @@ void CardList::refresh() {
         Card& card = cards[row];
         const std::string name = card.heading ? "" : card.name.toStdString();
         card.thumbnail = presenter_.thumbnail(name);
+        card.findings = static_cast<int>(std::ranges::count(runner.findings(), name, &Finding::step));
         card.busy = runner.isBusy() && !busyDelay_.isActive() && runner.activeName() == name;
         QListWidgetItem* entry = row < count() ? item(row) : new QListWidgetItem(this);
         entry->setFlags(card.heading ? Qt::NoItemFlags : Qt::ItemIsEnabled | Qt::ItemIsSelectable);

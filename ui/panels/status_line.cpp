@@ -39,7 +39,9 @@ StatusLine::StatusLine(Document& document, Presenter& presenter, Importer& impor
     });
     connect(button_, &QPushButton::clicked, this, [this] {
         if (importer_.isBusy()) return importer_.cancel();
-        runner_.isBusy() ? runner_.cancel() : runner_.runAgain();
+        if (!runner_.isBusy() && !presenter_.isDrawing()) return runner_.runAgain();
+        runner_.cancel();
+        presenter_.cancel();
     });
     connect(&presenter, &Presenter::stateChanged, this, &StatusLine::refresh);
     connect(&importer, &Importer::stateChanged, this, &StatusLine::refresh);
@@ -51,9 +53,8 @@ void StatusLine::showReadout(const QString& readout) {
 }
 
 void StatusLine::refresh() {
-    const bool stoppable = importer_.isBusy() || runner_.isBusy();
-    const bool stopped = !stoppable && !runner_.isCurrent();
-    const bool working = stoppable || presenter_.isDrawing();
+    const bool working = importer_.isBusy() || runner_.isBusy() || presenter_.isDrawing();
+    const bool stopped = !working && (!runner_.isCurrent() || presenter_.isStopped());
     if (!working) {
         delay_.stop();
         slow_ = false;
@@ -67,12 +68,14 @@ void StatusLine::refresh() {
     if (importer_.isBusy()) state = "Reading " + importer_.activeName().left(60) + "…";
     state_->setText(state);
 
-    const double fraction = importer_.isBusy() ? importer_.progress() : runner_.progress();
+    const double fraction = importer_.isBusy() ? importer_.progress()
+                            : runner_.isBusy() ? runner_.progress()
+                                               : presenter_.progress();
     progress_->setMaximum(fraction < 0 ? 0 : 1000);
     progress_->setValue(qRound(fraction * 1000));
     progress_->setVisible(slow_);
     button_->setText(stopped ? "Run again" : "Cancel");
-    button_->setVisible((slow_ && stoppable) || stopped);
+    button_->setVisible(slow_ || stopped);
 }
 
 } // namespace loupe

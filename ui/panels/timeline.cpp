@@ -153,7 +153,7 @@ QWidget* makeTimelineControls(Runner& runner) {
     QPushButton* again = makeButton("Run all again", "runAllAgain");
     again->setToolTip("Forget the cached results, so that every step shows");
     QObject::connect(again, &QPushButton::clicked, &runner, &Runner::runAfresh);
-    auto* forward = new QCheckBox("Small steps on the CPU");
+    auto* forward = new QCheckBox("Forward small steps");
     forward->setObjectName("forward");
     forward->setToolTip(
         "Under OpenCL, a step on a few numbers from the host is not worth sending to the device");

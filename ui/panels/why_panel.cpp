@@ -18,10 +18,6 @@ namespace {
 
 constexpr std::size_t mostLinks = 8;
 
-QString linkTo(const QString& box, const QString& text) {
-    return QString("<a href='%1' style='text-decoration:none'>%2</a>").arg(box, text);
-}
-
 /// Escapes a sentence, and makes a link of each box that it names.
 QString withLinks(const std::string& sentence) {
     static const QRegularExpression box(R"(box (\d+))");
@@ -41,14 +37,6 @@ QString paragraphOf(const Words& sentences) {
     QStringList all;
     for (const std::string& sentence : sentences) all << qt(sentence);
     return all.join(' ');
-}
-
-QLabel* makeRichParagraph(const QString& name, const char* role = "") {
-    QLabel* label = makeParagraph({}, role);
-    label->setObjectName(name);
-    label->setTextFormat(Qt::RichText);
-    label->setTextInteractionFlags(Qt::TextBrowserInteraction);
-    return label;
 }
 
 } // namespace

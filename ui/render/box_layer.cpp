@@ -44,16 +44,38 @@ QRectF trimmed(const QRectF& rect, const QRectF& visible) {
     return {inside(rect.topLeft()), inside(rect.bottomRight())};
 }
 
+void paintTag(QPainter& painter, const QString& label, QColor colour, const QRectF& rect,
+              const QRectF& visible) {
+    QRectF tag(rect.left() - 1, rect.top() - 13, painter.fontMetrics().horizontalAdvance(label) + 6, 13);
+    if (tag.top() < visible.top()) tag.moveTop(rect.top());
+    painter.fillRect(tag, colour);
+    painter.setPen(theme::backdrop);
+    painter.drawText(tag, Qt::AlignCenter, label);
+}
+
+void paintPresence(QPainter& painter, const BoxLayer& layer, std::vector<Index> boxes,
+                   const QTransform& toView, const QRectF& visible) {
+    const auto differing = std::ranges::stable_partition(
+        boxes, [&](Index box) { return layer.presence[box] == Presence::Both; });
+    painter.setBrush(Qt::NoBrush);
+    painter.setFont(theme::sans(10, QFont::DemiBold));
+    for (const Index box : boxes) {
+        const Presence presence = layer.presence[box];
+        const QRectF rect = trimmed(toView.mapRect(layer.rects[box]), visible);
+        painter.setPen(presencePen(presence));
+        painter.drawRect(rect);
+        if (presence != Presence::Both && differing.size() <= 60 && visible.width() > 200)
+            paintTag(painter, presence == Presence::OnlyHere ? "here" : "there",
+                     presencePen(presence).color(), rect, visible);
+    }
+}
+
 void paintScore(QPainter& painter, const BoxLayer& layer, Index box, const QRectF& rect,
                 const QRectF& visible) {
     QString label = QString::number(layer.set.boxes[box].score, 'f', 2);
     if (layer.set.classNames.size() > 1)
         label.prepend(QString::fromStdString(layer.set.className(box)).left(16) + ' ');
-    QRectF tag(rect.left() - 1, rect.top() - 13, painter.fontMetrics().horizontalAdvance(label) + 6, 13);
-    if (tag.top() < visible.top()) tag.moveTop(rect.top());
-    painter.fillRect(tag, theme::kept);
-    painter.setPen(theme::backdrop);
-    painter.drawText(tag, Qt::AlignCenter, label);
+    paintTag(painter, label, theme::kept, rect, visible);
 }
 
 void paintEach(QPainter& painter, const BoxLayer& layer, const std::vector<Index>& boxes, BoxStyle style,
@@ -125,6 +147,18 @@ QImage overviewOf(const BoxLayer& layer, BoxStyle style, const std::stop_token& 
 
 } // namespace
 
+QString presenceName(Presence presence) {
+    return std::array{"neither", "in both", "only here", "only there"}[static_cast<std::size_t>(presence)];
+}
+
+QPen presencePen(Presence presence) {
+    if (presence == Presence::OnlyHere)
+        return {theme::candidate, 3, Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin};
+    if (presence == Presence::OnlyThere)
+        return {theme::suppressed, 3, Qt::DotLine, Qt::FlatCap, Qt::MiterJoin};
+    return {theme::kept, 1};
+}
+
 Letterbox Letterbox::fitting(QSizeF image, double side) {
     const double gain = side / std::max(image.width(), image.height());
     return {gain, (side - image.width() * gain) / 2, (side - image.height() * gain) / 2};
@@ -161,6 +195,7 @@ bool BoxLayer::isShown(Index box) const {
     if (rects[box].isNull() || record.fate != filter.fate.value_or(record.fate) ||
         record.classId != filter.classId.value_or(record.classId))
         return false;
+    if (!presence.empty() && presence[box] == Presence::Neither) return false;
     if (filter.scoreOver && !(record.score > *filter.scoreOver)) return false;
     return !filter.round || record.fate == BoxFate::Kept || decidingRound(set, box) >= *filter.round;
 }
@@ -180,7 +215,8 @@ std::vector<Index> BoxLayer::boxesAt(QPointF point, double reach) const {
     const bool aimed = std::ranges::count_if(found, onOutline) <= 3;
     const auto precedence = [&](Index box) {
         const BoxRecord& candidate = set.boxes[box];
-        return std::tuple(!(aimed && onOutline(box)), candidate.fate,
+        const bool agreed = presence.empty() || presence[box] == Presence::Both;
+        return std::tuple(!(aimed && onOutline(box)), agreed, candidate.fate,
                           std::isnan(candidate.score) ? HUGE_VAL : -candidate.score, box);
     };
     const auto last = found.begin() + std::min<Index>(std::ssize(found), 200);
@@ -191,10 +227,11 @@ std::vector<Index> BoxLayer::boxesAt(QPointF point, double reach) const {
 
 std::shared_ptr<const BoxLayer> makeBoxLayer(BoxSet set, const QTransform& toImage,
                                              std::optional<QSizeF> image, const std::stop_token& stop,
-                                             const BoxFilter& filter) {
+                                             const BoxFilter& filter, std::vector<Presence> presence) {
     auto layer = std::make_shared<BoxLayer>();
     layer->set = std::move(set);
     layer->filter = filter;
+    layer->presence = std::move(presence);
     layer->toImage = toImage;
     for (Index box = 0; box < std::ssize(layer->set.boxes) && layer->classes.size() < mostClassesListed;
          ++box) {
@@ -207,7 +244,8 @@ std::shared_ptr<const BoxLayer> makeBoxLayer(BoxSet set, const QTransform& toIma
     layer->extent = image ? QRectF({0, 0}, *image) : bounds.adjusted(-margin, -margin, margin, margin);
     if (std::ssize(layer->rects) > mostBoxesDrawn) {
         layer->overviews[0] = overviewOf(*layer, BoxStyle::Candidates, stop);
-        if (layer->set.rules) layer->overviews[1] = overviewOf(*layer, BoxStyle::Fates, stop);
+        if (layer->set.rules && layer->presence.empty())
+            layer->overviews[1] = overviewOf(*layer, BoxStyle::Fates, stop);
     }
     return layer;
 }
@@ -227,10 +265,15 @@ void paintBoxes(QPainter& painter, const BoxLayer& layer, BoxStyle style, const 
         shown.clear();
         if (style == BoxStyle::Fates && std::ssize(layer.set.kept) <= mostKeptOverDensity)
             shown = layer.set.kept;
+        for (Index box = 0; box < std::ssize(layer.presence) && std::ssize(shown) < mostBoxesDrawn; ++box) {
+            if (layer.presence[box] > Presence::Both && touches(layer.rects[box], window))
+                shown.push_back(box);
+        }
         std::erase_if(shown, [&](Index box) { return !layer.isShown(box); });
     }
     painter.setRenderHint(QPainter::Antialiasing, false);
-    paintEach(painter, layer, shown, style, toView, visible);
+    layer.presence.empty() ? paintEach(painter, layer, shown, style, toView, visible)
+                           : paintPresence(painter, layer, shown, toView, visible);
     painter.restore();
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QImage>
+#include <QPen>
 #include <QTransform>
 
 #include "engine/analysis/box_facts.h"
@@ -28,6 +29,12 @@ QTransform boxesToImage(const Source& source, bool normalised, QSizeF image);
 
 enum class BoxStyle { Candidates, Fates, PickedOnly };
 
+/// Who keeps a box, in a comparison.
+enum class Presence : std::uint8_t { Neither, Both, OnlyHere, OnlyThere };
+
+QString presenceName(Presence presence);
+QPen presencePen(Presence presence);
+
 /// Which boxes of an nms step are shown.
 struct BoxFilter {
     /// The state just after this round: what it kept and removed, and what is still waiting.
@@ -41,6 +48,8 @@ struct BoxFilter {
 struct BoxLayer {
     BoxSet set;
     BoxFilter filter;
+    /// For each box in a comparison, where it takes the place of the fate. Otherwise empty.
+    std::vector<Presence> presence;
     /// The name of each class present, up to as many as a menu can list.
     std::map<Index, std::string> classes;
     /// From the boxes' own numbers to the image's pixels.
@@ -63,7 +72,8 @@ struct BoxLayer {
 /// Heavy; throws Cancelled.
 std::shared_ptr<const BoxLayer> makeBoxLayer(BoxSet set, const QTransform& toImage,
                                              std::optional<QSizeF> image, const std::stop_token& stop = {},
-                                             const BoxFilter& filter = {});
+                                             const BoxFilter& filter = {},
+                                             std::vector<Presence> presence = {});
 
 /// `toView` takes image pixels to the painter's coordinates, of which only `visible` shows.
 void paintBoxes(QPainter& painter, const BoxLayer& layer, BoxStyle style, const QTransform& toView,

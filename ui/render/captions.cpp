@@ -3,6 +3,7 @@
 #include <QPainter>
 #include <cmath>
 
+#include "engine/analysis/compare/compare.h"
 #include "ui/render/colour_bar.h"
 #include "ui/render/theme.h"
 #include "ui/text.h"
@@ -43,6 +44,41 @@ void addFates(TextLine& line, const BoxSet& set) {
         line.addKey(qt(grouped(counts[code])) + ' ' + qt(fateName(fate)),
                     QPen(theme::inkOf(fate), 1, fate == BoxFate::Kept ? Qt::SolidLine : Qt::DotLine),
                     Qt::NoBrush);
+    }
+}
+
+/// A row and a column for each framework, with = where they agree.
+void paintAgreement(QPainter& painter, const FrameworkTable& table, const QRectF& room) {
+    const auto count = static_cast<double>(table.rows.size());
+    const double names = 140;
+    const double side = std::min({30.0, room.height() / (count + 1), (room.width() - names) / count});
+    const auto cellAt = [&](double row, double column) {
+        return QRectF(room.left() + names + column * side, room.top() + (row + 1) * side, side, side);
+    };
+    double row = 0;
+    for (const FrameworkTable::Row& entry : table.rows) {
+        const QString letter(QChar('A' + static_cast<int>(row)));
+        TextLine(painter, {room.left(), cellAt(row, 0).top(), names - 4, side})
+            .add(letter, theme::mono(), theme::now().muted, 10)
+            .add(qt(entry.title), theme::sans(), theme::now().text);
+        painter.setFont(theme::mono());
+        painter.setPen(theme::now().muted);
+        painter.drawText(cellAt(-1, row), Qt::AlignCenter, letter);
+        double column = 0;
+        for (const FrameworkTable::Row& other : table.rows) {
+            const QColor ink = other.group == entry.group ? theme::now().good : theme::now().warning;
+            const QRectF cell = cellAt(row, column++).adjusted(1, 1, -1, -1);
+            painter.fillRect(cell, theme::faded(ink, 0.18));
+            painter.setPen(ink);
+            painter.drawText(cell, Qt::AlignCenter, other.group == entry.group ? "=" : "≠");
+        }
+        if (!entry.firstStep.empty()) {
+            const QRectF rest(cellAt(row, count).topLeft() + QPointF(12, 0),
+                              QPointF(room.right(), cellAt(row, 0).bottom()));
+            TextLine(painter, rest)
+                .add("parts from A at " + qt(entry.firstStep), theme::sans(12), theme::now().muted);
+        }
+        ++row;
     }
 }
 
@@ -89,6 +125,15 @@ void paintFooter(QPainter& painter, const Pane& pane, const QRectF& room) {
     if (!pane.legend.empty()) return;
     if (pane.boxes) {
         if (pane.boxStyle == BoxStyle::Fates) addFates(first, pane.boxes->set);
+        for (const Presence presence : {Presence::Both, Presence::OnlyHere, Presence::OnlyThere}) {
+            const auto countIn = [&](const Pane& side) {
+                return std::ranges::count(side.boxes->presence, presence);
+            };
+            const Index count = std::max(countIn(pane), pane.wipe ? countIn(*pane.wipe->other) : 0);
+            QPen pen = presencePen(presence);
+            pen.setWidth(std::min(pen.width(), 2));
+            if (count > 0) first.addKey(qt(grouped(count)) + ' ' + presenceName(presence), pen, Qt::NoBrush);
+        }
         if (pane.asInFile)
             second.addKey("as the file holds them; NMS reads the same numbers another way", theme::candidate,
                           Qt::NoBrush);
@@ -110,6 +155,7 @@ void paintFooter(QPainter& painter, const Pane& pane, const QRectF& room) {
 }
 
 void paintMessage(QPainter& painter, const Pane& pane, const QRectF& room) {
+    if (pane.agreement) return paintAgreement(painter, *pane.agreement, room);
     painter.fillRect(room, theme::now().panel);
     painter.setFont(theme::sans());
     painter.setPen(pane.failed ? theme::now().error : theme::now().muted);

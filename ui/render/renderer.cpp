@@ -3,6 +3,7 @@
 #include <QPainter>
 #include <cmath>
 
+#include "engine/analysis/compare/compare.h"
 #include "ui/render/captions.h"
 #include "ui/render/theme.h"
 #include "ui/render/tiles.h"
@@ -20,6 +21,10 @@ constexpr double largestFittedPixel = 120;
 double columnWidth(const Scene& scene, double width) {
     const auto count = static_cast<double>(std::max<std::size_t>(scene.panes.size(), 1));
     return std::max((width - margin * (count + 1)) / count, 1.0);
+}
+
+double messageHeight(const Pane& pane) {
+    return pane.agreement ? 30.0 * static_cast<double>(pane.agreement->rows.size() + 1) : 180;
 }
 
 double fittingScale(const Pane& pane, QSizeF room) {
@@ -73,6 +78,16 @@ void paintPickedPixel(QPainter& painter, QPoint pixel, const QTransform& toView)
     painter.drawRect(ring);
 }
 
+void paintHighlights(QPainter& painter, const std::vector<QRectF>& places, const QTransform& toView,
+                     const QRectF& frame) {
+    painter.setBrush(Qt::NoBrush);
+    painter.setPen(QPen(theme::highlight, places.size() > 100 ? 1 : 2));
+    for (const QRectF& place : places) {
+        const QRectF area = toView.mapRect(place).adjusted(-3, -3, 3, 3) & frame.adjusted(-4, -4, 4, 4);
+        if (!area.isEmpty()) painter.drawRect(area);
+    }
+}
+
 void paintSeed(QPainter& painter, const std::vector<QRect>& blocks, const QTransform& toView,
                const QRectF& frame) {
     QRegion region;
@@ -95,7 +110,7 @@ std::vector<PaneGeometry> layOut(const Scene& scene, const Camera& camera, const
             area.left() + margin + static_cast<double>(places.size()) * (room.width() + margin);
         const QRectF column({left, area.top() + headerHeight}, room);
         PaneGeometry& place = places.emplace_back();
-        place.frame = centred(room.boundedTo({room.width(), 180}), column.center());
+        place.frame = centred(room.boundedTo({room.width(), messageHeight(pane)}), column.center());
         if (pane.isDrawn()) {
             const Camera view = pane.sharesCamera ? camera : Camera{};
             const QSizeF drawn = pane.extent().size() * fittingScale(pane, room) * view.zoom;
@@ -125,6 +140,7 @@ int naturalHeight(const Scene& scene, int width) {
     const double side = columnWidth(scene, width);
     double tallest = 180;
     for (const Pane& pane : scene.panes) {
+        tallest = std::max(tallest, messageHeight(pane));
         if (pane.isDrawn())
             tallest = std::max(tallest, pane.extent().height() * fittingScale(pane, {side, side}));
     }
@@ -148,6 +164,14 @@ void paintContents(QPainter& painter, const Pane& pane, const QRectF& window, co
         if (pane.legend.empty()) paintValues(painter, *pane.picture, toView, frame);
         if (pane.seed) paintSeed(painter, *pane.seed, toView, frame);
         if (pick.pixel) paintPickedPixel(painter, *pick.pixel, toView);
+    }
+    paintHighlights(painter, pane.highlights, toView, frame);
+    if (pane.wipe) {
+        const double x = std::round(frame.left() + frame.width() * pane.wipe->at);
+        painter.setClipRect(QRectF(QPointF(x, frame.top()), frame.bottomRight()), Qt::IntersectClip);
+        paintContents(painter, *pane.wipe->other, window, frame, pick);
+        painter.fillRect(QRectF(x, frame.top(), 3, frame.height()), Qt::black);
+        painter.fillRect(QRectF(x, frame.top(), 2, frame.height()), Qt::white);
     }
     painter.restore();
 }

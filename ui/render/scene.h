@@ -5,7 +5,10 @@
 
 namespace loupe {
 
-enum class ViewKind { BeforeAfter, Output, Why, Gradient };
+struct Comparison;
+struct FrameworkTable;
+
+enum class ViewKind { BeforeAfter, Output, Why, Gradient, Difference };
 
 /// One picture with its heading. All of it is finished and immutable, so any thread may paint it.
 struct Pane {
@@ -33,6 +36,21 @@ struct Pane {
     std::shared_ptr<const TapField> taps;
     /// A filter is not a picture of the same place as its neighbour, so it keeps its own zoom.
     bool sharesCamera = true;
+    /// What its colour range goes by, if it does not share that of `source`.
+    std::optional<Reference> ownRange;
+    /// Ringed, so that they can be found at any zoom.
+    std::vector<QRectF> highlights;
+
+    /// Another pane of the same extent, which covers this one to the right of a fraction of its frame.
+    struct Wipe {
+        std::shared_ptr<const Pane> other;
+        double at = 0.5;
+    };
+    std::optional<Wipe> wipe;
+    /// Shown in place of a message.
+    std::shared_ptr<const FrameworkTable> agreement;
+
+    const Reference& rangeKey() const { return ownRange ? *ownRange : source; }
 
     bool hasColourBar() const {
         return picture && !boxes && !marks && !seed && legend.empty() && !picture->hasPalette;
@@ -49,6 +67,9 @@ struct Scene {
     std::vector<Pane> panes;
     /// The pane that the table lists and a picked pixel belongs to.
     std::size_t subjectPane = 0;
+    /// For the Difference view, and what it found in a few sentences.
+    std::shared_ptr<const Comparison> comparison;
+    QString caption;
 
     const Pane* subject() const { return subjectPane < panes.size() ? &panes[subjectPane] : nullptr; }
 };

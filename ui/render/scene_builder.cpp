@@ -3,6 +3,7 @@
 #include "engine/graph/edits.h"
 #include "engine/ops/op.h"
 #include "engine/ops/seed_region.h"
+#include "ui/render/difference.h"
 #include "ui/render/theme.h"
 #include "ui/text.h"
 
@@ -14,6 +15,19 @@ constexpr std::size_t picturesKept = 6;
 bool looksNormalised(const BoxSet& set) {
     return std::ranges::all_of(set.boxes,
                                [](const BoxRecord& box) { return std::ranges::max(box.corners) <= 1.5; });
+}
+
+void highlight(Pane& pane, const ViewRequest& view) {
+    for (const Index element : view.highlighted) {
+        if (pane.boxes && !pane.boxes->rects.empty()) {
+            const Index count = std::ssize(pane.boxes->rects);
+            if (element / count == std::min(view.slice.batch, pane.boxes->set.groups - 1))
+                pane.highlights.push_back(pane.boxes->rects[element % count]);
+        } else if (const auto pixel =
+                       pane.picture && !pane.boxes ? pane.picture->plane.pixelOf(element) : std::nullopt) {
+            pane.highlights.emplace_back(*pixel, QSizeF(1, 1));
+        }
+    }
 }
 
 Pane notice(const QString& title, const QString& message) {
@@ -255,15 +269,26 @@ private:
     const std::stop_token& stop_;
 };
 
-Scene SceneBuilder::build(const Snapshot& snapshot, const ViewRequest& view, const std::stop_token& stop) {
-    return Job(*this, snapshot, view, stop).build();
+Scene SceneBuilder::build(const Snapshot& snapshot, const ViewRequest& view, const std::stop_token& stop,
+                          const std::function<void(double)>& progress) {
+    Scene scene = Job(*this, snapshot, view, stop).build();
+    if (scene.panes.empty()) return scene;
+    if (view.kind != ViewKind::Difference) {
+        highlight(scene.panes[scene.subjectPane], view);
+        return scene;
+    }
+    if (!differences_) differences_ = std::make_shared<DifferenceBuilder>();
+    const Pane own = *scene.subject();
+    scene.subjectPane = 0;
+    differences_->build(scene, own, snapshot, view, {stop, progress});
+    return scene;
 }
 
 Scene stage(Executor& executor, const RunSettings& settings, const Experiment& experiment,
             const ViewRequest& view, const std::stop_token& stop) {
     RunRequest request = requestFor(experiment, view);
     request.settings = settings;
-    return SceneBuilder().build({experiment, executor.run(request, stop)}, view, stop);
+    return SceneBuilder().build({experiment, executor.run(request, stop), {}, settings}, view, stop);
 }
 
 } // namespace loupe

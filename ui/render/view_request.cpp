@@ -98,15 +98,20 @@ const Input* backdropFor(const Snapshot& snapshot, std::string_view boxInput) {
 }
 
 ViewRequest ViewRequest::turnedTo(const std::string& name) const {
-    return {.subject = {name}, .kind = kind, .slice = slice, .colourMap = colourMap, .seeding = seeding};
+    return {.subject = {name},
+            .kind = kind,
+            .slice = slice,
+            .colourMap = colourMap,
+            .seeding = seeding,
+            .difference = difference};
 }
 
 QStringList viewTitles() {
-    return {"Before | After", "Output", "Why", "Gradient"};
+    return {"Before | After", "Output", "Why", "Gradient", "Difference"};
 }
 
 const Words& viewNames() {
-    static const Words inTheOrderOfViewKind{"before-after", "output", "why", "gradient"};
+    static const Words inTheOrderOfViewKind{"before-after", "output", "why", "gradient", "difference"};
     return inTheOrderOfViewKind;
 }
 

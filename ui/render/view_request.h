@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/analysis/compare/difference.h"
 #include "engine/runtime/executor.h"
 #include "ui/render/scene.h"
 
@@ -12,6 +13,19 @@ struct Snapshot {
     RunResult result;
     /// The state of its files just before the run.
     std::string stamp;
+    /// What it was run with, for whatever runs it again.
+    RunSettings settings;
+    std::shared_ptr<FileCache> files;
+};
+
+enum class DifferenceMode { Map, SideBySide, Wipe };
+
+struct DifferenceRequest {
+    /// See `rivalIn`. Empty until the user has chosen.
+    std::string rival;
+    Tolerance tolerance;
+    DifferenceMode mode = DifferenceMode::Map;
+    double wipe = 0.5;
 };
 
 struct ViewRequest {
@@ -30,6 +44,9 @@ struct ViewRequest {
     Reference focus;
     /// The Gradient view shows the result too, for the user to paint a seed on.
     bool seeding = false;
+    DifferenceRequest difference;
+    /// Elements of the subject to ring, as flat indices.
+    std::vector<Index> highlighted;
 
     /// The same way of looking, at another input or step.
     ViewRequest turnedTo(const std::string& name) const;

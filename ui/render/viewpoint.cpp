@@ -10,6 +10,7 @@ namespace loupe {
 namespace {
 
 const Words colourMapNames{"grey", "viridis", "diverging"};
+const Words modeNames{"map", "side-by-side", "wipe"};
 const Words fateNames{"kept", "suppressed", "low score", "not reached"};
 
 std::string textIn(const QJsonValue& value) {
@@ -46,7 +47,13 @@ Viewpoint Viewpoint::fromJson(std::string_view json) {
     Viewpoint point;
     ViewRequest& view = point.view;
     view.subject = Reference::parse(textIn(object["step"]));
-    view.kind = named<ViewKind>(viewNames(), object["kind"]).value_or(ViewKind::Output);
+    view.kind = named<ViewKind>(viewNames(), object["kind"]).value_or(ViewKind::BeforeAfter);
+    view.difference = {textIn(object["with"]),
+                       {std::max(0.0, object["atol"].toDouble()), std::max(0.0, object["rtol"].toDouble())},
+                       named<DifferenceMode>(modeNames, object["mode"]).value_or(DifferenceMode::Map),
+                       std::clamp(object["wipe"].toDouble(0.5), 0.0, 1.0)};
+    if (object["box_tolerance"].toDouble(-1) >= 0)
+        view.difference.tolerance.box = object["box_tolerance"].toDouble();
     view.slice = {wholeIn(object["batch"]).value_or(0), wholeIn(object["channel"]).value_or(-1)};
     if (object["channels_first"].isBool()) view.slice.channelsFirst = object["channels_first"].toBool();
     view.boxes = {wholeIn(object["round"]), named<BoxFate>(fateNames, object["fate"]),
@@ -89,6 +96,15 @@ std::string Viewpoint::json() const {
     put("before", valueOf(view.before));
     put("focus", valueOf(view.focus.text()));
     put("colour_map", nameIn(colourMapNames, view.colourMap));
+    if (view.kind == ViewKind::Difference) {
+        const DifferenceRequest& difference = view.difference;
+        put("with", valueOf(difference.rival));
+        put("mode", nameIn(modeNames, std::optional(difference.mode)));
+        if (difference.mode == DifferenceMode::Wipe) put("wipe", difference.wipe);
+        if (difference.tolerance.atol > 0) put("atol", difference.tolerance.atol);
+        if (difference.tolerance.rtol > 0) put("rtol", difference.tolerance.rtol);
+        if (difference.tolerance.box) put("box_tolerance", *difference.tolerance.box);
+    }
     QJsonObject ranges;
     for (const auto& [tensor, range] : view.ranges)
         ranges[qt(tensor.text())] = QJsonArray{range.first, range.second};

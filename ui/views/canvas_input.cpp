@@ -49,7 +49,7 @@ void Canvas::dragHandle(QPointF position) {
     const double value = ColourBar(*pane.picture, places()[handle_->pane].footer).valueAt(position.x());
     const double lowest = handle_->isHigh ? pane.picture->scale.lowest : value;
     const double highest = handle_->isHigh ? value : pane.picture->scale.highest;
-    if (lowest < highest) emit rangeDragged(pane.source, lowest, highest);
+    if (lowest < highest) emit rangeDragged(pane.rangeKey(), lowest, highest);
 }
 
 void Canvas::setFlipped(bool flipped) {

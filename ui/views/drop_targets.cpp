@@ -2,6 +2,7 @@
 
 #include <QPainter>
 
+#include "ui/document/wishes.h"
 #include "ui/render/theme.h"
 #include "ui/text.h"
 
@@ -57,7 +58,8 @@ void DropTargets::paintEvent(QPaintEvent*) {
         painter.drawText(area, Qt::AlignCenter | Qt::TextWordWrap, label);
     };
     paintTarget({}, "New input");
-    for (const std::string& input : replaceable_) paintTarget(input, "Replace input\n" + qt(input));
+    for (const std::string& input : replaceable_)
+        paintTarget(input, input == asOwnResult ? "My result for this step" : "Replace input\n" + qt(input));
 }
 
 } // namespace loupe

@@ -17,8 +17,8 @@
 namespace loupe {
 namespace {
 
-constexpr QSize sampleSize{200, 112};
-constexpr int samplesInARow = 4;
+constexpr QSize sampleSize{184, 108};
+constexpr int samplesInARow = 5;
 
 struct Sample {
     QString path;

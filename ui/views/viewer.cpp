@@ -10,6 +10,7 @@
 #include "ui/text.h"
 #include "ui/views/box_tool.h"
 #include "ui/views/canvas.h"
+#include "ui/views/difference_bar.h"
 #include "ui/views/round_bar.h"
 #include "ui/views/seed_tool.h"
 #include "ui/widgets.h"
@@ -68,6 +69,7 @@ Viewer::Viewer(Document& document, Presenter& presenter)
     options->addStrut(28);
     options->addWidget(new BoxTool(document, presenter, *canvas_), 100);
     options->addWidget(new SeedTool(document, presenter, *canvas_), 100);
+    options->addWidget(new DifferenceBar(document, presenter), 100);
     options->addStretch(1);
     for (QWidget* each : std::initializer_list<QWidget*>{before_, output_, batch_, layout_, channel_})
         options->addWidget(each);
@@ -160,7 +162,8 @@ void Viewer::showView() {
         }
     }
     output_->setCurrentIndex(output_->findData(qt(view.subject.output)));
-    output_->setVisible(output_->count() > 1 && view.kind <= ViewKind::Output);
+    output_->setVisible(output_->count() > 1 &&
+                        (view.kind <= ViewKind::Output || view.kind == ViewKind::Difference));
 }
 
 void Viewer::showScene() {
@@ -217,7 +220,7 @@ void Viewer::normaliseRanges() {
     for (const Pane& pane : presenter_.scene()->panes) {
         if (!pane.hasColourBar()) continue;
         const Statistics& values = pane.picture->statistics;
-        if (values.lowest < values.highest) view.ranges[pane.source] = {values.lowest, values.highest};
+        if (values.lowest < values.highest) view.ranges[pane.rangeKey()] = {values.lowest, values.highest};
     }
     document_.setView(view);
 }

@@ -1,0 +1,78 @@
+#include <QFileDialog>
+#include <QPushButton>
+
+#include "engine/ops/op.h"
+#include "ui/menus/menu_builder.h"
+#include "ui/render/difference.h"
+#include "ui/text.h"
+#include "ui/widgets.h"
+
+namespace loupe {
+namespace {
+
+/// A start for the user to change: the step's first number.
+QString exampleSetting(const Document& document) {
+    const Step* step = document.selectedStep();
+    if (!step) return {};
+    for (const Attribute& attribute : findOp(step->op)->attributes) {
+        const auto value =
+            step->attrs.contains(attribute.name) ? step->attrs.at(attribute.name) : attribute.byDefault;
+        if (value) return qt(step->name + '.' + attribute.name + '=' + settingText(*value));
+    }
+    return {};
+}
+
+void askForSetting(MainWindow& window) {
+    Document& document = window.document();
+    askForLine(&window, "Compare with another setting", "STEP.ATTRIBUTE=VALUE, with commas between several",
+               exampleSetting(document), [&document](const QString& text) -> Refusal {
+                   try {
+                       if (!text.contains('=')) fail("a setting has the form STEP.ATTRIBUTE=VALUE");
+                       withSettings(document.experiment(), Rival::parse(text.toStdString()).settings);
+                   } catch (const Error& error) {
+                       return qt(error.what());
+                   }
+                   document.compareWith(text.toStdString());
+                   return {};
+               });
+}
+
+void askForResult(MainWindow& window) {
+    auto* dialog =
+        new QFileDialog(&window, "What your own code gave for " + qt(window.document().selected()));
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setFileMode(QFileDialog::ExistingFile);
+    QObject::connect(dialog, &QFileDialog::fileSelected, &window, [&window](const QString& path) {
+        window.importer().open(QStringList{path}, std::string(asOwnResult));
+    });
+    dialog->open();
+}
+
+} // namespace
+
+void addCompareMenu(MenuBuilder& builder, QMenu& menu) {
+    MainWindow* window = &builder.window;
+    builder.needsContents(menu.menuAction())->setObjectName("compare");
+    const auto addRival = [&](QMenu& into, std::string_view rival, const QString& title) {
+        builder.add(into, "compare." + qt(rival), title, {},
+                    [window, rival = std::string(rival)] { window->document().compareWith(rival); });
+    };
+    builder.add(menu, "compare.result", "&My result, to diagnose it…", {}, [=] { askForResult(*window); });
+    menu.addSeparator();
+    addRival(menu, allFrameworksRival, "&All frameworks");
+    for (const std::string& framework : allFrameworks())
+        addRival(menu, framework, qt(frameworkTitle(framework)));
+    addRival(menu, "default", "The default rules");
+    menu.addSeparator();
+    QMenu& backends = *menu.addMenu("Another &backend");
+    for (const auto& [name, title] :
+         {std::pair{"cpu", "CPU"}, {"opencl", "OpenCL"}, {"reference", "Reference"}})
+        addRival(backends, name, title);
+    QMenu& precisions = *menu.addMenu("Floats held in a lower &precision");
+    for (const std::string& precision : rivalPrecisions)
+        addRival(precisions, precision, precision == "int8" ? "Quantised int8" : qt(precision));
+    builder.add(menu, "compare.setting", "Another &setting…", {}, [=] { askForSetting(*window); });
+    window->findChild<QPushButton*>("rival")->setMenu(&menu);
+}
+
+} // namespace loupe

@@ -1,0 +1,217 @@
+#include "ui/panels/difference_panel.h"
+
+#include <QBoxLayout>
+#include <QFileDialog>
+#include <QProgressBar>
+#include <QPushButton>
+
+#include "ui/panels/why_pictures.h"
+#include "ui/render/difference.h"
+#include "ui/render/theme.h"
+#include "ui/text.h"
+#include "ui/widgets.h"
+
+namespace loupe {
+namespace {
+
+constexpr std::size_t mostMatchesListed = 8;
+const QString firstLink = "first";
+
+} // namespace
+
+DifferencePanel::DifferencePanel(Document& document, Presenter& presenter, Explainer& explainer,
+                                 Investigator& investigator)
+    : document_(document),
+      presenter_(presenter),
+      explainer_(explainer),
+      investigator_(investigator),
+      headline_(makeParagraph()),
+      summary_(makeParagraph()),
+      first_(makeRichParagraph("firstDifference")),
+      notes_(makeParagraph({}, "muted")),
+      working_(new QWidget),
+      activity_(makeLabel({}, "muted")),
+      progress_(new QProgressBar),
+      outcome_(makeParagraph({}, "strong")),
+      again_(makeButton("Diagnose", "diagnose")),
+      shrink_(makeButton("Shrink to what matters…", "shrink")),
+      matches_(new QVBoxLayout) {
+    headline_->setObjectName("headline");
+    headline_->setFont(theme::sans(15));
+    summary_->setObjectName("summary");
+    outcome_->setObjectName("diagnosis");
+    progress_->setTextVisible(false);
+    shrink_->setToolTip("Save the few boxes or values that still show this difference, as an experiment");
+    QPushButton* cancel = makeButton("Cancel", "cancelSearch");
+    auto* row = new QHBoxLayout(working_);
+    row->setContentsMargins(0, 0, 0, 0);
+    row->addWidget(activity_);
+    row->addWidget(progress_, 1);
+    row->addWidget(cancel);
+
+    auto* column = new QVBoxLayout(this);
+    column->setContentsMargins(0, 0, 0, 0);
+    column->setSpacing(8);
+    for (QWidget* part : std::initializer_list<QWidget*>{makeHeading("Difference"), headline_, summary_,
+                                                         working_, again_, outcome_})
+        column->addWidget(part);
+    column->addLayout(matches_);
+    column->addWidget(first_);
+    here_ = addAccount(*column, "here");
+    there_ = addAccount(*column, "there");
+    column->addWidget(shrink_);
+    // The two accounts stand together, and their diagrams follow in the same order.
+    for (const Account& account : {here_, there_}) column->addWidget(account.diagram);
+    column->addWidget(notes_);
+    column->addStretch();
+
+    connect(first_, &QLabel::linkActivated, this, [this](const QString& link) {
+        const auto comparison = presenter_.scene()->comparison;
+        if (link != firstLink) return document_.compareWith(link.toStdString());
+        if (comparison && comparison->first) explainer_.follow(comparison->first->element);
+    });
+    connect(cancel, &QPushButton::clicked, &investigator, &Investigator::cancel);
+    connect(again_, &QPushButton::clicked, &investigator, &Investigator::diagnoseAgain);
+    connect(shrink_, &QPushButton::clicked, this, &DifferencePanel::askWhereToShrink);
+    connect(&explainer, &Explainer::changed, this, &DifferencePanel::showComparison);
+    connect(&investigator, &Investigator::changed, this, &DifferencePanel::showSearch);
+    showComparison();
+}
+
+DifferencePanel::Account DifferencePanel::addAccount(QBoxLayout& column, const QString& name) {
+    const Account account{makeParagraph({}, "strong"), makeParagraph(), new Diagram};
+    account.words->setObjectName(name);
+    for (QWidget* part : std::initializer_list<QWidget*>{account.heading, account.words})
+        column.addWidget(part);
+    return account;
+}
+
+void DifferencePanel::tell(const Account& account, const QString& heading,
+                           std::shared_ptr<const Explanation> explanation) {
+    QStringList sentences;
+    if (explanation) {
+        // For a box, the verdict and its reason; what follows is about its neighbours.
+        const bool ofBox = std::holds_alternative<SuppressionFacts>(explanation->facts);
+        for (const std::string& sentence : explanation->sentences) sentences << qt(sentence);
+        if (ofBox) sentences = sentences.mid(0, 2);
+        setMessage(
+            account.heading,
+            heading + qt(ofBox ? fmt::format(", box {}", explanation->element.at.back())
+                               : fmt::format(", {} is {}", explanation->element.text(), explanation->value)));
+    } else {
+        account.heading->hide();
+    }
+    setMessage(account.words, sentences.join(' '));
+    account.diagram->show(std::move(explanation));
+}
+
+void DifferencePanel::showComparison() {
+    const Scene& scene = *presenter_.scene();
+    for (QLabel* label : {summary_, first_, notes_}) label->hide();
+    for (const Account& account : {here_, there_}) tell(account, {}, nullptr);
+    showSearch();
+    const Pane* pane = scene.subject();
+    if (pane && pane->agreement) return showFrameworks(*pane->agreement);
+    if (!scene.comparison)
+        return headline_->setText(pane && pane->failed ? "They cannot be compared."
+                                                       : "Nothing is compared yet.");
+
+    const Comparison& comparison = *scene.comparison;
+    headline_->setText(qt(comparison.headline()));
+    setMessage(summary_, qt(comparison.steps[comparison.chosen].summary));
+    setMessage(notes_, qt(fmt::format("{}", fmt::join(comparison.notes, " "))));
+    const QString there = "There (" + qt(comparison.with) + ')';
+    if (comparison.first) {
+        const Element& element = comparison.first->element;
+        const bool canGo = !element.at.empty() && explainer_.canFollow(element);
+        setMessage(first_, "First: " + qt(comparison.first->sentence).toHtmlEscaped() +
+                               (canGo ? ' ' + linkTo(firstLink, "Show it") : ""));
+    }
+    if (explainer_.explanation()) {
+        tell(here_, "Here", explainer_.explanation());
+        tell(there_, there, explainer_.rivalExplanation());
+    } else if (const auto& first = comparison.first) {
+        if (first->here) tell(here_, "Here", {scene.comparison, &*first->here});
+        if (first->there) tell(there_, there, {scene.comparison, &*first->there});
+    }
+}
+
+void DifferencePanel::showFrameworks(const FrameworkTable& table) {
+    headline_->setText(presenter_.scene()->caption);
+    QStringList lines;
+    QStringList notes;
+    for (const FrameworkTable::Row& row : table.rows) {
+        if (row.group > 0)
+            lines << linkTo(qt(row.framework), qt(row.title)) + ": " + qt(row.summary).toHtmlEscaped();
+        for (const std::string& note : row.notes) notes << qt(note);
+    }
+    notes.removeDuplicates();
+    setMessage(first_, lines.isEmpty() ? QString() : "<p>" + lines.join("</p><p>") + "</p>");
+    setMessage(notes_, notes.join(' '));
+}
+
+void DifferencePanel::showSearch() {
+    const bool busy = !investigator_.activity().isEmpty();
+    working_->setVisible(busy);
+    activity_->setText(investigator_.activity() + "…");
+    progress_->setValue(qRound(investigator_.progress() * 100));
+    shrink_->setVisible(!busy && investigator_.canShrink());
+    again_->setVisible(investigator_.wasCancelled() && !investigator_.canShrink());
+    const auto& diagnosis = investigator_.diagnosis();
+    setMessage(outcome_, diagnosis ? qt(diagnosis->headline()) : investigator_.problem());
+    if (std::exchange(listed_, diagnosis) == diagnosis) return;
+    while (const std::unique_ptr<QLayoutItem> item{matches_->takeAt(0)}) {
+        item->widget()->hide();
+        item->widget()->deleteLater();
+    }
+    if (diagnosis) listMatches(*diagnosis);
+}
+
+void DifferencePanel::listMatches(const Diagnosis& diagnosis) {
+    std::vector<DiagnosisMatch> matches = diagnosis.matches;
+    if (diagnosis.nearest) matches.push_back(*diagnosis.nearest);
+    Words notes = diagnosis.notes;
+    if (matches.size() > mostMatchesListed) {
+        notes.push_back(
+            fmt::format("tensorloupe diagnose lists the other {}.", matches.size() - mostMatchesListed));
+        matches.resize(mostMatchesListed);
+    }
+    for (const DiagnosisMatch& match : matches) {
+        QStringList changes;
+        for (const SettingChange& change : match.settings) changes << qt(change.text());
+        QLabel* settings = makeParagraph(changes.join('\n'));
+        settings->setFont(theme::mono(11));
+        QLabel* because = makeParagraph(qt(match.because));
+        because->setObjectName("because");
+        QPushButton* apply =
+            makeButton("Apply", "applyMatch", matches_->isEmpty() && !diagnosis.nearest ? "primary" : "");
+        apply->setAccessibleName("Apply " + changes.join(", "));
+        apply->setEnabled(!match.settings.empty());
+        connect(apply, &QPushButton::clicked, this,
+                [this, match] { document_.applySettings("Apply a diagnosis", match.settings); });
+        auto* card = new QFrame;
+        card->setProperty("role", "card");
+        auto* grid = new QGridLayout(card);
+        grid->addWidget(because, 0, 0, 1, 2);
+        grid->addWidget(settings, 1, 0);
+        grid->addWidget(apply, 1, 1);
+        grid->setColumnStretch(0, 1);
+        matches_->addWidget(card);
+    }
+    if (!notes.empty())
+        matches_->addWidget(makeParagraph(qt(fmt::format("{}", fmt::join(notes, " "))), "muted"));
+}
+
+void DifferencePanel::askWhereToShrink() {
+    auto* dialog = new QFileDialog(this, "Save the shrunk experiment",
+                                   qt(document_.path().parent_path().string()), "*.loupe.json");
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setAcceptMode(QFileDialog::AcceptSave);
+    dialog->setDefaultSuffix("loupe.json");
+    dialog->selectFile("small.loupe.json");
+    connect(dialog, &QFileDialog::fileSelected, this,
+            [this](const QString& path) { investigator_.shrinkInto(path.toStdString()); });
+    dialog->open();
+}
+
+} // namespace loupe

@@ -1,0 +1,91 @@
+#include "ui/panels/findings_page.h"
+
+#include <QBoxLayout>
+#include <QPushButton>
+
+#include "ui/text.h"
+#include "ui/widgets.h"
+
+namespace loupe {
+namespace {
+
+constexpr std::size_t mostListed = 50;
+
+} // namespace
+
+FindingsPage::FindingsPage(Document& document, Explainer& explainer)
+    : document_(document), explainer_(explainer) {
+    setObjectName("findings");
+    (new QVBoxLayout(this))->setContentsMargins(0, 0, 0, 0);
+    connect(&document.runner(), &Runner::findingsChanged, this, &FindingsPage::refresh);
+}
+
+void FindingsPage::refresh() {
+    while (const std::unique_ptr<QLayoutItem> item{layout()->takeAt(0)}) {
+        if (!item->widget()) continue;
+        item->widget()->hide();
+        item->widget()->deleteLater();
+    }
+    const std::vector<DetailedFinding>& findings = document_.runner().findings();
+    for (std::size_t i = 0; i < std::min(findings.size(), mostListed); ++i) addRow(findings[i]);
+    if (findings.empty()) layout()->addWidget(makeLabel("Nothing looks wrong.", "muted"));
+    if (findings.size() > mostListed)
+        layout()->addWidget(makeLabel(
+            qt(fmt::format("tensorloupe run lists the other {}.", findings.size() - mostListed)), "muted"));
+    static_cast<QBoxLayout*>(layout())->addStretch();
+}
+
+void FindingsPage::addRow(const DetailedFinding& finding) {
+    QLabel* words = makeRichParagraph("finding");
+    words->setText("<b>" + qt(finding.step).toHtmlEscaped() + "</b>&nbsp; " +
+                   qt(finding.message).toHtmlEscaped());
+    words->setAccessibleDescription(qt(finding.code));
+    words->setToolTip(plainTip(qt(finding.code)));
+    auto* line = new QWidget;
+    auto* row = new QHBoxLayout(line);
+    row->setContentsMargins(0, 0, 0, 4);
+    row->addWidget(makeLabel("▲", "warning"), 0, Qt::AlignTop);
+    row->addWidget(words, 1);
+    const Index marked = std::ssize(finding.elements);
+    QPushButton* show = makeButton(
+        marked < 2 ? "Show" : (marked < finding.count ? "Show the first " : "Show ") + qt(grouped(marked)),
+        "show." + qt(finding.code));
+    if (marked > 1) show->setToolTip("Marks them and picks one. Each further click picks the next.");
+    connect(show, &QPushButton::clicked, this, [this, finding] { showElements(finding); });
+    row->addWidget(show, 0, Qt::AlignTop);
+    if (finding.fix) {
+        QPushButton* fix = makeButton(qt(finding.fix->label).replace('&', "&&"), "fix." + qt(finding.code));
+        fix->setToolTip(plainTip(qt(changesAsFlags(finding.fix->settings))));
+        connect(fix, &QPushButton::clicked, this, [this, change = *finding.fix] {
+            document_.applySettings(qt(change.label), change.settings);
+        });
+        row->addWidget(fix, 0, Qt::AlignTop);
+    }
+    layout()->addWidget(line);
+}
+
+void FindingsPage::showElements(const DetailedFinding& finding) {
+    const Experiment& experiment = document_.experiment();
+    const Step* step = experiment.findStep(finding.tensor.name);
+    // Boxes are indexed as their scores are.
+    const bool ofBoxes =
+        step && step->op == "nms" && finding.tensor.output.empty() && step->inputs.contains("scores");
+    const Tensor* tensor =
+        document_.runner().known().find(ofBoxes ? step->inputs.at("scores") : finding.tensor);
+    if (finding.elements.empty() || !tensor || !explainer_.canFollow({finding.tensor})) {
+        if (experiment.findStep(finding.step) || experiment.findInput(finding.step))
+            document_.select(finding.step);
+        return;
+    }
+    const bool again =
+        std::exchange(shown_, finding.step + '.' + finding.code) == finding.step + '.' + finding.code;
+    turn_ = again ? (turn_ + 1) % finding.elements.size() : 0;
+    if (finding.elements[turn_] >= tensor->size()) return;
+    ViewRequest view = document_.view().turnedTo(finding.tensor.name);
+    if (view.kind > ViewKind::Why) view.kind = ViewKind::BeforeAfter;
+    view.highlighted = finding.elements;
+    document_.setView(view);
+    explainer_.follow({finding.tensor, indexOf(tensor->shape(), finding.elements[turn_])});
+}
+
+} // namespace loupe

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <QWidget>
+
+#include "ui/document/explainer.h"
+
+namespace loupe {
+
+/// What is probably wrong, each with a link to its elements and a fix where there is one.
+class FindingsPage : public QWidget {
+public:
+    FindingsPage(Document& document, Explainer& explainer);
+
+private:
+    void refresh();
+    void addRow(const DetailedFinding& finding);
+    void showElements(const DetailedFinding& finding);
+
+    Document& document_;
+    Explainer& explainer_;
+    /// The finding last shown, and which of its elements is picked.
+    std::string shown_;
+    std::size_t turn_ = 0;
+};
+
+} // namespace loupe
