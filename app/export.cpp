@@ -18,8 +18,10 @@ struct Arguments {
     std::string subject;
     std::string file;
     std::string kind;
-    std::string view;
     std::string size;
+    FigureRequest figure;
+    /// How the experiment was named and changed.
+    Words origin;
 };
 
 std::pair<int, std::optional<int>> sizeIn(const std::string& text, int smallest, int largest) {
@@ -45,10 +47,30 @@ Reference subjectOf(const Experiment& experiment, const Arguments& arguments) {
 }
 
 void savePicture(const RunRequest& run, const Arguments& arguments) {
-    PictureRequest picture{subjectOf(run.experiment, arguments),
-                           arguments.view.empty() ? viewNames().front() : arguments.view};
-    if (!arguments.size.empty()) std::tie(picture.width, picture.height) = sizeIn(arguments.size, 200, 16384);
-    exportPicture(run.experiment, run.settings, picture, arguments.file);
+    FigureRequest figure = arguments.figure;
+    if (figure.name.empty()) {
+        figure.subject = subjectOf(run.experiment, arguments);
+        if (figure.view.empty()) figure.view = figure.rival.empty() ? viewNames().front() : "difference";
+    } else if (!arguments.subject.empty() || !(figure.view + figure.rival).empty() ||
+               !arguments.kind.empty()) {
+        fail("--figure has its own views, so it takes no REF, --view, --with or --as");
+    }
+    if (!arguments.size.empty()) {
+        const auto [width, height] = sizeIn(arguments.size, 200, 16384);
+        figure.width = width;
+        figure.height = height.value_or(0);
+    }
+    exportFigure(run.experiment, run.settings, figure, arguments.file);
+}
+
+Words saveReport(const RunRequest& run, const Arguments& arguments) {
+    const FigureRequest& figure = arguments.figure;
+    if (!(figure.millimetres + figure.points + figure.scale + figure.theme).empty())
+        fail("--width-mm, --font-pt, --scale and --theme are for a figure; name its step, or a --figure");
+    if (!arguments.subject.empty()) subjectOf(run.experiment, arguments);
+    Experiment experiment = run.experiment;
+    if (!figure.title.empty()) experiment.title = figure.title;
+    return exportReport(experiment, run.settings, arguments.origin, arguments.file);
 }
 
 void saveValues(const RunRequest& run, const Arguments& arguments) {
@@ -66,8 +88,14 @@ Words save(const RunRequest& run, const Arguments& arguments) {
     const auto holdsIt = [&](const std::string& kind) {
         return std::ranges::count(extensionsFor(kind), extension) > 0;
     };
-    if (arguments.kind.empty() && extension == ".png") {
+    const bool namesView =
+        !(arguments.subject + arguments.figure.view + arguments.figure.rival + arguments.size).empty();
+    const bool isFigure = extension == ".png" || extension == ".svg" || (extension == ".pdf" && namesView);
+    if (!arguments.figure.name.empty() || (arguments.kind.empty() && isFigure)) {
         savePicture(run, arguments);
+    } else if (arguments.kind.empty() &&
+               (extension == ".html" || extension == ".pdf" || extension == ".md")) {
+        return saveReport(run, arguments);
     } else if (!arguments.kind.empty() || std::ranges::any_of(dataKinds(), holdsIt)) {
         saveValues(run, arguments);
     } else if (extension == ".zip") {
@@ -76,14 +104,12 @@ Words save(const RunRequest& run, const Arguments& arguments) {
     } else if (extension == ".py" || extension == ".js") {
         const Reference subject = subjectOf(run.experiment, arguments);
         if (!subject.output.empty()) fail("a script repeats a whole step, so name {} alone", subject.name);
-        ScriptReport script = exportScript(run.experiment, run.settings, subject.name, arguments.file);
-        if (!script.dataFile.empty())
-            script.notes.push_back(
-                fmt::format("The script reads {}; keep the two together.", script.dataFile.string()));
-        return script.notes;
+        return exportScript(run.experiment, run.settings, subject.name, arguments.file).remarks();
     } else {
-        fail("{}: the name must end in .png, .npy, .csv, .json, .tif, .txt, .py, .js or .zip",
-             arguments.file);
+        fail(
+            "{}: the name must end in .png, .svg, .pdf, .html, .md, .npy, .csv, .json, .tif, .txt, .py, .js "
+            "or .zip",
+            arguments.file);
     }
     return {};
 }
@@ -94,16 +120,26 @@ ExitStatus exportVerb(Command& command) {
     const RunOptions options(command);
     Arguments arguments;
     command.positional("REF", arguments.subject, "The input, step or output. Default: the last step.", false);
-    command.option(
-        "-o,--output", "FILE", arguments.file,
-        "A picture (.png), data (.npy .csv .json .tif .txt), a script (.py .js) or a bundle (.zip).", true);
+    command.option("-o,--output", "FILE", arguments.file,
+                   "A figure (.png .svg, or .pdf with a REF), a report (.html .pdf .md), data (.npy .csv "
+                   ".json .tif .txt), a script (.py .js) or a bundle (.zip).",
+                   true);
     command.choice("--as", arguments.kind, dataKinds(),
                    "What a data file holds. tensor makes a .png of the values.");
-    command.choice("--view", arguments.view, viewNames(), "Which picture. Default: before-after.");
+    command.choice("--view", arguments.figure.view, viewNames(), "Which picture. Default: before-after.");
     command.option(
         "--size", "WIDTH[xHEIGHT]", arguments.size,
         "Of the picture; default 1600, and the height that it needs. For coco and yolo, of the image.");
+    FigureRequest& figure = arguments.figure;
+    command.option("--with", "WHAT", figure.rival, "For the difference view, as in compare.");
+    command.option("--figure", "NAME", figure.name, "A figure saved in the experiment, or a pinned view.");
+    command.option("--title", "TEXT", figure.title, "Of a figure or a report. Default: the experiment's.");
+    command.option("--width-mm", "MM", figure.millimetres, "A figure's width in print. Default 170.");
+    command.option("--font-pt", "POINTS", figure.points, "The size of its text at that width. Default 8.");
+    command.option("--scale", "N", figure.scale, "Multiplies a PNG's pixels. Default 1.");
+    command.choice("--theme", figure.theme, {"light", "dark"}, "A figure's background. Default: light.");
     command.parse();
+    arguments.origin = options.arguments();
 
     Words notes = save(options.request(), arguments);
     for (std::string& note : notes) {

@@ -24,7 +24,7 @@ const std::vector<Verb>& verbs() {
         {"shrink", "Reduce a disagreement to the least input that shows it.", shrinkVerb},
         {"explain", "Say why one element or box of a step is what it is.", explainVerb},
         {"info", "Print what a file holds and how it was read.", infoVerb},
-        {"export", "Save a picture, data, a script or a bundle.", exportVerb},
+        {"export", "Save a figure, a report, data, a script or a bundle.", exportVerb},
         {"ops", "List the ops, or describe one.", opsVerb},
         {"devices", "List the backends and the OpenCL devices.", devicesVerb},
     };

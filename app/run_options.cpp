@@ -45,6 +45,15 @@ Settings RunOptions::fileOptions() const {
     return inputs_.empty() ? parseFileOptions(fileOptions_) : Settings{};
 }
 
+Words RunOptions::arguments() const {
+    Words words{experiment_};
+    for (const auto& [flag, values] :
+         {std::pair{"--input", &inputs_}, {"--option", &fileOptions_}, {"--set", &settings_}}) {
+        for (const std::string& value : *values) words.insert(words.end(), {flag, value});
+    }
+    return words;
+}
+
 RunRequest RunOptions::request(bool namesFile) const {
     if (!namesFile && inputs_.empty() && !fileOptions_.empty())
         fail("--option goes with --input; for a file in the experiment, use --set INPUT.OPTION=VALUE");

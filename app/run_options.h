@@ -32,6 +32,8 @@ public:
     RunRequest request(bool namesFile = false) const;
     /// For a file that the verb names.
     Settings fileOptions() const;
+    /// The file and the flags that change it, as they would be typed again.
+    Words arguments() const;
     const std::string& path() const { return experiment_; }
 
     bool json = false;

@@ -4,12 +4,11 @@
 #include <QMessageBox>
 
 #include "engine/export/bundle.h"
+#include "engine/export/file_names.h"
 #include "engine/graph/experiment_file.h"
 #include "ui/document/recent_files.h"
-#include "ui/export/png.h"
 #include "ui/panels/import_preview.h"
 #include "ui/text.h"
-#include "ui/views/canvas.h"
 
 namespace loupe {
 
@@ -84,11 +83,12 @@ void FileCommands::protectUnsavedWork(const std::function<void()>& then) {
     box->open();
 }
 
-void FileCommands::askWhereToSave(const QString& title, const QString& suffix,
+void FileCommands::askWhereToSave(QWidget& parent, const QString& title, const std::string& detail,
+                                  const QString& suffix,
                                   const std::function<void(std::filesystem::path)>& then) {
     QString stem = document_.path().empty() ? "experiment" : fileNameOf(document_.path()).section('.', 0, 0);
-    if (suffix == "png") stem += '-' + qt(document_.selected()).replace('/', '-');
-    auto* dialog = new QFileDialog(&window_, title, likelyFolder(), "*." + suffix);
+    if (!detail.empty()) stem += '-' + qt(safeFileName(detail));
+    auto* dialog = new QFileDialog(&parent, title, likelyFolder(), "*." + suffix);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setAcceptMode(QFileDialog::AcceptSave);
     dialog->setDefaultSuffix(suffix);
@@ -104,7 +104,7 @@ void FileCommands::save(const std::function<void()>& then) {
 }
 
 void FileCommands::saveAs(const std::function<void()>& then) {
-    askWhereToSave("Save the experiment", "loupe.json",
+    askWhereToSave(window_, "Save the experiment", {}, "loupe.json",
                    [this, then](const std::filesystem::path& path) { saveTo(path, then); });
 }
 
@@ -116,16 +116,6 @@ void FileCommands::saveTo(const std::filesystem::path& path, const std::function
               emit wrote("Saved " + fileNameOf(path));
               if (then) protectUnsavedWork(then);
           });
-}
-
-void FileCommands::exportPng(const Canvas& canvas, const Pick& pick) {
-    const auto paint = [scene = canvas.scene(), size = canvas.size(), camera = canvas.camera(),
-                        pick](const std::filesystem::path& path) {
-        savePng(path, scene, size, camera, pick, 2);
-    };
-    askWhereToSave("Export the view", "png", [this, paint](const std::filesystem::path& path) {
-        write([paint, path] { paint(path); }, [this, path] { emit wrote("Exported " + fileNameOf(path)); });
-    });
 }
 
 void FileCommands::write(std::function<void()> work, std::function<void()> done) {

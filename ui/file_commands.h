@@ -4,9 +4,7 @@
 
 namespace loupe {
 
-class Canvas;
-
-/// Opening, saving and exporting, with the dialogs that they need. None of them blocks.
+/// Opening and saving, with the dialogs that they need. None of them blocks.
 class FileCommands : public QObject {
     Q_OBJECT
 
@@ -20,7 +18,10 @@ public:
     /// `then` runs once the experiment is on disk.
     void save(const std::function<void()>& then = {});
     void saveAs(const std::function<void()>& then = {});
-    void exportPng(const Canvas& canvas, const Pick& pick);
+    /// The name offered is the experiment's, with `detail` after it.
+    void askWhereToSave(QWidget& parent, const QString& title, const std::string& detail,
+                        const QString& suffix, const std::function<void(std::filesystem::path)>& then);
+    QString likelyFolder() const;
     /// Runs `then` at once if there is nothing to lose, or else when the user has saved or let go.
     void protectUnsavedWork(const std::function<void()>& then);
 
@@ -32,14 +33,11 @@ signals:
     void writingFinished();
 
 private:
-    void askWhereToSave(const QString& title, const QString& suffix,
-                        const std::function<void(std::filesystem::path)>& then);
     void saveTo(const std::filesystem::path& path, const std::function<void()>& then);
     /// Writes run in order, and none replaces another.
     void write(std::function<void()> work, std::function<void()> done);
     void finishWrite();
     void askNextQuestion();
-    QString likelyFolder() const;
 
     QWidget& window_;
     Document& document_;

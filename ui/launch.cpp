@@ -3,10 +3,12 @@
 #include <QApplication>
 #include <QScreen>
 
+#include "engine/graph/edits.h"
 #include "engine/runtime/ui_thread.h"
-#include "ui/export/png.h"
+#include "ui/export/figure.h"
+#include "ui/export/report.h"
 #include "ui/main_window.h"
-#include "ui/render/renderer.h"
+#include "ui/render/difference.h"
 #include "ui/text.h"
 #include "ui/widgets.h"
 
@@ -26,6 +28,27 @@ void dropRuntimeFolderWarnings() {
         qInstallMessageHandler([](QtMsgType type, const QMessageLogContext& context, const QString& message) {
             if (!message.startsWith("QStandardPaths:")) usual(type, context, message);
         });
+}
+
+/// Fonts need an application, but not a display.
+class Headless {
+public:
+    Headless() {
+        qputenv("QT_QPA_PLATFORM", "offscreen");
+        dropRuntimeFolderWarnings();
+        application_.emplace(arguments_.count, arguments_.values);
+    }
+
+private:
+    NoArguments arguments_;
+    std::optional<QGuiApplication> application_;
+};
+
+void readNumber(const char* flag, const std::string& text, Range range, double& number) {
+    if (text.empty()) return;
+    number = qt(text).toDouble();
+    if (!(number >= range.lowest && number <= range.highest))
+        fail("{} must be a number from {} to {}, got \"{}\"", flag, range.lowest, range.highest, text);
 }
 
 /// Where they were installed, or else in the checkout above the build folder.
@@ -66,27 +89,42 @@ int showWindow(const Words& files, const RunSettings& settings, bool backendChos
     return status;
 }
 
-void exportPicture(const Experiment& experiment, const RunSettings& settings, const PictureRequest& request,
-                   const std::filesystem::path& path) {
-    const auto named = std::ranges::find(viewNames(), request.view);
-    if (named == viewNames().end()) throw Error(unknownWord("view", request.view, viewNames()));
-    validate(experiment, request.subject);
-    const ViewRequest view{request.subject, static_cast<ViewKind>(named - viewNames().begin())};
-    RunRequest run = requestFor(experiment, view);
-    run.settings = settings;
-    const Snapshot snapshot{experiment, Executor().run(run)};
+void exportFigure(const Experiment& experiment, const RunSettings& settings, const FigureRequest& request,
+                  const std::filesystem::path& path) {
+    Figure figure =
+        request.name.empty() ? Figure{.title = experiment.title} : figureNamed(experiment, request.name);
+    if (!request.title.empty()) figure.title = request.title;
+    if (!request.theme.empty()) figure.dark = request.theme == "dark";
+    readNumber("--width-mm", request.millimetres, Figure::widths, figure.millimetres);
+    readNumber("--font-pt", request.points, Figure::fontSizes, figure.points);
+    readNumber("--scale", request.scale, Figure::scales, figure.scale);
 
-    // Fonts need an application, but not a display.
-    qputenv("QT_QPA_PLATFORM", "offscreen");
-    dropRuntimeFolderWarnings();
-    NoArguments arguments;
-    const QGuiApplication application(arguments.count, arguments.values);
-    const Scene scene = SceneBuilder().build(snapshot, view);
-    const Pane& subject = *scene.subject();
-    if (subject.failed || (view.kind == ViewKind::Gradient && !subject.isDrawn())) {
-        fail("{}: {}", request.subject.text(), subject.message.toStdString());
+    const Headless fonts;
+    Executor executor;
+    std::vector<Panel> panels;
+    if (request.name.empty()) {
+        const auto named = std::ranges::find(viewNames(), request.view);
+        if (named == viewNames().end()) throw Error(unknownWord("view", request.view, viewNames()));
+        ViewRequest view{request.subject, static_cast<ViewKind>(named - viewNames().begin())};
+        if ((view.kind == ViewKind::Difference) == request.rival.empty())
+            fail("--view difference and --with go together");
+        view.difference.rival = request.rival;
+        Experiment shown = experiment;
+        if (!request.rival.empty() && request.rival != allFrameworksRival) {
+            if (const Rival rival = Rival::parse(request.rival); rival.kind == Rival::Kind::File)
+                view.difference.rival = std::string(inputRivalMark) + addInput(shown, "theirs", rival.file);
+        }
+        panels = {stagePanel(executor, settings, shown, {view}, {})};
+    } else {
+        panels = stagePins(executor, settings, experiment, figure, {});
     }
-    savePng(path, scene, {request.width, request.height.value_or(naturalHeight(scene, request.width))});
+    saveFigure(path, std::move(panels), figure, {request.width, request.height}, {});
+}
+
+Words exportReport(const Experiment& experiment, const RunSettings& settings, const Words& arguments,
+                   const std::filesystem::path& path) {
+    const Headless fonts;
+    return report::save(path, {experiment, settings, arguments}, {});
 }
 
 } // namespace loupe

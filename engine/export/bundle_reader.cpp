@@ -4,7 +4,9 @@
 #include <cstdlib>
 
 #include "engine/export/bundle.h"
+#include "engine/export/file_names.h"
 #include "engine/graph/experiment_file.h"
+#include "engine/graph/pins.h"
 #include "engine/io/source.h"
 #include "engine/io/text/cells.h"
 #include "engine/io/write_file.h"
@@ -50,11 +52,12 @@ const ZipEntry& experimentAmong(const std::vector<ZipEntry>& entries) {
     return *byDepth.begin()->second;
 }
 
-fs::path cacheFolder() {
-    const char* cache = std::getenv("XDG_CACHE_HOME");
+/// Not the cache, since an experiment saved from an open bundle goes on reading its files here.
+fs::path unpackingFolder() {
+    const char* data = std::getenv("XDG_DATA_HOME");
     const char* home = std::getenv("HOME");
-    const fs::path base = cache && *cache == '/' ? cache
-                          : home && *home == '/' ? fs::path(home) / ".cache"
+    const fs::path base = data && *data == '/'   ? data
+                          : home && *home == '/' ? fs::path(home) / ".local/share"
                                                  : "";
     const fs::path folder = base / "tensorloupe/bundles";
     std::error_code error;
@@ -65,7 +68,7 @@ fs::path cacheFolder() {
     }
     // A service account may have no home.
     std::string temporary = (fs::temp_directory_path(error) / "tensorloupe-XXXXXX").string();
-    if (error || !mkdtemp(temporary.data())) fail("there is no folder to unpack it in; set XDG_CACHE_HOME");
+    if (error || !mkdtemp(temporary.data())) fail("there is no folder to unpack it in; set XDG_DATA_HOME");
     return fs::canonical(temporary);
 }
 
@@ -106,7 +109,7 @@ Experiment open(const fs::path& path, const std::stop_token& stop) {
     };
     reserve(main);
 
-    const fs::path folder = cacheFolder() / folderNameFor(entries);
+    const fs::path folder = unpackingFolder() / folderNameFor(entries);
     Experiment experiment = within(main.name, [&] {
         return parseExperiment(io::readEntry(archive.get(), main, stop), (folder / main.name).parent_path());
     });
@@ -130,6 +133,12 @@ Experiment open(const fs::path& path, const std::stop_token& stop) {
     };
     for (const Input& input : experiment.inputs) need(input.source);
     for (const Expectation& expectation : experiment.expectations) need(expectation.answer);
+    // A pin whose file is not in the bundle fails by itself, and never reads one from outside.
+    experiment.annotations = withPinnedPaths(experiment.annotations, [&](const fs::path& pinned) {
+        if (!held.contains(pinned)) return folder / "missing" / safeFileName(pinned.filename().string());
+        need({pinned});
+        return pinned;
+    });
     for (const auto& member : needed) {
         within(excerpt(member.second->name),
                [&] { unpack(member.first, io::readEntry(archive.get(), *member.second, stop), stop); });

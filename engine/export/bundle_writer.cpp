@@ -3,6 +3,7 @@
 #include "engine/export/bundle.h"
 #include "engine/export/file_names.h"
 #include "engine/graph/experiment_file.h"
+#include "engine/graph/pins.h"
 #include "engine/io/npy.h"
 #include "engine/io/write_file.h"
 #include "engine/io/zip_archive.h"
@@ -51,14 +52,14 @@ public:
 
     void pack(Source& source) {
         if (source.literal) return;
-        const auto [packed, isNew] = packed_.try_emplace(source.file);
-        if (isNew) {
+        fs::path& packed = packed_[source.file];
+        if (packed.empty()) {
             const std::string extension = source.file.extension().string();
-            packed->second = add("inputs/" + safeFileName(source.file.stem().string()),
-                                 extension.empty() ? "" : '.' + safeFileName(extension.substr(1)),
-                                 readWholeFile(source.file));
+            packed = add("inputs/" + safeFileName(source.file.stem().string()),
+                         extension.empty() ? "" : '.' + safeFileName(extension.substr(1)),
+                         readWholeFile(source.file));
         }
-        source.file = packed->second;
+        source.file = packed;
     }
 
     Source answer(const Reference& of, const Tensor& tensor) {
@@ -93,6 +94,17 @@ Words exportBundle(const Experiment& experiment, const RunSettings& settings, co
     }
 
     Words notes;
+    packed.annotations = withPinnedPaths(packed.annotations, [&](const fs::path& file) {
+        throwIfCancelled(control.stop);
+        Source source{file};
+        try {
+            packer.pack(source);
+        } catch (const Error& error) {
+            notes.push_back(fmt::format("A pinned view's file is left out of the bundle: {}", error.what()));
+            return packer.root / "missing" / file.filename();
+        }
+        return source.file;
+    });
     const std::set<std::string> inexact = inexactSteps(experiment);
     packed.expectations.clear();
     for (Expectation expectation : wanted) {

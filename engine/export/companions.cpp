@@ -7,6 +7,8 @@
 #include <set>
 
 #include "engine/io/folder.h"
+#include "engine/io/read_file.h"
+#include "engine/io/text/cells.h"
 #include "engine/ops/op.h"
 #include "engine/runtime/file_cache.h"
 
@@ -60,6 +62,19 @@ Source inPlaceOf(const Source& former, const fs::path& file) {
     const bool alike = extensionOf(former.file) == extensionOf(file) ||
                        (hasImageExtension(former.file.string()) && hasImageExtension(file.string()));
     return {fs::absolute(file), alike ? former.options : Settings{}};
+}
+
+/// For a file that does not load. A folder of images may hold other tables too, which are none of our
+/// business.
+bool mayHoldBoxes(const fs::path& path) {
+    try {
+        const std::string head = lowered(InputFile(path).head(std::size_t{64} << 10));
+        return std::ranges::any_of(
+            std::array{"box", "x1", "xmin", "x_min", "left", "center", "annotations", "\"images\""},
+            [&](const char* word) { return head.find(word) != head.npos; });
+    } catch (const Error&) {
+        return fs::exists(path);
+    }
 }
 
 /// Where YOLO keeps them: images/val/a.jpg has labels/val/a.txt.
@@ -143,10 +158,14 @@ std::optional<Source> Companions::boxesFor(const Input& input, const fs::path& i
     for (const fs::path& table : sharedTables_)
         others.push_back({table, inPlaceOf(input.source, table).options});
     if (!told) others.push_back({input.source.file, input.source.options});
+    std::string problem;
     for (const FileInput& other : others) {
-        if (const auto found = boxesForImage(other, image, size, {stop}))
+        std::string damage;
+        if (const auto found = boxesForImage(other, image, size, {stop}, &damage))
             return Source{found->path, found->options};
+        if (problem.empty() && !damage.empty() && mayHoldBoxes(other.path)) problem = damage;
     }
+    if (!problem.empty()) fail("its boxes may be in a file that cannot be read: {}", problem);
     return std::nullopt;
 }
 

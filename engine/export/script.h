@@ -12,6 +12,14 @@ struct ScriptReport {
     std::filesystem::path dataFile;
     /// What the framework has no counterpart for. The script says the same.
     Words notes;
+
+    /// The notes, and a word on any data file.
+    Words remarks() const {
+        Words all = notes;
+        if (!dataFile.empty())
+            all.push_back("The script reads " + dataFile.string() + "; keep the two together.");
+        return all;
+    }
 };
 
 /// ".py", or ".js" for a step that is like TF.js.

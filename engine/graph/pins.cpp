@@ -16,6 +16,17 @@ Json listIn(const Annotations& annotations) {
     return found == annotations.end() ? Json::array() : parseJson(found->second);
 }
 
+constexpr std::string_view fileMark = "file:";
+
+/// For a comparison with a file, and not with a backend, a setting or an input.
+std::optional<std::string> comparedFile(const Json& rival) {
+    const std::string text = rival.is_string() ? rival.get<std::string>() : "";
+    if (text.starts_with(fileMark)) return text.substr(fileMark.size());
+    const bool isPath =
+        !text.starts_with("input:") && text.find('=') == text.npos && text.find_first_of("./") != text.npos;
+    return isPath ? std::optional(text) : std::nullopt;
+}
+
 template <class Named>
 void addMissing(std::vector<Named>& restored, const std::vector<Named>& present, const Words& pinned) {
     std::ranges::copy_if(present, std::back_inserter(restored),
@@ -83,8 +94,11 @@ Annotations withPinnedPaths(
     if (!annotations.contains(pinsKey)) return annotations;
     Json list = listIn(annotations);
     const Json::json_pointer inputs("/experiment/inputs");
+    const Json::json_pointer rival("/view/with");
     if (!list.is_array()) return annotations;
     for (Json& entry : list) {
+        if (const auto file = entry.contains(rival) ? comparedFile(entry[rival]) : std::nullopt)
+            entry[rival] = std::string(fileMark) + change(*file).generic_string();
         if (!entry.contains(inputs)) continue;
         for (Json& input : entry[inputs]) {
             if (input.is_object() && input.contains("file") && input["file"].is_string())

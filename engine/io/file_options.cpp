@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "engine/io/boxes/box_format.h"
+#include "engine/io/folder.h"
 
 namespace loupe::io {
 namespace {
@@ -151,8 +152,11 @@ void FileOptions::rejectUnused(std::string_view format) const {
     for (const auto& [name, value] : settings_) {
         if (used_.contains(name)) continue;
         const Words usable(used_.begin(), used_.end());
-        fail("the option {}={} does not apply to this {} file, which takes {}", name, settingText(value),
-             format, usable.empty() ? "none" : listed(usable, "and"));
+        const std::string message =
+            fmt::format("the option {}={} does not apply to this {} file, which takes {}", name,
+                        settingText(value), format, usable.empty() ? "none" : listed(usable, "and"));
+        if (name == "image") throw AbsentImage(message);
+        throw Error(message);
     }
 }
 

@@ -26,19 +26,25 @@ std::string naturalKey(std::string_view name) {
     return key;
 }
 
-std::optional<FileInput> inSameFile(FileInput boxes, const fs::path& image, const LoadControl& control) {
+std::optional<FileInput> inSameFile(FileInput boxes, const fs::path& image, const LoadControl& control,
+                                    std::string* damage) {
+    std::string problem;
     // The folder tells apart images that share a name.
     for (const fs::path& name : {image.filename(), image.parent_path().filename() / image.filename()}) {
         boxes.options["image"] = name.string();
         try {
             loadFile(boxes.path, boxes.options, control);
             return boxes;
-        } catch (const AmbiguousFile&) {
-            continue;
-        } catch (const Error&) {
+        } catch (const AbsentImage&) {
+            return std::nullopt;
+        } catch (const AmbiguousFile& error) {
+            problem = error.what();
+        } catch (const Error& error) {
+            problem = error.what();
             break;
         }
     }
+    if (damage) *damage = problem;
     return std::nullopt;
 }
 
@@ -74,12 +80,12 @@ std::vector<fs::path> imagesInFolder(const fs::path& folder) {
 
 std::optional<FileInput> boxesForImage(const FileInput& boxes, const fs::path& image,
                                        std::optional<std::array<double, 2>> imageSize,
-                                       const LoadControl& control) {
+                                       const LoadControl& control, std::string* damage) {
     FileInput next = boxes;
     if (imageSize && next.options.contains("size"))
         next.options["size"] = std::vector{(*imageSize)[0], (*imageSize)[1]};
     const bool shared = next.options.contains("image");
-    if (auto found = shared ? inSameFile(next, image, control) : std::nullopt) return found;
+    if (auto found = shared ? inSameFile(next, image, control, damage) : std::nullopt) return found;
 
     // a.txt, or a.jpg.txt.
     for (const fs::path& stem : {image.stem(), image.filename()}) {
@@ -91,7 +97,7 @@ std::optional<FileInput> boxesForImage(const FileInput& boxes, const fs::path& i
         // An image with no objects has an empty label file.
         return fs::is_empty(sibling.path, error) ? std::nullopt : std::optional(sibling);
     }
-    return shared ? std::nullopt : inSameFile(next, image, control);
+    return shared ? std::nullopt : inSameFile(next, image, control, damage);
 }
 
 } // namespace loupe

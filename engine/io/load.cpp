@@ -4,6 +4,7 @@
 
 #include "engine/io/arrays/arrays.h"
 #include "engine/io/boxes/array_boxes.h"
+#include "engine/io/folder.h"
 #include "engine/io/images/image.h"
 #include "engine/io/text/encoding.h"
 #include "engine/io/text/text_file.h"
@@ -106,6 +107,8 @@ LoadedFile loadFile(const std::filesystem::path& path, const Settings& options, 
         return loaded;
     } catch (AmbiguousFile& error) {
         throw AmbiguousFile(named(error.what()), std::move(error.readings));
+    } catch (const AbsentImage& error) {
+        throw AbsentImage(named(error.what()));
     } catch (const Error& error) {
         throw Error(named(error.what()));
     } catch (const std::bad_alloc&) {

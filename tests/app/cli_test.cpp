@@ -1,3 +1,4 @@
+#include <QDir>
 #include <QFile>
 #include <QJsonArray>
 #include <QJsonDocument>
@@ -85,6 +86,46 @@ private slots:
         QVERIFY(!QFile::exists(folder_.filePath("failed.png")));
         QVERIFY(run({"export", coins, "--size", "big", "-o", "view.png"}).messages.contains("--size"));
         QVERIFY(run({coins}).messages.contains("no display"));
+    }
+
+    void exportMakesFiguresAndReports() {
+        const auto made = [&](const QStringList& arguments, const QString& name) {
+            const Outcome outcome = run(QStringList{"export"} + arguments + QStringList{"-o", name});
+            return outcome.status == 0 ? contentsOf(folder_.filePath(name)) : outcome.messages.toUtf8();
+        };
+        const QString inputs =
+            R"("version": 1, "inputs": {"x": {"dtype": "int8", "shape": [1, 2], "values": [3, 9]}})";
+        QFile file(folder_.filePath("it's.loupe.json"));
+        QVERIFY(file.open(QFile::WriteOnly));
+        file.write(
+            QString(
+                R"({%1, "title": "<T>\u0000", "steps": [{"name": "y", "op": "cast", "inputs": {"x": "x"}}],
+            "figures": {"f": {"title": "A & B", "pins": ["p", "p"], "width_mm": 85, "scale": 0.25},
+                        "old": {"pins": ["gone"]}, "wide": {"pins": ["p"], "width_mm": 0}},
+            "pinned_views": [{"name": "p", "caption": "<c>", "view": {"step": "x"}, "experiment": {%1}}]})")
+                .arg(inputs)
+                .toUtf8());
+        file.close();
+        const QString name = "it's.loupe.json";
+        const QByteArray svg = made({name, "--figure", "f"}, "f.svg");
+        QVERIFY(svg.contains("width=\"85mm\"") && svg.contains(">A &amp; B<") &&
+                svg.count(">&lt;c&gt;<") == 2);
+        QCOMPARE(made({name, "--figure", "f"}, "f.png").mid(16, 4), QByteArray::fromHex("00000190"));
+        QVERIFY(made({name, "--figure", "p", "--width-mm", "127"}, "f.pdf").contains("/MediaBox [0 0 360"));
+        QVERIFY(made({name, "--figure", "old"}, "f.svg").contains("no longer pinned"));
+        QVERIFY(made({name, "--figure", "wide"}, "f.svg").contains("\"width_mm\" must be"));
+        QVERIFY(made({name, "--figure", "wde"}, "f.svg").contains("did you mean \"wide\""));
+        QVERIFY(made({name, "x", "--scale", "nan"}, "f.png").contains("--scale must be"));
+        QCOMPARE(contentsOf(folder_.filePath("f.svg")), svg);
+
+        QVERIFY(made({name}, "r.html").contains("<h1><span>&lt;T&gt;\uFFFD</span></h1>"));
+        QVERIFY(run({"export", name, "-o", "r.md"}).messages.contains("y failed"));
+        QVERIFY(made({name, "--set", "y.to=bool", "--backend", "reference"}, "r.md")
+                    .contains(R"(tensorloupe run 'it'\''s.loupe.json' --set y.to=bool --backend reference)"));
+        QCOMPARE(QDir(folder_.filePath("r-images")).entryList(QDir::Files).size(), 2);
+        QVERIFY(made({coins, "--with", "kept.iou_threshold=0.5"}, "d.svg").contains(">14 only there<"));
+        QVERIFY(made({coins}, "r.pdf").count("/Type /Page\n") > 2);
+        QCOMPARE(made({coins, "kept"}, "kept.pdf").count("/Type /Page\n"), 1);
     }
 
     void exportChoosesTheFormatByName() {

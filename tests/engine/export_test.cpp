@@ -9,6 +9,7 @@
 #include "engine/export/batch.h"
 #include "engine/export/bundle.h"
 #include "engine/export/script.h"
+#include "engine/graph/pins.h"
 #include "engine/io/npy.h"
 #include "engine/io/zip_archive.h"
 #include "tests/engine/pipeline.h"
@@ -94,7 +95,7 @@ class ExportTest : public QObject {
     Scratch scratch_;
 
 private slots:
-    void initTestCase() { qputenv("XDG_CACHE_HOME", scratch_.path("cache").c_str()); }
+    void initTestCase() { qputenv("XDG_DATA_HOME", scratch_.path("data").c_str()); }
 
     void tensorsLoadBackEqual() {
         std::mt19937_64 random(7);
@@ -238,11 +239,38 @@ private slots:
         QCOMPARE(opened.annotations, experiment.annotations);
         QCOMPARE(opened.expectations.size(), experiment.steps.size());
         QCOMPARE(verdictOn(opened, "reference"), "");
-        // A file that was changed in the cache is unpacked again.
+        // A file that was changed since is unpacked again.
         saveNpy(opened.expectations[1].answer.file, Tensor());
         QVERIFY(!verdictOn(opened, "cpu").isEmpty());
         QCOMPARE(verdictOn(loadExperiment(scratch_.path("b.zip")), "cpu"), "");
         QVERIFY(!isExperimentFile(sample("two.npz")));
+    }
+
+    void bundleCarriesWhatPinsRead() {
+        const Scratch folder;
+        Experiment experiment;
+        for (const char* name : {"pinned.npy", "gone.npy", "now.npy"}) {
+            saveNpy(folder.path(name), Tensor::zeros(DType::UInt8, {std::ssize(std::string(name))}));
+            experiment.inputs = {{"x", {folder.path(name)}}};
+            addPin(experiment, name, "{\"with\": " + jsonString(folder.path("pinned.npy").string()) + '}');
+        }
+        fs::remove(folder.path("gone.npy"));
+        const Words notes = exportBundle(experiment, {}, scratch_.path("pins.zip"));
+        QVERIFY(notes.size() == 1 && notes[0].find("gone.npy") != std::string::npos);
+
+        const auto pinnedFile = [&](const fs::path& bundle, int pin) {
+            return pinsOf(loadExperiment(bundle)).at(pin).experiment.inputs[0].source.file;
+        };
+        const fs::path unpacked = pinnedFile(scratch_.path("pins.zip"), 0);
+        QVERIFY(unpacked.string().starts_with(fs::canonical(scratch_.path("data")).string()));
+        QCOMPARE(loadFile(unpacked, {}).tensor.size(), 10);
+        QCOMPARE(jsonMemberText(pinsOf(loadExperiment(scratch_.path("pins.zip")))[2].view, "with"),
+                 "file:" + unpacked.string());
+        QVERIFY(!fs::exists(pinnedFile(scratch_.path("pins.zip"), 1)));
+
+        experiment.inputs.clear();
+        const std::string reaching = io::zipped({{"e.loupe.json", experimentText(experiment, {})}}, {});
+        QVERIFY(!fs::exists(pinnedFile(scratch_.write(reaching, "reaching.zip"), 0)));
     }
 
     void bundleStaysInItsFolder() {
@@ -259,7 +287,7 @@ private slots:
             QVERIFY(refusalOf(io::zipped({reading(name), {name, "1"}}, {})).contains("leads outside"));
             QVERIFY(refusalOf(io::zipped({reading(name)}, {})).contains(" the bundle"));
         }
-        QVERIFY(!fs::exists(outside) && !fs::exists(scratch_.path("cache/escaped")));
+        QVERIFY(!fs::exists(outside) && !fs::exists(scratch_.path("data/escaped")));
 
         const std::string fine = io::zipped({reading("x"), {"x", std::string(5000, '1')}}, {});
         QCOMPARE(refusalOf(fine), "no error");
@@ -303,6 +331,23 @@ private slots:
 
         request.out = in.path("");
         QVERIFY(errorOf([&] { runBatch(request); }).contains("holds inputs"));
+    }
+
+    void batchTellsDamagedBoxesFromNone() {
+        const Scratch in;
+        saveTensor(in.path("a.png"), Tensor::zeros(DType::UInt8, {10, 20}));
+        in.write(R"({"exposure": 3})", "settings.json");
+        const auto errorWith = [&](const std::string& table, const char* name) {
+            const fs::path path = in.write(table, name);
+            const BatchSummary summary =
+                runBatch({detections(3, 1), {}, {{"photo", in.path("")}}, scratch_.path("told")});
+            fs::remove(path);
+            return QString::fromStdString(summary.items.at(0).error);
+        };
+        QCOMPARE(errorWith("image,x1,y1,x2,y2\nb.png,0,0,5,5\nc.png,0,0,5,5\n", "all.csv"), "");
+        QVERIFY(
+            errorWith("image,x1,y1,x2,y2\nb.png,0,0,5,5\na.png,0,0,5,oops\n", "all.csv").contains("oops"));
+        QVERIFY(errorWith(R"([{"image_id": "a", "bbox": [0, 0, 5, 5]}, {)", "all.json").contains("all.json"));
     }
 
     void scriptNamesRulesThatTheFrameworkLacks() {

@@ -1,4 +1,5 @@
 #include <QAbstractItemModelTester>
+#include <QDialog>
 #include <QHeaderView>
 #include <QListWidget>
 #include <QMessageBox>
@@ -99,11 +100,13 @@ private slots:
         QCOMPARE(user.text("verdict"), "Kept in round 2.");
         user.releaseSlider("iou_threshold");
 
-        user.click("exportButton");
+        user.clickMenu("exportFigure");
+        user.click("exportNow");
         user.answerFileDialog(user.pathOf("view.png"));
+        Driver::waitFor([&] { return !user.visible<QDialog>(); }, "the export");
         const QImage exported(user.pathOf("view.png"));
-        QCOMPARE(exported.size(), user.canvas().size() * 2);
-        QCOMPARE(exported.pixelColor(user.onCanvas(1, {50, 30}) * 2), QColor(10, 10, 10));
+        QCOMPARE(exported.width(), 1600);
+        QCOMPARE(exported.pixelColor(1550, exported.height() / 2), QColor(10, 10, 10));
 
         QVERIFY(user.window.document().isModified());
         user.trigger("save");

@@ -66,25 +66,25 @@ void Explainer::setChannel(Index channel) {
     refresh();
 }
 
-std::optional<Element> Explainer::pickedElement() const {
-    const Pane* pane = presenter_.scene()->subject();
-    const Pick& pick = presenter_.pick();
-    if (!pane || presenter_.scene()->name != document_.selected()) return std::nullopt;
-    const Step* step = document_.selectedStep();
+std::optional<Element> elementPicked(const Scene& scene, const Pick& pick, const ViewRequest& view,
+                                     const Experiment& experiment, const RunResult& known, Index channel) {
+    const Pane* pane = scene.subject();
+    if (!pane || scene.name != view.subject.name) return std::nullopt;
+    const Step* step = experiment.findStep(scene.name);
     if (pane->boxes) {
         if (!step || !pane->boxes->set.rules || !pane->boxes->has(pick.box) ||
             !step->inputs.contains("scores"))
             return std::nullopt;
-        const Tensor* scores = document_.runner().known().find(step->inputs.at("scores"));
+        const Tensor* scores = known.find(step->inputs.at("scores"));
         if (!scores || scores->size() == 0 || pick.box >= scores->shape().back()) return std::nullopt;
-        const Index group = std::min(document_.view().slice.batch, pane->boxes->set.groups - 1);
+        const Index group = std::min(view.slice.batch, pane->boxes->set.groups - 1);
         return Element{{step->name}, indexOf(scores->shape(), group * scores->shape().back() + pick.box)};
     }
     if (!pane->picture || !pick.pixel) return std::nullopt;
     const Plane& plane = (pane->indices ? pane->marks : pane->picture)->plane;
     if (!plane.contains(*pick.pixel)) return std::nullopt;
     const Shape at = indexOf(plane.shape, plane.indexAt(pick.pixel->y(), pick.pixel->x(),
-                                                        std::min(channel_, plane.shownChannels - 1)));
+                                                        std::min(channel, plane.shownChannels - 1)));
     if (!pane->indices) return Element{pane->source, at};
     // A place that `where` did not find is explained by the step that made its condition.
     if (const auto row = rowNaming(*pane->indices, at); row && !at.empty())
@@ -94,7 +94,9 @@ std::optional<Element> Explainer::pickedElement() const {
 }
 
 void Explainer::refresh() {
-    const std::optional<Element> element = pickedElement();
+    const std::optional<Element> element =
+        elementPicked(*presenter_.scene(), presenter_.pick(), document_.view(), document_.experiment(),
+                      document_.runner().known(), channel_);
     if (element != element_) {
         background_.cancel();
         explanation_.reset();

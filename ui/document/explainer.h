@@ -5,6 +5,10 @@
 
 namespace loupe {
 
+/// What a pick in a scene asks about. `channel` counts among those shown together.
+std::optional<Element> elementPicked(const Scene& scene, const Pick& pick, const ViewRequest& view,
+                                     const Experiment& experiment, const RunResult& known, Index channel = 0);
+
 /// Keeps an explanation in step with what the user has picked, and follows its links.
 class Explainer : public QObject {
     Q_OBJECT
@@ -37,7 +41,6 @@ signals:
     void changed();
 
 private:
-    std::optional<Element> pickedElement() const;
     void refresh();
     Pick turnTo(const Shape& shape, const Shape& at, PlaneChoice& slice);
 

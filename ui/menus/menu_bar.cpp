@@ -10,8 +10,6 @@
 #include "ui/menus/menu_builder.h"
 #include "ui/panels/backend_picker.h"
 #include "ui/panels/command_palette.h"
-#include "ui/views/canvas.h"
-#include "ui/views/viewer.h"
 #include "ui/widgets.h"
 
 namespace loupe {
@@ -40,8 +38,7 @@ void addFileMenu(MenuBuilder& builder, QMenu& menu) {
     builder.addForContents(menu, "save", "&Save", QKeySequence::Save, [=] { files->save(); });
     builder.addForContents(menu, "saveAs", "Save &as…", Qt::CTRL | Qt::SHIFT | Qt::Key_S,
                            [=] { files->saveAs(); });
-    builder.addForContents(menu, "export", "&Export PNG…", Qt::CTRL | Qt::Key_E,
-                           [=] { files->exportPng(window->viewer().canvas(), window->presenter().pick()); });
+    addExportMenu(builder, *menu.addMenu("&Export"));
     menu.addSeparator();
     builder.add(menu, "quit", "&Quit", Qt::CTRL | Qt::Key_Q, [=] { window->close(); });
 }
@@ -105,7 +102,7 @@ void addToolBar(MainWindow& window) {
     }
     bar->addWidget(new BackendPicker(window.document().runner()));
     addButton("compare", "Compare with…", "compareButton", "menu");
-    addButton("export", "Export PNG…", "exportButton", "primary");
+    addButton("export", "Export ▾", "exportButton", "primary");
 }
 
 } // namespace

@@ -23,6 +23,7 @@ public:
     Document& document;
 };
 
+void addExportMenu(MenuBuilder& builder, QMenu& menu);
 void addStepMenu(MenuBuilder& builder, QMenu& menu);
 void addCompareMenu(MenuBuilder& builder, QMenu& menu);
 void addViewMenu(MenuBuilder& builder, QMenu& menu);

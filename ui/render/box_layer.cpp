@@ -44,10 +44,15 @@ QRectF trimmed(const QRectF& rect, const QRectF& visible) {
     return {inside(rect.topLeft()), inside(rect.bottomRight())};
 }
 
+/// Left out where it would be cut off, or cover one of `tags`, which it otherwise joins.
 void paintTag(QPainter& painter, const QString& label, QColor colour, const QRectF& rect,
-              const QRectF& visible) {
+              const QRectF& visible, std::vector<QRectF>& tags) {
     QRectF tag(rect.left() - 1, rect.top() - 13, painter.fontMetrics().horizontalAdvance(label) + 6, 13);
-    if (tag.top() < visible.top()) tag.moveTop(rect.top());
+    if (tag.top() < visible.top()) tag.moveTop(std::max(rect.top(), visible.top()));
+    tag.moveLeft(std::max(std::min(tag.left(), visible.right() - tag.width()), visible.left()));
+    const auto covers = [&](const QRectF& other) { return other.intersects(tag); };
+    if (tag.bottom() > visible.bottom() || std::ranges::any_of(tags, covers)) return;
+    tags.push_back(tag);
     painter.fillRect(tag, colour);
     painter.setPen(theme::backdrop);
     painter.drawText(tag, Qt::AlignCenter, label);
@@ -59,6 +64,7 @@ void paintPresence(QPainter& painter, const BoxLayer& layer, std::vector<Index> 
         boxes, [&](Index box) { return layer.presence[box] == Presence::Both; });
     painter.setBrush(Qt::NoBrush);
     painter.setFont(theme::sans(10, QFont::DemiBold));
+    std::vector<QRectF> tags;
     for (const Index box : boxes) {
         const Presence presence = layer.presence[box];
         const QRectF rect = trimmed(toView.mapRect(layer.rects[box]), visible);
@@ -66,16 +72,16 @@ void paintPresence(QPainter& painter, const BoxLayer& layer, std::vector<Index> 
         painter.drawRect(rect);
         if (presence != Presence::Both && differing.size() <= 60 && visible.width() > 200)
             paintTag(painter, presence == Presence::OnlyHere ? "here" : "there",
-                     presencePen(presence).color(), rect, visible);
+                     presencePen(presence).color(), rect, visible, tags);
     }
 }
 
 void paintScore(QPainter& painter, const BoxLayer& layer, Index box, const QRectF& rect,
-                const QRectF& visible) {
+                const QRectF& visible, std::vector<QRectF>& tags) {
     QString label = QString::number(layer.set.boxes[box].score, 'f', 2);
     if (layer.set.classNames.size() > 1)
         label.prepend(QString::fromStdString(layer.set.className(box)).left(16) + ' ');
-    paintTag(painter, label, theme::kept, rect, visible);
+    paintTag(painter, label, theme::kept, rect, visible, tags);
 }
 
 void paintEach(QPainter& painter, const BoxLayer& layer, const std::vector<Index>& boxes, BoxStyle style,
@@ -107,8 +113,10 @@ void paintEach(QPainter& painter, const BoxLayer& layer, const std::vector<Index
     painter.setPen(QPen(theme::kept, roomy ? 2 : 1, Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin));
     for (const Index box : kept) painter.drawRect(onView(box));
     painter.setFont(theme::sans(10, QFont::DemiBold));
+    std::ranges::sort(kept, {}, [&](Index box) { return layer.set.boxes[box].round; });
+    std::vector<QRectF> tags;
     for (const Index box : kept) {
-        if (roomy && onView(box).width() >= 24) paintScore(painter, layer, box, onView(box), visible);
+        if (roomy && onView(box).width() >= 24) paintScore(painter, layer, box, onView(box), visible, tags);
     }
 }
 

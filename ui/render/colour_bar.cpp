@@ -35,6 +35,22 @@ void paintHistogram(QPainter& painter, const std::vector<Index>& counts, const Q
     }
 }
 
+void paintRamp(QPainter& painter, const Picture& picture, std::pair<double, double> span,
+               const QRectF& ramp) {
+    const ColourScale& scale = picture.scale;
+    QImage colours(picture.tensor.dtype() == DType::Bool ? 2 : 256, 1, QImage::Format_RGB32);
+    for (int x = 0; x < colours.width(); ++x) {
+        const double value = std::lerp(span.first, span.second, x / (colours.width() - 1.0));
+        const int level = scale.levelOf(value);
+        colours.setPixel(x, 0,
+                         picture.plane.shownChannels > 1 ? qRgb(level, level, level) : scale.colourOf(value));
+    }
+    painter.drawImage(ramp, colours);
+    painter.setPen(theme::now().line);
+    painter.setBrush(Qt::NoBrush);
+    painter.drawRect(ramp);
+}
+
 } // namespace
 
 ColourBar::ColourBar(const Picture& picture, const QRectF& footer) : span(picture.span) {
@@ -59,17 +75,7 @@ void paintColourBar(QPainter& painter, const Picture& picture, const QRectF& foo
         QRectF(bar.area.left(), bar.area.bottom() - rampHeight, bar.area.width(), rampHeight).toRect();
     paintHistogram(painter, picture.histogram, bar.area.adjusted(0, 0, 0, -rampHeight - 2));
 
-    QImage colours(flags ? 2 : 256, 1, QImage::Format_RGB32);
-    for (int x = 0; x < colours.width(); ++x) {
-        const double value = std::lerp(bar.span.first, bar.span.second, x / (colours.width() - 1.0));
-        const int level = scale.levelOf(value);
-        colours.setPixel(x, 0,
-                         picture.plane.shownChannels > 1 ? qRgb(level, level, level) : scale.colourOf(value));
-    }
-    painter.drawImage(ramp, colours);
-    painter.setPen(theme::now().line);
-    painter.setBrush(Qt::NoBrush);
-    painter.drawRect(ramp);
+    paintRamp(painter, picture, bar.span, ramp);
 
     const QRectF labels(footer.left(), ramp.top() - 5, footer.width(), rampHeight + 10);
     painter.setFont(theme::mono(11));
@@ -80,6 +86,25 @@ void paintColourBar(QPainter& painter, const Picture& picture, const QRectF& foo
         if (!flags)
             painter.fillRect(QRectF(bar.placeOf(end) - 1.5, ramp.top() - 4, 3, rampHeight + 8),
                              theme::now().accent);
+    }
+}
+
+void paintPrintedColourBar(QPainter& painter, const Picture& picture, const QRectF& area) {
+    const ColourScale& scale = picture.scale;
+    const QRectF ramp(area.left() + 0.5, area.top() + 1, area.width() - 1, rampHeight);
+    paintRamp(painter, picture, {scale.lowest, scale.highest}, ramp);
+    QFont font = theme::sans(11);
+    font.setHintingPreference(QFont::PreferNoHinting);
+    painter.setFont(font);
+    painter.setPen(theme::now().text);
+    const int parts = area.width() < 170 ? 1 : 2;
+    for (int tick = 0; tick <= parts; ++tick) {
+        const double share = static_cast<double>(tick) / parts;
+        const QString label = endLabel(picture, std::lerp(scale.lowest, scale.highest, share));
+        const double x = ramp.left() + ramp.width() * share;
+        painter.fillRect(QRectF(x - 0.5, ramp.bottom(), 1, 3), theme::now().muted);
+        painter.drawText(
+            QPointF(x - share * QFontMetricsF(font).horizontalAdvance(label), ramp.bottom() + 14), label);
     }
 }
 

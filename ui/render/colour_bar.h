@@ -24,4 +24,8 @@ struct ColourBar {
 
 void paintColourBar(QPainter& painter, const Picture& picture, const QRectF& footer);
 
+inline constexpr double printedBarHeight = 27;
+/// For print: only the range in use, with ticks in place of handles.
+void paintPrintedColourBar(QPainter& painter, const Picture& picture, const QRectF& area);
+
 } // namespace loupe

@@ -34,7 +34,7 @@ public:
     void draw(const QImage& image, QPoint origin, const QRect& part) const {
         if (part.isEmpty()) return;
         painter_.setRenderHint(QPainter::SmoothPixmapTransform,
-                               toView_.m11() * painter_.device()->devicePixelRatioF() < 1);
+                               toView_.m11() * painter_.deviceTransform().m11() < 1);
         painter_.drawImage(toView_.mapRect(QRectF(part)), image, part.translated(-origin));
     }
 
@@ -103,7 +103,7 @@ void Tiles::makeWanted(const Picture& picture, const std::stop_token& stop) {
 }
 
 void paintPicture(QPainter& painter, const Picture& picture, const QTransform& toView, const QRectF& frame) {
-    const double devicePixels = toView.m11() * painter.device()->devicePixelRatioF();
+    const double devicePixels = toView.m11() * painter.deviceTransform().m11();
     const Index coarsest = picture.sampling << (picture.levels.size() - 1);
     Index step = 1;
     while (step < coarsest && devicePixels * static_cast<double>(step) <= 0.5) step *= 2;

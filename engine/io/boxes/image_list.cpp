@@ -1,5 +1,6 @@
 #include "engine/io/boxes/image_list.h"
 
+#include "engine/io/folder.h"
 #include "engine/io/text/cells.h"
 
 namespace loupe::io {
@@ -120,8 +121,8 @@ std::optional<std::uint32_t> ImageList::choose(FileOptions& options) const {
             if (integerIn(image.id) > frame) return std::nullopt;
         }
     }
-    fail("the option \"image\" is {}, but its {}: {}", excerpt(*wanted),
-         count + (size() == 1 ? " is" : " are"), someNames());
+    throw AbsentImage(fmt::format("the option \"image\" is {}, but its {}: {}", excerpt(*wanted),
+                                  count + (size() == 1 ? " is" : " are"), someNames()));
 }
 
 } // namespace loupe::io
