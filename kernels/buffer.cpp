@@ -28,7 +28,8 @@ BlockPool& pool() {
 
 void* allocateFresh(std::size_t bytes) {
     // Faulting in small pages costs more than most kernels do.
-    const bool large = bytes >= 2 * hugePage;
+    const bool large = bytes >= hugePage;
+    if (large) bytes = (bytes + hugePage - 1) / hugePage * hugePage;
     const std::size_t alignment = large ? hugePage : cacheLine;
     void* memory = nullptr;
     if (posix_memalign(&memory, alignment, bytes) != 0) {

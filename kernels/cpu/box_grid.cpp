@@ -12,47 +12,32 @@ namespace {
 
 /// A layer this small is read whole.
 constexpr Index fewBoxes = 64;
-constexpr Index boxesBetweenStops = 1 << 16;
+/// How many turns ahead a loop fetches what it reads out of order.
+constexpr Index lookAhead = 32;
 constexpr Shares anyTouch{0, INFINITY};
-
-/// From 0 to 15, a step for each factor of 8. One class is 16 to 128.
-int sizeClassOf(float length) {
-    const auto exponent = static_cast<int>(std::bit_cast<std::uint32_t>(length) >> 23 & 0xff) - 127;
-    return std::clamp(exponent + 20, 0, 47) / 3;
-}
 
 /// Rounding keeps order, so bounds that touch as doubles still touch as floats.
 float toFinite(double edge) {
     return std::min(std::max(static_cast<float>(edge), -FLT_MAX), FLT_MAX);
 }
 
-/// How far apart the centres of two lengths may be. An IoU is at most that of either axis alone.
-double reachOf(double leastIou, double length, double otherLength) {
-    return (length + otherLength) * ((1 - leastIou) / (1 + leastIou) * 0.500001);
-}
-
 } // namespace
 
-void BoxGrid::Axis::add(double low, double high) {
-    shortest = std::min(shortest, high - low);
-    longest = std::max(longest, high - low);
-    totalLength += high - low;
-    firstCentre = std::min(firstCentre, (low + high) / 2);
-    lastCentre = std::max(lastCentre, (low + high) / 2);
+BoxGrid::Cells BoxGrid::Layer::cellsAt(Measures points) const {
+    const Measures limit = Measures{} + 0x1p29F, scaled = points * cellsPerUnit;
+    const Measures raised = scaled > -limit ? scaled : -limit;
+    return __builtin_convertvector(raised < limit ? raised : limit, Cells);
 }
 
-Index BoxGrid::Axis::cellOf(double centre) const {
-    return static_cast<Index>(std::min(std::max(centre * cellsPerUnit, -0x1p40), 0x1p40));
-}
-
-BoxGrid::BoxGrid(const NmsParams& params, Index count, std::stop_token stop)
-    : params_(params), stop_(std::move(stop)), bounds_(count), layerOf_(count) {
+BoxGrid::BoxGrid(const Context& context, const NmsParams& params, Index count)
+    : params_(params), context_(context), bounds_(count), layerOf_(count) {
     // More than all of the roundings between the IoU of two boxes that are not rough and that of their
     // floats.
     const bool half = params.precision == IouPrecision::Float16;
     const double doubt = half ? 0x1p-5 : 0x1p-9;
     const auto shareAt = [](double iou) { return static_cast<float>(iou / (1 + iou)); };
-    leastIou_ = std::max(0.0, params.iouThreshold - doubt);
+    leastIou_ = static_cast<float>(std::max(0.0, params.iouThreshold - doubt));
+    reach_ = (1 - leastIou_) / (1 + leastIou_);
     // In float16 a sum of areas may overflow, so no overlap is sure.
     shares_ = {shareAt(leastIou_), half ? INFINITY : shareAt(params.iouThreshold + doubt)};
     layerOfSizes_.fill(-1);
@@ -72,133 +57,162 @@ bool BoxGrid::isRough(const host::Candidate& box, const Bounds& bounds) const {
 
 void BoxGrid::add(const host::Candidate& box) {
     const double extra = params_.inclusiveSizes ? 1 : 0;
-    const Index number = added_++;
+
     // With no area, or none that is finite, its IoU with any box is 0 or NaN.
     if (!(box.area > 0 && box.area < INFINITY) || box.x2 + extra < box.x1 || box.y2 + extra < box.y1) {
-        layerOf_[number] = -1;
+        layerOf_[added_++] = -1;
         return;
     }
     const Bounds bounds{toFinite(box.x1), toFinite(box.y1), toFinite(box.x2 + extra),
                         toFinite(box.y2 + extra)};
-    const bool rough = isRough(box, bounds);
-    std::int16_t& index = layerOfSizes_[256 * rough + 16 * sizeClassOf(bounds.right - bounds.left) +
-                                        sizeClassOf(bounds.bottom - bounds.top)];
-    if (index < 0) {
-        index = static_cast<std::int16_t>(layers_.size());
-        layers_.push_back({rough});
-    }
-    Layer& layer = layers_[index];
-    ++layer.count;
-    layer.across.add(bounds.left, bounds.right);
-    layer.down.add(bounds.top, bounds.bottom);
-    bounds_[number] = bounds;
-    layerOf_[number] = index;
+    place(bounds, isRough(box, bounds));
 }
 
 // A search then reads two or three rows. Cells are narrow, since those of a row are read as one stretch.
 void BoxGrid::chooseCells(Layer& layer) const {
     if (layer.count <= fewBoxes) return;
     const auto count = static_cast<double>(layer.count);
-    for (Axis* axis : {&layer.across, &layer.down}) {
-        const double mean = std::max(axis->totalLength / count, 1e-45);
-        const double reach = reachOf(layer.isRough ? 0 : leastIou_, mean, mean);
-        axis->cellsPerUnit = (axis == &layer.across ? 1 : 0.4) / reach;
-    }
-    const double cells = static_cast<double>(layer.across.cells()) * static_cast<double>(layer.down.cells());
-    const std::uint64_t slots = std::bit_ceil(static_cast<std::uint64_t>(std::min(cells, count)));
+    const auto perReach = [&](double totalHalves) {
+        return static_cast<float>(std::min(count / (2 * totalHalves * (layer.isRough ? 1 : reach_)), 1e30));
+    };
+    const float across = perReach(layer.total[2]), down = 0.4F * perReach(layer.total[3]);
+    layer.cellsPerUnit = Measures{across, down, across, down};
+    const Cells extents = layer.cellsAt(layer.most) - layer.cellsAt(layer.least) + 1;
+    const double cells = static_cast<double>(extents[0]) * extents[1];
+    const std::uint32_t slots = std::bit_ceil(static_cast<std::uint32_t>(std::min(cells, count)));
     layer.slotMask = slots - 1;
     // Rows that cannot all have slots of their own start a golden ratio apart, which spreads any run of them.
     const auto size = static_cast<double>(slots);
-    layer.rowStep = cells <= size ? layer.across.cells() : static_cast<std::uint64_t>(size * 0.618034) | 1;
+    layer.rowStep = cells <= size ? extents[0] : static_cast<std::uint32_t>(size * 0.618034) | 1;
 }
 
 void BoxGrid::build() {
+    // A part is larger than a usual tile, since threads pay only for a grid that has outgrown the cache.
+    const auto inParts = [&](Index count, const std::function<void(Index, Index)>& part) {
+        context_.forTiles(count, 1, part);
+    };
     Index slots = 0, places = 0;
     for (Layer& layer : layers_) {
         chooseCells(layer);
-        layer.firstSlot = slots;
+        layer.firstSlot = static_cast<std::uint32_t>(slots);
         slots += static_cast<Index>(layer.slotMask) + 1;
         places += layer.count;
     }
+    // A counting sort. Boxes that overlap nothing go to a slot past the last, which no search reads.
     starts_ = Scratch<std::int32_t>(slots + 1);
     std::ranges::fill(starts_, 0);
-    const Scratch<std::uint32_t> slotOf(added_);
+    const Scratch<std::uint32_t> placeOf(added_ + lookAhead);
+    std::fill_n(placeOf.begin() + added_, lookAhead, 0);
+    inParts(added_, [&](Index begin, Index end) {
+        for (Index box = begin; box < end; ++box) {
+            placeOf[box] = static_cast<std::uint32_t>(slots);
+            if (layerOf_[box] < 0) continue;
+            const Layer& layer = layers_[layerOf_[box]];
+            const Cells cell = layer.cellsAt(measuresOf(bounds_[box]));
+            placeOf[box] = layer.firstSlot + layer.slotOf(cell[1], cell[0]);
+        }
+    });
     for (Index box = 0; box < added_; ++box) {
-        if (box % boxesBetweenStops == 0) throwIfCancelled(stop_);
-        if (layerOf_[box] < 0) continue;
-        const Layer& layer = layers_[layerOf_[box]];
-        const Bounds& b = bounds_[box];
-        slotOf[box] = layer.firstSlot + layer.slotOf(layer.down.cellOf((double{b.top} + b.bottom) / 2),
-                                                     layer.across.cellOf((double{b.left} + b.right) / 2));
-    }
-    for (Index box = 0; box < added_; ++box) {
-        if (layerOf_[box] >= 0) ++starts_[slotOf[box]];
+        __builtin_prefetch(&starts_[placeOf[box + lookAhead]]);
+        ++starts_[placeOf[box]];
     }
     std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+    throwIfCancelled(context_.stop);
+    for (Index box = 0; box < added_; ++box) {
+        __builtin_prefetch(&starts_[placeOf[box + lookAhead]]);
+        placeOf[box] = --starts_[placeOf[box]];
+    }
 
-    boxAt_ = Scratch<std::int32_t>(places);
-    for (Index box = added_; box-- > 0;) {
-        if (box % boxesBetweenStops == 0) throwIfCancelled(stop_);
-        if (layerOf_[box] >= 0) boxAt_[--starts_[slotOf[box]]] = static_cast<std::int32_t>(box);
+    // Moving the numbers first, and then fetching each one's bounds, touches fewer lines out of order.
+    const Scratch<std::int32_t> boxAt(added_);
+    for (Index box = 0; box < added_; ++box) {
+        __builtin_prefetch(&boxAt[placeOf[box + lookAhead]]);
+        boxAt[placeOf[box]] = static_cast<std::int32_t>(box);
     }
-    edges_ = {Scratch<float>(places), Scratch<float>(places), Scratch<float>(places), Scratch<float>(places)};
-    for (Index place = 0; place < places; ++place) {
-        if (place % boxesBetweenStops == 0) throwIfCancelled(stop_);
-        const Bounds b = bounds_[boxAt_[place]];
-        edges_.lefts[place] = b.left;
-        edges_.tops[place] = b.top;
-        edges_.rights[place] = b.right;
-        edges_.bottoms[place] = b.bottom;
-    }
+    boxes_ = BoxBlocks(places);
+    inParts(places, [&](Index begin, Index end) {
+        for (Index place = begin; place < end; ++place) {
+            __builtin_prefetch(&bounds_[boxAt[std::min(place + lookAhead, end - 1)]]);
+            boxes_.set(place, boxAt[place], bounds_[boxAt[place]]);
+        }
+    });
 }
 
 void BoxGrid::dropRemoved() {
     std::int32_t from = 0, to = 0;
     for (std::int32_t& start : starts_) {
         for (; from < start; ++from) {
-            const bool stays = edges_.rights[from] != -INFINITY;
-            for (Scratch<float>* edge : {&edges_.lefts, &edges_.tops, &edges_.rights, &edges_.bottoms})
-                (*edge)[to] = (*edge)[from];
-            boxAt_[to] = boxAt_[from];
+            const bool stays = !boxes_.isRemoved(from);
+            boxes_.set(to, boxes_.numberAt(from), boxes_.boundsAt(from));
             to += stays;
         }
         start = to;
     }
-    boxAt_.shorten(to);
+
     removed_ = scanned_ = 0;
 }
 
-void BoxGrid::addStretches(const Layer& layer, const Bounds& box, bool rough) {
-    const double leastIou = rough ? 0 : leastIou_;
-    const double width = double{box.right} - box.left, height = double{box.bottom} - box.top;
-    const auto isNear = [&](const Axis& axis, double length) {
-        return (axis.longest >= length * leastIou) & (axis.shortest * leastIou <= length);
-    };
-    if (!isNear(layer.across, width) || !isNear(layer.down, height)) return;
+void BoxGrid::addStretches(const Layer& layer, Measures box, bool rough) {
+    const float leastIou = rough ? 0 : leastIou_;
+    const Cells isNear = (layer.most >= box * leastIou) & (layer.least * leastIou <= box);
+    if ((isNear[2] & isNear[3]) == 0) return;
 
     const std::int32_t* starts = starts_.data() + layer.firstSlot;
     const Index slots = static_cast<Index>(layer.slotMask) + 1;
     const auto addSlots = [&](Index begin, Index end) {
-        stretches_.push_back({starts[begin], starts[end], rough ? anyTouch : shares_});
+        if (starts[begin] < starts[end])
+            stretches_.push_back({starts[begin], starts[end], rough ? anyTouch : shares_});
     };
     if (starts[slots] - starts[0] <= fewBoxes) return addSlots(0, slots);
 
-    const auto cellsNear = [&](const Axis& axis, double low, double length) {
-        const double longest = leastIou > 0 ? std::min(axis.longest, length / leastIou) : axis.longest;
-        const double centre = low + length / 2, reach = reachOf(leastIou, length, longest);
-        return std::pair(axis.cellOf(std::max(centre - reach, axis.firstCentre)),
-                         axis.cellOf(std::min(centre + reach, axis.lastCentre)) + 1);
-    };
-    const auto [firstColumn, endColumn] = cellsNear(layer.across, box.left, width);
-    const auto [firstRow, endRow] = cellsNear(layer.down, box.top, height);
-    const Index columns = endColumn - firstColumn, rows = endRow - firstRow;
+    const Measures longestNear = leastIou > 0 ? box / leastIou : layer.most;
+    const Measures sum = box + (longestNear < layer.most ? longestNear : layer.most);
+    const Measures centre{box[0], box[1], box[0], box[1]};
+    // With room for the rounding of every measure.
+    const Measures reach = Measures{sum[2], sum[3], sum[2], sum[3]} * ((rough ? 1 : reach_) * 1.0001F) +
+                           (centre < 0 ? -centre : centre) * 0x1p-21F + FLT_MIN;
+    const Measures first = centre - reach, last = centre + reach;
+    const Cells from = layer.cellsAt(first > layer.least ? first : layer.least);
+    const Cells to = layer.cellsAt(last < layer.most ? last : layer.most);
+    const Index columns = to[0] - from[0] + 1, rows = to[1] - from[1] + 1;
     if (columns <= 0 || rows <= 0) return;
     if (columns >= slots || rows > (starts[slots] - starts[0]) / 16 || columns * rows >= slots)
         return addSlots(0, slots);
-    for (Index row = firstRow; row < endRow; ++row) {
-        const Index begin = layer.slotOf(row, firstColumn);
+    for (std::int32_t row = from[1]; row <= to[1]; ++row) {
+        const Index begin = layer.slotOf(row, from[0]);
         addSlots(begin, std::min(slots, begin + columns));
         if (begin + columns > slots) addSlots(0, begin + columns - slots);
+    }
+}
+
+void BoxGrid::findStretches(std::int32_t box) {
+    stretches_.clear();
+    const bool rough = layers_[layerOf_[box]].isRough;
+    const Measures own = measuresOf(bounds_[box]);
+    for (const Layer& layer : layers_) addStretches(layer, own, rough || layer.isRough);
+}
+
+void BoxGrid::prefetchCells(std::int32_t box) const {
+    if (layerOf_[box] < 0 || starts_.empty()) return;
+    const Layer& layer = layers_[layerOf_[box]];
+    const Cells cell = layer.cellsAt(measuresOf(bounds_[box]));
+    for (const std::int32_t row : {cell[1] - 1, cell[1], cell[1] + 1})
+        __builtin_prefetch(&starts_[layer.firstSlot + layer.slotOf(row, cell[0])]);
+}
+
+void BoxGrid::prefetchBoxes(std::int32_t box) {
+    if (layerOf_[box] < 0 || starts_.empty()) return;
+    stretches_.clear();
+    const Layer& layer = layers_[layerOf_[box]];
+    addStretches(layer, measuresOf(bounds_[box]), layer.isRough);
+    for (const Stretch& stretch : stretches_) {
+        const Index end = std::min(stretch.end, stretch.begin + 48);
+        for (Index place = stretch.begin & -BoxBlocks::blockSize; place < end;
+             place += BoxBlocks::blockSize) {
+            const char* block = reinterpret_cast<const char*>(&boxes_.blockOf(place));
+            for (std::size_t line = 0; line < sizeof(BoxBlocks::Block); line += 64)
+                __builtin_prefetch(block + line);
+        }
     }
 }
 
@@ -206,17 +220,15 @@ std::span<const Overlap> BoxGrid::findOverlaps(std::int32_t box) {
     if (layerOf_[box] < 0) return {};
     if (starts_.empty()) build();
     // On a pile, most of what is read has been removed. Dropping it costs a part of what reading it has.
-    if (removed_ > std::ssize(boxAt_) / 4 && scanned_ > 64 * (std::ssize(boxAt_) + std::ssize(starts_)))
+    if (removed_ > starts_.back() / 4 && scanned_ > 64 * (starts_.back() + std::ssize(starts_)))
         dropRemoved();
 
-    stretches_.clear();
-    const bool rough = layers_[layerOf_[box]].isRough;
-    for (const Layer& layer : layers_) addStretches(layer, bounds_[box], rough || layer.isRough);
+    findStretches(box);
     Index size = 0;
     for (const Stretch& stretch : stretches_) size += stretch.end - stretch.begin;
     scanned_ += size;
     if (size > std::ssize(found_)) found_ = Scratch<Overlap>(2 * size + 256);
-    return found_.first(scan_(edges_, stretches_, bounds_[box], found_.data()));
+    return found_.first(scan_(boxes_, stretches_, bounds_[box], found_.data()));
 }
 
 } // namespace loupe::cpu

@@ -1,6 +1,8 @@
 #pragma once
 
-#include <stop_token>
+#include <algorithm>
+#include <array>
+#include <bit>
 #include <vector>
 
 #include "kernels/cpu/overlap_scan.h"
@@ -14,8 +16,20 @@ namespace loupe::cpu {
 class BoxGrid {
 public:
     /// For boxes numbered from 0 up to `count`, each of which is then given to `add` in turn.
-    BoxGrid(const NmsParams& params, Index count, std::stop_token stop);
+    BoxGrid(const Context& context, const NmsParams& params, Index count);
     void add(const host::Candidate& box);
+    /// The quick way, for a box whose corners the IoU takes just as they are. Declines one of an unusual
+    /// size.
+    bool addAsItIs(const Bounds& box) {
+        const float width = box.right - box.left, height = box.bottom - box.top;
+        const bool isUsual = (width > 1e-6F) & (width < 1e15F) & (height > 1e-6F) & (height < 1e15F);
+        if (isUsual) place(box, false);
+        return isUsual;
+    }
+
+    /// Start fetching what a search for this box will read: first its cells, and later the boxes in them.
+    void prefetchCells(std::int32_t box) const;
+    void prefetchBoxes(std::int32_t box);
 
     /// Calls `settles(other, isSure)` for every box that may overlap this one too much, itself included.
     /// Those for which it returns true are removed.
@@ -23,48 +37,79 @@ public:
     void visitOverlaps(std::int32_t box, Settles settles) {
         for (const Overlap overlap : findOverlaps(box)) {
             // A grid that wraps around may list a box twice.
-            if (edges_.rights[overlap.place] == -INFINITY || !settles(boxAt_[overlap.place], overlap.isSure))
+            if (boxes_.isRemoved(overlap.place) || !settles(boxes_.numberAt(overlap.place), overlap.isSure))
                 continue;
-            edges_.rights[overlap.place] = -INFINITY;
+            boxes_.remove(overlap.place);
             ++removed_;
         }
     }
 
 private:
-    struct Axis {
-        double shortest = INFINITY, longest = 0, totalLength = 0;
-        double firstCentre = INFINITY, lastCentre = -INFINITY;
-        double cellsPerUnit = 0;
-
-        void add(double low, double high);
-        Index cellOf(double centre) const;
-        Index cells() const { return cellOf(lastCentre) - cellOf(firstCentre) + 1; }
-    };
+    /// A box's centre across and down, then half its width and height. None overflows.
+    using Measures = float __attribute__((vector_size(16)));
+    /// A column and a row, twice.
+    using Cells = std::int32_t __attribute__((vector_size(16)));
 
     struct Layer {
         /// Its floats say too little of the IoU, so any touch counts as a possible overlap.
         bool isRough = false;
-        Axis across, down;
+        Measures least, most, total{};
         Index count = 0;
-        /// Cells are numbered along rows, and wrap around a table whose size is a power of two.
-        std::uint64_t rowStep = 0, slotMask = 0;
-        Index firstSlot = 0;
 
-        Index slotOf(Index row, Index column) const { return (row * rowStep + column) & slotMask; }
+        Measures cellsPerUnit{};
+        /// Cells are numbered along rows, and wrap around a table whose size is a power of two.
+        std::uint32_t rowStep = 0, slotMask = 0, firstSlot = 0;
+
+        Cells cellsAt(Measures points) const;
+        std::uint32_t slotOf(std::uint32_t row, std::uint32_t column) const {
+            return (row * rowStep + column) & slotMask;
+        }
     };
+
+    static Measures measuresOf(const Bounds& b) {
+        return Measures{b.right, b.bottom, b.right, b.bottom} * 0.5F +
+               Measures{b.left, b.top, b.left, b.top} * Measures{0.5F, 0.5F, -0.5F, -0.5F};
+    }
+
+    /// From 0 to 15, a step for each factor of 8. One class is of lengths from 16 to 128.
+    static int sizeClassOf(float halfLength) {
+        return std::clamp(static_cast<int>(std::bit_cast<std::uint32_t>(halfLength) >> 23 & 0xff) - 106, 0,
+                          47) /
+               3;
+    }
+
+    void place(const Bounds& box, bool rough) {
+        const Measures own = measuresOf(box);
+        std::int16_t& index = layerOfSizes_[256 * rough + 16 * sizeClassOf(own[2]) + sizeClassOf(own[3])];
+        if (index < 0) {
+            index = static_cast<std::int16_t>(layers_.size());
+            layers_.push_back({rough, own, own});
+        }
+        Layer& layer = layers_[index];
+        ++layer.count;
+        layer.least = own < layer.least ? own : layer.least;
+        layer.most = own > layer.most ? own : layer.most;
+        layer.total += own;
+        bounds_[added_] = box;
+        layerOf_[added_++] = index;
+    }
 
     bool isRough(const host::Candidate& box, const Bounds& bounds) const;
     void chooseCells(Layer& layer) const;
     void build();
     void dropRemoved();
-    void addStretches(const Layer& layer, const Bounds& box, bool rough);
+    void addStretches(const Layer& layer, Measures box, bool rough);
+    void findStretches(std::int32_t box);
     std::span<const Overlap> findOverlaps(std::int32_t box);
 
     const NmsParams& params_;
-    std::stop_token stop_;
+    const Context& context_;
     OverlapScan* scan_ = overlapScan();
     /// What the IoU of two boxes' floats must reach, unless one is rough.
-    double leastIou_;
+    float leastIou_;
+    /// How far apart their centres may then be, for each unit of their half lengths. An IoU is at most that
+    /// of either axis alone.
+    float reach_;
     Shares shares_;
 
     std::vector<Layer> layers_;
@@ -76,8 +121,7 @@ private:
 
     /// Where each slot's boxes start, and by place, those boxes.
     Scratch<std::int32_t> starts_;
-    Scratch<std::int32_t> boxAt_;
-    Edges edges_;
+    BoxBlocks boxes_;
     Index removed_ = 0, scanned_ = 0;
 
     std::vector<Stretch> stretches_;

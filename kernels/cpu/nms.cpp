@@ -129,22 +129,35 @@ private:
     }
 
     void settleByGrid() {
-        BoxGrid grid(params_, count_, context_.stop);
+        BoxGrid grid(context_, params_, count_);
         bool hasEmpty = false;
+        const bool takesCorners = (params_.format == BoxFormat::Xyxy || params_.format == BoxFormat::Yxyx) &&
+                                  params_.precision != IouPrecision::Float16 && !params_.inclusiveSizes &&
+                                  (!params_.hasClasses || params_.comparesClasses());
+        const Bounds* stored = boxes_.as<Bounds>() + params_.firstBox;
         for (std::int32_t box = 0; box < count_; ++box) {
             if (box % (1 << 16) == 0) throwIfCancelled(context_.stop);
-            if (box + 16 < count_)
-                __builtin_prefetch(boxes_.as<float>() + 4 * (params_.firstBox + lowHalf(members_[box + 16])));
+            if (box + 32 < count_) __builtin_prefetch(stored + lowHalf(members_[box + 32]));
+            if (takesCorners && grid.addAsItIs(stored[lowHalf(members_[box])])) continue;
             const host::Candidate next = candidate(box);
             grid.add(next);
             hasEmpty |= next.area <= DBL_EPSILON;
         }
         const bool emptiesOverlap = hasEmpty && params_.emptyBoxes == EmptyBoxes::FullOverlap;
+        std::int32_t near = 0, far = 0;
+        const auto advance = [&](std::int32_t& ahead, Index least) {
+            ahead = static_cast<std::int32_t>(std::min<Index>(count_, std::max<Index>(ahead + 1, least)));
+            while (ahead < count_ && suppressors_[ahead] != nobody) ++ahead;
+            return ahead < count_;
+        };
         const auto check = [&](std::int32_t box) {
             if (emptiesOverlap) checkEmpty(box);
         };
         inOrder(check, [&](std::int32_t box) {
             if (emptiesOverlap) offerEmpty(box);
+            // A grid past the size of the cache is fetched a few searches ahead.
+            if (count_ > 150'000 && advance(near, box + 4)) grid.prefetchBoxes(near);
+            if (count_ > 150'000 && advance(far, box + 12)) grid.prefetchCells(far);
             grid.visitOverlaps(box, [&](std::int32_t other, bool isSure) {
                 if (other <= box) return true;
                 if (!isSure && !removes(candidate(box), candidate(other))) return false;

@@ -19,21 +19,21 @@ HWY_INLINE std::uint64_t bitsOf(D d, hn::Mask<D> mask) {
     return bits;
 }
 
-Index scan(const Edges& edges, std::span<const Stretch> stretches, const Bounds& box, Overlap* found) {
-    const hn::CappedTag<float, 16> d;
+Index scan(const BoxBlocks& boxes, std::span<const Stretch> stretches, const Bounds& box, Overlap* found) {
+    const hn::CappedTag<float, BoxBlocks::blockSize> d;
     const auto lanes = static_cast<std::int32_t>(hn::Lanes(d));
     const auto left = hn::Set(d, box.left), top = hn::Set(d, box.top);
     const auto right = hn::Set(d, box.right), bottom = hn::Set(d, box.bottom);
     const auto area = hn::Mul(hn::Sub(right, left), hn::Sub(bottom, top));
-    const float *lefts = edges.lefts.data(), *tops = edges.tops.data();
-    const float *rights = edges.rights.data(), *bottoms = edges.bottoms.data();
 
     Index count = 0;
     for (const Stretch stretch : stretches) {
         const auto possible = hn::Set(d, stretch.shares.possible), sure = hn::Set(d, stretch.shares.sure);
-        for (std::int32_t at = stretch.begin; at < stretch.end; at += lanes) {
-            const auto l = hn::LoadU(d, lefts + at), t = hn::LoadU(d, tops + at);
-            const auto r = hn::LoadU(d, rights + at), b = hn::LoadU(d, bottoms + at);
+        for (std::int32_t at = stretch.begin & -lanes; at < stretch.end; at += lanes) {
+            const BoxBlocks::Block& block = boxes.blockOf(at);
+            const std::size_t i = at % BoxBlocks::blockSize;
+            const auto l = hn::Load(d, &block.lefts[i]), t = hn::Load(d, &block.tops[i]);
+            const auto r = hn::Load(d, &block.rights[i]), b = hn::Load(d, &block.bottoms[i]);
             const auto width = hn::Sub(hn::Min(r, right), hn::Max(l, left));
             const auto height = hn::Sub(hn::Min(b, bottom), hn::Max(t, top));
             const auto shared = hn::Mul(width, height);
@@ -41,7 +41,8 @@ Index scan(const Edges& edges, std::span<const Stretch> stretches, const Bounds&
             // Written so that a NaN, from sizes that overflow, is possible and not sure.
             std::uint64_t bits = bitsOf(d, hn::AndNot(hn::Lt(shared, hn::Mul(possible, total)),
                                                       hn::Ge(hn::Min(width, height), hn::Zero(d))));
-            bits &= (std::uint64_t{1} << std::min(lanes, stretch.end - at)) - 1;
+            bits &= (std::uint64_t{1} << std::min(lanes, stretch.end - at)) -
+                    (std::uint64_t{1} << std::max(0, stretch.begin - at));
             if (bits == 0) continue;
             const std::uint64_t sureBits = bitsOf(d, hn::Gt(shared, hn::Mul(sure, total)));
             for (; bits != 0; bits &= bits - 1) {

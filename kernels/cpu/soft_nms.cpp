@@ -19,7 +19,7 @@ Suppression softNms(const Context& context, const NmsParams& params, const Buffe
 
     NmsParams anyOverlap = params;
     anyOverlap.iouThreshold = 0;
-    BoxGrid grid(anyOverlap, std::ssize(ranked), context.stop);
+    BoxGrid grid(context, anyOverlap, std::ssize(ranked));
     for (const host::Candidate& box : ranked) grid.add(box);
     return host::decayInTurn(context, params, ranked, scores, [&](Index rank, std::vector<Index>& found) {
         grid.visitOverlaps(static_cast<std::int32_t>(rank), [&](std::int32_t other, bool) {

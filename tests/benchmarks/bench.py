@@ -1,7 +1,6 @@
 """Times the kernels beside their peers, or as their inputs grow, and prints Markdown tables."""
 import argparse
 import json
-import os
 import re
 import subprocess
 import sys
@@ -22,6 +21,7 @@ TARGETS = {"dilation": 25, "gradients": 75, "flat-3x3": 1.2, "flat-31x31": 2, "f
 class Timing:
     ms: float
     agrees: bool = True
+    peak_mib: float = 0
 
 
 class Interpreter:
@@ -43,20 +43,13 @@ class Interpreter:
         return {name: Timing(**timing) for name, timing in self.answer().items()}
 
 
-def run_kernels(program: str, pattern: str, *flags: str) -> tuple[dict[str, Timing], dict[str, Any], float]:
-    """The timings by runner, Google Benchmark's context, and the peak of memory in MiB."""
-    command = [str(BUILD / "tests/parity" / program), f"--benchmark_filter={pattern}", "--benchmark_format=json",
-               *flags]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        assert process.stdout
-        text = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
-        sys.exit(f"{program} failed on {pattern}")
-    report = json.loads(text)
-    timings = {row["name"].split("/")[1]: Timing(row["median_ms"], row.get("label") != "differs")
+def run_kernels(program: str, pattern: str, *flags: str) -> tuple[dict[str, Timing], dict[str, Any]]:
+    """The timings by runner, and Google Benchmark's context."""
+    report = json.loads(subprocess.check_output(
+        [BUILD / "tests/parity" / program, f"--benchmark_filter={pattern}", "--benchmark_format=json", *flags]))
+    timings = {row["name"].split("/")[1]: Timing(row["median_ms"], row.get("label") != "differs", row["peak_mib"])
                for row in report["benchmarks"] if not row.get("error_occurred")}
-    return timings, report["context"], usage.ru_maxrss / 1024
+    return timings, report["context"]
 
 
 def steps_of(workload: str) -> list[dict[str, Any]]:
@@ -80,13 +73,13 @@ def time_from_outside(workload: str, folder: str) -> Timing:
     inputs = {path.stem: {"file": path.name} for path in sorted(Path(folder).glob("input*.npy"))}
     experiment = Path(folder, "bench.loupe.json")
     experiment.write_text(json.dumps({"version": 1, "inputs": inputs, "steps": steps_of(workload)}))
-    command = [str(BUILD / "tensorloupe"), "run", str(experiment), "--backend", "cpu", "--repeat", "31", "--json"]
+    command = [str(BUILD / "tensorloupe"), "run", str(experiment), "--backend", "cpu", "--repeat", "51", "--json"]
     report = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
     return Timing(sum(step["ms"] for step in report["steps"].values()))
 
 
 def figure(value: float) -> str:
-    return f"{value:,.0f}" if value >= 100 else f"{value:.{3 if value >= 10 else 2}g}"
+    return f"{value:,.0f}" if value >= 100 else f"{value:.1f}" if value >= 1 else f"{value:#.2g}"
 
 
 def print_row(*cells: str) -> None:
@@ -125,7 +118,7 @@ def compare(workloads: list[str], pythons: list[str]) -> bool:
     all_agree = True
     for workload in workloads:
         with tempfile.TemporaryDirectory() as folder:
-            timings, context, _ = run_kernels("peer_bench", f"^{workload}/(cpu|opencv|copy|opencl)/", f"--save={folder}")
+            timings, context = run_kernels("peer_bench", f"^{workload}/(cpu|opencv|copy|opencl)/", f"--save={folder}")
             timings["run"] = time_from_outside(workload, folder)
             for interpreter in interpreters:
                 timings |= interpreter.time(workload, folder)
@@ -140,18 +133,18 @@ def grow(workloads: list[str]) -> None:
     print("On cpu, at a tenth of each workload's size, at its size and at ten times. Memory includes the inputs.")
     print_heading("workload", "ms", "times the one before", "peak MiB")
     for workload in workloads:
-        runs = [run_kernels("kernel_bench", f"^{workload}/cpu", "--no-opencl", f"--scale={scale}")
+        runs = [run_kernels("kernel_bench", f"^{workload}/cpu", "--no-opencl", f"--scale={scale}")[0]["cpu"]
                 for scale in (0.1, 1, 10)]
-        times = [timings["cpu"].ms for timings, _, _ in runs]
+        times = [run.ms for run in runs]
         print_row(workload, " / ".join(map(figure, times)),
                   " / ".join(figure(after / before) for before, after in zip(times, times[1:])),
-                  " / ".join(f"{peak:,.0f}" for _, _, peak in runs))
+                  " / ".join(f"{run.peak_mib:,.0f}" for run in runs))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("table", nargs="?", choices=["peers", "growth"], default="peers")
-    parser.add_argument("--only", metavar="REGEX", default="", type=re.compile, help="the workloads to run")
+    parser.add_argument("--only", metavar="REGEX", default="", help="the workloads to run")
     parser.add_argument("--python", metavar="PATH", action="append",
                         help="an interpreter that has some of the frameworks; repeats (default: this one)")
     arguments = parser.parse_args()
@@ -159,7 +152,7 @@ def main() -> None:
     listing = subprocess.check_output([BUILD / "tests/parity/kernel_bench", "--benchmark_list_tests", "--no-opencl"],
                                       text=True)
     names = list(dict.fromkeys(line.split("/")[0] for line in listing.split()))
-    workloads = [name for name in names if arguments.only.search(name)]
+    workloads = [name for name in names if re.search(arguments.only, name)]
     if not workloads:
         parser.error(f"--only matches none of {', '.join(names)}")
     if arguments.table == "growth":

@@ -30,6 +30,16 @@ void saveNpy(const std::string& path, const Array& array) {
     if (!file.flush()) fail("cannot write {}", path);
 }
 
+/// Of this program alone: getrusage would start from its parent's.
+double peakMebibytes() {
+    std::ifstream status("/proc/self/status");
+    double kibibytes = 0;
+    for (std::string word; status >> word;) {
+        if (word == "VmHWM:") status >> kibibytes;
+    }
+    return kibibytes / 1024;
+}
+
 /// Reports the median, which a busy machine moves less than it does the mean.
 void timeRuns(benchmark::State& state, const std::function<void()>& run) {
     std::vector<double> seconds;
@@ -41,6 +51,7 @@ void timeRuns(benchmark::State& state, const std::function<void()>& run) {
     }
     std::ranges::sort(seconds);
     state.counters["median_ms"] = 1000 * seconds[(seconds.size() - 1) / 2];
+    state.counters["peak_mib"] = peakMebibytes();
 }
 
 class Bench {
