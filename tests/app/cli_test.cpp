@@ -116,6 +116,7 @@ private slots:
         QVERIFY(made({name, "--figure", "wide"}, "f.svg").contains("\"width_mm\" must be"));
         QVERIFY(made({name, "--figure", "wde"}, "f.svg").contains("did you mean \"wide\""));
         QVERIFY(made({name, "x", "--scale", "nan"}, "f.png").contains("--scale must be"));
+        QVERIFY(made({name, "--figure", "f", "--font-pt", "36"}, "f.svg").contains("too large"));
         QCOMPARE(contentsOf(folder_.filePath("f.svg")), svg);
 
         QVERIFY(made({name}, "r.html").contains("<h1><span>&lt;T&gt;\uFFFD</span></h1>"));

@@ -132,7 +132,9 @@ private slots:
         user.click("figureShared");
         auto& grid = static_cast<FigurePreview&>(user.find<QWidget>("figurePreview"));
         Driver::waitFor([&] { return grid.frames.size() == 2; }, "both pins");
-        QTest::mouseClick(&grid, Qt::LeftButton, {}, {grid.width() / 3, grid.height() / 2});
+        QTest::mouseClick(
+            &grid, Qt::LeftButton, {},
+            {16 + qRound(grid.frames[1].center().x() * grid.room().width()), grid.height() / 2});
         QVERIFY(user.find<QCheckBox>("figureInset").isChecked());
         user.choose("figureFormat", "SVG");
         exportTo(user, "grid.svg");

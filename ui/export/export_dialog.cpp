@@ -1,6 +1,9 @@
 #include "ui/export/export_dialog.h"
 
+#include <QClipboard>
 #include <QFormLayout>
+#include <QGuiApplication>
+#include <QMimeData>
 #include <QProgressBar>
 #include <QPushButton>
 #include <QStyle>
@@ -143,6 +146,23 @@ void ExportDialog::startWriting(const std::filesystem::path& path,
                   say(lines.join('\n'), "warning");
               };
           });
+}
+
+void ExportDialog::startCopying(const Staging& stage, const Figure& figure) {
+    start("Copying…", [this, stage, figure](const ExportControl& control) {
+        const Drawing drawing = drawFigure(stage(control), figure, {}, control.stop);
+        const QImage image = imageOf(drawing, Figure::pixels * figure.scale);
+        auto put = [this, image, png = pngOf(image), svg = svgOf(drawing)] {
+            auto* mime = new QMimeData;
+            mime->setImageData(image);
+            mime->setData("image/png", png);
+            mime->setData("image/svg+xml", svg);
+            QGuiApplication::clipboard()->setMimeData(mime);
+            finish("Copied the figure");
+        };
+        throwIfCancelled(control.stop);
+        return put;
+    });
 }
 
 void ExportDialog::finish(const QString& message) {

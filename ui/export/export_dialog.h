@@ -2,7 +2,7 @@
 
 #include <QDialog>
 
-#include "engine/io/progress.h"
+#include "ui/export/figure.h"
 #include "ui/main_window.h"
 
 class QBoxLayout;
@@ -18,6 +18,8 @@ public:
     /// Runs on the worker, and gives what to do on the UI thread afterwards.
     using Job = std::function<std::function<void()>(const ExportControl&)>;
 
+    using Staging = std::function<std::vector<Panel>(const ExportControl&)>;
+
     ExportDialog(MainWindow& window, const QString& title);
     ~ExportDialog() override;
 
@@ -25,6 +27,8 @@ public:
     void start(const QString& doing, Job job);
     /// `write` gives what the user should know about the file. With nothing to know, the dialog closes.
     void startWriting(const std::filesystem::path& path, std::function<Words(const ExportControl&)> write);
+    /// As both PNG and SVG, so that a program can paste whichever it knows.
+    void startCopying(const Staging& stage, const Figure& figure);
     /// Closes, leaving the message in the window's status line.
     void finish(const QString& message);
     void done(int result) override;
@@ -64,8 +68,5 @@ void openFigureDialog(MainWindow& window);
 void openReportDialog(MainWindow& window);
 void openDataDialog(MainWindow& window);
 void openBatchDialog(MainWindow& window);
-
-/// The view as it is, in the usual style.
-void copyFigure(MainWindow& window);
 
 } // namespace loupe

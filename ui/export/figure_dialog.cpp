@@ -1,11 +1,8 @@
-#include <QApplication>
 #include <QCheckBox>
-#include <QClipboard>
 #include <QComboBox>
 #include <QFormLayout>
 #include <QLineEdit>
 #include <QListWidget>
-#include <QMimeData>
 #include <QPushButton>
 #include <QSpinBox>
 
@@ -18,26 +15,6 @@
 
 namespace loupe {
 namespace {
-
-using Staging = std::function<std::vector<Panel>(const ExportControl&)>;
-
-/// Programs paste whichever form they know.
-ExportDialog::Job copying(ExportDialog& dialog, const Staging& stage, const Figure& figure) {
-    return [&dialog, stage, figure](const ExportControl& control) {
-        const Drawing drawing = drawFigure(stage(control), figure, {}, control.stop);
-        const QImage image = imageOf(drawing, Figure::pixels * figure.scale);
-        auto put = [&dialog, image, png = pngOf(image), svg = svgOf(drawing)] {
-            auto* mime = new QMimeData;
-            mime->setImageData(image);
-            mime->setData("image/png", png);
-            mime->setData("image/svg+xml", svg);
-            QApplication::clipboard()->setMimeData(mime);
-            dialog.finish("Copied the figure");
-        };
-        throwIfCancelled(control.stop);
-        return put;
-    };
-}
 
 class FigureDialog : public ExportDialog {
 public:
@@ -71,7 +48,7 @@ public:
             if (keep()) finish("Kept the figure " + name_->text().trimmed());
         });
         addButton("Copy", "copyFigureButton", false, [this] {
-            if (keep()) start("Copying…", copying(*this, staging(), figure()));
+            if (keep()) startCopying(staging(), figure());
         });
         addButton("Export…", "exportNow", true, [this] { save(); });
         connect(&worker_, &Background::failed, this, [this](const QString& message) {
@@ -358,18 +335,6 @@ private:
 
 void openFigureDialog(MainWindow& window) {
     new FigureDialog(window);
-}
-
-void copyFigure(MainWindow& window) {
-    const Runner& runner = window.document().runner();
-    const Experiment& experiment = window.document().experiment();
-    const Staging stage = [experiment, point = window.viewer().viewpoint(), settings = runner.settings(),
-                           files = runner.files()](const ExportControl& control) {
-        Executor executor(files);
-        return std::vector{stagePanel(executor, settings, experiment, point, control.stop)};
-    };
-    auto* dialog = new ExportDialog(window, "Copy the figure");
-    dialog->start("Copying…", copying(*dialog, stage, {.title = experiment.title}));
 }
 
 } // namespace loupe

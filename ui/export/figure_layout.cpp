@@ -16,8 +16,11 @@ constexpr double paneGap = 12;
 constexpr double panelGap = 18;
 /// A column keeps this much for its words, however narrow its picture.
 constexpr double leastColumn = 190;
+/// So that a scalar is a tile and not a wall.
+constexpr double largestPixel = 100;
+constexpr double leastWidth = 100;
 
-/// Works down the page a band at a time, so that headings, pictures and legends line up across a row.
+/// Works down the page a row at a time, with the tops of its pictures in line.
 class Layout {
 public:
     Layout(const std::vector<Panel>& panels, const Figure& figure,
@@ -79,7 +82,9 @@ private:
             Column column{index, &pane, left, room * weightOf(pane) / weights,
                           croppedExtent(pane, panel.point.crop)};
             if (pane.isDrawn()) {
-                column.picture = column.window.size().scaled(column.width, tallest_, Qt::KeepAspectRatio);
+                const double tallest =
+                    pane.picture ? std::min(tallest_, pane.extent().height() * largestPixel) : tallest_;
+                column.picture = column.window.size().scaled(column.width, tallest, Qt::KeepAspectRatio);
                 column.picture = column.picture.expandedTo({4, 4});
                 column.width = std::min(column.width, std::max(column.picture.width(), leastColumn));
             }
@@ -101,14 +106,12 @@ private:
         std::vector<Column> row;
         std::ranges::copy_if(columns_, std::back_inserter(row),
                              [&](const Column& each) { return each.panel >= first && each.panel < end; });
-        for (const auto band : {&Layout::addHeading, &Layout::addPicture}) {
-            double needed = 0;
-            for (const Column& column : row) needed = std::max(needed, (this->*band)(column));
-            height += needed;
-        }
-        std::map<int, double> legends;
+        double tallest = 0;
+        for (const Column& column : row) tallest = std::max(tallest, addHeading(column));
+        height += tallest;
+        std::map<int, double> ends;
         for (const Column& column : row)
-            legends[column.panel] = std::max(legends[column.panel], addLegend(column));
+            ends[column.panel] = std::max(ends[column.panel], addLegend(column, addPicture(column)));
         double needed = 0;
         for (const Column& column : row) {
             if (!startsPanel(column)) continue;
@@ -117,7 +120,7 @@ private:
             caption.add(panel.caption, theme::sans(12), theme::now().text).endLine();
             caption.add(panel.scene.caption, theme::sans(12), theme::now().muted);
             needed = std::max(
-                needed, place(caption, column.left, legends[column.panel] + (caption.lines() > 0 ? 2 : 0)));
+                needed, place(caption, column.left, ends[column.panel] + (caption.lines() > 0 ? 2 : 0)));
         }
         height += needed;
     }
@@ -172,8 +175,8 @@ private:
         return frame.height();
     }
 
-    double addLegend(const Column& column) {
-        double below = 5;
+    double addLegend(const Column& column, double below) {
+        below += 5;
         if (hasPrintedBar(*column.pane) && std::ranges::count(shared_, column.pane->picture) == 0) {
             addColourBar(column.pane->picture, {column.left, height + below, column.width, printedBarHeight});
             below += printedBarHeight;
@@ -210,6 +213,8 @@ Drawing drawFigure(std::vector<Panel> panels, const Figure& figure, FigureRoom r
     // A page has margins of its own.
     const double margin = room.tallestPicture ? 0 : 8;
     QSizeF size(room.width > 0 ? room.width : figure.units(), 0);
+    if (size.width() < leastWidth)
+        fail("text of {} points is too large for a figure {} mm wide", figure.points, figure.millimetres);
     const double inner = size.width() - 2 * margin;
     auto layout =
         std::make_unique<Layout>(panels, figure, shared, inner, room.tallestPicture.value_or(inner * 1.5));

@@ -41,10 +41,11 @@ public:
         form->addRow("Title", title_);
         form->addRow("Notes", notes_);
         form->addRow("Format", format_);
-        form->addRow(QString(),
-                     makeParagraph("Findings, pinned views, every step, timings and provenance follow "
-                                   "the notes. The title and notes stay with the experiment.",
-                                   "muted"));
+        body_->setStretch(0, 1);
+        body_->addWidget(
+            makeParagraph("Findings, pinned views, every step, timings and provenance follow "
+                          "the notes. The title and notes stay with the experiment.",
+                          "muted"));
         addButton("Export…", "exportNow", true, [this] {
             window_.files().askWhereToSave(*this, "Export the report", "report",
                                            format_->currentData().toString(),

@@ -102,11 +102,15 @@ void addKeys(TextFlow& flow, const Pane& pane) {
 void paintInPrint(QPainter& painter, const Pane& pane, const QRectF& window, const QRectF& frame,
                   const Pick& pick) {
     // Boxes and their scores are drawn finer than on a screen, where a picture has more room.
-    const double fineness = pane.boxes ? 0.75 : 1;
+    const double fineness = pane.boxes && pane.boxStyle != BoxStyle::PickedOnly ? 0.75 : 1;
     painter.save();
     painter.scale(fineness, fineness);
     paintContents(painter, pane, window, {frame.topLeft() / fineness, frame.size() / fineness}, pick);
     painter.restore();
+    // White pixels would otherwise run into the page.
+    painter.setPen(QPen(theme::now().line, 0.5));
+    painter.setBrush(Qt::NoBrush);
+    painter.drawRect(frame.adjusted(0.25, 0.25, -0.25, -0.25));
 }
 
 void paintInset(QPainter& painter, const Pane& pane, const QRectF& window, const QRectF& frame,

@@ -1,20 +1,15 @@
 #include "ui/export/report.h"
 
-#include <QCryptographicHash>
-#include <QDateTime>
-#include <QFile>
+#include <QDate>
 #include <QRegularExpression>
-#include <QSysInfo>
-#include <set>
 
 #include "engine/analysis/expectations.h"
 #include "engine/analysis/findings/findings.h"
-#include "engine/io/literal.h"
-#include "engine/io/read_file.h"
+#include "engine/io/json.h"
 #include "engine/ops/op.h"
-#include "engine/runtime/devices.h"
 #include "ui/document/explainer.h"
 #include "ui/export/figure.h"
+#include "ui/export/report_facts.h"
 #include "ui/render/diagrams.h"
 #include "ui/render/theme.h"
 #include "ui/text.h"
@@ -22,109 +17,13 @@
 namespace loupe::report {
 namespace {
 
-using Style = Table::Style;
-using Entries = decltype(Facts::entries);
-
-constexpr Index mostValuesShown = 12;
 constexpr std::size_t mostLinksShown = 8;
-
-QString valuesText(const Tensor& tensor) {
-    QStringList values;
-    for (Index i = 0; i < tensor.size(); ++i) values << qt(elementText(tensor, i));
-    return tensor.rank() == 0 ? values[0] : '[' + values.join(", ") + ']';
-}
-
-QString forShell(const std::string& word) {
-    static const QRegularExpression plain(R"(\A[\w./=:,+@%-]+\z)");
-    return plain.match(qt(word)).hasMatch() ? qt(word) : '\'' + qt(word).replace('\'', "'\\''") + '\'';
-}
-
-QString processorName() {
-    QFile info("/proc/cpuinfo");
-    const QString text = info.open(QFile::ReadOnly) ? info.read(4096) : QByteArray();
-    const QString name = QRegularExpression(R"(model name\s*: (.+))").match(text).captured(1);
-    return name.isEmpty() ? QSysInfo::currentCpuArchitecture() : name;
-}
-
-QStringList hashRow(const std::filesystem::path& path, const std::stop_token& stop) {
-    try {
-        const InputFile file(path);
-        QCryptographicHash hash(QCryptographicHash::Sha256);
-        QByteArray chunk;
-        for (std::uint64_t done = 0; done < file.size(); done += chunk.size()) {
-            throwIfCancelled(stop);
-            chunk.resize(static_cast<qsizetype>(std::min<std::uint64_t>(file.size() - done, 4 << 20)));
-            file.read(done, chunk.data(), chunk.size());
-            hash.addData(chunk);
-        }
-        return {fileNameOf(path), qt(grouped(static_cast<Index>(file.size()))), hash.result().toHex()};
-    } catch (const Error& error) {
-        return {fileNameOf(path), "", error.what()};
-    }
-}
-
-Entries parametersOf(const Experiment& experiment, const Step& step) {
-    const Op& op = *findOp(step.op);
-    Entries entries(1);
-    Words wires;
-    for (const Port& port : op.ports) {
-        if (!step.inputs.contains(port.name)) continue;
-        const Reference& source = step.inputs.at(port.name);
-        wires.push_back(port.name + ": " + source.text());
-        const Input* input = experiment.findInput(source.name);
-        if (input && input->source.literal && input->source.literal->size() <= mostValuesShown)
-            entries.push_back({qt(source.name + " ="), valuesText(*input->source.literal).left(400)});
-    }
-    entries[0] = {qt(step.name + " ="), qt(fmt::format("{}({})", step.op, fmt::join(wires, ", ")))};
-    if (!step.like.empty()) entries.push_back({"Behaves like", qt(frameworkTitle(step.like))});
-    Settings inForce = step.attrs;
-    try {
-        inForce = op.resolve(step.attrs, step.like).all();
-    } catch (const Error&) {
-        // The step has failed for the same reason, which the report gives.
-    }
-    for (const Attribute& attribute : op.attributes) {
-        if (!inForce.contains(attribute.name)) continue;
-        const Setting& value = inForce.at(attribute.name);
-        if (!attribute.rare || value != attribute.byDefault)
-            entries.push_back({qt(attribute.label), qt(settingText(value)).left(200)});
-    }
-    return entries;
-}
-
-Entries statisticsFor(const Step& step, const Tensor& tensor, const std::stop_token& stop) {
-    Entries entries{{"Result", qt(specText(tensor.spec()))}};
-    if (step.op == "nms" || step.op == "where")
-        entries[0].second =
-            qt(counted(tensor.shape()[0], "index", "indices") + ", as " + specText(tensor.spec()));
-    if (tensor.size() == 0) return entries;
-    if (tensor.size() <= mostValuesShown) return {entries[0], {"Values", valuesText(tensor).left(400)}};
-    // Indices have no mean worth knowing.
-    if (step.op == "nms" || step.op == "where" || tensor.dtype() == DType::String) return entries;
-    const Statistics all = statisticsOf(tensor, stop);
-    if (tensor.dtype() == DType::Bool) {
-        const Index trues = std::llround(all.mean * static_cast<double>(all.finite));
-        return {entries[0], {"True", qt(grouped(trues) + " of " + grouped(all.finite))}};
-    }
-    if (isComplex(tensor.dtype())) entries[0].second += ", real part";
-    for (const auto& [name, value] : {std::pair{"Min", all.lowest},
-                                      {"Mean", all.mean},
-                                      {"Max", all.highest},
-                                      {"Std dev", all.deviation}}) {
-        if (all.finite > 0) entries.push_back({name, shortNumber(value)});
-    }
-    for (const auto& [name, count] :
-         {std::pair{"NaN", all.nans}, {"+∞", all.positiveInfinities}, {"−∞", all.negativeInfinities}}) {
-        if (count > 0) entries.push_back({name, qt(grouped(count))});
-    }
-    return entries;
-}
 
 Drawing drawnForPage(Panel panel, double tallest, const std::stop_token& stop) {
     // A few values need little room.
     if (std::ranges::all_of(panel.scene.panes,
-                            [](const Pane& pane) { return !pane.boxes && pane.extent().height() < 4; }))
-        tallest = 110;
+                            [](const Pane& pane) { return !pane.boxes && pane.extent().height() < 2; }))
+        tallest = 56;
     return drawFigure({std::move(panel)}, {}, {.width = width, .tallestPicture = tallest}, stop);
 }
 
@@ -160,6 +59,11 @@ public:
         RunRequest run = requestFor(experiment_, {});
         run.settings = request_.settings;
         std::ranges::copy(expectedReferences(experiment_), std::back_inserter(run.wanted));
+        // A driver may put off compiling a kernel until its first use, which would be timed as the step.
+        if (run.settings.backend == "opencl") {
+            executor_.run(run, stop_);
+            executor_.forgetResults();
+        }
         snapshot_ =
             std::make_shared<Snapshot>(Snapshot{experiment_, executor_.run(run, stop_), {}, run.settings});
         for (const Input& input : experiment_.inputs) noteFile(input);
@@ -177,19 +81,19 @@ public:
         }
         addFindings();
         addPins();
-        addInputs();
+        addInputs(contents_, *snapshot_);
         if (!experiment_.steps.empty()) {
             add(Heading{2, "Steps"});
             for (const Step& step : experiment_.steps) addStep(step);
-            addTimings();
+            addTimings(contents_, *snapshot_);
         }
-        addProvenance();
+        addProvenance(contents_, request_, files_, stop_);
         return std::move(contents_);
     }
 
 private:
     const RunResult& result() const { return snapshot_->result; }
-    void add(Part part) { contents_.parts.push_back(std::move(part)); }
+    void add(Part part) { contents_.add(std::move(part)); }
 
     void noteFile(const Input& input) {
         if (!input.source.literal && std::ranges::count(files_, input.source.file) == 0)
@@ -260,7 +164,7 @@ private:
         // As text, which a reader can copy.
         const QString caption = std::exchange(panel.scene.caption, {});
         if (const Step* step = pin.experiment.findStep(panel.scene.name))
-            add(Facts{parametersOf(pin.experiment, *step)});
+            add(parametersOf(pin.experiment, *step));
         add(Illustration{[panel, stop = stop_] { return drawnForPage(panel, 330, stop); }});
         if (!caption.isEmpty()) add(Paragraph{caption});
         if (point.pick.box < 0 && !point.pick.pixel) return;
@@ -311,28 +215,9 @@ private:
         if (size.height() > 0) add(Illustration{[drawing] { return drawing; }});
     }
 
-    void addInputs() {
-        add(Heading{2, "Inputs"});
-        Table table{{{"Name", Style::Text}, {"Holds", Style::Text}, {"From", Style::Text}}};
-        for (const auto& [name, source] : experiment_.inputs) {
-            const LoadedFile* file = result().fileOf(name);
-            const Tensor* tensor = result().find({name});
-            Words origin{source.literal ? "typed in" : source.file.filename().string()};
-            if (file) origin.push_back(file->format);
-            if (file) origin.insert(origin.end(), file->notes.begin(), file->notes.end());
-            table.rows.push_back(
-                {qt(name),
-                 qt(file && file->kind == FileKind::Boxes ? counted(file->tensor.shape()[0], "box", "boxes")
-                    : tensor                              ? specText(tensor->spec())
-                                                          : "failed"),
-                 qt(fmt::format("{}", fmt::join(origin, " · ")))});
-        }
-        add(table);
-    }
-
     void addStep(const Step& step) {
         add(Heading{3, qt(step.name), qt(findOp(step.op)->title)});
-        add(Facts{parametersOf(experiment_, step)});
+        add(parametersOf(experiment_, step));
         const Tensor* tensor = result().find({step.name});
         if (!tensor)
             return add(
@@ -342,61 +227,7 @@ private:
                 return drawnForPage({builder->build(*snapshot, {{name}}, stop)}, 280, stop);
             }});
         }
-        add(Facts{statisticsFor(step, *tensor, stop_)});
-    }
-
-    void addTimings() {
-        add(Heading{2, "Timings"});
-        Table table{
-            {{"Step", Style::Text}, {"Op", Style::Text}, {"Ran on", Style::Text}, {"ms", Style::Number}}};
-        double total = 0;
-        for (const Step& step : experiment_.steps) {
-            const Report& ran = result().reports.at(step.name);
-            total += ran.milliseconds;
-            table.rows.push_back(
-                {qt(step.name), qt(step.op),
-                 !ran.error.empty() ? "failed" : qt(ran.backend + (ran.note.empty() ? "" : ": " + ran.note)),
-                 ran.error.empty() ? QString::number(ran.milliseconds, 'f', 2) : ""});
-        }
-        table.rows.push_back({"All steps", "", "", QString::number(total, 'f', 2)});
-        add(table);
-        add(Paragraph{"Each step was timed once, with its transfers and without building OpenCL programs.",
-                      true});
-    }
-
-    void addProvenance() {
-        const RunSettings& settings = request_.settings;
-        add(Heading{2, "Provenance"});
-        Entries entries{{"Version", "TensorLoupe " LOUPE_VERSION}, {"Backend", qt(settings.backend)}};
-        if (settings.backend == "opencl" && findDevices().whyNot(settings.device).empty()) {
-            const DeviceInfo& device = findDevices().devices[settings.device];
-            entries.push_back({"Device", qt(device.name + " (" + device.platform + ')')});
-        }
-        entries.push_back(
-            {settings.backend == "opencl" ? "Host" : "Device",
-             processorName() +
-                 qt(", " + counted(settings.threads > 0 ? settings.threads : availableThreads(), "thread"))});
-        entries.push_back({"System", QSysInfo::prettyProductName()});
-        entries.push_back({"Made", QDateTime::currentDateTimeUtc().toString("yyyy-MM-dd HH:mm 'UTC'")});
-        add(Facts{entries});
-
-        Table hashes{{{"File", Style::Text}, {"Bytes", Style::Number}, {"SHA-256", Style::Code}}};
-        for (const auto& file : files_) hashes.rows.push_back(hashRow(file, stop_));
-        if (!hashes.rows.empty()) add(hashes);
-
-        QString command = "tensorloupe run";
-        for (const std::string& word : request_.arguments) command += ' ' + forShell(word);
-        command += qt(" --backend " + settings.backend);
-        for (const auto& [flag, value, usual] :
-             {std::tuple<const char*, Index, Index>{"device", settings.device, 0},
-              {"forward", settings.forward, RunSettings{}.forward},
-              {"threads", settings.threads, 0}}) {
-            if (value != usual) command += qt(fmt::format(" --{} {}", flag, value));
-        }
-        add(Paragraph{request_.unsaved ? "The experiment had unsaved changes. Once they are saved under this "
-                                         "name, this runs it again:"
-                                       : "This runs it again:"});
-        add(Command{command});
+        add(statisticsFor(step, *tensor, stop_));
     }
 
     const Request& request_;

@@ -59,6 +59,8 @@ struct Contents {
     std::vector<Part> parts;
     /// A sentence for each step or pin that failed.
     Words problems;
+
+    void add(Part part) { parts.push_back(std::move(part)); }
 };
 
 struct Request {

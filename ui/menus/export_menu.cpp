@@ -3,6 +3,7 @@
 #include "ui/export/export_dialog.h"
 #include "ui/menus/menu_builder.h"
 #include "ui/text.h"
+#include "ui/views/viewer.h"
 
 namespace loupe {
 namespace {
@@ -21,6 +22,17 @@ void askAndWrite(MainWindow& window, const QString& title, const std::string& de
                 ->startWriting(path, std::bind_front(write, window.document().experiment(),
                                                      window.document().runner().settings(), path));
         });
+}
+
+void copyFigure(MainWindow& window) {
+    const Runner& runner = window.document().runner();
+    const Experiment& experiment = window.document().experiment();
+    const auto stage = [experiment, point = window.viewer().viewpoint(), settings = runner.settings(),
+                        files = runner.files()](const ExportControl& control) {
+        Executor executor(files);
+        return std::vector{stagePanel(executor, settings, experiment, point, control.stop)};
+    };
+    (new ExportDialog(window, "Copy the figure"))->startCopying(stage, {.title = experiment.title});
 }
 
 void saveScript(MainWindow& window) {

@@ -136,17 +136,6 @@ std::vector<PaneGeometry> layOut(const Scene& scene, const Camera& camera, const
     return places;
 }
 
-int naturalHeight(const Scene& scene, int width) {
-    const double side = columnWidth(scene, width);
-    double tallest = 180;
-    for (const Pane& pane : scene.panes) {
-        tallest = std::max(tallest, messageHeight(pane));
-        if (pane.isDrawn())
-            tallest = std::max(tallest, pane.extent().height() * fittingScale(pane, {side, side}));
-    }
-    return static_cast<int>(std::ceil(tallest + headerHeight + footerHeight));
-}
-
 void paintContents(QPainter& painter, const Pane& pane, const QRectF& window, const QRectF& frame,
                    const Pick& pick) {
     const QTransform toView = mapping(window, frame);

@@ -16,9 +16,6 @@ struct PaneGeometry {
 
 std::vector<PaneGeometry> layOut(const Scene& scene, const Camera& camera, const QRectF& area);
 
-/// The height at which a scene of this width has no room to spare.
-int naturalHeight(const Scene& scene, int width);
-
 void paintScene(QPainter& painter, const Scene& scene, const Camera& camera, const Pick& pick,
                 const QRectF& area);
 

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "ui/export/report.h"
+#include "ui/render/view_request.h"
+
+// The parts of a report that are numbers and names.
+namespace loupe::report {
+
+/// What the step reads, and its attributes in force, less the rare ones that are at their defaults.
+Facts parametersOf(const Experiment& experiment, const Step& step);
+Facts statisticsFor(const Step& step, const Tensor& tensor, const std::stop_token& stop);
+
+/// Each adds a section.
+void addInputs(Contents& contents, const Snapshot& snapshot);
+void addTimings(Contents& contents, const Snapshot& snapshot);
+void addProvenance(Contents& contents, const Request& request,
+                   const std::vector<std::filesystem::path>& files, const std::stop_token& stop);
+
+} // namespace loupe::report
