@@ -211,7 +211,7 @@ Drawing drawFigure(std::vector<Panel> panels, const Figure& figure, FigureRoom r
     std::vector<std::shared_ptr<const Picture>> shared;
     if (figure.sharedScale) shared = shareScale(panels, stop);
     // A page has margins of its own.
-    const double margin = room.tallestPicture ? 0 : 8;
+    const double margin = room.tallestPicture ? 0.5 : 8;
     QSizeF size(room.width > 0 ? room.width : figure.units(), 0);
     if (size.width() < leastWidth)
         fail("text of {} points is too large for a figure {} mm wide", figure.points, figure.millimetres);

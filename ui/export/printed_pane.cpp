@@ -110,7 +110,7 @@ void paintInPrint(QPainter& painter, const Pane& pane, const QRectF& window, con
     // White pixels would otherwise run into the page.
     painter.setPen(QPen(theme::now().line, 0.5));
     painter.setBrush(Qt::NoBrush);
-    painter.drawRect(frame.adjusted(0.25, 0.25, -0.25, -0.25));
+    painter.drawRect(frame.adjusted(-0.25, -0.25, 0.25, 0.25));
 }
 
 void paintInset(QPainter& painter, const Pane& pane, const QRectF& window, const QRectF& frame,
