@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <QComboBox>
 #include <QFileDialog>
 #include <QFormLayout>

@@ -1,5 +1,7 @@
 #include "ui/export/report.h"
 
+#include <fmt/format.h>
+
 #include <QDate>
 #include <QRegularExpression>
 

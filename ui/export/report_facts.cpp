@@ -1,5 +1,7 @@
 #include "ui/export/report_facts.h"
 
+#include <fmt/format.h>
+
 #include <QCryptographicHash>
 #include <QDateTime>
 #include <QFile>
