@@ -87,6 +87,8 @@ private slots:
         row("a PNG with a flipped byte", patched("rgb.png", 60, "\x55"), "damaged PNG");
         row("a BMP that claims 3 GB", patched("rgb.bmp", 18, "\0\x80\0\0\0\x80\0\0"s),
             "promises 32768×32768");
+        row("an EXR attribute that claims 2 GB", "v/1\1\2\0\0\0owner\0string\0\0\0\0\x7Fme"s,
+            "the attribute \"owner\" promises 2,130,706,432 bytes");
         row("a PGM that claims 1 GB", "P5 32768 32768 255\nabc", "promises 32768×32768");
         row("an array that claims 1 GB", npyBytes("'<f4'", "16384, 16384", "abcd"),
             "1,073,741,824 bytes, but only 4 follow");

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <utility>
 
 #include "engine/io/images/image.h"
 
@@ -34,6 +35,34 @@ private:
     const InputFile& file_;
     std::uint64_t offset_ = 0;
 };
+
+/// The library allocates whatever an attribute claims to take, and only then reads it.
+void requireAttributeBytes(const InputFile& file) {
+    constexpr int multiPartFlag = 0x10;
+    const std::string start = file.head(6);
+    const bool multiPart = start.size() == 6 && (start[5] & multiPartFlag) != 0;
+    bool afterHeader = false;
+    for (std::uint64_t at = 8; at < file.size();) {
+        // A name and a type of at most 255 letters, each with a NUL, and then the size.
+        std::string bytes(std::min<std::uint64_t>(2 * 256 + 4, file.size() - at), '\0');
+        file.read(at, bytes.data(), bytes.size());
+        if (bytes[0] == '\0') {
+            if (!multiPart || std::exchange(afterHeader, true)) return;
+            ++at;
+            continue;
+        }
+        afterHeader = false;
+        const std::size_t typeEnd = bytes.find('\0', std::min(bytes.find('\0'), bytes.size()) + 1);
+        if (typeEnd == bytes.npos || typeEnd + 5 > bytes.size()) return;
+        std::uint32_t size = 0;
+        std::memcpy(&size, bytes.data() + typeEnd + 1, 4);
+        at += typeEnd + 5 + size;
+        if (at > file.size()) {
+            fail("damaged or cut-short EXR: the attribute {} promises {}", excerpt(bytes.c_str()),
+                 counted(size, "byte"));
+        }
+    }
+}
 
 /// The file sorts them by name, which would give A, B, G, R.
 Words channelsInOrder(const Imf::ChannelList& channels) {
@@ -92,6 +121,7 @@ StoredImage decodeExr(Source& source) {
         Imf::Header::setMaxImageSize(1 << 18, 1 << 18);
         Imf::Header::setMaxTileSize(1 << 14, 1 << 14);
     });
+    requireAttributeBytes(source.file);
     try {
         Stream stream(source.file);
         Imf::MultiPartInputFile file(stream, 0, false);
