@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "app/verbs.h"
+#include "kernels/buffer.h"
 #include "kernels/error.h"
 
 namespace loupe {
@@ -65,6 +66,7 @@ int main(int argc, char** argv) {
     // Passing a limit on file sizes is then an error like a full disk.
     std::signal(SIGXFSZ, SIG_IGN);
     try {
+        memoryBudget(); // Throws here, and not in some worker, if it was set wrongly.
         const ExitStatus status = dispatch({argv + 1, argv + argc});
         if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) fail("cannot write to standard output");
         return status;

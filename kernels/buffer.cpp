@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <charconv>
 #include <cstdlib>
 
 #include "kernels/block_pool.h"
@@ -47,10 +48,20 @@ std::shared_ptr<void> allocateShared(std::size_t bytes) {
     return {block.handle, [block](void*) { pool().give(block); }};
 }
 
+std::size_t chooseBudget() {
+    const char* given = std::getenv("TENSORLOUPE_MEMORY_MIB");
+    if (!given || !*given) return std::size_t(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE) / 2;
+    const char* end = given + std::strlen(given);
+    std::uint32_t mebibytes = 0;
+    if (std::from_chars(given, end, mebibytes).ptr != end || mebibytes == 0)
+        fail("TENSORLOUPE_MEMORY_MIB must be a whole number of MiB from 1 up, got \"{}\"", given);
+    return std::size_t{mebibytes} << 20;
+}
+
 } // namespace
 
 std::size_t memoryBudget() {
-    static const std::size_t budget = std::size_t(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE) / 2;
+    static const std::size_t budget = chooseBudget();
     return budget;
 }
 

@@ -2,6 +2,7 @@
 
 #include "engine/runtime/run.h"
 #include "engine/runtime/ui_thread.h"
+#include "kernels/device_fault.h"
 
 namespace loupe {
 
@@ -26,7 +27,17 @@ RunResult Executor::run(const RunRequest& request, const std::stop_token& stop) 
         ResultCache& cache;
         ~Trim() { cache.trim(); }
     } const trim{state_->cache};
-    return Run(request, stop, *state_->files, state_->backends, state_->cache).execute();
+    const auto execute = [&] {
+        return Run(request, stop, *state_->files, state_->backends, state_->cache).execute();
+    };
+    try {
+        return execute();
+    } catch (const DeviceFault& fault) {
+        // What the device holds is lost, so it is computed again on the host.
+        state_->backends.abandon(request.settings.device, fault.what());
+        forgetResults();
+        return execute();
+    }
 }
 
 void Executor::forgetResults() {

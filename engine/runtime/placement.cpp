@@ -20,13 +20,18 @@ Placement Backends::place(const RunSettings& settings, const Step& step, const T
         return {host, host, "its inputs are small and on the host"};
     }
     const Device& chosen = device(settings.device);
-    return {chosen.backend ? *chosen.backend : host, host, chosen.problem};
+    return {chosen.problem.empty() ? *chosen.backend : host, host, chosen.problem};
 }
 
 Backend& Backends::cpu(const RunSettings& settings) {
     const int threads = settings.threads > 0 ? settings.threads : availableThreads();
     if (!cpu_ || cpu_->threadCount() != threads) cpu_ = makeCpuBackend(threads);
     return *cpu_;
+}
+
+void Backends::abandon(int device, std::string_view why) {
+    // The backend stays, since inputs may still have copies in its memory.
+    devices_[device].problem = fmt::format("the OpenCL device was lost: {}", why);
 }
 
 const Backends::Device& Backends::device(int index) {

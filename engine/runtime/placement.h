@@ -18,6 +18,8 @@ class Backends {
 public:
     Placement place(const RunSettings& settings, const Step& step, const Tensors& inputs);
     Backend& cpu(const RunSettings& settings);
+    /// Places nothing more on that device.
+    void abandon(int device, std::string_view why);
 
 private:
     struct Device {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "engine/graph/written_boxes.h"
+#include "kernels/device_fault.h"
 
 namespace loupe {
 namespace {
@@ -100,6 +101,8 @@ void Run::attempt(const std::string& name, const std::function<void()>& work) {
     if (request_.onStart) request_.onStart(name);
     try {
         work();
+    } catch (const DeviceFault&) {
+        throw;
     } catch (const std::exception& error) {
         const auto* blocked = dynamic_cast<const Blocked*>(&error);
         causes_[name] = blocked ? blocked->cause : name;
@@ -151,7 +154,7 @@ void Run::runStep(const Step& step) {
     const TensorSpec result = run.op->infer(run.attrs, specsOf(run.inputs));
     Shape least = result.shape;
     std::ranges::replace(least, unknownExtent, 0);
-    checkedBytes(result.dtype, least);
+    const std::size_t bytes = checkedBytes(result.dtype, least);
 
     const Placement placement = backends_.place(request_.settings, step, run.inputs);
     const std::vector<const Step*> path = historyOf(request_.experiment, step);
@@ -161,13 +164,23 @@ void Run::runStep(const Step& step) {
                             return entry->outputs.contains(name);
                         });
     if (!cached) {
-        ResultCache::Entry fresh = compute(run, result, placement, path);
+        requireRoomFor(bytes);
+        ResultCache::Entry fresh = computeAnywhere(run, result, placement, path);
         if (entry) fresh.outputs.insert(entry->outputs.begin(), entry->outputs.end());
         entry = &cache_.store(key, std::move(fresh));
     }
     done_[step.name] = std::move(run);
     publish(step.name, key, *entry, cached);
     noteMissingScores(step, result_);
+}
+
+void Run::requireRoomFor(std::size_t bytes) const {
+    // A small result is let through, since it may be what a large one was made for.
+    if (bytes < (1 << 20) || heldBytes_ + bytes <= memoryBudget()) return;
+    fail(
+        "its result takes {} MiB, which with the {} MiB of those before it is over the memory budget of {} "
+        "MiB",
+        bytes >> 20, heldBytes_ >> 20, memoryBudget() >> 20);
 }
 
 std::string Run::fingerprintOf(const StepRun& run, const Placement& placement,
@@ -186,6 +199,16 @@ std::string Run::fingerprintOf(const StepRun& run, const Placement& placement,
         for (const auto& [port, reference] : passed->inputs) fingerprint.add(reference.name);
     }
     return fingerprint.finish();
+}
+
+ResultCache::Entry Run::computeAnywhere(const StepRun& run, const TensorSpec& result,
+                                        const Placement& placement, const std::vector<const Step*>& path) {
+    try {
+        return compute(run, result, placement, path);
+    } catch (const DeviceFault& fault) {
+        if (!placement.backend.isDevice()) throw;
+        return compute(run, result, {placement.host, placement.host, fault.what()}, path);
+    }
 }
 
 ResultCache::Entry Run::compute(const StepRun& run, const TensorSpec& result, const Placement& placement,
@@ -226,6 +249,9 @@ ResultCache::Entry Run::compute(const StepRun& run, const TensorSpec& result, co
 void Run::publish(const std::string& name, const std::string& fingerprint, const ResultCache::Entry& entry,
                   bool cached) {
     done_[name].outputs = entry.outputs;
+    for (const auto& [output, tensor] : entry.outputs) {
+        if (held_.insert(tensor.buffer().data()).second) heldBytes_ += tensor.buffer().bytes();
+    }
     Report& report = result_.reports[name] = entry.report;
     report.spec = entry.outputs.at("").spec();
     report.fingerprint = fingerprint;
@@ -250,6 +276,8 @@ void Run::deliver(const Reference& reference) {
         const Tensor& tensor = tensorAt(reference);
         launcher.setName(tensor, reference.text());
         result_.tensors.insert_or_assign(reference, launcher.onHost(tensor).detached());
+    } catch (const DeviceFault&) {
+        throw;
     } catch (const Blocked&) {
         result_.missing[reference] = result_.reports.at(reference.name).error;
     } catch (const Error& error) {

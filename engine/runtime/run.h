@@ -14,6 +14,7 @@ public:
         ResultCache& cache)
         : request_(request), stop_(std::move(stop)), files_(files), backends_(backends), cache_(cache) {}
 
+    /// Throws DeviceFault if a result cannot be read back from the device.
     RunResult execute();
 
 private:
@@ -22,8 +23,13 @@ private:
     void attempt(const std::string& name, const std::function<void()>& work);
     void load(const Input& input);
     void runStep(const Step& step);
+    /// Every result lives until the run ends, so they share the memory budget.
+    void requireRoomFor(std::size_t bytes) const;
     std::string fingerprintOf(const StepRun& run, const Placement& placement,
                               const std::vector<const Step*>& path) const;
+    /// Where it was placed, or on the host if the device fails.
+    ResultCache::Entry computeAnywhere(const StepRun& run, const TensorSpec& result,
+                                       const Placement& placement, const std::vector<const Step*>& path);
     ResultCache::Entry compute(const StepRun& run, const TensorSpec& result, const Placement& placement,
                                const std::vector<const Step*>& path);
     void publish(const std::string& name, const std::string& fingerprint, const ResultCache::Entry& entry,
@@ -44,6 +50,9 @@ private:
     std::map<std::string, StepRun> done_;
     /// For each failed name, the one that failed first.
     std::map<std::string, std::string> causes_;
+    /// The results' memory, of which several may share one block.
+    std::set<const void*> held_;
+    std::size_t heldBytes_ = 0;
     RunResult result_;
 };
 

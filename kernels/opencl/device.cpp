@@ -5,7 +5,7 @@
 #include <map>
 
 #include "kernels/block_pool.h"
-#include "kernels/error.h"
+#include "kernels/device_fault.h"
 #include "kernels/opencl/api.h"
 #include "kernels/opencl/platform.h"
 #include "kernels/opencl/program_builder.h"
@@ -27,7 +27,7 @@ auto withClearErrors(Action action) {
     try {
         return action();
     } catch (const cl::Error& error) {
-        fail("OpenCL failed in {}", describe(error));
+        throw DeviceFault("OpenCL failed in " + describe(error));
     }
 }
 
@@ -40,7 +40,8 @@ public:
           context_(device_),
           queue_(context_, device_),
           floatConfig_(device_.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>()),
-          largestBuffer_(device_.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>() - vectorBytes),
+          largestBuffer_(std::min<std::size_t>(device_.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>() - vectorBytes,
+                                               memoryBudget())),
           pool_(std::make_shared<BlockPool>(std::min<std::size_t>(info_.memoryBytes / 8, 256 << 20),
                                             releaseMemory)) {}
 
@@ -56,8 +57,8 @@ public:
 
     Buffer allocate(std::size_t bytes) override {
         if (bytes > largestBuffer_) {
-            fail("{} MiB is over the OpenCL device's limit of {} MiB for one buffer; run this step on cpu",
-                 bytes >> 20, largestBuffer_ >> 20);
+            throw DeviceFault(fmt::format("{} MiB is over the OpenCL device's limit of {} MiB for one buffer",
+                                          bytes >> 20, largestBuffer_ >> 20));
         }
         // The queue is in order, so a block may be used again while the kernels that last had it still wait.
         const std::size_t capacity = bytes + vectorBytes;
@@ -123,6 +124,8 @@ public:
 private:
     struct Built {
         cl::Program program;
+        /// Why it could not be built, so that each edit does not wait for the compiler again.
+        std::string problem;
         std::map<std::string, cl::Kernel> kernels;
     };
 
@@ -170,13 +173,18 @@ private:
 
     cl::Kernel& kernelOf(const Context& context, const Program& program, const char* name) {
         Built& built = programs_[std::string(program.files) + program.definitions];
-        if (!built.program()) {
+        if (!built.program() && built.problem.empty()) {
             const auto start = Clock::now();
             const std::string tuning =
                 fmt::format(" -D WIDTH={}{}", vectorWidth(), isTunedForGpu() ? " -D GPU" : "");
-            built.program = buildProgram(context_, device_, program.files, program.definitions + tuning);
+            try {
+                built.program = buildProgram(context_, device_, program.files, program.definitions + tuning);
+            } catch (const Error& error) {
+                built.problem = error.what();
+            }
             context.record(SpanKind::Build, titleOf(program.files), start);
         }
+        if (!built.problem.empty()) throw DeviceFault(built.problem);
         cl::Kernel& kernel = built.kernels[name];
         if (!kernel()) kernel = cl::Kernel(built.program, name);
         return kernel;

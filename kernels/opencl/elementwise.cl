@@ -2,6 +2,12 @@
 enum { ADD, SUBTRACT, MULTIPLY, DIVIDE, MINIMUM, MAXIMUM, GREATER, GREATER_EQUAL, EQUAL };
 enum { SQRT, LOG, EXP, SIGMOID };
 
+#ifdef FLOATS
+#define IS_NAN(value) ((value) != (value))
+#else
+#define IS_NAN(value) 0
+#endif
+
 static inline T combine(int function, T a, T b) {
     switch (function) {
         case ADD: return (T)((WRAPPING)a + (WRAPPING)b);
@@ -10,8 +16,8 @@ static inline T combine(int function, T a, T b) {
 #ifdef FLOATS
         case DIVIDE: return a / b;
 #endif
-        case MINIMUM: return b < a || b != b ? b : a;
-        default: return b > a || b != b ? b : a;
+        case MINIMUM: return b < a || IS_NAN(b) ? b : a;
+        default: return b > a || IS_NAN(b) ? b : a;
     }
 }
 
