@@ -21,6 +21,8 @@ target_link_libraries(loupe_kernels
   PUBLIC fmt::fmt Threads::Threads
   PRIVATE Eigen3::Eigen OpenCL::OpenCL PkgConfig::Highway)
 # Any machine with SSSE3 and no SSE4 is served by the scalar target.
-target_compile_definitions(loupe_kernels PRIVATE HWY_DISABLED_TARGETS=HWY_SSSE3)
+set(UNUSED_VECTOR_TARGETS HWY_SSSE3 CACHE STRING "The Highway targets that are not compiled")
+target_compile_definitions(loupe_kernels PRIVATE HWY_DISABLED_TARGETS=${UNUSED_VECTOR_TARGETS})
+set(VECTOR_OPTIMISATION -O3 CACHE STRING "The optimisation flag for cpu/")
 # Nothing reads the floating-point flags. Saying so lets selects vectorise, and changes no value.
-set_source_files_properties(${vector_sources} PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
+set_source_files_properties(${vector_sources} PROPERTIES COMPILE_OPTIONS "${VECTOR_OPTIMISATION};-fno-trapping-math")

@@ -183,7 +183,7 @@ private:
     const Via* toViaIntegers(const Real* x) {
         constexpr auto lowest = static_cast<Real>(std::numeric_limits<Via>::lowest());
         return map<Via>(x, third_, count_,
-                        [](Real value) { return (value > lowest) & (value < -lowest) ? value : lowest; });
+                        [](Real value) { return ((value > lowest) & (value < -lowest)) ? value : lowest; });
     }
 
     template <class Real>

@@ -38,9 +38,9 @@ void combine(Binary function, const void* left, const void* right, void* result,
                 map<T>(x, y, result, count, [](T a, T b) { return a / b; });
             return;
         case Binary::Minimum:
-            return map<T>(x, y, result, count, [](T a, T b) { return (b < a) | std::isnan(b) ? b : a; });
+            return map<T>(x, y, result, count, [](T a, T b) { return ((b < a) | std::isnan(b)) ? b : a; });
         case Binary::Maximum:
-            return map<T>(x, y, result, count, [](T a, T b) { return (b > a) | std::isnan(b) ? b : a; });
+            return map<T>(x, y, result, count, [](T a, T b) { return ((b > a) | std::isnan(b)) ? b : a; });
         case Binary::Greater: return map<Flag>(x, y, result, count, [](T a, T b) { return a > b; });
         case Binary::GreaterEqual: return map<Flag>(x, y, result, count, [](T a, T b) { return a >= b; });
         case Binary::Equal: return map<Flag>(x, y, result, count, [](T a, T b) { return a == b; });

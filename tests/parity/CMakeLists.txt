@@ -4,6 +4,10 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(loupe_parity STATIC ${sources})
 target_link_libraries(loupe_parity PUBLIC loupe_kernels)
 
+if(SANITIZERS)
+  return()
+endif()
+
 add_executable(kernel_parity gpu-kit/main.cpp)
 target_link_libraries(kernel_parity PRIVATE loupe_parity)
 add_library(loupe_workloads STATIC ../benchmarks/workloads.cpp)

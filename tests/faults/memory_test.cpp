@@ -1,0 +1,75 @@
+#include <QTest>
+
+#include "tests/engine/pipeline.h"
+
+using namespace loupe;
+using namespace loupe::testing;
+using enum DType;
+
+namespace {
+
+/// `grid` is their sum, a square of float32.
+Pipeline square(Index side) {
+    Pipeline p;
+    p.input("column", Tensor::zeros(Float32, {side, 1})).input("row", Tensor::zeros(Float32, {1, side}));
+    return p.step("grid", "add", {{"x", "column"}, {"y", "row"}});
+}
+
+} // namespace
+
+class MemoryTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void initTestCase() {
+        qputenv("TENSORLOUPE_MEMORY_MIB", "10");
+        QCOMPARE(memoryBudget(), 10U << 20);
+    }
+
+    void aResultPastTheBudgetIsRefusedBeforeAnyKernel() {
+        int kernels = 0;
+        RunRequest request{square(40000).experiment};
+        request.onKernel = [&](std::string_view) { ++kernels; };
+        QCOMPARE(Executor().run(request).reports.at("grid").error,
+                 "float32 40000×40000 takes 6103 MiB, over the memory budget of 10 MiB");
+        QCOMPARE(kernels, 0);
+    }
+
+    void soIsOneWhoseSizeDependsOnValues() {
+        Pipeline p;
+        p.input("ones", Bool, {100, 100, 100}, std::vector<double>(1'000'000, 1));
+        p.step("spots", "where", {{"condition", "ones"}});
+        for (const std::string& backend : everyBackend) {
+            const QString error = errorOf([&] { p.tensor("spots", backend); });
+            QVERIFY2(error.contains("22 MiB") && error.contains("memory budget of 10 MiB"),
+                     qPrintable(error));
+        }
+    }
+
+    void theResultsOfARunShareIt() {
+        Pipeline p = square(1024);
+        p.step("flat", "reshape", {{"x", "grid"}}, {{"shape", -1}})
+            .step("twice", "add", {{"x", "grid"}, {"y", "grid"}})
+            .step("thrice", "add", {{"x", "twice"}, {"y", "grid"}})
+            .step("total", "sum", {{"x", "twice"}});
+        QCOMPARE(
+            p["thrice"],
+            "its result takes 4 MiB, which with the 8 MiB of those before it is over the memory budget of "
+            "10 MiB");
+        QCOMPARE(p["total"], "float32 scalar: 0");
+    }
+
+    void theCacheDropsWhatWasUsedLongestAgo() {
+        Executor executor(nullptr, 2'500'000);
+        const auto isCached = [&](Index side) {
+            return executor.run({square(side).experiment}).reports.at("grid").cached;
+        };
+        QVERIFY(!isCached(500) && !isCached(501) && isCached(500));
+        QVERIFY(!isCached(502) && isCached(500));
+        QVERIFY(!isCached(501));
+        QVERIFY(executor.cachedBytes() <= 2'500'000);
+    }
+};
+
+QTEST_APPLESS_MAIN(MemoryTest)
+#include "memory_test.moc"

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <filesystem>
+
+#include "engine/words.h"
+
+// What the fuzzer feeds its inputs to. The suite fuzz_replay feeds them the inputs that once did harm.
+namespace loupe::fuzz {
+
+struct Target {
+    std::string name;
+    /// Whether the input was accepted. A refusal is an Error, so anything else that is thrown is a defect.
+    bool (*feed)(std::string_view input);
+    /// Good inputs to start from.
+    Words (*seeds)();
+};
+
+const std::vector<Target>& targets();
+
+/// Keeps each input cheap, and brings the limits within reach. Call it before anything allocates a tensor.
+void useSmallBudget();
+
+/// A folder of this process's own, removed at exit.
+const std::filesystem::path& scratchFolder();
+std::filesystem::path writeScratch(const std::string& name, std::string_view bytes);
+/// The contents of the files under a folder of the checkout whose names end in one of these ways.
+Words filesEndingIn(const char* folder, const Words& endings);
+/// Throws std::logic_error.
+void require(bool holds, std::string_view promise);
+
+/// The first byte chooses the options, and the rest is the file.
+bool feedDataFile(std::string_view input);
+Words arraySeeds();
+Words imageSeeds();
+Words textSeeds();
+
+/// An experiment's text, then perhaps a NUL and what would follow `--with`.
+bool feedExperiment(std::string_view input);
+Words experimentSeeds();
+
+/// An archive, or else names and contents between NULs, which are zipped with true checksums.
+bool feedBundle(std::string_view input);
+Words bundleSeeds();
+
+} // namespace loupe::fuzz
