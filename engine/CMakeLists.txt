@@ -6,3 +6,5 @@ add_library(loupe_engine STATIC ${sources})
 target_link_libraries(loupe_engine PUBLIC loupe_kernels PRIVATE nlohmann_json::nlohmann_json PkgConfig::xxHash)
 
 include(io/Libraries.cmake)
+
+set_source_files_properties(analysis/statistics.cpp PROPERTIES COMPILE_OPTIONS "${VECTORISING_OPTIONS}")

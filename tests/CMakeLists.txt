@@ -45,3 +45,7 @@ add_suites(ui ui_driver)
 add_executable(screenshots ui/screenshots.cpp)
 target_link_libraries(screenshots PRIVATE ui_driver)
 target_compile_definitions(screenshots PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+add_executable(window_bench benchmarks/window_bench.cpp)
+target_link_libraries(window_bench PRIVATE ui_driver)
+target_compile_definitions(window_bench PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")

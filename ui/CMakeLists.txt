@@ -7,3 +7,5 @@ target_link_libraries(loupe_ui PUBLIC loupe_engine Qt6::Widgets)
 target_compile_definitions(loupe_ui PRIVATE LOUPE_VERSION="${PROJECT_VERSION}")
 file(RELATIVE_PATH samples ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/tensorloupe/samples)
 set_source_files_properties(launch.cpp PROPERTIES COMPILE_DEFINITIONS LOUPE_SAMPLES_FROM_PROGRAM="${samples}")
+set_source_files_properties(render/colour_scale.cpp render/picture.cpp render/box_density.cpp
+  PROPERTIES COMPILE_OPTIONS "${VECTORISING_OPTIONS}")

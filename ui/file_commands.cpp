@@ -71,9 +71,9 @@ void FileCommands::askNextQuestion() {
 
 void FileCommands::protectUnsavedWork(const std::function<void()>& then) {
     if (!document_.isModified()) return then();
-    auto* box =
-        new QMessageBox(QMessageBox::NoIcon, "Unsaved changes", "Save the changes to this experiment first?",
-                        QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel, &window_);
+    auto* box = new QMessageBox(QMessageBox::NoIcon, "Unsaved changes",
+                                "This experiment is about to be closed. Save its changes first?",
+                                QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel, &window_);
     box->setAttribute(Qt::WA_DeleteOnClose);
     box->setDefaultButton(QMessageBox::Save);
     connect(box, &QDialog::finished, this, [this, then](int answer) {

@@ -84,6 +84,7 @@ int showWindow(const Words& files, const RunSettings& settings, bool backendChos
     for (const std::string& file : files) paths << qt(file);
     if (!paths.isEmpty()) window.importer().open(paths);
     window.show();
+    window.recovery().lookForOrphan();
     const int status = QApplication::exec();
     window.saveLayout();
     return status;

@@ -54,6 +54,7 @@ MainWindow::MainWindow(RunnerOptions options, const std::filesystem::path& sampl
     auto* column = new QVBoxLayout;
     column->setContentsMargins(0, 0, 0, 0);
     column->setSpacing(0);
+    column->addWidget(makeRecoveryOffer());
     column->addWidget(makeNotice());
     column->addWidget(pages_, 1);
     setCentralWidget(new QWidget);
@@ -74,6 +75,7 @@ MainWindow::MainWindow(RunnerOptions options, const std::filesystem::path& sampl
                 status->showReadout(headline);
                 importer_.open(QStringList{path});
             });
+    connect(&recovery_, &Recovery::failed, this, &MainWindow::showNotice);
     connect(&document_, &Document::refused, this, &MainWindow::showNotice);
     connect(&importer_, &Importer::failed, this, &MainWindow::showNotice);
     connect(&presenter_, &Presenter::failed, this, &MainWindow::showNotice);
@@ -105,6 +107,29 @@ QWidget* MainWindow::makeNotice() {
     row->addWidget(dismiss);
     notice_->hide();
     return notice_;
+}
+
+QWidget* MainWindow::makeRecoveryOffer() {
+    auto* offer = new QFrame;
+    offer->setObjectName("offer");
+    QLabel* text = makeParagraph();
+    text->setObjectName("offerText");
+    QPushButton* restore = makeButton("Restore", "restoreWork", "primary");
+    QPushButton* discard = makeButton("Discard", "discardWork");
+    auto* row = new QHBoxLayout(offer);
+    row->setContentsMargins(13, 6, 12, 6);
+    row->addWidget(text, 1);
+    row->addWidget(restore);
+    row->addWidget(discard);
+    connect(restore, &QPushButton::clicked, this,
+            [this] { files_.protectUnsavedWork([this] { recovery_.restore(); }); });
+    connect(discard, &QPushButton::clicked, &recovery_, &Recovery::discard);
+    connect(&recovery_, &Recovery::orphanFound, offer, [=](const QString& description) {
+        text->setText(description);
+        offer->setHidden(description.isEmpty());
+    });
+    offer->hide();
+    return offer;
 }
 
 QWidget* MainWindow::makeWorkspace() {
@@ -218,6 +243,7 @@ void MainWindow::closeEvent(QCloseEvent* event) {
         event->ignore();
         files_.protectUnsavedWork([this] {
             mayClose_ = true;
+            recovery_.letGo();
             close();
         });
     }

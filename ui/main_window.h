@@ -6,6 +6,7 @@
 #include "ui/document/file_watcher.h"
 #include "ui/document/investigator.h"
 #include "ui/document/presenter.h"
+#include "ui/document/recovery.h"
 #include "ui/file_commands.h"
 
 class QLabel;
@@ -28,6 +29,7 @@ public:
     Investigator& investigator() { return investigator_; }
     Importer& importer() { return importer_; }
     FileCommands& files() { return files_; }
+    Recovery& recovery() { return recovery_; }
     Viewer& viewer() { return *viewer_; }
 
     /// The window's place and its dividers, from one start to the next.
@@ -45,6 +47,7 @@ protected:
 
 private:
     QWidget* makeNotice();
+    QWidget* makeRecoveryOffer();
     QWidget* makeWorkspace();
     QWidget* makeSidePanel();
     void showNotice(const QString& message);
@@ -56,6 +59,7 @@ private:
     Explainer explainer_{document_, presenter_};
     Investigator investigator_{document_, presenter_};
     Importer importer_{document_};
+    Recovery recovery_{document_};
     FileWatcher watcher_{document_.runner()};
     FileCommands files_{*this, document_, importer_};
     QStackedWidget* pages_ = nullptr;

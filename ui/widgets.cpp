@@ -102,6 +102,14 @@ void dressIn(const theme::Colours& colours) {
         {"@alarm", theme::faded(colours.error, 0.14)}};
     for (const auto& [name, colour] : named) sheet.replace(name, colour.name(QColor::HexArgb));
     qApp->setStyleSheet(sheet);
+    // Rich text holds on to the colour of its links.
+    for (QWidget* widget : QApplication::allWidgets()) {
+        auto* label = qobject_cast<QLabel*>(widget);
+        if (!label || label->textFormat() != Qt::RichText) continue;
+        const QString text = label->text();
+        label->clear();
+        label->setText(text);
+    }
 }
 
 } // namespace
@@ -132,7 +140,9 @@ void askForLine(QWidget* parent, const QString& title, const QString& prompt, co
     auto* line = new QLineEdit(initial);
     line->setObjectName("answer");
     line->setAccessibleName(prompt);
-    line->selectAll();
+    // Of a setting, the value is what is most likely to change.
+    const auto value = static_cast<int>(initial.indexOf('=') + 1);
+    line->setSelection(value, static_cast<int>(initial.size()) - value);
     QLabel* refusal = makeParagraph({}, "error");
     refusal->setObjectName("refusal");
     refusal->hide();

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "engine/analysis/vectorised.h"
 #include "engine/runtime/ui_thread.h"
 #include "kernels/error.h"
 #include "kernels/scalar.h"
@@ -17,6 +18,12 @@ template <class T, class Convert = std::identity>
 void readAs(const Tensor& tensor, Index first, Index stride, std::span<double> numbers,
             Convert convert = {}) {
     const T* values = tensor.values<T>().data();
+    if (stride == 1) {
+        // Apart, so that it is vectorised.
+        for (std::size_t i = 0; i < numbers.size(); ++i)
+            numbers[i] = static_cast<double>(convert(values[first + i]));
+        return;
+    }
     for (double& number : numbers) {
         number = static_cast<double>(convert(values[first]));
         first += stride;
@@ -44,6 +51,27 @@ void forChunks(const Tensor& tensor, Index stride, const std::stop_token& stop, 
     }
 }
 
+struct Sums {
+    double lowest, highest, sum, squares;
+};
+
+/// Of the values less `origin`. The sums are not finite unless every value is.
+LOUPE_VECTORISED Sums sumsOf(const double* values, std::size_t count, double origin) {
+    using Lanes = double __attribute__((vector_size(32)));
+    Lanes lowest = origin - Lanes{}, highest = lowest, sum{}, squares{};
+    for (std::size_t i = 0; i < count; i += 4) {
+        Lanes some;
+        std::memcpy(&some, values + i, sizeof some);
+        lowest = some < lowest ? some : lowest;
+        highest = some > highest ? some : highest;
+        sum += some - origin;
+        squares += (some - origin) * (some - origin);
+    }
+    return {std::min({lowest[0], lowest[1], lowest[2], lowest[3]}),
+            std::max({highest[0], highest[1], highest[2], highest[3]}), sum[0] + sum[1] + sum[2] + sum[3],
+            squares[0] + squares[1] + squares[2] + squares[3]};
+}
+
 Statistics gather(const Tensor& tensor, Index stride, const std::stop_token& stop) {
     Statistics result;
     // Sums are taken about the first value, or a large mean would swallow the deviation.
@@ -51,6 +79,16 @@ Statistics gather(const Tensor& tensor, Index stride, const std::stop_token& sto
     double sum = 0;
     double squares = 0;
     forChunks(tensor, stride, stop, [&](const std::vector<double>& chunk) {
+        const bool whole = result.finite > 0 && std::ssize(chunk) == chunkLength;
+        if (const Sums some = whole ? sumsOf(chunk.data(), chunk.size(), origin) : Sums{.sum = NAN};
+            std::isfinite(some.sum)) {
+            result.finite += chunkLength;
+            result.lowest = std::min(result.lowest, some.lowest);
+            result.highest = std::max(result.highest, some.highest);
+            sum += some.sum;
+            squares += some.squares;
+            return;
+        }
         for (const double value : chunk) {
             if (std::isnan(value)) {
                 ++result.nans;
@@ -73,8 +111,8 @@ Statistics gather(const Tensor& tensor, Index stride, const std::stop_token& sto
     return result;
 }
 
-Index samplingStride(const Tensor& tensor) {
-    Index stride = tensor.size() / chunkLength + 1;
+Index samplingStride(const Tensor& tensor, Index samples = chunkLength) {
+    Index stride = tensor.size() / samples + 1;
     // A stride that shares a factor with the shape would see only some channels or columns.
     while (stride > 1 && std::gcd(stride, tensor.size()) != 1) ++stride;
     return stride;
@@ -131,7 +169,8 @@ Statistics sampledStatistics(const Tensor& tensor) {
 std::vector<Index> histogramOf(const Tensor& tensor, double lowest, double highest, int bins,
                                const std::stop_token& stop) {
     warnIfUiThread("histogramOf");
-    return countInBins(tensor, 1, lowest, highest, bins, stop);
+    constexpr Index mostCounted = Index{1} << 19;
+    return countInBins(tensor, samplingStride(tensor, mostCounted), lowest, highest, bins, stop);
 }
 
 double otsuThreshold(const Tensor& tensor) {

@@ -28,7 +28,8 @@ Statistics statisticsOf(const Tensor& tensor, const std::stop_token& stop = {});
 /// Of a few thousand elements spread over the tensor, so cheap enough for any thread.
 Statistics sampledStatistics(const Tensor& tensor);
 
-/// How many finite elements fall in each of `bins` equal parts of [lowest, highest]. Throws Cancelled.
+/// How many finite elements fall in each of `bins` equal parts of [lowest, highest]. Of a larger tensor, half
+/// a million spread over it are counted. Throws Cancelled.
 std::vector<Index> histogramOf(const Tensor& tensor, double lowest, double highest, int bins,
                                const std::stop_token& stop = {});
 

@@ -75,7 +75,9 @@ void BoxEditor::splice(const std::string& port, Index row, Index removed,
     wireLiteral(experiment_, step_, port,
                 {.literal = Tensor(former.dtype(), shape, values),
                  .annotations = input ? input->source.annotations : Annotations{}});
-    if (step().inputs.at(port).name != origin) keepPresentation(port, origin);
+    if (step().inputs.at(port).name == origin) return;
+    renameNode(experiment_, step().inputs.at(port).name, unusedName(experiment_, "edited_" + port));
+    keepPresentation(port, origin);
 }
 
 std::vector<double> BoxEditor::inStepFormat(const Corners& corners) const {

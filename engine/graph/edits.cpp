@@ -69,6 +69,17 @@ std::optional<Reference> mainSource(const Step& step) {
     return condition;
 }
 
+Reference originOf(const Experiment& experiment, Reference tensor,
+                   const std::function<bool(const Step&)>& passes) {
+    for (const Step* step; tensor.output.empty() && (step = experiment.findStep(tensor.name));) {
+        if (step->op == "gradient" || step->op == "nms" || !findOp(step->op)->gradient ||
+            !mainSource(*step) || !passes(*step))
+            break;
+        tensor = *mainSource(*step);
+    }
+    return tensor;
+}
+
 std::string addInput(Experiment& experiment, std::string_view name, Source source) {
     checkName(name);
     experiment.inputs.push_back({unusedName(experiment, name), std::move(source)});

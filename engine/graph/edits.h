@@ -14,6 +14,10 @@ Words readersOf(const Experiment& experiment, std::string_view name);
 /// What a step reads first, by the order of its op's ports.
 std::optional<Reference> mainSource(const Step& step);
 
+/// What a tensor is made from, as far back along the main sources as `passes` holds for the step between.
+Reference originOf(const Experiment& experiment, Reference tensor,
+                   const std::function<bool(const Step&)>& passes);
+
 /// These return the name given, which is made unique.
 std::string addInput(Experiment& experiment, std::string_view name, Source source);
 std::string addStep(Experiment& experiment, Step step, std::string_view before = {});

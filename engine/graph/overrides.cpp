@@ -1,6 +1,8 @@
 #include "engine/graph/overrides.h"
 
+#include "engine/graph/filter_presets.h"
 #include "engine/io/json.h"
+#include "engine/io/text/cells.h"
 #include "engine/ops/op.h"
 #include "kernels/error.h"
 
@@ -13,6 +15,14 @@ void assign(Settings& settings, const std::string& key, const std::optional<Sett
     } else {
         settings.erase(key);
     }
+}
+
+/// "disk:5".
+Source presetNamed(std::string_view text, DType former) {
+    const std::size_t colon = text.find(':');
+    const auto size = colon == text.npos ? std::nullopt : integerIn(text.substr(colon + 1));
+    if (!size) fail("a preset is a shape and a size, such as disk:5, got \"{}\"", text);
+    return presetFilter(text.substr(0, colon), *size, isFloat(former) ? former : DType::Float32);
 }
 
 void assignToStep(Step& step, const std::string& key, const std::optional<Setting>& value) {
@@ -44,9 +54,13 @@ void applySetting(Experiment& experiment, std::string_view target, std::string_v
     if (Step* step = changed.findStep(name)) {
         assignToStep(*step, key, setting);
     } else if (Input* input = changed.findInput(name)) {
-        if (input->source.literal)
+        if (!input->source.literal) {
+            assign(input->source.options, key, setting);
+        } else if (key == "preset") {
+            input->source = presetNamed(setting ? settingText(*setting) : "", input->source.literal->dtype());
+        } else {
             fail("input \"{}\" is written out in the experiment, so it has no options", name);
-        assign(input->source.options, key, setting);
+        }
     } else {
         throw Error(unknownWord("name", name, experiment.names()));
     }

@@ -83,7 +83,7 @@ public:
         const bool logical = op.name.starts_with("logical_");
         for (const Port& port : op.ports) {
             if (port.role == PortRole::Condition || (logical && port.name == "x")) {
-                step.inputs[port.name] = maskOf(source);
+                step.inputs[port.name] = op.name == "select" ? maskFor(source) : maskOf(source);
             } else if (port.name == "x" || &port == &op.ports.front()) {
                 step.inputs[port.name] = op.name == "select" ? unmasked(source) : source;
             }
@@ -124,6 +124,19 @@ private:
         wireLiteral(experiment_, mask, "y",
                     {.literal = Tensor::scalar(numberType(tensor), tellingThreshold(tensor))});
         return {mask, ""};
+    }
+
+    /// The latest mask that fits and that nothing reads yet, or else a new one.
+    Reference maskFor(const Reference& source) {
+        const Tensor* tensor = tensorAt(source);
+        for (auto step = experiment_.steps.rbegin();
+             tensor && tensor->dtype() != DType::Bool && step != experiment_.steps.rend(); ++step) {
+            const Tensor* mask = tensorAt({step->name});
+            if (mask && mask->spec() == TensorSpec{DType::Bool, tensor->shape()} &&
+                readersOf(experiment_, step->name).empty())
+                return {step->name};
+        }
+        return maskOf(source);
     }
 
     /// What a mask was made from.
@@ -208,7 +221,10 @@ private:
     std::string addGradient(const std::string& selected) {
         const Step* step = experiment_.findStep(selected);
         const Reference of{selected, ""};
-        const Reference wrt = step ? mainSource(*step).value_or(of) : of;
+        const auto makesFloats = [&](const Step& earlier) {
+            return tensorAt({earlier.name}) && isFloat(tensorAt({earlier.name})->dtype());
+        };
+        const Reference wrt = step ? originOf(experiment_, mainSource(*step).value_or(of), makesFloats) : of;
         return addStep(experiment_,
                        {.name = "d_" + wrt.name, .op = "gradient", .inputs = {{"of", of}, {"wrt", wrt}}});
     }

@@ -47,10 +47,10 @@ void declareGradient(std::vector<Op>& ops) {
                   {"wrt", "The tensor to differentiate it by."},
                   {"seed", "The gradient that arrives at the result; ones if left out.", PortRole::Tensor,
                    true}},
-        .attributes = {rare(
-            integersAttribute("seed_region", "Seed region", Unset{"everywhere"}, {0, INFINITY}, {},
-                              "The seed is 0 outside these blocks of the result. Each is its first index and "
-                              "then its end on every axis: [12, 20, 13, 21] is one element of a matrix."))},
+        .attributes = {integersAttribute(
+            "seed_region", "Seed region", Unset{"everywhere"}, {0, INFINITY}, {},
+            "The seed is 0 outside these blocks of the result. Each is its first index and "
+            "then its end on every axis: [12, 20, 13, 21] is one element of a matrix.")},
         .infer = infer,
         .run = run,
         .gradient = [](Backward&) -> Tensor {

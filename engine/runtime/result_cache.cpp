@@ -49,7 +49,25 @@ const ResultCache::Entry& ResultCache::store(const std::string& fingerprint, Ent
     return slots_.insert_or_assign(fingerprint, Slot{std::move(entry), ++clock_}).first->second.entry;
 }
 
+/// A drag would otherwise fill the budget with results that nobody returns to, and touching new memory costs
+/// more than computing them.
+void ResultCache::dropSuperseded() {
+    constexpr std::size_t largeBytes = std::size_t{4} << 20;
+    constexpr int versionsKept = 2;
+    std::vector<decltype(slots_)::iterator> newestFirst;
+    for (auto slot = slots_.begin(); slot != slots_.end(); ++slot) {
+        if (!slot->second.entry.isInput && bytesOf(slot->second.entry) >= largeBytes)
+            newestFirst.push_back(slot);
+    }
+    std::ranges::sort(newestFirst, std::greater{}, [](auto slot) { return slot->second.lastUse; });
+    std::map<std::string, int> versions;
+    for (const auto slot : newestFirst) {
+        if (++versions[slot->second.entry.maker] > versionsKept) slots_.erase(slot);
+    }
+}
+
 void ResultCache::trim() {
+    dropSuperseded();
     std::size_t held = bytes();
     if (held <= budget_) return;
     std::vector<decltype(slots_)::iterator> oldestFirst;

@@ -26,6 +26,8 @@ public:
         Report report;
         std::vector<Finding> findings;
         bool isInput = false;
+        /// The step that made it.
+        std::string maker;
     };
 
     explicit ResultCache(std::size_t budget) : budget_(budget) {}
@@ -40,6 +42,8 @@ public:
     std::size_t bytes() const;
 
 private:
+    void dropSuperseded();
+
     struct Slot {
         Entry entry;
         std::uint64_t lastUse = 0;

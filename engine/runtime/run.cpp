@@ -167,6 +167,7 @@ void Run::runStep(const Step& step) {
         requireRoomFor(bytes);
         ResultCache::Entry fresh = computeAnywhere(run, result, placement, path);
         if (entry) fresh.outputs.insert(entry->outputs.begin(), entry->outputs.end());
+        fresh.maker = step.name;
         entry = &cache_.store(key, std::move(fresh));
     }
     done_[step.name] = std::move(run);

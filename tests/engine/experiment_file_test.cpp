@@ -3,7 +3,10 @@
 #include <random>
 
 #include "engine/analysis/expectations.h"
+#include "engine/graph/arrangement.h"
+#include "engine/graph/box_edits.h"
 #include "engine/graph/overrides.h"
+#include "engine/graph/pins.h"
 #include "engine/io/read_file.h"
 #include "tests/engine/pipeline.h"
 
@@ -14,15 +17,29 @@ class ExperimentFileTest : public QObject {
     Q_OBJECT
 
 private slots:
-    /// The file stands for what users have saved. Never edit it; add another for a new version.
+    /// These files stand for what users have saved. Never edit them; add another for a new feature.
+    void versionOneIsSavedAgainWhole_data() {
+        QTest::addColumn<QString>("name");
+        for (const char* name : {"version-1", "version-1-pinned"}) QTest::newRow(name) << name;
+    }
+
     void versionOneIsSavedAgainWhole() {
-        const std::filesystem::path path = SOURCE_DIR "/tests/engine/version-1.loupe.json";
+        QFETCH(QString, name);
+        const std::filesystem::path path = SOURCE_DIR "/tests/engine/" + name.toStdString() + ".loupe.json";
         const Experiment experiment = loadExperiment(path);
         QCOMPARE(QString::fromStdString(experimentText(experiment, experimentFolder(path))),
                  QString::fromStdString(readWholeFile(path)));
         const RunResult result = sharedExecutor().run({experiment, {}, expectedReferences(experiment)});
         for (const Expectation& expectation : experiment.expectations)
             QCOMPARE(checkExpectation(expectation, result), "");
+    }
+
+    void versionOneKeepsItsPinsAndBypasses() {
+        Experiment experiment = loadExperiment(SOURCE_DIR "/tests/engine/version-1-pinned.loupe.json");
+        QVERIFY(std::filesystem::exists(pinsOf(experiment).at(1).experiment.inputs.at(0).source.file));
+        QCOMPARE(classNamesKeptBy(*experiment.findStep("kept")).at(0), "coin");
+        setBypassed(experiment, "shrunk", false);
+        QCOMPARE(experiment.findStep("grown")->inputs.at("x").name, "shrunk");
     }
 
     void pathsFollowTheFile() {

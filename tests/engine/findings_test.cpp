@@ -174,7 +174,7 @@ private slots:
             {"dilation-gradient", ""},
             {"filter-of-ones", "dilation-filter-added"},
             {"float16-duplicates", "boxes-area-overflow"},
-            {"nan-gradient", "select-nan-not-taken"},
+            {"nan-gradient", "select-nan-not-takengradient-nan"},
             {"speckles", "cast-out-of-range"},
             {"tfjs-and-torch", "nms-on-thresholdnms-on-threshold"}};
         for (const auto& [name, codes] : expected) {

@@ -72,7 +72,7 @@ private slots:
 
     void noFloat64() {
         Pipeline p = chain();
-        p.experiment.findStep("x")->attrs["to"] = "float64";
+        p.experiment.findStep("x")->attrs = {{"to", "float64"}};
         p.experiment.findInput("level")->source.literal = Tensor::scalar(Float64, 98);
         QCOMPARE(handovers(p), "bright on cpu: the device has no float64");
     }

@@ -88,6 +88,8 @@ private slots:
         user.choose("differenceMode", "Wipe");
         user.settle();
         QCOMPARE(user.pane(0).wipe->other->picture->valuesAt({1, 1}), QStringList{"2000"});
+        user.dragOnPicture(0, {1, 1}, {0.5, 1});
+        QVERIFY(std::abs(user.pane(0).wipe->at - 0.25) < 0.01);
         user.type("atol", "0.5");
         user.settle();
         QCOMPARE(user.text("headline"), "Nothing differs from float16.");
@@ -120,6 +122,19 @@ private slots:
         QCOMPARE(user.experiment().findStep("kept")->like, "tfjs");
         QCOMPARE(user.text("headline"), "Nothing differs from mine.txt.");
         QVERIFY(!user.visible("applyMatch"));
+    }
+
+    void anotherFilterIsDiagnosed() {
+        Driver user;
+        QImage mine(64, 48, QImage::Format_Grayscale8);
+        mine.fill(10);
+        for (int y = 9; y <= 15; ++y) std::fill_n(mine.scanLine(y) + 17, 7, 200);
+        QVERIFY(mine.save(user.pathOf("mine.png")));
+        user.drop({user.writePhoto()});
+        user.add("dilation2d");
+        user.clickMenu("compare.result");
+        user.answerFileDialog(user.pathOf("mine.png"));
+        QVERIFY2(user.text("because").contains("square:7"), qPrintable(user.text("because")));
     }
 
     void findingShowsItsElementsAndIsFixed() {

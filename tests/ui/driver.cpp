@@ -33,11 +33,6 @@ QListWidgetItem& cardNamed(const QListWidget& cards, const QString& name) {
     return *found.front();
 }
 
-void moveMouse(QWidget& widget, QPoint to, Qt::MouseButtons held) {
-    QMouseEvent move(QEvent::MouseMove, to, widget.mapToGlobal(to), Qt::NoButton, held, {});
-    QCoreApplication::sendEvent(&widget, &move);
-}
-
 /// The entries to click, from the outermost in.
 QList<QAction*> pathTo(const QList<QAction*>& actions, const QString& name) {
     for (QAction* action : actions) {
@@ -94,7 +89,26 @@ QString Driver::writeArray(const Shape& shape, const std::vector<double>& values
 }
 
 void Driver::waitFor(const std::function<bool()>& condition, const QString& what) {
-    if (!QTest::qWaitFor(condition, patienceMilliseconds)) fail("gave up waiting for {}", what.toStdString());
+    // QTest's own wait sleeps between events, which a user's window never does.
+    const QDeadlineTimer deadline(patienceMilliseconds);
+    QTimer wake;
+    wake.start(2);
+    while (!condition()) {
+        if (deadline.hasExpired()) fail("gave up waiting for {}", what.toStdString());
+        QCoreApplication::processEvents(QEventLoop::WaitForMoreEvents);
+        QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
+    }
+}
+
+void Driver::moveMouse(QWidget& widget, QPoint to, Qt::MouseButtons held) {
+    QMouseEvent move(QEvent::MouseMove, to, widget.mapToGlobal(to), Qt::NoButton, held, {});
+    QCoreApplication::sendEvent(&widget, &move);
+}
+
+void Driver::pause(int milliseconds) {
+    QEventLoop loop;
+    QTimer::singleShot(milliseconds, Qt::PreciseTimer, &loop, &QEventLoop::quit);
+    loop.exec();
 }
 
 void Driver::settle() {

@@ -42,6 +42,9 @@ public:
     }
 
     static void waitFor(const std::function<bool()>& condition, const QString& what);
+    /// In the event loop, which rests meanwhile.
+    static void pause(int milliseconds);
+    static void moveMouse(QWidget& widget, QPoint to, Qt::MouseButtons held);
     /// Until the picture is up to date.
     void settle();
 

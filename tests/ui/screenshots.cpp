@@ -24,10 +24,8 @@ public:
     Photographer() : Driver({.backendChosen = true}, samples.toStdString()) { window.resize(size); }
 
     void shoot(const QString& name) {
-        // Thumbnails, plots and findings follow the picture. A real event loop rests, as the timeline shows.
-        QEventLoop loop;
-        QTimer::singleShot(1500, &loop, &QEventLoop::quit);
-        loop.exec();
+        // Thumbnails, plots and findings follow the picture.
+        pause(1500);
         settle();
         if (!window.grab().save(folder.filePath(name + ".png")))
             fail("cannot write {}.png", name.toStdString());
@@ -129,8 +127,7 @@ void nanGradient() {
     user.choose("port.x", "sqrt");
     user.settle();
     user.add("gradient");
-    user.choose("port.wrt", "array");
-    user.settle();
+
     user.pick(1, 1, 1);
     user.shoot("nan");
 }

@@ -148,9 +148,10 @@ private slots:
         user.add("select");
         user.choose("port.x", "sqrt");
         user.settle();
+        user.showView("gradient");
+        QCOMPARE(user.valueAt(1, 1, 0), "nan");
+        user.showView("before-after");
         user.add("gradient");
-        user.choose("port.wrt", "array");
-        user.settle();
         QCOMPARE(user.valueAt(1, 0, 0), "0.25");
         user.pick(1, 1, 0);
         QVERIFY2(user.text("reason").startsWith("The NaN was born in step sqrt"),

@@ -1,5 +1,7 @@
 #include "ui/document/explainer.h"
 
+#include <fmt/format.h>
+
 #include <QRegularExpression>
 #include <algorithm>
 

@@ -21,7 +21,10 @@ std::string inputsKey(const Snapshot& snapshot) {
 Presenter::Presenter(Document& document) : document_(document) {
     const Runner* runner = &document.runner();
     connect(runner, &Runner::snapshotChanged, this, &Presenter::refreshScene);
-    connect(runner, &Runner::snapshotChanged, this, &Presenter::refreshThumbnails);
+    thumbnailDelay_.setSingleShot(true);
+    connect(&thumbnailDelay_, &QTimer::timeout, this, &Presenter::refreshThumbnails);
+    connect(runner, &Runner::snapshotChanged, this,
+            [this, runner] { runner->snapshot() ? thumbnailDelay_.start(120) : refreshThumbnails(); });
     connect(runner, &Runner::stateChanged, this, &Presenter::stateChanged);
     connect(&document, &Document::viewChanged, this, &Presenter::refreshScene);
     connect(&sceneWork_, &Background::failed, this, [this](const QString& message) {

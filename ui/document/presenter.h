@@ -55,6 +55,8 @@ private:
     Pick pick_;
     std::optional<Pick> pickToCome_;
     Thumbnails thumbnails_;
+    /// Thumbnails wait for a pause in a drag, so as not to slow its pictures.
+    QTimer thumbnailDelay_;
     SceneBuilder sceneBuilder_;
     SceneBuilder thumbnailBuilder_{512};
     Background sceneWork_;

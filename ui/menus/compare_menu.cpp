@@ -24,8 +24,18 @@ QString exampleSetting(const Document& document) {
 
 void askForSetting(MainWindow& window) {
     Document& document = window.document();
-    askForLine(&window, "Compare with another setting", "STEP.ATTRIBUTE=VALUE, with commas between several",
-               exampleSetting(document), [&document](const QString& text) -> Refusal {
+    QString prompt = "STEP.ATTRIBUTE=VALUE, with commas between several.";
+    Words usual;
+    for (const Attribute& attribute : document.selectedStep()
+                                          ? findOp(document.selectedStep()->op)->attributes
+                                          : std::vector<Attribute>{}) {
+        if (!attribute.rare) usual.push_back(attribute.name);
+    }
+    if (!usual.empty())
+        prompt +=
+            qt(fmt::format(" This step has {}; the form's tooltips name the rest.", listed(usual, "and")));
+    askForLine(&window, "Compare with another setting", prompt, exampleSetting(document),
+               [&document](const QString& text) -> Refusal {
                    try {
                        if (!text.contains('=')) fail("a setting has the form STEP.ATTRIBUTE=VALUE");
                        withSettings(document.experiment(), Rival::parse(text.toStdString()).settings);
@@ -72,6 +82,12 @@ void addCompareMenu(MenuBuilder& builder, QMenu& menu) {
     for (const std::string& precision : rivalPrecisions)
         addRival(precisions, precision, precision == "int8" ? "Quantised int8" : qt(precision));
     builder.add(menu, "compare.setting", "Another &setting…", {}, [=] { askForSetting(*window); });
+    menu.addSeparator();
+    QAction* shrink = builder.add(menu, "shrinkDifference", "S&hrink this difference…", {},
+                                  [=] { window->findChild<QPushButton*>("shrink")->click(); });
+    shrink->setEnabled(false);
+    QObject::connect(&window->presenter(), &Presenter::sceneChanged, shrink,
+                     [=] { shrink->setEnabled(window->investigator().canShrink()); });
     window->findChild<QPushButton*>("rival")->setMenu(&menu);
 }
 

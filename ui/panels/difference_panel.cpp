@@ -1,5 +1,7 @@
 #include "ui/panels/difference_panel.h"
 
+#include <fmt/format.h>
+
 #include <QBoxLayout>
 #include <QFileDialog>
 #include <QProgressBar>
@@ -53,13 +55,12 @@ DifferencePanel::DifferencePanel(Document& document, Presenter& presenter, Expla
     column->setContentsMargins(0, 0, 0, 0);
     column->setSpacing(8);
     for (QWidget* part : std::initializer_list<QWidget*>{makeHeading("Difference"), headline_, summary_,
-                                                         working_, again_, outcome_})
+                                                         shrink_, working_, again_, outcome_})
         column->addWidget(part);
     column->addLayout(matches_);
     column->addWidget(first_);
     here_ = addAccount(*column, "here");
     there_ = addAccount(*column, "there");
-    column->addWidget(shrink_);
     // The two accounts stand together, and their diagrams follow in the same order.
     for (const Account& account : {here_, there_}) column->addWidget(account.diagram);
     column->addWidget(notes_);
@@ -186,7 +187,7 @@ void DifferencePanel::listMatches(const Diagnosis& diagnosis) {
         QPushButton* apply =
             makeButton("Apply", "applyMatch", matches_->isEmpty() && !diagnosis.nearest ? "primary" : "");
         apply->setAccessibleName("Apply " + changes.join(", "));
-        apply->setEnabled(!match.settings.empty());
+
         connect(apply, &QPushButton::clicked, this,
                 [this, match] { document_.applySettings("Apply a diagnosis", match.settings); });
         auto* card = new QFrame;
@@ -196,6 +197,7 @@ void DifferencePanel::listMatches(const Diagnosis& diagnosis) {
         grid->addWidget(settings, 1, 0);
         grid->addWidget(apply, 1, 1);
         grid->setColumnStretch(0, 1);
+        if (match.settings.empty()) apply->hide();
         matches_->addWidget(card);
     }
     if (!notes.empty())
@@ -203,8 +205,7 @@ void DifferencePanel::listMatches(const Diagnosis& diagnosis) {
 }
 
 void DifferencePanel::askWhereToShrink() {
-    auto* dialog = new QFileDialog(this, "Save the shrunk experiment",
-                                   qt(document_.path().parent_path().string()), "*.loupe.json");
+    auto* dialog = new QFileDialog(this, "Save the shrunk experiment", {}, "*.loupe.json");
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setAcceptMode(QFileDialog::AcceptSave);
     dialog->setDefaultSuffix("loupe.json");

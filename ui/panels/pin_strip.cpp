@@ -1,5 +1,7 @@
 #include "ui/panels/pin_strip.h"
 
+#include <fmt/format.h>
+
 #include <QBoxLayout>
 #include <QKeyEvent>
 #include <QPainter>
@@ -49,8 +51,9 @@ PinStrip::PinStrip(Document& document, Viewer& viewer)
     setViewMode(IconMode);
     setMovement(Static);
     setResizeMode(Adjust);
+    setTextElideMode(Qt::ElideMiddle);
     setIconSize(pictureSize);
-    setGridSize(pictureSize + QSize(24, 30));
+    setGridSize(pictureSize + QSize(70, 30));
     auto* row = new QHBoxLayout(controls_);
     row->setContentsMargins(0, 0, 0, 0);
     row->addStretch();
@@ -128,7 +131,7 @@ void PinStrip::refresh() {
     QPixmap blank(pictureSize);
     blank.fill(Qt::transparent);
     for (const Pin& pin : pins_) {
-        auto* entry = new QListWidgetItem(blank, qt(pin.caption), this);
+        auto* entry = new QListWidgetItem(blank, QString("%1. ").arg(count() + 1) + qt(pin.caption), this);
         entry->setToolTip(plainTip(qt(pin.name + '\n' + pin.caption)));
     }
     setCurrentRow(count() > former ? count() - 1 : std::min(current, count() - 1));

@@ -93,7 +93,8 @@ TablePage::TablePage(Presenter& presenter, Explainer& explainer)
 }
 
 void TablePage::showScene() {
-    const Pane pane = presenter_.scene()->subject() ? *presenter_.scene()->subject() : Pane{};
+    Pane pane = presenter_.scene()->subject() ? *presenter_.scene()->subject() : Pane{};
+    if (pane.values) pane.picture = pane.values;
     if (std::exchange(listed_, presenter_.scene()->name) != presenter_.scene()->name) {
         const QSignalBlocker quiet(filter_);
         filter_->clear();

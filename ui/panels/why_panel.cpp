@@ -82,10 +82,9 @@ WhyPanel::WhyPanel(Document& document, Presenter& presenter, Explainer& explaine
 }
 
 void WhyPanel::changeEvent(QEvent* event) {
-    // Rich text holds on to the colours of the theme that it was set in.
-    if (event->type() != QEvent::StyleChange) return;
-    for (QLabel* label : {verdict_, links_, related_}) label->clear();
-    QMetaObject::invokeMethod(this, &WhyPanel::refresh, Qt::QueuedConnection);
+    // The verdict names a colour of the theme.
+    if (event->type() == QEvent::StyleChange)
+        QMetaObject::invokeMethod(this, &WhyPanel::refresh, Qt::QueuedConnection);
 }
 
 std::vector<QWidget*> WhyPanel::parts() const {
@@ -114,7 +113,7 @@ void WhyPanel::tellNothing() {
     const Annotations& annotations = document_.experiment().annotations;
     if (const auto note = annotations.find("note");
         note != annotations.end() && note->second.starts_with('"')) {
-        setMessage(reason_, qt(settingText(parseSetting(note->second))));
+        setMessage(reason_, "Note: " + qt(settingText(parseSetting(note->second))));
     }
     QString hint = "Click a pixel to learn why it holds that value.";
     if (subject && subject->boxes) {

@@ -29,6 +29,7 @@ void BoxDensity::add(const QRectF& box) {
 QImage BoxDensity::image(QColor colour, double opacity) const {
     const int stride = size_.width() + 1;
     std::vector<int> counts;
+    counts.reserve(across_.size());
     std::vector<int> columns(size_.width());
     for (int y = 0; y < size_.height(); ++y) {
         for (int x = 0, row = 0; x < size_.width(); ++x) {
@@ -41,9 +42,12 @@ QImage BoxDensity::image(QColor colour, double opacity) const {
     const QRgb rgb = colour.rgb() & RGB_MASK;
     QImage result(size_, QImage::Format_ARGB32_Premultiplied);
     auto* pixels = reinterpret_cast<QRgb*>(result.bits());
-    for (const int count : counts) {
-        *pixels++ = qPremultiply(rgb | static_cast<QRgb>(255 * opacity * std::sqrt(count / most)) << 24);
-    }
+    const auto colourOf = [&](int count) {
+        return qPremultiply(rgb | static_cast<QRgb>(255 * opacity * std::sqrt(count / most)) << 24);
+    };
+    std::array<QRgb, 1024> common{};
+    for (int count = 0; count < std::ssize(common) && count <= most; ++count) common[count] = colourOf(count);
+    for (const int count : counts) *pixels++ = count < std::ssize(common) ? common[count] : colourOf(count);
     return result;
 }
 

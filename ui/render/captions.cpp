@@ -76,7 +76,7 @@ void paintAgreement(QPainter& painter, const FrameworkTable& table, const QRectF
             const QRectF rest(cellAt(row, count).topLeft() + QPointF(12, 0),
                               QPointF(room.right(), cellAt(row, 0).bottom()));
             TextLine(painter, rest)
-                .add("parts from A at " + qt(entry.firstStep), theme::sans(12), theme::now().muted);
+                .add("first differs from A in " + qt(entry.firstStep), theme::sans(12), theme::now().muted);
         }
         ++row;
     }
@@ -138,8 +138,9 @@ void paintFooter(QPainter& painter, const Pane& pane, const QRectF& room) {
             second.addKey("as the file holds them; NMS reads the same numbers another way", theme::candidate,
                           Qt::NoBrush);
     } else if (pane.seed) {
-        return void(first.addKey(pane.seed->empty() ? "Click or drag here to seed the gradient" : "seeded",
-                                 Qt::NoPen, theme::kept));
+        if (!pane.seed->empty()) return void(first.addKey("seeded", Qt::NoPen, theme::kept));
+        return void(first.add("Click or drag here to seed it.", theme::sans(13, QFont::DemiBold),
+                              theme::now().warning));
     } else if (pane.marks) {
         first.addKey("found", Qt::NoPen, theme::kept);
     } else if (pane.picture->hasPalette) {

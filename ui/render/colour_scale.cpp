@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/analysis/vectorised.h"
 #include "ui/render/theme.h"
 
 namespace loupe {
@@ -34,6 +35,30 @@ const Table& tableOf(ColourMap map) {
     return tables[static_cast<std::size_t>(map)];
 }
 
+LOUPE_VECTORISED bool findLevels(const ColourScale scale, const double* values, std::size_t count,
+                                 int* levels) {
+    // Halved, so that the widest range of float64 does not overflow.
+    const double start = scale.lowest / 2, span = scale.highest / 2 - start;
+    int strays = 0;
+    const auto fill = [&](auto bend) __attribute__((always_inline)) {
+        for (std::size_t i = 0; i < count; ++i) {
+            strays |= static_cast<float>(values[i] * 0) != 0;
+            const auto place = static_cast<float>((values[i] / 2 - start) / span);
+            levels[i] = static_cast<int>(bend(place > 0 ? (place < 1 ? place : 1) : 0) * 255 + 0.5F);
+        }
+    };
+    if (!scale.boostsSmallValues) {
+        fill([](float place) { return place; });
+    } else if (scale.map == ColourMap::Diverging) {
+        fill([](float place) {
+            return 0.5F + std::copysign(std::sqrt(std::abs(2 * place - 1)), place - 0.5F) / 2;
+        });
+    } else {
+        fill([](float place) { return std::sqrt(place); });
+    }
+    return strays == 0;
+}
+
 } // namespace
 
 ColourScale ColourScale::fitting(DType dtype, const Statistics& statistics, Tone tone) {
@@ -58,15 +83,17 @@ ColourScale ColourScale::fitting(DType dtype, const Statistics& statistics, Tone
 }
 
 int ColourScale::levelOf(double value) const {
-    // Halved, so that the widest range of float64 does not overflow.
-    double place = (value / 2 - lowest / 2) / (highest / 2 - lowest / 2);
-    place = place > 0 ? std::min(place, 1.0) : 0;
-    if (boostsSmallValues && map == ColourMap::Diverging) {
-        place = 0.5 + std::copysign(std::sqrt(std::abs(2 * place - 1)), place - 0.5) / 2;
-    } else if (boostsSmallValues) {
-        place = std::sqrt(place);
-    }
-    return static_cast<int>(place * 255 + 0.5);
+    int level = 0;
+    levelsOf({&value, 1}, &level);
+    return level;
+}
+
+bool ColourScale::levelsOf(std::span<const double> values, int* levels) const {
+    return findLevels(*this, values.data(), values.size(), levels);
+}
+
+const std::array<QRgb, 256>& ColourScale::colours() const {
+    return tableOf(map);
 }
 
 QRgb ColourScale::colourOf(double value) const {

@@ -35,6 +35,10 @@ struct ColourScale {
 
     /// From 0 to 255, for a finite value.
     int levelOf(double value) const;
+    /// The same for many. Returns whether all were finite.
+    bool levelsOf(std::span<const double> values, int* levels) const;
+    /// By level.
+    const std::array<QRgb, 256>& colours() const;
     /// NaN and the infinities have colours that no map holds.
     QRgb colourOf(double value) const;
 };

@@ -78,12 +78,7 @@ std::vector<Pane> valuePanes(StepComparison step, const Pane& own, const Snapsho
     const auto values = map->values<float>();
     const Index count = std::ranges::count_if(values, [](float value) { return value != 0; });
     last.subtitle = count == 0 ? "no difference" : qt(counted(count, "element differs", "elements differ"));
-    // A few pixels would be lost in a reduced picture.
-    constexpr Index mostRinged = 200;
-    for (Index i = 0; i < std::ssize(values) && count <= mostRinged; ++i) {
-        const auto pixel = values[i] != 0 ? last.picture->plane.pixelOf(i) : std::nullopt;
-        if (pixel) last.highlights.emplace_back(*pixel, QSizeF(1, 1));
-    }
+    if (last.picture) last.highlights = sparseMarks(*last.picture, 200);
     return panes;
 }
 

@@ -40,6 +40,26 @@ QRgb colourAt(const Picture& picture, const Channels& values, Index column) {
     return qRgb(scale.levelOf(first), scale.levelOf(values[1][column]), scale.levelOf(values[2][column]));
 }
 
+/// The usual case, a row at a time. False if any pixel needs more care.
+bool colourPlainRow(const Picture& picture, const Channels& values, std::vector<int>& levels, QRgb* line) {
+    const Index count = picture.plane.shownChannels;
+    if (picture.style.stencil || picture.style.codes || picture.hasPalette) return false;
+    const std::size_t length = values[0].size();
+    levels.resize(count * length);
+    for (Index channel = 0; channel < count; ++channel) {
+        if (!picture.scale.levelsOf(values[channel], levels.data() + channel * length)) return false;
+    }
+    const int* first = levels.data();
+    const std::array<QRgb, 256>& colours = picture.scale.colours();
+    if (count == 1) {
+        for (std::size_t x = 0; x < length; ++x) line[x] = colours[first[x]];
+    } else {
+        for (std::size_t x = 0; x < length; ++x)
+            line[x] = qRgb(first[x], first[length + x], first[2 * length + x]);
+    }
+    return true;
+}
+
 /// By hand, since QImage::scaled shares a thread pool with the UI thread's painting.
 QImage halved(const QImage& image) {
     QImage half((image.width() + 1) / 2, (image.height() + 1) / 2, image.format());
@@ -50,11 +70,10 @@ QImage halved(const QImage& image) {
         const auto* lower =
             reinterpret_cast<const QRgb*>(image.scanLine(std::min(2 * y + 1, image.height() - 1)));
         auto* line = reinterpret_cast<QRgb*>(half.scanLine(y));
-        for (int x = 0; x < half.width(); ++x) {
-            const int left = 2 * x;
-            const int right = std::min(left + 1, image.width() - 1);
-            line[x] = mean(mean(upper[left], upper[right]), mean(lower[left], lower[right]));
-        }
+        const int pairs = image.width() / 2;
+        for (int x = 0; x < pairs; ++x)
+            line[x] = mean(mean(upper[2 * x], upper[2 * x + 1]), mean(lower[2 * x], lower[2 * x + 1]));
+        if (pairs < half.width()) line[pairs] = mean(upper[2 * pairs], lower[2 * pairs]);
     }
     return half;
 }
@@ -78,6 +97,7 @@ QImage Picture::colourPart(const QRect& part, Index step, const std::stop_token&
     QImage image(part.size(), QImage::Format_ARGB32_Premultiplied);
     if (image.isNull()) throw std::bad_alloc();
     Channels values;
+    std::vector<int> rowLevels;
     for (int y = 0; y < image.height(); ++y) {
         throwIfCancelled(stop);
         const Index row = (part.top() + y) * step;
@@ -89,10 +109,27 @@ QImage Picture::colourPart(const QRect& part, Index step, const std::stop_token&
                         values[channel]);
         }
         auto* line = reinterpret_cast<QRgb*>(image.scanLine(y));
-        for (Index x = 0; x < length; ++x) line[x] = colourAt(*this, values, x);
+        if (!colourPlainRow(*this, values, rowLevels, line)) {
+            for (Index x = 0; x < length; ++x) line[x] = colourAt(*this, values, x);
+        }
         std::fill(line + length, line + image.width(), 0);
     }
     return image;
+}
+
+std::vector<QRectF> sparseMarks(const Picture& picture, Index most) {
+    std::vector<QRectF> marks;
+    std::vector<double> chunk;
+    for (Index first = 0, found = 0; first < picture.tensor.size(); first += std::ssize(chunk)) {
+        chunk.resize(std::min<Index>(4096, picture.tensor.size() - first));
+        readNumbers(picture.tensor, first, 1, chunk);
+        for (Index i = 0; i < std::ssize(chunk); ++i) {
+            if (chunk[i] == 0) continue;
+            if (++found > most) return {};
+            if (const auto pixel = picture.plane.pixelOf(first + i)) marks.emplace_back(*pixel, QSizeF(1, 1));
+        }
+    }
+    return marks;
 }
 
 std::shared_ptr<const Picture> makePicture(const Tensor& tensor, const PictureStyle& style,

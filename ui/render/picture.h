@@ -57,6 +57,9 @@ struct Picture {
     QSize sizeAt(Index step) const;
 };
 
+/// The pixels that are not zero, if there are no more than `most`: so few are lost in a reduced picture.
+std::vector<QRectF> sparseMarks(const Picture& picture, Index most);
+
 /// For a tensor that is not empty. Heavy; throws Cancelled.
 std::shared_ptr<const Picture> makePicture(const Tensor& tensor, const PictureStyle& style,
                                            const std::stop_token& stop = {});

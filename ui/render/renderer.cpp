@@ -206,6 +206,9 @@ void paintScene(QPainter& painter, const Scene& scene, const Camera& camera, con
         if (pick.pixel && scene.subject())
             here.pixel = correspondingPixel(*scene.subject(), *pick.pixel, pane);
         paintContents(painter, pane, place.toView.inverted().mapRect(place.frame), place.frame, here);
+        painter.setPen(theme::now().line);
+        painter.setBrush(Qt::NoBrush);
+        painter.drawRect(place.frame.adjusted(-1, -1, 0, 0));
         paintFooter(painter, pane, place.footer);
     }
 }

@@ -34,6 +34,8 @@ struct Pane {
     /// For a map of codes, in place of the colour bar.
     std::vector<LegendKey> legend;
     std::shared_ptr<const TapField> taps;
+    /// The values that those codes are about, for the table. It has no levels to paint.
+    std::shared_ptr<const Picture> values;
     /// A filter is not a picture of the same place as its neighbour, so it keeps its own zoom.
     bool sharesCamera = true;
     /// What its colour range goes by, if it does not share that of `source`.

@@ -141,7 +141,14 @@ private:
         PictureStyle style{view_.slice, reference.output == "error" ? Tone::Difference
                                         : gradient                  ? Tone::Gradient
                                                                     : Tone::Intensity};
-        style.colours.map = view_.colourMap;
+        // A cast between floats should look like what it is, the same values.
+        if (step && step->op == "cast" && main && isFloat(tensor->dtype()) &&
+            view_.kind == ViewKind::BeforeAfter) {
+            if (const auto before = paneOf(step->inputs.at("x")).picture;
+                before && isFloat(before->tensor.dtype()))
+                style.colours = {before->scale.map, std::pair(before->scale.lowest, before->scale.highest)};
+        }
+        if (view_.colourMap) style.colours.map = view_.colourMap;
         if (view_.ranges.contains(reference)) style.colours.range = view_.ranges.at(reference);
         pane.picture = pictureOf(reference, style);
         if (!pane.picture) pane.message = "This tensor is empty.";
@@ -153,12 +160,16 @@ private:
         const auto picture =
             map ? pictureOf(map->codes, {.slice = view_.slice, .codes = map->colours}) : nullptr;
         if (!picture) return paneOf({step.name});
+        const Tensor* result = snapshot_.result.find({step.name});
         return {.title = qt(map->codes.text()),
                 .subtitle = map->subtitle,
                 .source = {step.name},
                 .picture = picture,
                 .legend = std::move(map->legend),
-                .taps = map->taps};
+                .taps = map->taps,
+                .values = result && result->shape() == picture->plane.shape
+                              ? std::make_shared<const Picture>(Picture{*result, picture->plane})
+                              : nullptr};
     }
 
     static Pane candidatesPane(const std::string& name, Pane pane) {
@@ -242,6 +253,7 @@ private:
         if (!hasRegion || !snapshot_.result.find({probe.name})) return pane;
         for (const Block& block : seedBlocks(probe.attrs.at("seed_region"), pane.picture->tensor.shape()))
             pane.seed->push_back(pane.picture->plane.areaOf(block.first, block.end));
+        if (pane.seed->size() == 1) pane.highlights = {pane.seed->front()};
         return pane;
     }
 
@@ -254,6 +266,8 @@ private:
             pane.title =
                 qt(fmt::format("∂ {} / ∂ {}", probe.inputs.at("of").text(), probe.inputs.at("wrt").text()));
             pane.sharesCamera = pane.extent() == panes.front().extent();
+            if (pane.picture && pane.sharesCamera && probe.attrs.contains("seed_region"))
+                pane.highlights = sparseMarks(*pane.picture, 16);
             for (const Finding& finding : snapshot_.result.findings) {
                 if (finding.step == probe.name && !pane.failed) pane.message = qt(finding.message);
             }

@@ -11,7 +11,7 @@ std::vector<Step> gradientProbes(const Experiment& experiment, const std::string
     if (!step) return {};
     Step probe{.op = "gradient", .inputs = {{"of", {name, ""}}}};
     std::vector<Step> probes;
-    const auto add = [&](const Reference& source) {
+    const auto add = [&](const Reference source) {
         const auto repeats = [&](const Step& other) { return other.inputs.at("wrt") == source; };
         if (probes.size() == 2 || std::ranges::any_of(probes, repeats)) return;
         probe.name = unusedName(experiment, fmt::format("gradient {} of {}", probes.size() + 1, name));
@@ -27,13 +27,20 @@ std::vector<Step> gradientProbes(const Experiment& experiment, const std::string
     }
     if (!step || !findOp(step->op)->gradient) return probes;
     const Op& op = *findOp(step->op);
+    std::vector<Reference> numbers;
     for (const Port& port : op.ports) {
         const auto wire = step->inputs.find(port.name);
         if (wire == step->inputs.end() || port.role == PortRole::Condition) continue;
         // Indices have no gradient, but the boxes and scores that they pick do.
         if (ofItself) probe.inputs["of"].output = op.hasOutput(port.name) ? port.name : "";
-        add(wire->second);
+        const Input* input = experiment.findInput(wire->second.name);
+        const bool isNumber = input && input->source.literal && input->source.literal->rank() == 0;
+        isNumber ? numbers.push_back(wire->second) : add(wire->second);
     }
+    // Where a pane is free, the gradient that reaches the input tells more than that of a typed number.
+    if (ofItself && !probes.empty())
+        add(originOf(experiment, probes.front().inputs.at("wrt"), [](const Step&) { return true; }));
+    std::ranges::for_each(numbers, add);
     return probes;
 }
 

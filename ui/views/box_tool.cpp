@@ -89,7 +89,7 @@ void BoxTool::refresh() {
     ofPicked_->setVisible(on && pickedLayer());
     if (pickedLayer()) score_->showValue(shortNumber(pickedLayer()->set.boxes[presenter_.pick().box].score));
     hint_->setLine(!on             ? ""
-                   : pickedLayer() ? "Drag it to move it, or an edge to resize it."
+                   : pickedLayer() ? "Drag it, or an edge."
                                    : "Drag to draw a box, or click one to change it.");
 }
 

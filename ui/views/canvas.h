@@ -40,6 +40,7 @@ signals:
     void picked(const loupe::Pick& pick);
     /// A click on a pane that is not a picture of the same place as the subject.
     void paneChosen(const loupe::Reference& source, QPoint pixel);
+    void wipeDragged(double at);
     void rangeDragged(const loupe::Reference& tensor, double lowest, double highest);
     /// The place and the values under the cursor; empty when it is over no picture.
     void readoutChanged(const QString& readout);
@@ -75,6 +76,7 @@ private:
 
     std::optional<Handle> handleAt(QPointF position) const;
     void dragHandle(QPointF position);
+    bool isOnWipe(QPointF position) const;
     void setFlipped(bool flipped);
     std::optional<Spot> spotAt(QPointF position) const;
     /// The pane under `position` if it shares the camera, or else the first that does.
@@ -96,6 +98,7 @@ private:
     std::optional<QPointF> dragFrom_;
     bool dragging_ = false;
     std::optional<Handle> handle_;
+    bool wiping_ = false;
     /// The two panes have changed places, so that the eye catches what differs.
     bool flipped_ = false;
     std::string cameraFor_;

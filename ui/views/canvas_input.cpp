@@ -52,6 +52,13 @@ void Canvas::dragHandle(QPointF position) {
     if (lowest < highest) emit rangeDragged(pane.rangeKey(), lowest, highest);
 }
 
+bool Canvas::isOnWipe(QPointF position) const {
+    const auto spot = spotAt(position);
+    return spot && spot->pane->wipe &&
+           std::abs(spot->place.frame.left() + spot->place.frame.width() * spot->pane->wipe->at -
+                    position.x()) < 8;
+}
+
 void Canvas::setFlipped(bool flipped) {
     if (std::exchange(flipped_, flipped) != flipped) update();
 }
@@ -104,6 +111,8 @@ void Canvas::mousePressEvent(QMouseEvent* event) {
     if (event->button() == Qt::RightButton) return;
     handle_ = handleAt(event->position());
     if (handle_) return dragHandle(event->position());
+    wiping_ = isOnWipe(event->position());
+    if (wiping_) return;
     dragFrom_ = event->position();
     dragging_ = false;
     const auto spot = spotAt(*dragFrom_);
@@ -116,12 +125,16 @@ void Canvas::mousePressEvent(QMouseEvent* event) {
 void Canvas::mouseMoveEvent(QMouseEvent* event) {
     cursor_ = event->position();
     if (handle_) return dragHandle(*cursor_);
+    if (wiping_ && !scene_->panes.empty()) {
+        const QRectF frame = places().front().frame;
+        return emit wipeDragged(std::clamp((cursor_->x() - frame.left()) / frame.width(), 0.0, 1.0));
+    }
     const bool drags = dragFrom_ && (dragging_ || (*cursor_ - *dragFrom_).manhattanLength() > 4);
     if (!dragFrom_) {
         const auto spot = tool_ ? spotAt(*cursor_) : std::nullopt;
-        setCursor(spot && tool_->worksOn(*spot->pane) ? tool_->cursorAt(spot->touch())
-                  : handleAt(*cursor_)                ? Qt::SizeHorCursor
-                                                      : Qt::ArrowCursor);
+        setCursor(spot && tool_->worksOn(*spot->pane)        ? tool_->cursorAt(spot->touch())
+                  : handleAt(*cursor_) || isOnWipe(*cursor_) ? Qt::SizeHorCursor
+                                                             : Qt::ArrowCursor);
     } else if (drags && toolSpot_) {
         if (!std::exchange(dragging_, true)) tool_->begin(toolSpot_->touch());
         toolSpot_->point = toolSpot_->place.toView.inverted().map(*cursor_);
@@ -146,6 +159,7 @@ void Canvas::mouseReleaseEvent(QMouseEvent* event) {
     dragging_ = false;
     dragFrom_.reset();
     handle_.reset();
+    wiping_ = false;
     unsetCursor();
 }
 

@@ -119,6 +119,14 @@ void SeedTool::choose() {
             brush_->setValue(qRound(std::max(pane->extent().width(), pane->extent().height()) / 16));
     }
     document_.setView(view);
+    const Scene& scene = *presenter_.scene();
+    const Tensor* result = document_.runner().known().find(
+        gradientProbes(document_.experiment(), document_.selected()).at(0).inputs.at("of"));
+    if (const auto pixel = presenter_.pick().pixel;
+        kind == OnePixel && pixel && result && result->size() > 0 && scene.subject()->picture &&
+        scene.subject()->picture->plane.shape == result->shape()) {
+        click({*scene.subject(), QPointF(*pixel) + QPointF(0.5, 0.5)});
+    }
     if (view.seeding || (kind == Ones && document_.selectedStep()->op != "gradient")) return;
     changeSeed([&](Step& step) {
         step.attrs.erase("seed_region");
@@ -164,6 +172,7 @@ void SeedTool::drag(const Touch& touch) {
         if (!area.isEmpty() && plane.contains(area.topLeft())) blocks.push_back(plane.blockOf(area));
     }
     if (blocks.empty() || plane.shape.empty()) return;
+    presenter_.setPick({});
     changeSeed([&](Step& step) {
         const auto* former = paints_ && step.attrs.contains("seed_region")
                                  ? std::get_if<std::vector<double>>(&step.attrs.at("seed_region"))

@@ -104,6 +104,11 @@ Viewer::Viewer(Document& document, Presenter& presenter)
         document_.setView(view);
         presenter_.setPick({.pixel = pixel});
     });
+    connect(canvas_, &Canvas::wipeDragged, this, [this](double at) {
+        ViewRequest view = document_.view();
+        view.difference.wipe = at;
+        document_.setView(view);
+    });
     connect(pin, &QPushButton::clicked, this, &Viewer::pinRequested);
     connect(layout_, &QComboBox::activated, this, &Viewer::applyControls);
     connect(batch_, &QSpinBox::valueChanged, this, &Viewer::applyControls);

@@ -109,10 +109,13 @@ Shape squeezed(Shape shape) {
 
 std::string TensorDifference::summary() const {
     if (!comparable) return fmt::format("It is {} here and {} there.", specText(here), specText(there));
-    const std::string errors = here.dtype == DType::String
-                                   ? ""
-                                   : fmt::format(", by at most {:.6g} (relative {:.3g}, {:.6g} ULP)",
-                                                 largestAbsolute, largestRelative, largestUlp);
+    const std::string errors =
+        here.dtype == DType::String
+            ? ""
+            : fmt::format(", by at most {:.6g} (relative {:.3g}{})", largestAbsolute, largestRelative,
+                          isInteger(here.dtype) && isInteger(there.dtype)
+                              ? ""
+                              : fmt::format(", {:.6g} ULP", largestUlp));
     const std::string specs =
         here == there ? "" : fmt::format(" It is {} here and {} there.", specText(here), specText(there));
     if (count > 0) {

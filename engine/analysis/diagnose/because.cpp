@@ -76,6 +76,7 @@ const std::map<std::string, std::string_view>& clauses() {
         {"filter_use=added", "adds the filter to the pixels"},
         {"filter_use=mask", "uses the filter as a mask"},
         {"filter_use=flat", "ignores the filter's weights"},
+        {"preset", "uses the filter {}"},
         {"window_shift", "shifts the filter by {}"},
         {"same_padding=half_span_first", "pads by half the span first, which shifts an even filter"},
         {"same_padding=smaller_half_first", "puts the smaller half of the padding first"},
@@ -115,8 +116,8 @@ std::string boxWitness(const BoxSet& set, Index box, bool isAfter) {
                               : record.score == winner.score
                                   ? fmt::format(", which both score {},", static_cast<float>(record.score))
                                   : "";
-    return fmt::format("{}{} {}overlap by {}{}", pair, trait, isAfter ? "then " : "", amount,
-                       isAfter ? "" : " under the present rules");
+    return fmt::format("{}{} overlap by {}, so that box {} {}", pair, trait, amount, box,
+                       isAfter ? "goes in yours" : "goes only under the present rules");
 }
 
 std::string nmsWitness(const Step& before, const Step& after, const RunResult& was, const RunResult& is) {

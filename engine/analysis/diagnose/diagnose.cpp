@@ -66,7 +66,13 @@ public:
         if (!found_.empty() && found_[0].changes == base_) found_.resize(1);
         if (std::ranges::count(found_, false, &Trial::farFetched) > 0)
             std::erase_if(found_, [](const Trial& trial) { return trial.farFetched; });
-        std::ranges::stable_sort(found_, {}, [](const Trial& trial) { return trial.changes.size(); });
+        // Among equals, a number that had to be fitted to many digits is the less likely.
+        std::ranges::stable_sort(found_, {}, [](const Trial& trial) {
+            const auto isFitted = [](const SettingChange& change) {
+                return change.value.size() > 4 && change.value.starts_with("0.");
+            };
+            return std::pair(trial.changes.size(), std::ranges::count_if(trial.changes, isFitted));
+        });
         found_.resize(std::min(found_.size(), mostMatches));
         for (const Trial& match : found_) result_.matches.push_back({match.changes, because(match)});
         if (found_.empty()) describeNearest();

@@ -27,8 +27,10 @@ std::string Diagnosis::headline() const {
     if (!matches.empty())
         return matches[0].settings.empty() ? "Your result is this experiment's."
                                            : "One setting reproduces your result.";
-    return fmt::format("Nothing matches your result, in {}{}. This came nearest:", counted(trials, "trial"),
-                       triedAllPairs ? "" : "; there were too many pairs of rules to try on this input");
+    return fmt::format("Nothing matches your result, in {}{}. {}", counted(trials, "trial"),
+                       triedAllPairs ? "" : "; there were too many pairs of rules to try on this input",
+                       nearest && nearest->settings.empty() ? "The experiment as it is came nearest:"
+                                                            : "This came nearest:");
 }
 
 std::string diagnosisText(const Diagnosis& diagnosis) {

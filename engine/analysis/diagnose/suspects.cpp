@@ -8,6 +8,7 @@
 
 #include "engine/analysis/compare/rival.h"
 #include "engine/analysis/statistics.h"
+#include "engine/graph/filter_presets.h"
 #include "engine/ops/op.h"
 
 namespace loupe {
@@ -113,6 +114,16 @@ void addCastTargets(Suspects& suspects, const Step& step, const Evidence& eviden
 }
 
 void addFileOptions(Suspects& suspects, const Input& input, const LoadedFile* file) {
+    // A preset is only where the user started, so theirs may well be another.
+    if (const auto preset = presetOf(input.source); preset && input.source.literal->dtype() == DType::Bool) {
+        for (const Index size : std::set<Index>{2, 3, 4, 5, 7, 9, preset->size}) {
+            for (const char* shape : {"square", "cross", "disk"}) {
+                if ((size != preset->size || shape != preset->name) &&
+                    (size > 2 || shape == std::string_view("square")))
+                    suspects.push_back({{input.name + ".preset", fmt::format("{}:{}", shape, size)}});
+            }
+        }
+    }
     if (!file || input.source.literal) return;
     if (file->kind == FileKind::Image && file->format == "JPEG" && !input.source.options.contains("exif"))
         suspects.push_back({{input.name + ".exif", "false"}});

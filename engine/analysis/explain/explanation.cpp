@@ -26,7 +26,7 @@ void explainWhere(Inquiry& inquiry) {
         inquiry.linkInput("condition", "condition", {row.begin(), row.end()}));
     inquiry.say("Row {} is the place of {}, which is {}.", inquiry.at()[0], condition.element.text(),
                 condition.value);
-    inquiry.say("Of the {} that are not zero, {} come before it.", counted(indices.shape()[0], "element"),
+    inquiry.say("Of the {} that are not zero, it is preceded by {}.", counted(indices.shape()[0], "element"),
                 grouped(inquiry.at()[0]));
 }
 

@@ -44,12 +44,15 @@ void inspectToInteger(const Cast& cast) {
     });
     // Asking for saturation is asking for this.
     if (outside && !cast.in.attrs.is("overflow", "saturate")) {
+        const bool saturated = std::ranges::all_of(outside.first, [&](Index i) {
+            return exactAt(cast.y, i) == (exactAt(cast.x, i) > 0 ? highest : lowest);
+        });
         cast.raise(
                 "cast-out-of-range", outside,
                 fmt::format("{} out of range for {}: {}.{}", counted(outside.count, "value is", "values are"),
                             nameOf(to), cast.example(outside),
                             fromFloat ? " What that gives differs between frameworks and devices." : ""))
-            .fix = cast.in.fix("Saturate", "overflow", "saturate");
+            .fix = cast.in.fix(saturated ? "Keep it saturating" : "Saturate", "overflow", "saturate");
     }
     if (nans)
         cast.raise("cast-nan-lost", nans,

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "engine/analysis/findings/inspection.h"
@@ -18,6 +19,22 @@ bool passesNarrowFloats(const Experiment& experiment, const Step& gradient, cons
                                isNarrow);
 }
 
+void findNans(const Inspection& gradient) {
+    Hits nans;
+    gradient.forEach(gradient.output(), [&](Index i, double value) {
+        if (std::isnan(value)) nans.add(i);
+    });
+    if (nans)
+        gradient.raise(
+            "gradient-nan", nans,
+            counted(nans.count, "element of the gradient is", "elements of the gradient are") + " NaN.");
+}
+
+void inspectNarrowGradient(const Inspection& gradient) {
+    findNans(gradient);
+    inspectGradient(gradient);
+}
+
 /// Null where the dtypes alone show that there is nothing to find, so that no tensor is read back for it.
 Check checkFor(const Experiment& experiment, const Step& step, const RunResult& run) {
     const Report& report = run.reports.at(step.name);
@@ -25,7 +42,8 @@ Check checkFor(const Experiment& experiment, const Step& step, const RunResult& 
     if (step.op == "nms") return inspectBoxes;
     if (step.op == "dilation2d" || step.op == "erosion2d") return inspectWindows;
     if (step.op == "select") return inspectSelect;
-    if (step.op == "gradient") return passesNarrowFloats(experiment, step, run) ? inspectGradient : nullptr;
+    if (step.op == "gradient")
+        return passesNarrowFloats(experiment, step, run) ? inspectNarrowGradient : findNans;
     if (step.op != "cast") return nullptr;
     const Reference& x = step.inputs.at("x");
     return x.output.empty() && isLossless(run.reports.at(x.name).spec.dtype, report.spec.dtype) ? nullptr

@@ -1,0 +1,295 @@
+// Drives the real window with mouse and key events, while a 1 ms timer watches its event loop.
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <QApplication>
+#include <QDialog>
+#include <QElapsedTimer>
+#include <QHeaderView>
+#include <QProcess>
+#include <QTableView>
+#include <cmath>
+#include <fstream>
+#include <random>
+
+#include "tests/ui/driver.h"
+#include "ui/launch.h"
+#include "ui/views/canvas.h"
+
+using namespace loupe;
+
+namespace {
+
+double millisecondsOf(const QElapsedTimer& timer) {
+    return static_cast<double>(timer.nsecsElapsed()) / 1e6;
+}
+
+double percentile(std::vector<double> values, double share) {
+    std::ranges::sort(values);
+    return values.at(static_cast<std::size_t>(share * static_cast<double>(values.size() - 1)));
+}
+
+void watchGaps(const char* scenario, const std::function<void()>& act) {
+    std::vector<double> gaps;
+    QElapsedTimer sinceTick, whole;
+    QTimer tick;
+    tick.setTimerType(Qt::PreciseTimer);
+    QObject::connect(&tick, &QTimer::timeout, [&] {
+        gaps.push_back(millisecondsOf(sinceTick));
+        sinceTick.start();
+    });
+    whole.start();
+    sinceTick.start();
+    tick.start(1);
+    act();
+    Driver::pause(300);
+    fmt::print("{:<42} gaps: {:5.1f} ms at the 99th percentile, {:5.1f} at worst, over {:.1f} s\n", scenario,
+               percentile(gaps, 0.99), percentile(gaps, 1), millisecondsOf(whole) / 1000);
+}
+
+/// Uniform noise in RGB.
+QString writeNoise(const Driver& user, int width, int height) {
+    QByteArray file = QString("P6 %1 %2 255\n").arg(width).arg(height).toUtf8();
+    std::minstd_rand random;
+    for (qint64 i = 0; i < qint64{width} * height * 3; ++i) file += static_cast<char>(random() >> 8);
+    return user.write("noise.ppm", file);
+}
+
+/// Ten jittered boxes around each object.
+QString writeCrowd(const Driver& user, int boxes) {
+    std::mt19937 random;
+    std::uniform_real_distribution<double> unit;
+    std::normal_distribution<double> jitter(0, 0.08);
+    const double side = 40 * std::sqrt(boxes / 10.0);
+    std::string text = "x1,y1,x2,y2,score\n";
+    for (int object = 0; object < boxes / 10; ++object) {
+        const double x = unit(random) * side, y = unit(random) * side, size = 20 + 60 * unit(random);
+        for (int i = 0; i < 10; ++i) {
+            const auto near = [&](double place) { return place + size * jitter(random); };
+            text += fmt::format("{:.2f},{:.2f},{:.2f},{:.2f},{:.5f}\n", near(x), near(y), near(x + size),
+                                near(y + size), unit(random));
+        }
+    }
+    return user.write("crowd.csv", QByteArray::fromStdString(text));
+}
+
+/// At each of several zooms, with a move every 16 ms.
+void panAround(Driver& user) {
+    Canvas& canvas = user.canvas();
+    for (int zoom = 0; zoom < 6; ++zoom) {
+        canvas.zoomBy(1.8);
+        const QPoint centre = canvas.places().back().frame.center().toPoint();
+        QTest::mousePress(&canvas, Qt::LeftButton, {}, centre);
+        for (int move = 0; move < 40; ++move) {
+            Driver::moveMouse(
+                canvas, centre + QPointF(std::sin(move / 6.0) * 120, std::cos(move / 9.0) * 90).toPoint(),
+                Qt::LeftButton);
+            Driver::pause(16);
+        }
+        QTest::mouseRelease(&canvas, Qt::LeftButton);
+    }
+}
+
+/// Returns the pictures shown in a second.
+double dragWithoutPause(Driver& user, const std::function<void(int move)>& edit) {
+    int pictures = 0;
+    const QObject scope;
+    const Snapshot* last = user.window.document().runner().snapshot().get();
+    QObject::connect(&user.window.presenter(), &Presenter::sceneChanged, &scope, [&] {
+        const Snapshot* now = user.window.document().runner().snapshot().get();
+        if (std::exchange(last, now) != now) ++pictures;
+    });
+    QElapsedTimer timer;
+    timer.start();
+    for (int move = 0; move < 150; ++move) {
+        edit(move);
+        Driver::pause(16);
+    }
+    return pictures * 1000 / millisecondsOf(timer);
+}
+
+/// Each edit must be one that has not been made before, or the cache would answer it.
+void timeEdits(const char* scenario, Driver& user, const std::function<void(int move)>& edit) {
+    std::vector<double> times;
+    for (int i = 0; i < 15; ++i) {
+        Driver::pause(700);
+        QElapsedTimer timer;
+        timer.start();
+        edit(200 + i);
+        Driver::waitFor([&] { return user.window.presenter().isCurrent(); }, "the picture");
+        user.canvas().repaint();
+        times.push_back(millisecondsOf(timer));
+    }
+    fmt::print("{:<42} edit to picture: {:.0f} ms (median), {:.1f} pictures a second in a drag\n", scenario,
+               percentile(times, 0.5), dragWithoutPause(user, edit));
+}
+
+void addWeightedDilation(Driver& user, int size) {
+    user.add("dilation2d");
+    user.choose("port.filter", "Paraboloid");
+    user.settle();
+    user.type("value.filter", QString::number(size));
+}
+
+void paintTap(Driver& user, int turn) {
+    user.type("brush", QString::number(turn / 8.0));
+    QTest::mouseClick(&user.find<QWidget>("filterGrid"), Qt::LeftButton, {}, {4, 4});
+}
+
+void largeImage() {
+    Driver user;
+    const QString photo = writeNoise(user, 7680, 4320);
+    watchGaps("load an 8K image", [&] { user.drop({photo}); });
+    watchGaps("pan over it", [&] { panAround(user); });
+}
+
+void filterSize() {
+    Driver user;
+    user.drop({writeNoise(user, 3840, 2160)});
+    user.add("dilation2d");
+    watchGaps("drag a filter's size on 4K", [&] {
+        dragWithoutPause(user, [&](int move) { user.dragSlider("value.filter", move / 150.0); });
+        user.releaseSlider("value.filter");
+        user.settle();
+    });
+
+    user.choose("port.filter", "Paraboloid");
+    Driver::pause(400);
+    Runner& runner = user.window.document().runner();
+    if (!runner.isBusy()) fail("the dilation was over before it could be cancelled");
+    QElapsedTimer timer;
+    timer.start();
+    user.click("cancel");
+    // The next run, which is all in the cache, cannot start until the worker has let go of this one.
+    user.trigger("undo");
+    Driver::waitFor([&] { return runner.isCurrent(); }, "the worker");
+    fmt::print("{:<42} {:.0f} ms\n", "cancel a 31×31 weighted dilation of 4K", millisecondsOf(timer));
+}
+
+void manyBoxes() {
+    Driver user;
+    user.drop({writeCrowd(user, 100'000)});
+    Driver::pause(2000);
+    watchGaps("pan over 100,000 boxes", [&] { panAround(user); });
+}
+
+void longTable() {
+    Driver user;
+    std::vector<double> values(1'000'000);
+    std::ranges::generate(values, std::minstd_rand());
+    user.drop({user.writeArray({1000, 1000}, values)});
+    watchGaps("sort a million rows", [&] {
+        user.click("asList");
+        user.settle();
+        QHeaderView& header = *user.find<QTableView>("table").horizontalHeader();
+        QTest::mouseClick(header.viewport(), Qt::LeftButton, {}, {header.sectionViewportPosition(2) + 40, 8});
+        user.settle();
+    });
+}
+
+void coins() {
+    Driver user;
+    user.drop({SOURCE_DIR "/datasets/coins.loupe.json"});
+    Driver::waitFor([&] { return user.window.document().runner().devices().has_value(); }, "the devices");
+    watchGaps("build OpenCL programs", [&] {
+        user.choose("backend", "OpenCL");
+        user.settle();
+    });
+    for (const char* name : {"report.html", "report.pdf"}) {
+        user.trigger("exportReport");
+        user.click("exportNow");
+        watchGaps(
+            name == std::string_view("report.pdf") ? "export a PDF report" : "export an HTML report", [&] {
+                user.answerFileDialog(user.pathOf(name));
+                Driver::waitFor([&] { return QFile::exists(user.pathOf(name)) && !user.visible<QDialog>(); },
+                                "the report");
+            });
+    }
+    Driver::pause(3000);
+    const auto used = [] {
+        rusage usage{};
+        getrusage(RUSAGE_SELF, &usage);
+        return (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * 1'000'000 + usage.ru_utime.tv_usec +
+               usage.ru_stime.tv_usec;
+    };
+    const auto before = used();
+    Driver::pause(3000);
+    fmt::print("{:<42} {:.1f} ms of CPU time in 3 s\n", "idle", static_cast<double>(used() - before) / 1000);
+}
+
+void liveEdits() {
+    Driver user;
+    user.drop({writeNoise(user, 1920, 1080)});
+    addWeightedDilation(user, 5);
+    user.showView("gradient");
+    user.click("paintFilter");
+    timeEdits("HD 5×5 dilation with gradients", user, [&](int move) { paintTap(user, move); });
+
+    fmt::print("{:<42} MiB resident after each 200:", "1,000 edits of it");
+    for (int edit = 1; edit <= 1000; ++edit) {
+        paintTap(user, 1000 + edit);
+        Driver::waitFor([&] { return user.window.document().runner().isCurrent(); }, "the run");
+        long size = 0, resident = 0;
+        std::ifstream("/proc/self/statm") >> size >> resident;
+        if (edit % 200 == 0) fmt::print(" {}", resident * getpagesize() >> 20);
+    }
+    fmt::print("\n");
+}
+
+void liveThreshold() {
+    Driver user;
+    user.drop({writeCrowd(user, 25'000)});
+    timeEdits("a threshold over 25,000 boxes", user,
+              [&](int move) { user.type("iou_threshold", QString::number(0.3 + move / 1000.0)); });
+}
+
+/// This program again, entered as the real one is, and left at its first frame.
+void startUp() {
+    std::vector<double> times;
+    for (int i = 0; i < 5; ++i) {
+        QElapsedTimer timer;
+        timer.start();
+        QProcess::execute(QCoreApplication::applicationFilePath(), {"--first-frame"});
+        times.push_back(millisecondsOf(timer));
+    }
+    fmt::print("{:<42} {:.0f} ms (median)\n", "start to first frame", percentile(times, 0.5));
+}
+
+class FirstFrame : public QObject {
+    bool eventFilter(QObject*, QEvent* event) override {
+        if (event->type() == QEvent::Paint) QTimer::singleShot(0, [] { _exit(0); });
+        return false;
+    }
+};
+
+} // namespace
+
+int main(int count, char** arguments) {
+    const Words chosen(arguments + 1, arguments + count);
+    if (chosen == Words{"--first-frame"}) {
+        qAddPreRoutine([] { qApp->installEventFilter(new FirstFrame); });
+        return showWindow({}, {}, false);
+    }
+    const QTemporaryDir coldCache;
+    qputenv("XDG_CACHE_HOME", coldCache.path().toUtf8());
+    const QApplication application(count, arguments);
+    Driver::prepare();
+    setvbuf(stdout, nullptr, _IOLBF, 0);
+    if (chosen.empty())
+        fmt::print("Platform {}, {} threads.\n", QApplication::platformName().toStdString(),
+                   std::thread::hardware_concurrency());
+    const std::pair<const char*, void (*)()> scenarios[]{
+        {"start", startUp},   {"8k", largeImage}, {"filter", filterSize},       {"boxes", manyBoxes},
+        {"table", longTable}, {"coins", coins},   {"threshold", liveThreshold}, {"edits", liveEdits}};
+    try {
+        for (const auto& [name, run] : scenarios) {
+            // Each in a process of its own, so that none inherits another's memory.
+            if (chosen.empty() && QProcess::execute(QApplication::applicationFilePath(), {name}) != 0)
+                return 1;
+            if (std::ranges::count(chosen, name) > 0) run();
+        }
+    } catch (const Error& error) {
+        fmt::print(stderr, "{}\n", error.what());
+        return 1;
+    }
+}

@@ -1,0 +1,238 @@
+#include <QAbstractButton>
+#include <QApplication>
+#include <QComboBox>
+#include <QDialog>
+#include <QDir>
+#include <QFileDialog>
+#include <QLineEdit>
+#include <QListWidget>
+#include <QMenuBar>
+#include <QMessageBox>
+#include <QPointer>
+#include <QPushButton>
+#include <QSlider>
+#include <QTabBar>
+#include <QTableView>
+#include <future>
+#include <random>
+
+#include "engine/analysis/expectations.h"
+#include "engine/graph/experiment_file.h"
+#include "engine/runtime/ui_thread.h"
+#include "tests/ui/driver.h"
+#include "ui/views/canvas.h"
+
+using namespace loupe;
+
+namespace {
+
+/// Works the window at random, mostly without waiting for it.
+class Monkey {
+public:
+    explicit Monkey(unsigned seed) : random_(seed) {
+        files_ = {user.writePhoto(),
+                  user.writePhoto("other.png", 90),
+                  user.writeBoxes(),
+                  user.write("cats.csv", "x1,y1,x2,y2,score,class\n1,1,9,9,nan,<b>\n30,30,2,2,0.5,=cat\n"),
+                  user.writeArray({2, 3, 7}, std::vector<double>(42, -0.1)),
+                  user.writeArray({3}, {NAN, INFINITY, 7e4}, "odd.npy"),
+                  user.writeArray({0}, {}, "empty.npy"),
+                  user.writeArray({}, {3}, "scalar.npy"),
+                  user.write("broken.png", "\x89PNG\r\n\x1a\n")};
+        collect(user.window.menuBar()->actions());
+    }
+
+    void act() {
+        if (auto* dialog = user.visible<QDialog>()) return answer(topmost(*dialog));
+        Document& document = user.window.document();
+        if (document.isEmpty()) return user.window.importer().open(QStringList{oneOf(files_)});
+        if (document.experiment().names().size() > 14) return user.trigger(below(4) ? "remove" : "new");
+        const int roll = below(100);
+        if (roll < 22) {
+            if (QAction* action = oneOf(actions_); action->isEnabled()) action->trigger();
+        } else if (roll < 30) {
+            user.trigger("add." +
+                         oneOf(QStringList{"dilation2d", "cast", "where", "select", "nms", "gradient"}));
+        } else if (roll < 34) {
+            user.window.importer().open(QStringList{oneOf(files_)},
+                                        below(2)   ? ""
+                                        : below(2) ? std::string(asOwnResult)
+                                                   : document.experiment().names().front());
+        } else if (roll < 40) {
+            below(3) ? document.history().undo() : document.history().redo();
+        } else if (roll < 42) {
+            document.runner().cancel();
+            user.window.presenter().cancel();
+        } else if (roll < 54) {
+            gesture(user.canvas());
+        } else if (roll < 60) {
+            gesture(*user.find<QListWidget>("cards").viewport());
+        } else {
+            operate(user.window);
+        }
+        below(3) ? QCoreApplication::processEvents() : Driver::pause(below(12));
+    }
+
+    /// How the window differs from a fresh run on reference, or empty.
+    std::string discrepancy() {
+        while (auto* dialog = user.visible<QDialog>()) {
+            topmost(*dialog).reject();
+            Driver::pause(1);
+        }
+        Document& document = user.window.document();
+        Driver::waitFor([&] { return !user.window.importer().isBusy(); }, "the files");
+        if (!document.runner().isBusy() && !user.window.presenter().isDrawing() &&
+            !user.window.presenter().isCurrent())
+            document.runner().runAgain();
+        user.settle();
+        if (document.isEmpty()) return {};
+        const Experiment saved = parseExperiment(experimentText(document.experiment(), "/"), "/");
+        const ViewRequest view = document.view();
+        const auto [fresh, scene] =
+            std::async(std::launch::async, [&] {
+                RunRequest request = requestFor(saved, view);
+                request.settings.backend = "reference";
+                const Snapshot snapshot{saved, Executor().run(request)};
+                return std::pair(snapshot.result, view.kind == ViewKind::Difference
+                                                      ? Scene{}
+                                                      : SceneBuilder().build(snapshot, view));
+            }).get();
+
+        const RunResult& shown = document.runner().known();
+        if (shown.tensors.size() != fresh.tensors.size()) return "other steps have failed";
+        for (const auto& [reference, tensor] : fresh.tensors) {
+            const std::string difference =
+                shown.find(reference) ? firstDifference(*shown.find(reference), tensor) : "is missing";
+            if (!difference.empty()) return reference.text() + ' ' + difference;
+        }
+        const Scene& drawn = *user.window.presenter().scene();
+        if (drawn.name != document.selected()) return "the picture is of " + drawn.name;
+        for (std::size_t i = 0; i < scene.panes.size(); ++i) {
+            const Pane &ours = drawn.panes.at(i), &theirs = scene.panes[i];
+            if (ours.title != theirs.title || ours.subtitle != theirs.subtitle ||
+                ours.isDrawn() != theirs.isDrawn() ||
+                (ours.picture && ours.picture->levels[0] != theirs.picture->levels[0]) ||
+                (ours.boxes && ours.boxes->rects != theirs.boxes->rects))
+                return "the picture of " + ours.title.toStdString() + " is out of date";
+        }
+        return {};
+    }
+
+    Driver user;
+
+private:
+    int below(qsizetype limit) { return static_cast<int>(random_() % limit); }
+    template <class List>
+    typename List::value_type oneOf(const List& list) {
+        return list[below(list.size())];
+    }
+    QPoint somewhereOn(const QWidget& widget) {
+        return {below(widget.width() + 1), below(widget.height() + 1)};
+    }
+
+    /// Less what ends the test or restyles every widget, and the ops whose last bit differs by backend.
+    void collect(const QList<QAction*>& actions) {
+        static const QStringList leftOut{"quit",    "about",       "lightTheme", "paste", "add.log",
+                                         "add.exp", "add.sigmoid", "palette",    "keys"};
+        for (QAction* action : actions) {
+            if (action->menu()) collect(action->menu()->actions());
+            if (!action->menu() && !action->isSeparator() && !leftOut.contains(action->objectName()))
+                actions_ << action;
+        }
+    }
+
+    static QDialog& topmost(QDialog& dialog) {
+        for (QDialog* inner : dialog.findChildren<QDialog*>()) {
+            if (inner->isVisible()) return topmost(*inner);
+        }
+        return dialog;
+    }
+
+    void answer(QDialog& dialog) {
+        if (auto* chooser = qobject_cast<QFileDialog*>(&dialog)) {
+            const bool saves = chooser->acceptMode() == QFileDialog::AcceptSave;
+            if (chooser->fileMode() == QFileDialog::Directory) return dialog.reject();
+            QDir().mkpath(user.pathOf("out"));
+            chooser->findChild<QLineEdit*>("fileNameEdit")
+                ->setText(saves ? user.pathOf(QString("out/%1").arg(++saved_)) : oneOf(files_));
+            dialog.accept();
+        } else if (auto* box = qobject_cast<QMessageBox*>(&dialog)) {
+            oneOf(box->buttons())->click();
+        } else {
+            below(8) ? operate(dialog) : dialog.reject();
+        }
+        Driver::pause(below(5));
+    }
+
+    void gesture(QWidget& widget) {
+        const QPoint from = somewhereOn(widget), to = below(2) ? from : somewhereOn(widget);
+        const QPointer<QWidget> alive(&widget);
+        QTest::mousePress(&widget, Qt::LeftButton, {}, from);
+        for (const QPoint point : {(from + to) / 2, to}) {
+            if (alive) Driver::moveMouse(widget, point, Qt::LeftButton);
+            QCoreApplication::processEvents();
+        }
+        if (alive) QTest::mouseRelease(&widget, Qt::LeftButton, {}, to);
+    }
+
+    void operate(QWidget& parent) {
+        QList<QWidget*> controls = parent.findChildren<QWidget*>();
+        controls.removeIf([](QWidget* each) {
+            const auto* button = qobject_cast<QPushButton*>(each);
+            const bool isControl = each->inherits("QAbstractButton") || each->inherits("QComboBox") ||
+                                   each->inherits("QLineEdit") || each->inherits("QSlider") ||
+                                   each->inherits("QTabBar") || each->inherits("QTableView") ||
+                                   each->objectName() == "filterGrid";
+            return !isControl || !each->isVisible() || !each->isEnabled() || (button && button->menu());
+        });
+        if (controls.isEmpty()) return;
+        QWidget* control = oneOf(controls);
+        if (auto* button = qobject_cast<QAbstractButton*>(control)) {
+            button->click();
+        } else if (auto* box = qobject_cast<QComboBox*>(control)) {
+            for (int turns = below(4), key = below(2) ? Qt::Key_Up : Qt::Key_Down;
+                 turns-- >= 0 && box->isVisible();)
+                QTest::keyClick(box, static_cast<Qt::Key>(key));
+        } else if (auto* line = qobject_cast<QLineEdit*>(control)) {
+            line->selectAll();
+            QTest::keyClicks(line, oneOf(QStringList{"0", "1", "2", "-1", "0.4", "nan", "1e9", "[1, 0]",
+                                                     "[[1, 2], [3, 4]]", "> 0", "<i>x", "3, 3", " "}));
+            QTest::keyClick(line, Qt::Key_Return);
+        } else {
+            auto* table = qobject_cast<QTableView*>(control);
+            gesture(table ? *table->viewport() : *control);
+        }
+    }
+
+    std::mt19937 random_;
+    QStringList files_;
+    QList<QAction*> actions_;
+    int saved_ = 0;
+};
+
+} // namespace
+
+/// MONKEY_ACTIONS and MONKEY_SEED make a longer or another run.
+class MonkeyTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void windowAgreesWithAFreshRun() {
+        Driver::prepare();
+        Monkey monkey(qEnvironmentVariableIntValue("MONKEY_SEED"));
+        const int actions = qEnvironmentVariableIsSet("MONKEY_ACTIONS")
+                                ? qEnvironmentVariableIntValue("MONKEY_ACTIONS")
+                                : 500;
+        for (int done = 1; done <= actions; ++done) {
+            monkey.act();
+            const std::string discrepancy = done % 25 == 0 ? monkey.discrepancy() : "";
+            QVERIFY2(discrepancy.empty(), fmt::format("after {} actions, {}\n{}", done, discrepancy,
+                                                      experimentText(monkey.user.experiment(), "/"))
+                                              .c_str());
+        }
+        QCOMPARE(blockingCallCount(), 0);
+    }
+};
+
+QTEST_MAIN(MonkeyTest)
+#include "monkey_test.moc"
