@@ -15,10 +15,17 @@ DType commonInteger(DType a, DType b) {
     return bytes == 2 ? DType::Int16 : bytes == 4 ? DType::Int32 : bytes == 8 ? DType::Int64 : DType::Float64;
 }
 
+/// Strings are views, so elements that were moved from `source` must keep its text alive.
+Buffer movedFrom(const Tensor& source, const Buffer& elements) {
+    return source.dtype() == DType::String ? elements.keeping(std::make_shared<Buffer>(source.buffer()))
+                                           : elements;
+}
+
 Tensor copied(Launcher& launcher, const Tensor& x, const Shape& shape, const Walk& walk, Index first) {
     if (elementCount(shape) == x.size() && walk.isDense(0) && first == 0) return x.reshaped(shape);
     checkedBytes(x.dtype(), shape);
-    return {x.dtype(), shape, launcher.launch(copyKernel, CopyParams{walk, first, sizeOf(x.dtype())}, x)};
+    return {x.dtype(), shape,
+            movedFrom(x, launcher.launch(copyKernel, CopyParams{walk, first, sizeOf(x.dtype())}, x))};
 }
 
 GatherParams gatherParams(DType dtype, const Shape& shape, std::size_t axis, const Tensor& indices) {
@@ -93,7 +100,8 @@ Tensor choose(Launcher& launcher, const Tensor& condition, const Tensor& x, cons
     const std::vector shapes{condition.shape(), x.shape(), y.shape()};
     const Shape shape = broadcastShape(shapes).value();
     const SelectParams params{Walk::broadcast(shape, shapes), sizeOf(x.dtype())};
-    return {x.dtype(), shape, launcher.launch(selectKernel, params, condition, x, y)};
+    return {x.dtype(), shape,
+            movedFrom(x, movedFrom(y, launcher.launch(selectKernel, params, condition, x, y)))};
 }
 
 Tensor masked(Launcher& launcher, const Tensor& condition, const Tensor& x) {
@@ -138,7 +146,8 @@ Tensor gathered(Launcher& launcher, const Tensor& x, std::size_t axis, const Ten
     Shape shape = x.shape();
     shape.insert(shape.erase(shape.begin() + axis), indices.shape().begin(), indices.shape().end());
     return {x.dtype(), shape,
-            launcher.launch(gatherKernel, gatherParams(x.dtype(), x.shape(), axis, indices), x, indices)};
+            movedFrom(x, launcher.launch(gatherKernel, gatherParams(x.dtype(), x.shape(), axis, indices), x,
+                                         indices))};
 }
 
 Tensor scattered(Launcher& launcher, const Tensor& gradient, const Shape& shape, std::size_t axis,

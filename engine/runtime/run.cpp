@@ -48,18 +48,6 @@ void noteMissingScores(const Step& step, RunResult& result) {
     }
 }
 
-/// Strings are views, so a result that was copied from strings must keep their text alive.
-void keepTextAlive(Tensors& outputs, const Tensors& inputs) {
-    for (auto& [name, output] : outputs) {
-        if (output.dtype() != DType::String) continue;
-        for (const auto& [port, input] : inputs) {
-            if (input.dtype() != DType::String) continue;
-            output = {DType::String, output.shape(),
-                      output.buffer().keeping(std::make_shared<Buffer>(input.buffer()))};
-        }
-    }
-}
-
 void describePlace(Report& report, const Placement& placement, const Launcher::Record& record) {
     const bool handedOver = !record.handovers.empty();
     report.backend = (handedOver && !record.usedPlaced ? placement.host : placement.backend).name();
@@ -233,7 +221,6 @@ ResultCache::Entry Run::compute(const StepRun& run, const TensorSpec& result, co
     run.op->run(call);
     const TraceSpan span{SpanKind::Step, step.name, step.name, false, start, Clock::now()};
     noteLackingDTypes(launcher, run, result.dtype);
-    keepTextAlive(call.outputs, run.inputs);
 
     Launcher::Record& record = launcher.record();
     ResultCache::Entry entry{

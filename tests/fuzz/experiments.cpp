@@ -9,6 +9,7 @@
 #include "engine/export/bundle.h"
 #include "engine/graph/experiment_file.h"
 #include "engine/graph/pins.h"
+#include "engine/io/literal.h"
 #include "engine/io/read_file.h"
 #include "engine/io/text/cells.h"
 #include "engine/io/zip_archive.h"
@@ -57,6 +58,9 @@ void runWrittenOut(Experiment experiment) {
     const RunResult result = executor.run(request);
     for (const Expectation& expectation : experiment.expectations) {
         if (expectation.answer.literal && result.find(expectation.of)) checkExpectation(expectation, result);
+    }
+    for (const auto& [reference, tensor] : result.tensors) {
+        if (tensor.size() > 0) elementText(tensor, tensor.size() - 1); // A string's text may have been freed.
     }
     findingsOf(executor, experiment, request.settings, result);
     const Tensor* last = experiment.steps.empty() ? nullptr : result.find({experiment.steps.back().name});
