@@ -10,6 +10,7 @@
     ENTRY(declareGradient)    \
     ENTRY(declareArithmetic)  \
     ENTRY(declareFunctions)   \
+    ENTRY(declareAbsolute)    \
     ENTRY(declareComparisons) \
     ENTRY(declareShapeOps)    \
     ENTRY(declareIndexing)    \

@@ -166,6 +166,18 @@ void filterSize() {
     fmt::print("{:<42} {:.0f} ms\n", "cancel a 31×31 weighted dilation of 4K", millisecondsOf(timer));
 }
 
+void quitting() {
+    auto user = std::make_unique<Driver>();
+    user->drop({writeNoise(*user, 3840, 2160)});
+    addWeightedDilation(*user, 61);
+    Driver::pause(400);
+    if (!user->window.document().runner().isBusy()) fail("the dilation was over before the window closed");
+    QElapsedTimer timer;
+    timer.start();
+    user.reset();
+    fmt::print("{:<42} {:.0f} ms\n", "quit in a 61×61 weighted dilation of 4K", millisecondsOf(timer));
+}
+
 void manyBoxes() {
     Driver user;
     user.drop({writeCrowd(user, 100'000)});
@@ -279,8 +291,9 @@ int main(int count, char** arguments) {
         fmt::print("Platform {}, {} threads.\n", QApplication::platformName().toStdString(),
                    std::thread::hardware_concurrency());
     const std::pair<const char*, void (*)()> scenarios[]{
-        {"start", startUp},   {"8k", largeImage}, {"filter", filterSize},       {"boxes", manyBoxes},
-        {"table", longTable}, {"coins", coins},   {"threshold", liveThreshold}, {"edits", liveEdits}};
+        {"start", startUp}, {"8k", largeImage},           {"filter", filterSize},
+        {"quit", quitting}, {"boxes", manyBoxes},         {"table", longTable},
+        {"coins", coins},   {"threshold", liveThreshold}, {"edits", liveEdits}};
     try {
         for (const auto& [name, run] : scenarios) {
             // Each in a process of its own, so that none inherits another's memory.

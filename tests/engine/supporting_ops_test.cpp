@@ -57,6 +57,15 @@ class SupportingOpsTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void absoluteValueAndItsGradient() {
+        QCOMPARE(apply("abs", {of(Float16, {-0.0, -2.5, 3, -INFINITY, NAN})}), "float16 5: 0 2.5 3 inf nan");
+        QCOMPARE(apply("abs", {of(Int8, {-128, -7, 7})}), "int8 3: -128 7 7");
+        QCOMPARE(apply("abs", {of(UInt8, {0, 200})}), "uint8 2: 0 200");
+        Pipeline p;
+        p.input("x", of(Float32, {-2, 0, 3})).step("y", "abs", {{"x", "x"}});
+        QCOMPARE(p.step("dx", "gradient", {{"of", "y"}, {"wrt", "x"}})["dx"], "float32 3: -1 0 1");
+    }
+
     void arithmeticKeepsTheDType() {
         QCOMPARE(apply("add", {of(UInt8, {250, 1}), Tensor::scalar(UInt8, 10)}), "uint8 2: 4 11");
         QCOMPARE(apply("multiply", {of(Int16, {300}), of(Int16, {300})}), "int16 1: 24464");

@@ -155,6 +155,8 @@ private slots:
         user.click("fix.cast-out-of-range");
         user.settle();
         QCOMPARE(user.text("verdict"), "cast[1,1] is 0");
+        Driver::waitFor([&] { return !user.window.document().runner().isInspecting(); }, "the findings");
+        QVERIFY(!user.visible("finding"));
     }
 };
 

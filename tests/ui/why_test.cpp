@@ -163,7 +163,7 @@ private slots:
         user.drop({SOURCE_DIR "/datasets/deeplab-resize.loupe.json"});
         user.clickTab("bottomTabs", 2);
         const auto& timeline = static_cast<Timeline&>(user.find<QWidget>("timeline"));
-        QVERIFY(!timeline.spans().empty() && timeline.stalls().isEmpty());
+        QVERIFY(!timeline.spans().empty() && !timeline.windowSpans().empty() && timeline.stalls().isEmpty());
         user.click("forward");
         user.settle();
         QCOMPARE(timeline.stalls(), QStringList{"resized forced a read-back of size"});

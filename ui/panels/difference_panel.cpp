@@ -179,7 +179,8 @@ void DifferencePanel::listMatches(const Diagnosis& diagnosis) {
     }
     for (const DiagnosisMatch& match : matches) {
         QStringList changes;
-        for (const SettingChange& change : match.settings) changes << qt(change.text());
+        for (const SettingChange& change : match.settings)
+            changes << qt(change.target + " = " + change.value);
         QLabel* settings = makeParagraph(changes.join('\n'));
         settings->setFont(theme::mono(11));
         QLabel* because = makeParagraph(qt(match.because));

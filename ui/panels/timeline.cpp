@@ -3,6 +3,7 @@
 #include <QAbstractEventDispatcher>
 #include <QBoxLayout>
 #include <QCheckBox>
+#include <QCoreApplication>
 #include <QHelpEvent>
 #include <QPainter>
 #include <QPushButton>
@@ -61,14 +62,19 @@ Timeline::Timeline(Runner& runner) {
 }
 
 void Timeline::watchEventLoop() {
-    const QAbstractEventDispatcher* loop = QAbstractEventDispatcher::instance();
-    connect(loop, &QAbstractEventDispatcher::awake, this,
-            [this] { awakeSince_ = awakeSince_.value_or(Clock::now()); });
-    connect(loop, &QAbstractEventDispatcher::aboutToBlock, this, [this] {
+    // Under glib, the dispatcher says that it is awake only after the work, so the first event marks the
+    // start.
+    QCoreApplication::instance()->installEventFilter(this);
+    connect(QAbstractEventDispatcher::instance(), &QAbstractEventDispatcher::aboutToBlock, this, [this] {
         if (const auto since = std::exchange(awakeSince_, std::nullopt))
             recentWork_.push_back({.start = *since, .end = Clock::now()});
         if (recentWork_.size() > mostStretchesKept) recentWork_.pop_front();
     });
+}
+
+bool Timeline::eventFilter(QObject*, QEvent*) {
+    if (!awakeSince_) awakeSince_ = Clock::now();
+    return false;
 }
 
 void Timeline::take(const RunResult& result) {

@@ -21,6 +21,7 @@ public:
 protected:
     void paintEvent(QPaintEvent*) override;
     bool event(QEvent* event) override;
+    bool eventFilter(QObject*, QEvent*) override;
 
 private:
     void take(const RunResult& result);
