@@ -31,6 +31,8 @@ ExitStatus explainVerb(Command& command) {
     command.parse();
 
     const RunRequest request = options.request();
+    const Step* step = request.experiment.findStep(reference);
+    if (at.empty() && step && step->op == "nms") fail("give the number of the box to explain with --at");
     Executor executor;
     const Explanation explanation = explain(executor, request.experiment, request.settings,
                                             {Reference::parse(reference), parseIndex(at)});

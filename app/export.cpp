@@ -141,7 +141,9 @@ ExitStatus exportVerb(Command& command) {
     command.parse();
     arguments.origin = options.arguments();
 
-    Words notes = save(options.request(), arguments);
+    const RunRequest request = options.request();
+    options.protectSources(request.experiment, arguments.file);
+    Words notes = save(request, arguments);
     for (std::string& note : notes) {
         printMessage(note);
         note = jsonString(note);

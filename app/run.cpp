@@ -84,6 +84,7 @@ ExitStatus runVerb(Command& command) {
     for (const std::string& text : saveAssignments) {
         within("--save " + text, [&] {
             const auto [reference, file] = splitAssignment(text, "REF=FILE");
+            if (eachAssignments.empty()) options.protectSources(experiment, file);
             saves.push_back({Reference::parse(reference), file});
             std::ranges::copy(dataReferences(experiment, saves.back()), std::back_inserter(request.wanted));
         });

@@ -32,11 +32,11 @@ RunSettings BackendOptions::resolved() const {
 }
 
 RunOptions::RunOptions(Command& command) {
-    command.positional("EXPERIMENT", experiment_, "A .loupe.json file.");
+    command.positional("EXPERIMENT", experiment_, "A .loupe.json file, or a .zip bundle.");
     backend_.emplace(command);
     command.repeated("--input", "NAME=FILE", inputs_, "Read an input from another file.");
     command.repeated("--set", "STEP.ATTR=VALUE", settings_,
-                     "Change an attribute, STEP.like, STEP.backend or INPUT.OPTION.");
+                     "Change an attribute, STEP.like, STEP.backend, INPUT.OPTION or FILTER.preset.");
     command.repeated("--option", "KEY=VALUE", fileOptions_, "How to read the files named here.");
     command.flag("--json", json, "Print JSON.");
 }
@@ -52,6 +52,16 @@ Words RunOptions::arguments() const {
         for (const std::string& value : *values) words.insert(words.end(), {flag, value});
     }
     return words;
+}
+
+void RunOptions::protectSources(const Experiment& experiment, const std::filesystem::path& output) const {
+    std::error_code absent;
+    if (std::filesystem::equivalent(output, experiment_, absent))
+        fail("{} is the experiment itself; choose another name", output.string());
+    for (const Input& input : experiment.inputs) {
+        if (output.extension() != ".npy" && std::filesystem::equivalent(output, input.source.file, absent))
+            fail("{} is the file of input {}; choose another name", output.string(), input.name);
+    }
 }
 
 RunRequest RunOptions::request(bool namesFile) const {

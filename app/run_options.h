@@ -34,6 +34,9 @@ public:
     Settings fileOptions() const;
     /// The file and the flags that change it, as they would be typed again.
     Words arguments() const;
+    /// Throws Error if writing there would destroy the experiment or one of its inputs. A .npy is let
+    /// through, since a loop may feed a result back on purpose.
+    void protectSources(const Experiment& experiment, const std::filesystem::path& output) const;
     const std::string& path() const { return experiment_; }
 
     bool json = false;

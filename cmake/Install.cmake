@@ -23,7 +23,7 @@ install(FILES ${manual}.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_NAME tensorloupe)
-set(CPACK_PACKAGE_CONTACT "TensorLoupe maintainers <tensorloupe@example.org>" CACHE STRING "The package's maintainer")
+set(CPACK_PACKAGE_CONTACT "TensorLoupe" CACHE STRING "The package's maintainer")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "debugger for dilation, cast, where and non-max suppression")
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
     "TensorLoupe shows the outputs and gradients of the ops around a vision model,

@@ -57,6 +57,23 @@ private slots:
         QCOMPARE(run({"ops", "cast", "--json"}).json()["ops"][0]["like"]["tfjs"]["float_to_integer"], "wrap");
     }
 
+    void ownFilesAreNotOverwrittenAndExportsDiagnoseClean() {
+        for (const QString name : {"coins.png", "coins.csv", "coins.loupe.json"})
+            QVERIFY(QFile::copy(SOURCE_DIR "/datasets/" + name, folder_.filePath(name)));
+        for (const QString name : {"coins.png", "./coins.csv", "coins.loupe.json"}) {
+            QVERIFY(run({"export", "coins.loupe.json", "-o", name}).out.contains("choose another name"));
+            QCOMPARE(run({"run", "coins.loupe.json", "--save", "photo=" + name}).status, 2);
+            QCOMPARE(contentsOf(folder_.filePath(name)), contentsOf(SOURCE_DIR "/datasets/" + name));
+        }
+        for (const char* kind : {"boxes", "coco"}) {
+            QCOMPARE(run({"export", "coins.loupe.json", "kept", "--as", kind, "-o", "own.json"}).status, 0);
+            QVERIFY(run({"diagnose", "coins.loupe.json", "kept", "own.json"})
+                        .out.startsWith("Your result is this"));
+        }
+        for (const QString name : {"coins.png", "coins.csv", "coins.loupe.json"})
+            QFile::remove(folder_.filePath(name));
+    }
+
     void newBuildsWhatADropWould() {
         const QString photo = SOURCE_DIR "/datasets/coins.png";
         QCOMPARE(run({"new", "where", photo, "-o", "where.loupe.json"}).status, 0);

@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <sstream>
 
 #include "engine/analysis/box_facts.h"
 #include "engine/graph/written_boxes.h"
+#include "engine/io/json.h"
 #include "engine/io/read_file.h"
 
 namespace loupe {
@@ -16,6 +18,21 @@ bool holdsNothing(const std::filesystem::path& file) {
     std::error_code unreadable;
     return std::filesystem::file_size(file, unreadable) < 16 &&
            readWholeFile(file).find_first_not_of("[] \t\r\n") == std::string::npos;
+}
+
+/// Our own JSON and COCO exports list every candidate, in the order that they load in.
+std::optional<Tensor> keptRowsOfJson(const Source& source, const std::stop_token& stop) {
+    const Json root = parseJson(readWholeFile(source.file));
+    const auto list = root.contains("detections") ? root.find("detections") : root.find("annotations");
+    const Tensor boxes = loadFile(source.file, {}, {stop}).tensor;
+    if (list == root.end() || !list->is_array() || std::ssize(*list) * 4 != boxes.size()) return std::nullopt;
+    std::vector<double> corners;
+    for (std::size_t box = 0; box < list->size(); ++box) {
+        const Json& record = (*list)[box];
+        if (record.contains("fate") && record["fate"] != "kept") continue;
+        for (const float corner : boxes.values<float>().subspan(4 * box, 4)) corners.push_back(corner);
+    }
+    return Tensor::ofNumbers(DType::Float32, {std::ssize(corners) / 4, 4}, corners);
 }
 
 } // namespace
@@ -46,7 +63,8 @@ std::optional<Tensor> asTable(const Source& source, const std::stop_token& stop)
 
 std::optional<Tensor> keptRowsOf(const Source& source, const std::stop_token& stop) {
     if (source.literal || !source.options.empty()) return std::nullopt;
-    const std::string head = InputFile(source.file).head(1024);
+    const std::string head = InputFile(source.file).head(std::size_t{64} << 10);
+    if (head.starts_with('{') && head.find("\"fate\"") != head.npos) return keptRowsOfJson(source, stop);
     std::istringstream header(head.substr(0, head.find_first_of("\r\n")));
     Words columns;
     for (std::string name; std::getline(header, name, ',');) {

@@ -236,6 +236,8 @@ std::string Dialect::supporting(const Step& step, const Operands& operands, cons
         return cast({text, x.spec}, result.dtype).text;
     }
 
+    if (op == "abs") return call(op, {operand("x").text});
+
     writer_.approximate = writer_.approximate || isFloat(result.dtype);
     if (op == "sqrt" || op == "log" || op == "exp" || op == "sigmoid") {
         writer_.rulesFor(step, {});
