@@ -6,6 +6,7 @@ if(SANITIZERS)
   add_compile_options(-fsanitize=${SANITIZERS} -fno-sanitize-recover=all -gline-tables-only)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=${SANITIZERS})
+  set(VECTORISING_OPTIONS -fno-trapping-math) # The others would disagree with the precompiled header.
   if(SANITIZERS MATCHES address)
     add_compile_definitions(__SANITIZE_ADDRESS__=1) # As GCC does by itself.
   endif()
