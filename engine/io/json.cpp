@@ -1,5 +1,6 @@
 #include "engine/io/json.h"
 
+#include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <set>
@@ -78,14 +79,18 @@ Setting settingFromJson(const Json& value) {
     const bool pastInt64 = value.is_number_unsigned() && value.get<std::uint64_t>() > INT64_MAX;
     if (value.is_number_integer() && !pastInt64) return value.get<std::int64_t>();
     if (value.is_number()) return value.get<double>();
-    if (value.is_array() && std::ranges::all_of(value, &Json::is_number))
-        return value.get<std::vector<double>>();
+    if (value.is_array() && std::ranges::all_of(value, &Json::is_number)) {
+        auto numbers = value.get<std::vector<double>>();
+        std::ranges::replace(numbers, -0.0, 0.0); // They are indices and sizes, which have one zero.
+        return numbers;
+    }
     fail("expected a number, a word, true, false or a list of numbers, got {}",
          jsonText(value).substr(0, 60));
 }
 
 std::string settingJson(const Setting& setting) {
     const auto number = numberIn(setting);
+    if (number && *number == 0 && std::signbit(*number)) return "-0.0"; // "-0" would read back as an integer.
     const bool quoted = std::holds_alternative<std::string>(setting) || (number && !std::isfinite(*number));
     return quoted ? jsonString(settingText(setting)) : settingText(setting);
 }
