@@ -44,6 +44,8 @@ Tensor sliceGradient(Backward& back) {
         const Slice& slice = slices[axis];
         if (slice.count == full[axis] && slice.step == 1) continue;
         std::vector<Index> picked;
+        // An empty tensor may have an axis of any length.
+        checkedBytes(DType::Int64, {slice.count});
         for (Index i = 0; i < slice.count; ++i) picked.push_back(slice.first + i * slice.step);
         Shape shape = gradient.shape();
         shape[axis] = full[axis];

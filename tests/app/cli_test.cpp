@@ -61,7 +61,7 @@ private slots:
         for (const QString name : {"coins.png", "coins.csv", "coins.loupe.json"})
             QVERIFY(QFile::copy(SOURCE_DIR "/datasets/" + name, folder_.filePath(name)));
         for (const QString name : {"coins.png", "./coins.csv", "coins.loupe.json"}) {
-            QVERIFY(run({"export", "coins.loupe.json", "-o", name}).out.contains("choose another name"));
+            QVERIFY(run({"export", "coins.loupe.json", "-o", name}).messages.contains("choose another name"));
             QCOMPARE(run({"run", "coins.loupe.json", "--save", "photo=" + name}).status, 2);
             QCOMPARE(contentsOf(folder_.filePath(name)), contentsOf(SOURCE_DIR "/datasets/" + name));
         }
@@ -162,8 +162,9 @@ private slots:
 
     void eachRunsAFolder() {
         const QString each = "photo=" SOURCE_DIR "/datasets";
-        const Outcome outcome = run({"run", SOURCE_DIR "/datasets/astronaut.loupe.json", "--each", each,
-                                     "--out", "all", "--save", "kept=kept.txt", "--json"});
+        const QString sample = SOURCE_DIR "/datasets/astronaut.loupe.json";
+        const Outcome outcome =
+            run({"run", sample, "--each", each, "--out", "all", "--save", "kept=kept.txt", "--json"});
         QCOMPARE(outcome.status, 0);
         const QJsonValue first = outcome.json()["files"][0];
         QCOMPARE(first["saved"][0], "all/astronaut-kept.txt");
