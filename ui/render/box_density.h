@@ -1,9 +1,14 @@
 #pragma once
 
 #include <QImage>
-#include <vector>
+
+#include "kernels/buffer.h"
 
 namespace loupe {
+
+/// Premultiplied and uninitialised. Its memory is pooled, since faulting in fresh pages costs more than
+/// filling them.
+QImage pooledImage(QSize size);
 
 /// Draws any number of outlines in time that hardly depends on their size, by counting how many cross each
 /// pixel.
@@ -14,13 +19,13 @@ public:
     /// In pixels. Whatever lies outside is left out.
     void add(const QRectF& box);
     /// Clear where no outline runs, and up to `opacity` where most do.
-    QImage image(QColor colour, double opacity) const;
+    QImage image(QColor colour, double opacity) &&;
 
 private:
     QSize size_;
     /// +1 where an edge starts and −1 just past its end, with one spare column and row for that.
-    std::vector<int> across_;
-    std::vector<int> down_;
+    Buffer across_;
+    Buffer down_;
 };
 
 } // namespace loupe

@@ -131,13 +131,13 @@ void paintDensity(QImage& onto, const BoxLayer& layer, bool (*counts)(BoxFate), 
             counts(layer.isWaiting(box) ? BoxFate::NotReached : layer.set.boxes[box].fate))
             density.add(toImage.mapRect(layer.rects[box]));
     }
-    QPainter(&onto).drawImage(0, 0, density.image(colour, opacity));
+    QPainter(&onto).drawImage(0, 0, std::move(density).image(colour, opacity));
 }
 
 QImage overviewOf(const BoxLayer& layer, BoxStyle style, const std::stop_token& stop) {
     throwIfCancelled(stop);
     const QSize size = layer.extent.size().scaled(overviewSide, overviewSide, Qt::KeepAspectRatio).toSize();
-    QImage image(size.expandedTo({1, 1}), QImage::Format_ARGB32_Premultiplied);
+    QImage image = pooledImage(size.expandedTo({1, 1}));
     image.fill(0);
     if (style == BoxStyle::Candidates) {
         paintDensity(

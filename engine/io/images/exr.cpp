@@ -36,6 +36,46 @@ private:
     std::uint64_t offset_ = 0;
 };
 
+/// What the library reads for a value of this type, whatever size the file states.
+std::uint64_t bytesRead(const InputFile& file, std::string_view type, std::uint64_t at,
+                        std::uint64_t stated) {
+    static const std::map<std::string_view, int> fixed{{"box2f", 16},
+                                                       {"box2i", 16},
+                                                       {"chromaticities", 32},
+                                                       {"compression", 1},
+                                                       {"deepImageState", 1},
+                                                       {"double", 8},
+                                                       {"envmap", 1},
+                                                       {"float", 4},
+                                                       {"int", 4},
+                                                       {"keycode", 28},
+                                                       {"lineOrder", 1},
+                                                       {"m33d", 72},
+                                                       {"m33f", 36},
+                                                       {"m44d", 128},
+                                                       {"m44f", 64},
+                                                       {"rational", 8},
+                                                       {"tiledesc", 9},
+                                                       {"timecode", 8},
+                                                       {"v2d", 16},
+                                                       {"v2f", 8},
+                                                       {"v2i", 8},
+                                                       {"v3d", 24},
+                                                       {"v3f", 12},
+                                                       {"v3i", 12}};
+    if (fixed.contains(type)) return fixed.at(type);
+    if (type == "floatvector") return stated / 4 * 4;
+    if (type != "chlist") return stated;
+    // Each channel is a name, a NUL and 16 bytes, and an empty name ends them.
+    for (std::uint64_t end = at; end < file.size();) {
+        std::string name(std::min<std::uint64_t>(256, file.size() - end), '\0');
+        file.read(end, name.data(), name.size());
+        if (name[0] == '\0') return end + 1 - at;
+        end += std::min(name.find('\0'), name.size()) + 17;
+    }
+    return file.size();
+}
+
 /// The library allocates whatever an attribute claims to take, and only then reads it.
 void requireAttributeBytes(const InputFile& file) {
     constexpr int multiPartFlag = 0x10;
@@ -56,8 +96,10 @@ void requireAttributeBytes(const InputFile& file) {
         if (typeEnd == bytes.npos || typeEnd + 5 > bytes.size()) return;
         std::uint32_t size = 0;
         std::memcpy(&size, bytes.data() + typeEnd + 1, 4);
-        at += typeEnd + 5 + size;
-        if (at > file.size()) {
+        at += typeEnd + 5;
+        const std::uint64_t statedEnd = at + size;
+        at += bytesRead(file, bytes.c_str() + bytes.find('\0') + 1, at, size);
+        if (std::max(at, statedEnd) > file.size()) {
             fail("damaged or cut-short EXR: the attribute {} promises {}", excerpt(bytes.c_str()),
                  counted(size, "byte"));
         }
