@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "engine/io/npy.h"
 #include "engine/io/text/encoding.h"
 #include "tests/io/scratch.h"
@@ -90,6 +92,8 @@ std::vector<Case> tables() {
         {"MOT frame with no boxes", "1,-1,10,20,30,40,0.5\n3,-1,11,20,30,40,0.5\n", "image=2", ""},
         {"a small matrix", "0,1,0\n1,-inf,1\n", "", "float32 2×3: 0 1 0 1 -inf 1"},
         {"a matrix that counts", "0 1 2 3\n4 5 6 7\n", "format=table", "float32 2×4: 0 1 2 3 4 5 6 7"},
+        {"a matrix with NaN for a class", "0,0,0,0,nan\n0,0,1,0,0\n", "format=table",
+         "float32 2×5: 0 0 0 0 nan 0 0 1 0 0"},
         {"a matrix with an index", ",a,b\n0,0.1,2\n1,3,4\n", "", "float32 2×2: 0.1 2 3 4"},
         {"more digits than float32", "0.123456789012;1\n", "", "float64 1×2: 0.123456789012 1"},
         {"more digits than float64", "9007199254740993\n", "", "int64 1×1: 9007199254740993"},
@@ -136,6 +140,7 @@ std::vector<Case> doubts() {
         {"no header", rows, "", "\"box_format\""},
         {"score or class", "10,20,30,40,1\n12,20,30,40,0\n", "box_format=xyxy", "\"columns\""},
         {"index or class", "0,10,20,30,40.5\n1,12,20,30,40\n", "", "\"columns\""},
+        {"NaN where a class might be", "0,0,0,0,nan\n0,0,1,0,0\n", "", "\"format\" to table"},
         {"corners that look like YOLO", "0,0,1,1,0.9\n", "", "\"box_format\""},
         {"normalised x and y", "x,y,w,h\n0.5,0.5,0.2,0.2\n", "", "xywh or cxcywh"},
         {"thousand or fraction", "x1;y1;x2;y2\n1;2;1,250;4\n", "",
@@ -238,6 +243,13 @@ private slots:
                                         "-5 0 25 40 0.5 3"}));
         QCOMPARE(settingText(loadFile(sample("yolov8-raw.npy"), {}).alternatives.at(0).options.at("format")),
                  "yolov8");
+    }
+
+    void anArrayLoadsThoughItsRowsFailAsBoxes() {
+        saveNpy(scratch_.path(),
+                Tensor::ofNumbers(DType::Float32, {2, 5}, {1.5, 2, 3, 4, NAN, 5, 6, 7, 8, 9}));
+        QCOMPARE(outcomeOf(scratch_.path()), "float32 2×5: 1.5 2 3 4 nan 5 6 7 8 9");
+        QVERIFY(loadFile(scratch_.path(), {}).alternatives.empty());
     }
 
     void anUnusualHeadIsNotMisread() {

@@ -76,7 +76,7 @@ std::vector<Reading> rowReadings(const Tensor& tensor, Source& source) {
     if (!extents || (*extents)[0] != 1 || (*extents)[2] > 7 || sizeOf(tensor.dtype()) == 1) return {};
     TensorGrid sample(std::min<Index>((*extents)[1], 1000));
     sample.add("element ", tensor, 0, (*extents)[2]);
-    return unnamedColumnReadings(sample, {}, source);
+    return unnamedColumnReadings(sample, source);
 }
 
 } // namespace

@@ -65,7 +65,7 @@ BoxList readColumns(const Grid& grid, Columns columns, Source& source);
 /// Goes by the option "columns", or by the usual order that the values fit. `header` may be empty.
 /// Throws AmbiguousFile if they fit several or none.
 BoxList readUnnamedColumns(const Grid& grid, const Words& header, Source& source);
-/// Every way in which readUnnamedColumns could be told to read them.
-std::vector<Reading> unnamedColumnReadings(const Grid& grid, const Words& header, Source& source);
+/// Every way in which readUnnamedColumns could be told to read them, which may be none.
+std::vector<Reading> unnamedColumnReadings(const Grid& grid, Source& source);
 
 } // namespace loupe::io

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <exception>
 
 #include "engine/io/boxes/column_profile.h"
 #include "engine/io/boxes/columns.h"
@@ -103,29 +104,45 @@ private:
     std::vector<ColumnProfile> profiles_;
 };
 
-std::vector<Reading> readingsOf(const Grid& grid, const Words& layouts, bool nameColumns, Source& source) {
-    std::vector<Reading> readings;
+/// A layout may fit the columns' profiles and still meet a cell that it cannot take, such as NaN for a class.
+/// It is left out then, and if no other is left, that is the error.
+std::vector<Reading> readingsOf(const Grid& grid, const Words& layouts, Source& source) {
     const FileOptions& options = source.options;
+    const bool namesColumns = layouts.size() > 1;
+    std::vector<Reading> readings;
+    std::exception_ptr firstFailure;
     for (const std::string& layout : layouts) {
-        const BoxList list = readColumns(grid, columnsFromOption(layout, grid.columns()), source);
-        const Settings changes = nameColumns ? Settings{{"columns", layout}} : Settings{};
+        BoxList list;
+        try {
+            list = readColumns(grid, columnsFromOption(layout, grid.columns()), source);
+        } catch (const Error&) {
+            if (!firstFailure) firstFailure = std::current_exception();
+            continue;
+        }
+        const Settings changes = namesColumns ? Settings{{"columns", layout}} : Settings{};
         for (Reading& reading : boxFormatReadings(list, options, changes)) {
             if (options.has("box_format") &&
                 !options.is("box_format", settingText(reading.options["box_format"])))
                 continue;
-            if (nameColumns) reading.label += "; columns " + layout;
+            if (namesColumns) reading.label += "; columns " + layout;
             readings.push_back(std::move(reading));
         }
     }
+    if (readings.empty() && firstFailure) std::rethrow_exception(firstFailure);
     return readings;
 }
 
 } // namespace
 
-std::vector<Reading> unnamedColumnReadings(const Grid& grid, const Words& header, Source& source) {
-    const Candidates candidates(grid, header);
+std::vector<Reading> unnamedColumnReadings(const Grid& grid, Source& source) {
+    const Words noHeader;
+    const Candidates candidates(grid, noHeader);
     const auto settled = candidates.settled();
-    return readingsOf(grid, settled ? Words{*settled} : candidates.layouts, !settled, source);
+    try {
+        return readingsOf(grid, settled ? Words{*settled} : candidates.layouts, source);
+    } catch (const Error&) {
+        return {};
+    }
 }
 
 BoxList readUnnamedColumns(const Grid& grid, const Words& header, Source& source) {
@@ -144,7 +161,7 @@ BoxList readUnnamedColumns(const Grid& grid, const Words& header, Source& source
                             layouts.empty() || source.options.has("box_format")
                                 ? ""
                                 : ", and \"box_format\" to xyxy, xywh, cxcywh or yxyx"),
-                readingsOf(grid, layouts, true, source));
+                readingsOf(grid, layouts, source));
         }
     }
     BoxList list = readColumns(grid, columnsFromOption(*layout, grid.columns()), source);
