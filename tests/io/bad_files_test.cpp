@@ -120,6 +120,8 @@ private slots:
         row("a misspelt key", archive, "did you mean \"logits\"?", "key=logit");
         row("an image that is not there", readWholeFile(sample("coco-results.json")), "\"7\" and \"0042\"",
             "image=9");
+        row("an image with another number", "image,x1,y1,x2,y2\ncat.1,1,2,3,4\n", "its 1 image is: \"cat.1\"",
+            "image=cat.2");
     }
     void theMessageNamesFilePlaceAndCause() {
         QFETCH(QByteArray, content);

@@ -10,9 +10,11 @@ std::string_view baseName(std::string_view path) {
     return path.substr(path.find_last_of("/\\") + 1);
 }
 
+/// Digits are no extension: "cat.1" and "cat.2" are two images.
 std::string_view stem(std::string_view path) {
     const std::string_view name = baseName(path);
-    return name.substr(0, name.rfind('.'));
+    const std::size_t dot = name.rfind('.');
+    return dot == name.npos || integerIn(name.substr(dot + 1)) ? name : name.substr(0, dot);
 }
 
 /// Whether one path is the end of the other, from a folder's boundary.
