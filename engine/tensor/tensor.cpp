@@ -4,6 +4,7 @@
 
 #include "kernels/error.h"
 #include "kernels/scalar.h"
+#include "kernels/string_buffer.h"
 
 namespace loupe {
 
@@ -57,9 +58,7 @@ Tensor Tensor::ofNumbers(DType dtype, Shape shape, const std::vector<double>& nu
 }
 
 Tensor Tensor::ofStrings(Shape shape, std::vector<std::string> strings) {
-    const auto text = std::make_shared<const std::vector<std::string>>(std::move(strings));
-    const std::vector<std::string_view> views(text->begin(), text->end());
-    return {DType::String, std::move(shape), Buffer::copyOf(views).keeping(text)};
+    return {DType::String, std::move(shape), bufferOfStrings(std::move(strings))};
 }
 
 Tensor Tensor::zeros(DType dtype, Shape shape) {

@@ -4,6 +4,7 @@
 
 #include "kernels/cast.h"
 #include "kernels/cpu/flat_dilation.h"
+#include "kernels/cpu/scratch.h"
 #include "kernels/cpu/streaming.h"
 #include "kernels/cpu/window_search.h"
 #include "kernels/error.h"
@@ -92,7 +93,8 @@ private:
         weightsPerTap_ = run_.channels + vectorBytes / sizeof(Lane);
         // Adding -0 leaves every float as it was, either zero included.
         const Lane nothing = isFloat(run_.lanes) ? toLane(Stored{1} << (8 * sizeof(Stored) - 1)) : 0;
-        weights_.assign(params_.flat ? weightsPerTap_ : g_.taps() * weightsPerTap_, nothing);
+        weights_ = Scratch<Lane>(params_.flat ? weightsPerTap_ : g_.taps() * weightsPerTap_);
+        std::ranges::fill(weights_, nothing);
         for (Index tap = 0; tap < g_.taps(); ++tap) {
             const Index entry = g_.reorder(tap) * g_.channels + firstChannel_;
             enabled_.push_back(params_.flat ? filter.as<std::uint8_t>()[entry] != 0
@@ -191,7 +193,7 @@ private:
     Stored flip_;
     Index shift_, width_, phaseWidth_, rowLanes_;
     Buffer image_;
-    std::vector<Lane> weights_;
+    Scratch<Lane> weights_;
     Index weightsPerTap_ = 0;
     std::vector<std::uint8_t> enabled_;
 };

@@ -6,6 +6,7 @@
 
 #include "kernels/error.h"
 #include "kernels/host/cast_text.h"
+#include "kernels/string_buffer.h"
 
 namespace loupe::host {
 namespace {
@@ -58,21 +59,21 @@ std::string realText(DType dtype, Exact value, FloatText style) {
 
 Buffer toText(const Context& context, const TextCastParams& params, const Buffer& x) {
     const DType from = params.cast.from;
-    const auto texts = std::make_shared<std::vector<std::string>>(params.cast.count);
+    std::vector<std::string> texts = blankStrings(params.cast.count);
     context.forTiles(params.cast.count, sizeof(std::string), [&](Index begin, Index end) {
         const auto partText = [&](Index i) {
             return realText(partOf(from), loadExact(partOf(from), x.data(), i), params.floatText);
         };
         for (Index i = begin; i < end; ++i) {
             if (!isComplex(from)) {
-                (*texts)[i] = partText(i);
+                texts[i] = partText(i);
                 continue;
             }
             const std::string imaginary = partText(2 * i + 1);
-            (*texts)[i] = partText(2 * i) + (imaginary.starts_with('-') ? "" : "+") + imaginary + 'j';
+            texts[i] = partText(2 * i) + (imaginary.starts_with('-') ? "" : "+") + imaginary + 'j';
         }
     });
-    return Buffer::copyOf(std::vector<std::string_view>(texts->begin(), texts->end())).keeping(texts);
+    return bufferOfStrings(std::move(texts));
 }
 
 Buffer fromText(const Context& context, const CastParams& params, const Buffer& x) {

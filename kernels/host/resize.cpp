@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 #include "kernels/error.h"
 
@@ -14,14 +15,15 @@ struct Neighbours {
     float weight;
 };
 
-std::vector<Neighbours> neighboursAlong(const ResizeAxis& axis) {
-    std::vector<Neighbours> all;
+/// Those of each output. For a thin image this is larger than the result, so it is held to the memory budget.
+Buffer neighboursAlong(const ResizeAxis& axis) {
+    const Buffer all = Buffer::allocate(axis.output * sizeof(Neighbours));
     for (Index i = 0; i < axis.output; ++i) {
         const float at = (static_cast<float>(i) + axis.shift) * axis.scale - axis.shift;
         const auto inside = [&](float position) {
             return std::clamp<Index>(static_cast<Index>(position), 0, axis.input - 1);
         };
-        all.push_back({inside(std::floor(at)), inside(std::ceil(at)), at - std::floor(at)});
+        all.as<Neighbours>()[i] = {inside(std::floor(at)), inside(std::ceil(at)), at - std::floor(at)};
     }
     return all;
 }
@@ -29,17 +31,17 @@ std::vector<Neighbours> neighboursAlong(const ResizeAxis& axis) {
 /// Calls `visit(output, corner, down, across)` for each element of some output rows. `corner(row, column)`
 /// is the input element at that crossing.
 template <class Visit>
-void forOutputs(const ResizeParams& params, const std::vector<Neighbours>& rows,
-                const std::vector<Neighbours>& columns, Index beginRow, Index endRow, Visit visit) {
+void forOutputs(const ResizeParams& params, const Buffer& rows, const Buffer& columns, Index beginRow,
+                Index endRow, Visit visit) {
     Index output = beginRow * params.columns.output * params.channels;
     for (Index row = beginRow; row < endRow; ++row) {
         const Index top = row / params.rows.output * params.rows.input;
-        for (const Neighbours& across : columns) {
+        for (const Neighbours& across : std::span(columns.as<Neighbours>(), params.columns.output)) {
             for (Index channel = 0; channel < params.channels; ++channel) {
                 const auto corner = [&](Index y, Index x) {
                     return ((top + y) * params.columns.input + x) * params.channels + channel;
                 };
-                visit(output++, corner, rows[row % params.rows.output], across);
+                visit(output++, corner, rows.as<Neighbours>()[row % params.rows.output], across);
             }
         }
     }
@@ -53,8 +55,8 @@ float between(float a, float b, float weight) {
 
 Buffer resize(const Context& context, const ResizeParams& params, const Buffer& x) {
     const Buffer result = Buffer::allocate(params.outputCount() * sizeof(float));
-    const auto rows = neighboursAlong(params.rows);
-    const auto columns = neighboursAlong(params.columns);
+    const Buffer rows = neighboursAlong(params.rows);
+    const Buffer columns = neighboursAlong(params.columns);
     const float* in = x.as<float>();
     const auto sample = [&](Index output, const auto& corner, const Neighbours& down,
                             const Neighbours& across) {
@@ -72,8 +74,8 @@ Buffer resize(const Context& context, const ResizeParams& params, const Buffer& 
 Buffer resizeGradient(const Context& context, const ResizeParams& params, const Buffer& x) {
     const Buffer result = Buffer::zeros(params.batch * params.rows.input * params.columns.input *
                                         params.channels * sizeof(float));
-    const auto rows = neighboursAlong(params.rows);
-    const auto columns = neighboursAlong(params.columns);
+    const Buffer rows = neighboursAlong(params.rows);
+    const Buffer columns = neighboursAlong(params.columns);
     auto* sums = result.as<float>();
     const auto spread = [&](Index output, const auto& corner, const Neighbours& down,
                             const Neighbours& across) {

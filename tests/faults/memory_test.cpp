@@ -1,4 +1,5 @@
 #include <QTest>
+#include <numeric>
 
 #include "tests/engine/pipeline.h"
 
@@ -44,6 +45,30 @@ private slots:
             QVERIFY2(error.contains("22 MiB") && error.contains("memory budget of 10 MiB"),
                      qPrintable(error));
         }
+    }
+
+    /// Each result fits by itself.
+    void soIsScratchSpace_data() {
+        QTest::addColumn<QString>("step");
+        QTest::newRow("the text of strings") << "text";
+        QTest::newRow("a resize's neighbours") << "thin";
+        QTest::newRow("a filter's spread weights") << "grown";
+    }
+    void soIsScratchSpace() {
+        QFETCH(QString, step);
+        std::vector<double> weights(300 * 300);
+        std::iota(weights.begin(), weights.end(), 0);
+        Pipeline p;
+        p.input("bytes", Tensor::zeros(UInt8, {400'000}))
+            .input("pixel", Float32, {1, 1}, {0})
+            .input("size", Int32, {2}, {1, 500'000})
+            .input("filter", Float32, {300, 300}, weights);
+        p.step("text", "cast", {{"x", "bytes"}}, {{"to", "string"}})
+            .step("thin", "resize_bilinear", {{"x", "pixel"}, {"size", "size"}})
+            .step("grown", "dilation2d", {{"x", "pixel"}, {"filter", "filter"}});
+        const std::string error = Executor().run({p.experiment}).reports.at(step.toStdString()).error;
+        QVERIFY2(error.ends_with("over the memory budget of 10 MiB") && !error.starts_with("its result"),
+                 error.c_str());
     }
 
     void theResultsOfARunShareIt() {

@@ -1,9 +1,8 @@
-#include <utility>
-
 #include "engine/io/arrays/arrays.h"
 #include "engine/io/npy.h"
 #include "engine/io/text/cells.h"
 #include "engine/io/text/encoding.h"
+#include "kernels/string_buffer.h"
 
 namespace loupe::io {
 namespace {
@@ -88,26 +87,25 @@ DType numericDType(std::string_view code, std::string_view header, Source& sourc
     fail("the NumPy dtype {} is not supported", excerpt(code));
 }
 
-Tensor readStrings(ByteStream& stream, ElementLayout layout, std::string_view code, Source& source) {
+Tensor readStrings(ByteStream& stream, const ElementLayout& layout, std::string_view code, Source& source) {
     const bool wide = code.starts_with('U');
     const auto length = extentIn(code.substr(1));
     if (!length || *length > maxElements) fail("the NumPy dtype {} is not supported", excerpt(code));
-    const Shape shape = layout.shape;
+    const Shape& shape = layout.shape;
     checkedBytes(DType::String, shape);
     const Index count = elementCount(shape);
-    layout = {wide ? DType::UInt32 : DType::UInt8, {count, *length}, layout.bigEndian, layout.columnMajor};
-    const bool columnMajor = std::exchange(layout.columnMajor, false);
-    const Tensor items = readElements(stream, layout, source);
+    const DType letter = wide ? DType::UInt32 : DType::UInt8;
+    const Tensor items = readElements(stream, {letter, {count, *length}, layout.bigEndian}, source);
 
-    const std::size_t unit = sizeOf(layout.dtype);
+    const std::size_t unit = sizeOf(letter);
     const Shape strides = stridesOf(shape);
-    std::vector<std::string> strings(count);
+    std::vector<std::string> strings = blankStrings(count);
     for (Index i = 0; i < count; ++i) {
         source.advanceSometimes(i, count);
         std::string_view item(items.buffer().as<char>() + i * *length * unit, *length * unit);
         item = item.substr(0, (item.find_last_not_of('\0') + unit) / unit * unit);
-        Index place = columnMajor ? 0 : i;
-        for (std::size_t a = 0; columnMajor && a < shape.size(); ++a) {
+        Index place = layout.columnMajor ? 0 : i;
+        for (std::size_t a = 0; layout.columnMajor && a < shape.size(); ++a) {
             place += i / elementCount(shape, 0, a) % shape[a] * strides[a];
         }
         strings[place] = wide ? recoded(item, "UTF-32LE", "UTF-8") : std::string(item);
