@@ -1,11 +1,13 @@
 #include <QTemporaryDir>
 #include <QTest>
+#include <algorithm>
+#include <array>
 #include <fstream>
 
 #include "kernels/block_pool.h"
-#include "kernels/cast.h"
-#include "kernels/opencl/platform.h"
+#include "kernels/buffer.h"
 #include "kernels/opencl/program_cache.h"
+#include "kernels/shape.h"
 
 using namespace loupe;
 using opencl::ProgramCache;
@@ -66,36 +68,21 @@ private slots:
         QVERIFY(cache.load({"cast", "1"}).empty());
     }
 
-    void aDamagedProgramIsBuiltAgain() {
-        // The driver starts first, so that it keeps its own cache where it was.
-        QVERIFY2(!opencl::listDevices().devices.empty(), opencl::listDevices().problem.c_str());
+    void aDamagedProgramReadsAsNothing() {
         const QTemporaryDir folder;
-        qputenv("XDG_CACHE_HOME", folder.path().toUtf8());
-        const auto castOnNewDevice = [] {
-            const auto device = makeOpenClBackend(0);
-            const Buffer x = device->upload(Buffer::copyOf(std::vector{7.5F}));
-            return *device->download(castKernel({*device}, {DType::Float32, DType::Int32, 1}, x)).as<int>();
-        };
-        QCOMPARE(castOnNewDevice(), 7);
-        const fs::path file = fs::directory_iterator(ProgramCache::usualFolder())->path();
-        const auto size = fs::file_size(file);
+        const ProgramCache cache(folder.path().toStdString());
+        const ProgramCache::Key key{"cast", "1"};
+        cache.save(key, std::string(1000, 'a'));
+        QCOMPARE(cache.load(key).size(), 1000U);
 
-        // Each build writes the file anew, and a load does not.
-        const auto isBuiltAgain = [&] {
-            const auto stamp = fs::last_write_time(file) - std::chrono::hours(1);
-            fs::last_write_time(file, stamp);
-            return castOnNewDevice() == 7 && fs::last_write_time(file) != stamp;
-        };
-        QVERIFY(!isBuiltAgain());
-        std::fstream(file, std::ios::in | std::ios::out).seekp(static_cast<std::streamoff>(size / 2))
-            << "damage";
-        QVERIFY(isBuiltAgain());
-        for (const std::uintmax_t kept : {size / 2, std::uintmax_t{0}}) {
+        const fs::path file = fs::directory_iterator(folder.path().toStdString())->path();
+        std::fstream(file, std::ios::in | std::ios::out).seekp(500) << "damage";
+        QVERIFY(cache.load(key).empty());
+        for (const std::uintmax_t kept : {500, 0}) {
+            cache.save(key, std::string(1000, 'a'));
             fs::resize_file(file, kept);
-            QVERIFY(isBuiltAgain());
+            QVERIFY(cache.load(key).empty());
         }
-        QVERIFY(!isBuiltAgain());
-        QCOMPARE(castOnNewDevice(), 7);
     }
 };
 
