@@ -3,7 +3,7 @@
 #include "engine/io/file_options.h"
 #include "engine/io/read_file.h"
 
-// The readers keep their names in loupe::io. The rest of the program uses load.h, folder.h and npy.h.
+// The readers keep their names in loupe::io. The rest of the program reads files through load.h.
 namespace loupe::io {
 
 /// The most readings that are offered for one file.

@@ -62,12 +62,12 @@ BoxList boxesInRows(const Tensor& tensor, Source& source) {
     }
     const auto [batch, rows, columns] = *extents;
     requireBoxCount(rows);
-    BoxList place;
-    const Index image = batch == 1 ? 0 : chooseInBatch(batch, place, source.options);
+    Words batchNotes;
+    const Index image = batch == 1 ? 0 : chooseInBatch(batch, batchNotes, source.options);
     TensorGrid grid(rows);
     grid.add("element ", tensor, image * rows * columns, columns);
     BoxList list = readUnnamedColumns(grid, {}, source);
-    list.notes.insert(list.notes.end(), place.notes.begin(), place.notes.end());
+    list.notes.insert(list.notes.end(), batchNotes.begin(), batchNotes.end());
     return list;
 }
 
@@ -81,11 +81,11 @@ std::vector<Reading> rowReadings(const Tensor& tensor, Source& source) {
 
 } // namespace
 
-Index chooseInBatch(Index batch, BoxList& list, FileOptions& options) {
+Index chooseInBatch(Index batch, Words& notes, FileOptions& options) {
     ImageList images;
     for (Index i = 0; i < std::min<Index>(batch, 1 << 16); ++i) images.add(std::to_string(i));
     const Index image = images.choose(options).value();
-    if (batch > 1) list.notes.push_back(fmt::format("image {}, of a batch of {}", image, batch));
+    if (batch > 1) notes.push_back(fmt::format("image {}, of a batch of {}", image, batch));
     return image;
 }
 
@@ -131,8 +131,8 @@ std::optional<BoxList> boxesInArrays(const Words& names, const std::function<Ten
     const Index batch = (*extents)[0];
     const Index rows = (*extents)[1];
     requireBoxCount(rows);
-    BoxList place;
-    const Index image = batch == 1 ? 0 : chooseInBatch(batch, place, source.options);
+    Words batchNotes;
+    const Index image = batch == 1 ? 0 : chooseInBatch(batch, batchNotes, source.options);
 
     TensorGrid grid(rows);
     const auto addColumn = [&](std::size_t key) {
@@ -158,7 +158,7 @@ std::optional<BoxList> boxesInArrays(const Words& names, const std::function<Ten
     }
 
     BoxList list = readColumns(grid, columns, source);
-    list.notes.insert(list.notes.end(), place.notes.begin(), place.notes.end());
+    list.notes.insert(list.notes.end(), batchNotes.begin(), batchNotes.end());
     return list;
 }
 

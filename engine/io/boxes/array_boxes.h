@@ -16,7 +16,7 @@ BoxList readYoloHead(const Tensor& head, Source& source);
 /// The heads that this array's shape and values would fit.
 std::vector<Reading> yoloHeadReadings(const Tensor& head, const FileOptions& options);
 
-/// Where the option "image" points in a batch of that size.
-Index chooseInBatch(Index batch, BoxList& list, FileOptions& options);
+/// Where the option "image" points in a batch of that size. Notes the choice, if there was one.
+Index chooseInBatch(Index batch, Words& notes, FileOptions& options);
 
 } // namespace loupe::io

@@ -74,7 +74,7 @@ std::vector<std::size_t> chooseBoxes(BoxList& list, FileOptions& options) {
                               ? which
                               : fmt::format("{}, of {}", which, grouped(Index(list.images.size()))));
     } else if (list.boxes.empty()) {
-        options.word("image");
+        options.word("image"); // Counts as used: a file with no boxes has none for any image.
     }
     std::vector<std::size_t> chosen;
     for (std::size_t i = 0; i < list.boxes.size(); ++i) {

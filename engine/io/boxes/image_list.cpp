@@ -89,34 +89,31 @@ std::string ImageList::someNames() const {
     return firstFew(names, size());
 }
 
-std::vector<Reading> ImageList::readings(const FileOptions& options) const {
-    std::vector<Reading> all;
-    for (std::uint32_t i = 0; i < size() && i < mostReadings; ++i) {
-        all.push_back(options.reading("Boxes of " + label(i), {{"image", option(i)}}));
-    }
-    return all;
+Reading ImageList::readingOf(std::uint32_t image, const FileOptions& options) const {
+    return options.reading("Boxes of " + label(image), {{"image", option(image)}});
 }
 
 std::optional<std::uint32_t> ImageList::choose(FileOptions& options) const {
     const std::optional<std::string> wanted = options.word("image");
     const std::string count = counted(Index(size()), areFrames ? "frame" : "image");
     if (!wanted && size() == 1) return 0;
+    std::vector<Reading> readings;
     if (!wanted) {
+        for (std::uint32_t i = 0; i < size() && i < mostReadings; ++i)
+            readings.push_back(readingOf(i, options));
         throw AmbiguousFile(
             fmt::format("it has boxes for {}; set the option \"image\" to one of {}", count, someNames()),
-            readings(options));
+            std::move(readings));
     }
 
     const std::vector<std::uint32_t> found = matches(*wanted);
     if (found.size() == 1) return found[0];
     if (found.size() > 1) {
-        std::vector<Reading> ways;
-        for (std::size_t i = 0; i < found.size() && i < mostReadings; ++i) {
-            ways.push_back(options.reading("Boxes of " + label(found[i]), {{"image", option(found[i])}}));
-        }
+        for (std::size_t i = 0; i < found.size() && i < mostReadings; ++i)
+            readings.push_back(readingOf(found[i], options));
         throw AmbiguousFile(fmt::format("{} matches both {} and {}; set the option \"image\" to an id",
                                         excerpt(*wanted), label(found[0]), label(found[1])),
-                            std::move(ways));
+                            std::move(readings));
     }
     if (const auto frame = numberInName(*wanted); areFrames && frame >= 1) {
         for (const Image& image : images_) {

@@ -20,10 +20,8 @@ public:
     std::string label(std::uint32_t image) const;
 
     /// The image that the option "image" names, or the only one. Nothing for a frame with no boxes.
-    /// Throws AmbiguousFile if there are several, and Error if there is none.
+    /// Throws AmbiguousFile if there are several, and AbsentImage if there is none.
     std::optional<std::uint32_t> choose(FileOptions& options) const;
-    /// A reading for each of the first few.
-    std::vector<Reading> readings(const FileOptions& options) const;
 
     /// The ids number the frames of a video, so one that is missing has no boxes.
     bool areFrames = false;
@@ -36,6 +34,7 @@ private:
 
     std::vector<std::uint32_t> matches(const std::string& wanted) const;
     std::string someNames() const;
+    Reading readingOf(std::uint32_t image, const FileOptions& options) const;
 
     std::vector<Image> images_;
     std::unordered_map<std::string, std::uint32_t> byId_;

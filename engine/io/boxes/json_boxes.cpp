@@ -18,6 +18,11 @@ JsonValue withoutBatch(JsonValue value, int rank) {
                                                                             : value;
 }
 
+std::vector<JsonValue> itemsUnder(JsonValue object, std::string_view key) {
+    const auto list = memberOf(object, key);
+    return list ? itemsOf(*list) : std::vector<JsonValue>();
+}
+
 /// An empty list under such a key means that nothing was found, not that this is another kind of file.
 bool namesResults(std::string_view key) {
     return std::ranges::count(split("annotations detections instances objects predictions results", " "),
@@ -32,14 +37,14 @@ public:
 
     void readCoco(JsonValue root, JsonValue annotations) {
         coco_ = true;
-        for (const JsonValue image : itemsOf(memberOf(root, "images").value_or(root))) {
+        for (const JsonValue image : itemsUnder(root, "images")) {
             const auto id = memberOf(image, "id");
             const auto name = memberOf(image, "file_name");
             const std::uint32_t added = id ? list.images.add(textOf(*id)) : 0;
             if (id && name) list.images.setFileName(added, textOf(*name));
         }
         collect(annotations, "annotations", "");
-        for (const JsonValue category : itemsOf(memberOf(root, "categories").value_or(root))) {
+        for (const JsonValue category : itemsUnder(root, "categories")) {
             const auto name = memberOf(category, "name");
             const auto id = memberOf(category, "id");
             const auto number = id ? integerIn(textOf(*id)) : std::nullopt;

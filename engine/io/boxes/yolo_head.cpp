@@ -90,7 +90,7 @@ BoxList readYoloHead(const Tensor& tensor, Source& source) {
     if (!hasHeadShape(tensor)) refuse();
     BoxList list{.format = name, .boxFormat = &boxFormatNamed("cxcywh"), .certainty = Certainty::Customary};
     const Head head{tensor, v5, options.flag("transposed").value_or(false),
-                    chooseInBatch(tensor.rank() == 3 ? tensor.shape()[0] : 1, list, options)};
+                    chooseInBatch(tensor.rank() == 3 ? tensor.shape()[0] : 1, list.notes, options)};
     requireUsualLayout(head, options);
     if (head.classes() < 1) refuse();
     const Index classes = options.count("class_count").value_or(head.classes());

@@ -98,7 +98,8 @@ std::size_t Table::findStart(HeaderTest isKnown) {
     const Rows::Cells first = withoutEmptyEnd(text_[start]);
     const Rows::Cells second = withoutEmptyEnd(text_[std::min(start + 1, text_.size() - 1)]);
     if (first[0].empty() && !second[0].empty() && countsFromZero(first.subspan(1))) {
-        return *(headerRow_ = start) + 1;
+        headerRow_ = start;
+        return start + 1;
     }
     if (start > 0 && separator() == ',' && first.size() == 2 && text_[start - 1].size() == 1 &&
         !isComment(text_[start - 1]) && allWhole(first) && allWhole(second) &&

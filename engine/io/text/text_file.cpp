@@ -104,17 +104,7 @@ std::optional<BoxList> readAsBoxes(const Table& table, Source& source) {
     return readUnnamedColumns(table, table.header(), source);
 }
 
-} // namespace
-
-void throwWithTableReading(const AmbiguousFile& doubt, const FileOptions& options) {
-    const auto aboutText = [](const Reading& reading) { return !reading.options.contains("box_format"); };
-    if (wantsBoxes(options) || (!doubt.readings.empty() && aboutText(doubt.readings[0]))) throw doubt;
-    std::vector<Reading> readings = doubt.readings;
-    readings.push_back(options.reading("A table of numbers", {{"format", "table"}}));
-    throw AmbiguousFile(fmt::format("{}. For an array of numbers, set \"format\" to table", doubt.what()),
-                        std::move(readings));
-}
-
+/// Boxes or an array.
 LoadedFile readDelimited(std::string text, Source& source) {
     const FileOptions& options = source.options;
     const Rows rows(std::move(text), source);
@@ -135,6 +125,17 @@ LoadedFile readDelimited(std::string text, Source& source) {
     if (!loaded) loaded = readAsArray(table, source);
     loaded->notes.insert(loaded->notes.end(), table.notes().begin(), table.notes().end());
     return std::move(*loaded);
+}
+
+} // namespace
+
+void throwWithTableReading(const AmbiguousFile& doubt, const FileOptions& options) {
+    const auto aboutText = [](const Reading& reading) { return !reading.options.contains("box_format"); };
+    if (wantsBoxes(options) || (!doubt.readings.empty() && aboutText(doubt.readings[0]))) throw doubt;
+    std::vector<Reading> readings = doubt.readings;
+    readings.push_back(options.reading("A table of numbers", {{"format", "table"}}));
+    throw AmbiguousFile(fmt::format("{}. For an array of numbers, set \"format\" to table", doubt.what()),
+                        std::move(readings));
 }
 
 LoadedFile readTextFile(Source& source) {
