@@ -9,23 +9,50 @@ namespace loupe::fuzz {
 namespace {
 
 /// The inputs in found/ name these by their place, so add only at the end.
-constexpr std::string_view optionLists =
-    "exif=false|expand_palette=true|page=1|key=labels|key=q|key=act.0|dtype=bfloat16|dtype=float8_e4m3fn|"
-    "dtype=float32 shape=[2,3,4]|dtype=int16 shape=[-1,2] offset=3 byte_order=big|format=raw dtype=bool "
-    "shape=[-1]|"
-    "format=raw dtype=complex64 shape=[0,-1]|format=table|format=table dtype=uint8 shape=[-1,2]|"
-    "format=table dtype=int64 header=true|format=table dtype=string|format=table "
-    "dtype=complex64|format=boxes|"
-    "format=yolo|format=yolo_polygons size=[640,480]|format=yolo_pose|format=mot image=2|format=yolov5|"
-    "format=yolov8|format=yolov8 class_count=1 "
-    "transposed=true|image=0042|image=a.jpg|image=2|box_format=xyxy|"
-    "box_format=yxyx|box_format=cxcywh size=[640,480]|box_format=xywh normalised=true|size=[1e308,1e-308]|"
-    "columns=x1,y1,x2,y2,score|columns=class,x,y,w,h class_names=true|header=false|decimal=comma";
+constexpr std::string_view optionLists[] = {
+    "exif=false",
+    "expand_palette=true",
+    "page=1",
+    "key=labels",
+    "key=q",
+    "key=act.0",
+    "dtype=bfloat16",
+    "dtype=float8_e4m3fn",
+    "dtype=float32 shape=[2,3,4]",
+    "dtype=int16 shape=[-1,2] offset=3 byte_order=big",
+    "format=raw dtype=bool shape=[-1]",
+    "format=raw dtype=complex64 shape=[0,-1]",
+    "format=table",
+    "format=table dtype=uint8 shape=[-1,2]",
+    "format=table dtype=int64 header=true",
+    "format=table dtype=string",
+    "format=table dtype=complex64",
+    "format=boxes",
+    "format=yolo",
+    "format=yolo_polygons size=[640,480]",
+    "format=yolo_pose",
+    "format=mot image=2",
+    "format=yolov5",
+    "format=yolov8",
+    "format=yolov8 class_count=1 transposed=true",
+    "image=0042",
+    "image=a.jpg",
+    "image=2",
+    "box_format=xyxy",
+    "box_format=yxyx",
+    "box_format=cxcywh size=[640,480]",
+    "box_format=xywh normalised=true",
+    "size=[1e308,1e-308]",
+    "columns=x1,y1,x2,y2,score",
+    "columns=class,x,y,w,h class_names=true",
+    "header=false",
+    "decimal=comma",
+};
 
 const std::vector<Settings>& optionChoices() {
     static const std::vector<Settings> choices = [] {
         std::vector<Settings> all(1);
-        for (const std::string_view list : split(optionLists, "|")) {
+        for (const std::string_view list : optionLists) {
             Settings& options = all.emplace_back();
             for (const std::string_view pair : split(list, " ")) {
                 const std::size_t equals = pair.find('=');
@@ -83,7 +110,8 @@ bool feedDataFile(std::string_view input) {
     if (input.empty()) return false;
     const std::size_t choice = std::uint8_t(input[0]) % 64;
     const Settings options = choice < optionChoices().size() ? optionChoices()[choice] : Settings{};
-    return load(writeScratch(input[0] & 64 ? "input.txt" : "input", input.substr(1)), options, true);
+    const bool namedAsText = (input[0] & 64) != 0;
+    return load(writeScratch(namedAsText ? "input.txt" : "input", input.substr(1)), options, true);
 }
 
 Words arraySeeds() {

@@ -55,17 +55,22 @@ bool changeToken(std::string& text, std::minstd_rand& random) {
     const auto pick = [&](const Words& from) { return from[random() % from.size()]; };
 
     const std::size_t from = random() % text.size();
-    const unsigned kind = chosen->name == "experiment" ? random() % 4 : 0;
-    if (kind == 3) {
-        const std::size_t at = text.find("\"attrs\": {", from);
-        if (at != text.npos) text.insert(at + 10, pick(members));
+    enum class Change { Number, Word, NewMember };
+    constexpr Change inExperiments[] = {Change::Number, Change::Number, Change::Word, Change::NewMember};
+    const Change change = chosen->name == "experiment" ? inExperiments[random() % 4] : Change::Number;
+    if (change == Change::NewMember) {
+        constexpr std::string_view opening = "\"attrs\": {";
+        const std::size_t at = text.find(opening, from);
+        if (at != text.npos) text.insert(at + opening.size(), pick(members));
         return at != text.npos;
     }
-    const std::size_t at = kind == 2 ? text.find(": \"", from) : text.find_first_of(digits, from);
+    const bool isWord = change == Change::Word;
+    constexpr std::string_view beforeWord = ": \"";
+    const std::size_t at = isWord ? text.find(beforeWord, from) : text.find_first_of(digits, from);
     if (at == text.npos) return false;
-    const std::size_t start = kind == 2 ? at + 3 : at;
-    text.replace(start, text.find_first_not_of(kind == 2 ? letters : digits, start) - start,
-                 pick(kind == 2 ? words : numbers));
+    const std::size_t start = isWord ? at + beforeWord.size() : at;
+    text.replace(start, text.find_first_not_of(isWord ? letters : digits, start) - start,
+                 pick(isWord ? words : numbers));
     return true;
 }
 
