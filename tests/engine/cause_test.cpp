@@ -149,7 +149,7 @@ private slots:
         QVERIFY(error.count > 0);
     }
 
-    void newRulesAgreeOnEveryBackend() {
+    void rulesThatDiagnoseTriesAgreeOnEveryBackend() {
         Pipeline p;
         p.input("x", Int32, {2, 3}, {1, 5, 2, 7, 0, 3})
             .input("filter", Int32, {1, 3}, {0, 0, 2})

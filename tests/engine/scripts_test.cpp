@@ -1,0 +1,55 @@
+#include <QProcess>
+#include <QRegularExpression>
+
+#include "engine/export/script.h"
+#include "tests/engine/exporting.h"
+
+using namespace loupe;
+using namespace loupe::testing;
+
+/// The one engine suite that starts another process, which ThreadSanitizer cannot follow.
+class ScriptsTest : public QObject {
+    Q_OBJECT
+
+    Scratch scratch_;
+
+private slots:
+    void scriptNamesRulesThatTheFrameworkLacks() {
+        Experiment experiment = detections(scratch_, 3, 2);
+        experiment.title = "coding: x\nimport os\u2028evil";
+        Step& kept = experiment.steps[0];
+        kept.like = "torch";
+        QVERIFY(exportScript(experiment, {}, "kept", scratch_.path("s.py")).notes.empty());
+        const QString script = textOf(scratch_.path("s.py"));
+        QVERIFY(script.contains("torchvision.ops.nms(") && !script.contains("\nimport os"));
+        QVERIFY(script.split('\n').indexOf(QRegularExpression(".*coding:.*")) >= 2);
+
+        kept.like = "tfjs";
+        kept.attrs["inclusive_sizes"] = true;
+        QVERIFY(
+            errorOf([&] { exportScript(experiment, {}, "kept", scratch_.path("s.py")); }).contains(".js"));
+        const Words notes = exportScript(experiment, {}, "kept", scratch_.path("s.js")).notes;
+        QVERIFY(notes.size() == 1 && notes[0].starts_with("TF.js has no setting for inclusive_sizes"));
+        QVERIFY(textOf(scratch_.path("s.js")).contains(notes[0].c_str()));
+        QVERIFY(!textOf(scratch_.path("s.js")).contains(QChar(0x2028)));
+    }
+
+    void scriptRunsAndTellsSameFromDifferent() {
+        const auto outcome = [&](const Experiment& experiment) {
+            exportScript(experiment, {}, "bytes", scratch_.path("cast.py"));
+            QProcess python;
+            python.setProcessChannelMode(QProcess::MergedChannels);
+            python.start("/usr/bin/python3", {scratch_.path("cast.py").c_str()});
+            python.waitForFinished(-1);
+            return QString::number(python.exitCode()) + ' ' + python.readAll().trimmed().split('\n').back();
+        };
+        QCOMPARE(outcome(loadExperiment(samples / "speckles.loupe.json")), "0 The same.");
+        Pipeline p;
+        p.input("x", DType::Float32, {2}, {1, 2.75})
+            .step("bytes", "cast", {{"x", "x"}}, {{"to", "int8"}, {"rounding", "nearest_even"}}, "numpy");
+        QCOMPARE(outcome(p.experiment), "1 Different: 1 of 2; element 1 is 2, not 3.");
+    }
+};
+
+QTEST_GUILESS_MAIN(ScriptsTest)
+#include "scripts_test.moc"
