@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "app/run_output.h"
+#include "engine/analysis/quoting.h"
 #include "engine/io/json.h"
 
 namespace loupe {
@@ -18,9 +19,7 @@ std::string printable(std::string text) {
 }
 
 std::string pathsJson(const std::vector<std::filesystem::path>& paths) {
-    Words items;
-    for (const auto& path : paths) items.push_back(jsonString(path.string()));
-    return fmt::format("[{}]", fmt::join(items, ", "));
+    return textsJson({paths.begin(), paths.end()});
 }
 
 std::string itemJson(const BatchRequest& request, const BatchItem& item, const RunResult& result) {

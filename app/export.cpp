@@ -4,6 +4,7 @@
 
 #include "app/run_options.h"
 #include "app/verbs.h"
+#include "engine/analysis/quoting.h"
 #include "engine/export/bundle.h"
 #include "engine/export/data.h"
 #include "engine/export/script.h"
@@ -143,14 +144,11 @@ ExitStatus exportVerb(Command& command) {
 
     const RunRequest request = options.request();
     options.protectSources(request.experiment, arguments.file);
-    Words notes = save(request, arguments);
-    for (std::string& note : notes) {
-        printMessage(note);
-        note = jsonString(note);
-    }
+    const Words notes = save(request, arguments);
+    for (const std::string& note : notes) printMessage(note);
     if (options.json) {
         fmt::print("{{\"file\": {}{}}}\n", jsonString(arguments.file),
-                   notes.empty() ? "" : fmt::format(", \"notes\": [{}]", fmt::join(notes, ", ")));
+                   notes.empty() ? "" : ", \"notes\": " + textsJson(notes));
     }
     return Fine;
 }

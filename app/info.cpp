@@ -1,9 +1,8 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "app/run_options.h"
 #include "app/verbs.h"
+#include "engine/analysis/quoting.h"
 #include "engine/io/json.h"
 #include "engine/io/load.h"
 
@@ -17,21 +16,20 @@ std::string_view kindName(FileKind kind) {
     return kind == FileKind::Image ? "image" : kind == FileKind::Boxes ? "boxes" : "array";
 }
 
+bool readsAsText(const std::string& typed) {
+    try {
+        return parseSetting(typed) == Setting(typed);
+    } catch (const Error&) {
+        return false;
+    }
+}
+
 /// As it would be typed in a shell.
 std::string optionArgument(const std::string& name, const Setting& value) {
-    // Text that would read back as a number needs JSON's quotes.
+    // Text that would read back as a number, such as the name of image "7", needs JSON's quotes.
     const std::string bare = settingText(value);
-    const bool ambiguous = std::holds_alternative<std::string>(value) &&
-                           bare.find_first_of("-123456789") == 0 &&
-                           bare.find_first_not_of("0123456789.eE+-") == std::string::npos;
-    const std::string text = name + '=' + (ambiguous ? jsonString(bare) : bare);
-    const auto isPlain = [](unsigned char c) {
-        return std::isalnum(c) || std::string_view("_-+=,./").find(char(c)) != std::string::npos;
-    };
-    if (std::ranges::all_of(text, isPlain)) return text;
-    std::string quoted = "'";
-    for (const char c : text) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
-    return quoted + '\'';
+    const bool ambiguous = std::holds_alternative<std::string>(value) && !readsAsText(bare);
+    return quotedForShell(name + '=' + (ambiguous ? jsonString(bare) : bare));
 }
 
 std::string readingsText(const std::vector<Reading>& readings) {
@@ -59,8 +57,6 @@ std::string readingsJson(const std::vector<Reading>& readings) {
 }
 
 void printJson(const std::string& path, const LoadedFile& file) {
-    Words notes;
-    for (const std::string& note : file.notes) notes.push_back(jsonString(note));
     Words names;
     for (const auto& [number, name] : file.classNames)
         names.push_back(fmt::format(R"("{}": {})", number, jsonString(name)));
@@ -68,11 +64,11 @@ void printJson(const std::string& path, const LoadedFile& file) {
         fmt::format(R"( "scores": {}, "classes": {}, "class_names": {{{}}}, "normalised": {},)",
                     file.hasScores, file.hasClasses, fmt::join(names, ", "), file.normalised);
     fmt::print(
-        R"({{"file": {}, "format": {}, "kind": "{}", "dtype": "{}", "shape": [{}],{} "notes": [{}], "alternatives": {}}})"
+        R"({{"file": {}, "format": {}, "kind": "{}", "dtype": "{}", "shape": [{}],{} "notes": {}, "alternatives": {}}})"
         "\n",
         jsonString(path), jsonString(file.format), kindName(file.kind), nameOf(file.tensor.dtype()),
         fmt::join(file.tensor.shape(), ", "), file.kind == FileKind::Boxes ? boxMembers : "",
-        fmt::join(notes, ", "), readingsJson(file.alternatives));
+        textsJson(file.notes), readingsJson(file.alternatives));
 }
 
 void printText(const std::string& path, const LoadedFile& file) {

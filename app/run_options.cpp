@@ -2,6 +2,7 @@
 
 #include <climits>
 
+#include "engine/analysis/trials.h"
 #include "engine/graph/experiment_file.h"
 #include "engine/graph/overrides.h"
 #include "engine/io/json.h"
@@ -98,20 +99,9 @@ Settings parseFileOptions(const Words& assignments) {
 }
 
 bool printFailures(const Experiment& experiment, const RunResult& result) {
-    bool failed = false;
-    for (const std::string& name : experiment.names()) {
-        const std::string& error = result.reports.at(name).error;
-        if (error.empty()) continue;
-        printMessage(
-            fmt::format("{} \"{}\": {}", experiment.findInput(name) ? "input" : "step", name, error));
-        failed = true;
-    }
-    for (const auto& [reference, why] : result.missing) {
-        const auto report = result.reports.find(reference.name);
-        if (report == result.reports.end() || report->second.error.empty()) printMessage(why);
-        failed = true;
-    }
-    return failed;
+    const Words failures = failuresOf(experiment, result);
+    for (const std::string& failure : failures) printMessage(failure);
+    return !failures.empty();
 }
 
 } // namespace loupe

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/analysis/trials.h"
 #include "engine/graph/box_edits.h"
 #include "engine/ops/nms/box_transform.h"
-#include "engine/ops/op.h"
 
 namespace loupe {
 namespace {
@@ -121,7 +121,7 @@ std::optional<BoxSet> boxesOfStep(const Step& nms, const RunResult& result, Inde
     if (!boxes || !scores || !chosen || !fates || !suppressors || !overlaps) return std::nullopt;
 
     const bool batched = scores->rank() == 3;
-    BoxSet set{.hasClasses = classes || batched, .rules = findOp(nms.op)->resolve(nms.attrs, nms.like)};
+    BoxSet set{.hasClasses = classes || batched, .rules = attributesOf(nms)};
     if (classes) {
         const auto& file = result.reports.at(nms.inputs.find("classes")->second.name).file;
         set.classNames = file ? file->classNames : classNamesKeptBy(nms);

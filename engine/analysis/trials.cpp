@@ -3,10 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
-#include <cmath>
 #include <set>
 
+#include "engine/analysis/quoting.h"
 #include "engine/graph/overrides.h"
 #include "engine/io/json.h"
 #include "engine/ops/op.h"
@@ -14,15 +13,26 @@
 namespace loupe {
 namespace {
 
-std::string quotedForShell(const std::string& word) {
-    const auto isPlain = [](unsigned char c) {
-        return std::isalnum(c) != 0 ||
-               std::string_view("._-=+,%").find(static_cast<char>(c)) != std::string_view::npos;
-    };
-    if (std::ranges::all_of(word, isPlain)) return word;
-    std::string quoted = "'";
-    for (const char c : word) quoted += c == '\'' ? "'\\''" : std::string(1, c);
-    return quoted + '\'';
+/// Returns `needed` with every name that those depend on.
+std::set<std::string> keepStepsLeadingTo(Experiment& experiment, std::set<std::string> needed) {
+    for (auto step = experiment.steps.rbegin(); step != experiment.steps.rend(); ++step) {
+        if (!needed.contains(step->name)) continue;
+        for (const auto& [port, source] : step->inputs) needed.insert(source.name);
+    }
+    std::erase_if(experiment.steps, [&](const Step& step) { return !needed.contains(step.name); });
+    experiment.expectations.clear();
+    return needed;
+}
+
+Words failedInputsAndSteps(const Experiment& experiment, const RunResult& result) {
+    Words failures;
+    for (const std::string& name : experiment.names()) {
+        const std::string& error = result.reports.at(name).error;
+        if (error.empty()) continue;
+        failures.push_back(
+            fmt::format("{} \"{}\": {}", experiment.findInput(name) ? "input" : "step", name, error));
+    }
+    return failures;
 }
 
 } // namespace
@@ -55,36 +65,36 @@ std::string changesAsFlags(const SettingChanges& changes) {
 }
 
 Experiment leadingTo(Experiment experiment, const std::string& name) {
-    std::set<std::string> needed{name};
-    for (auto step = experiment.steps.rbegin(); step != experiment.steps.rend(); ++step) {
-        if (!needed.contains(step->name)) continue;
-        for (const auto& [port, source] : step->inputs) needed.insert(source.name);
-    }
-    const auto isSpare = [&](const auto& node) { return !needed.contains(node.name); };
-    std::erase_if(experiment.inputs, isSpare);
-    std::erase_if(experiment.steps, isSpare);
-    experiment.expectations.clear();
+    const std::set<std::string> needed = keepStepsLeadingTo(experiment, {name});
+    std::erase_if(experiment.inputs, [&](const Input& input) { return !needed.contains(input.name); });
     return experiment;
+}
+
+RunResult runNeededSteps(RunRequest request, const std::stop_token& stop) {
+    std::set<std::string> wanted;
+    for (const Reference& reference : request.wanted) wanted.insert(reference.name);
+    keepStepsLeadingTo(request.experiment, std::move(wanted));
+    return Executor().run(request, stop);
 }
 
 Attributes attributesOf(const Step& step) {
     return findOp(step.op)->resolve(step.attrs, step.like);
 }
 
+Words failuresOf(const Experiment& experiment, const RunResult& result) {
+    Words failures = failedInputsAndSteps(experiment, result);
+    for (const auto& [reference, why] : result.missing) {
+        const auto report = result.reports.find(reference.name);
+        if (report == result.reports.end() || report->second.error.empty()) failures.push_back(why);
+    }
+    return failures;
+}
+
 const Tensor& requireTensor(const Experiment& experiment, const RunResult& result,
                             const Reference& reference) {
     if (const Tensor* tensor = result.find(reference)) return *tensor;
-    for (const std::string& name : leadingTo(experiment, reference.name).names()) {
-        const std::string& error = result.reports.at(name).error;
-        if (!error.empty()) fail("{} \"{}\": {}", experiment.findInput(name) ? "input" : "step", name, error);
-    }
-    throw Error(result.missing.at(reference));
-}
-
-std::string numberAsJson(double value) {
-    return std::isnan(value)   ? R"("nan")"
-           : std::isinf(value) ? fmt::format(R"("{}")", value)
-                               : fmt::format("{}", value);
+    const Words causes = failedInputsAndSteps(leadingTo(experiment, reference.name), result);
+    throw Error(causes.empty() ? result.missing.at(reference) : causes.front());
 }
 
 } // namespace loupe

@@ -3,7 +3,7 @@
 #include "engine/ops/attribute.h"
 #include "engine/runtime/executor.h"
 
-// What compare, diagnose, shrink and findings share: changed experiments, and long work on a worker.
+// What the analyses and the exports share: changing an experiment, running part of it, and long work.
 namespace loupe {
 
 struct WorkControl {
@@ -34,15 +34,17 @@ std::string changesAsFlags(const SettingChanges& changes);
 
 /// Without the inputs and steps that `name` does not depend on.
 Experiment leadingTo(Experiment experiment, const std::string& name);
+/// Runs every input, and only the steps that `request.wanted` depends on, on an executor of its own.
+RunResult runNeededSteps(RunRequest request, const std::stop_token& stop);
 
 /// The attributes in force. Throws Error.
 Attributes attributesOf(const Step& step);
 
-/// Throws Error, which names the input or step that failed first.
+/// A message for each input and step that failed, in order, and then for each wanted output that one lacks.
+Words failuresOf(const Experiment& experiment, const RunResult& result);
+
+/// Of a reference that the run was asked for. Throws Error, which names the input or step that failed first.
 const Tensor& requireTensor(const Experiment& experiment, const RunResult& result,
                             const Reference& reference);
-
-/// A number that is not finite is quoted.
-std::string numberAsJson(double value);
 
 } // namespace loupe

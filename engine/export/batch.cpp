@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "engine/analysis/trials.h"
 #include "engine/export/companions.h"
 #include "engine/export/file_names.h"
 #include "engine/io/literal.h"
@@ -48,15 +49,6 @@ std::string summaryCsv(const BatchSummary& summary) {
                             csvCell(namesOfFiles(item.saved)), csvCell(item.error));
     }
     return text;
-}
-
-std::string firstFailure(const Experiment& experiment, const RunResult& result) {
-    for (const std::string& name : experiment.names()) {
-        const std::string& error = result.reports.at(name).error;
-        if (!error.empty())
-            return fmt::format("{} \"{}\": {}", experiment.findInput(name) ? "input" : "step", name, error);
-    }
-    return result.missing.empty() ? "" : result.missing.begin()->second;
 }
 
 class Batch {
@@ -120,7 +112,8 @@ private:
         const Experiment experiment = companions_.experimentFor(item, control_.stop);
         executor_.forgetResults();
         result = executor_.run({experiment, request_.settings, wanted_}, control_.stop);
-        item.error = firstFailure(experiment, result);
+        if (const Words failures = failuresOf(experiment, result); !failures.empty())
+            item.error = failures[0];
         addScalars(experiment, result);
 
         for (const Step& step : experiment.steps)

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/export/needed_steps.h"
+#include "engine/analysis/trials.h"
 #include "engine/io/json.h"
 
 namespace loupe {
@@ -24,9 +24,9 @@ void addRows(BoxTable& table, const BoxSet& set, Index image) {
     for (Index i = 0; i < std::ssize(set.boxes); ++i) table.rows.push_back({set.boxes[i], i, image});
 }
 
-BoxTable tableOfStep(const Step& nms, const RunResult& result, bool keptOnly) {
-    requireTensor(result, {nms.name, ""});
-    const Shape& scores = requireTensor(result, nms.inputs.at("scores")).shape();
+BoxTable tableOfStep(const Experiment& experiment, const Step& nms, const RunResult& result, bool keptOnly) {
+    requireTensor(experiment, result, {nms.name, ""});
+    const Shape& scores = requireTensor(experiment, result, nms.inputs.at("scores")).shape();
     const bool batched = scores.size() == 3;
     BoxTable table{.hasScores = true, .hasFates = !keptOnly, .images = batched ? scores[0] : 1};
     for (Index group = 0, groups = 1; group < groups; ++group) {
@@ -41,7 +41,7 @@ BoxTable tableOfStep(const Step& nms, const RunResult& result, bool keptOnly) {
     }
     // Soft-NMS has lowered the scores of those that it keeps.
     if (keptOnly) {
-        const Tensor& decayed = requireTensor(result, {nms.name, "scores"});
+        const Tensor& decayed = requireTensor(experiment, result, {nms.name, "scores"});
         for (Index i = 0; i < std::ssize(table.rows); ++i) table.rows[i].box.score = decayed.number(i);
     }
     // A step that ignores the file's classes does not make the boxes lose them.
@@ -125,13 +125,13 @@ BoxTable boxTableOf(const Experiment& experiment, const RunResult& result, const
     const Step* nms = nmsOf(experiment, subject);
     BoxTable table;
     if (nms) {
-        table = tableOfStep(*nms, result, !subject.output.empty());
+        table = tableOfStep(experiment, *nms, result, !subject.output.empty());
     } else if (const LoadedFile* file = boxFileOf(result, subject)) {
         table = {
             .hasScores = file->hasScores, .hasClasses = file->hasClasses, .classNames = file->classNames};
         addRows(table, boxesOfFile(*file), 0);
     } else {
-        table = tableOfTensor(requireTensor(result, subject), subject);
+        table = tableOfTensor(requireTensor(experiment, result, subject), subject);
     }
 
     const LoadedFile* read = boxFileOf(result, nms ? nms->inputs.at("boxes") : subject);

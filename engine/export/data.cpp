@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/analysis/trials.h"
 #include "engine/export/box_table.h"
-#include "engine/export/needed_steps.h"
 #include "engine/io/images/encode.h"
 #include "engine/io/literal.h"
 #include "engine/io/npy.h"
@@ -67,7 +67,8 @@ void saveData(const Experiment& experiment, const RunResult& result, const DataR
               const ExportControl& control) {
     const std::string kind = kindOf(experiment, request, result);
     checkExtension(request.path, kind);
-    if (kind == "tensor") return saveTensor(request.path, requireTensor(result, request.subject), control);
+    if (kind == "tensor")
+        return saveTensor(request.path, requireTensor(experiment, result, request.subject), control);
 
     BoxTable table = boxTableOf(experiment, result, request.subject);
     if (request.imageSize) table.imageSize = request.imageSize;
@@ -81,7 +82,7 @@ void saveData(const Experiment& experiment, const RunResult& result, const DataR
 void exportData(const Experiment& experiment, const RunSettings& settings, const DataRequest& request,
                 const ExportControl& control) {
     const RunResult result =
-        runNeededSteps({experiment, settings, dataReferences(experiment, request)}, control);
+        runNeededSteps({experiment, settings, dataReferences(experiment, request)}, control.stop);
     saveData(experiment, result, request, control);
 }
 

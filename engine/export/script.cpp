@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/analysis/trials.h"
 #include "engine/export/data.h"
 #include "engine/export/file_names.h"
 #include "engine/export/scripts/writer.h"
@@ -52,7 +53,7 @@ RunResult runFor(const Experiment& experiment, const RunSettings& settings, cons
     for (const Step* repeated : steps) {
         for (const auto& [port, source] : repeated->inputs) request.wanted.push_back(source);
     }
-    return runNeededSteps(request, control);
+    return runNeededSteps(request, control.stop);
 }
 
 } // namespace
@@ -76,7 +77,7 @@ ScriptReport exportScript(const Experiment& experiment, const RunSettings& setti
     }
 
     const RunResult result = runFor(experiment, settings, *step, control);
-    const Tensor& ours = requireTensor(result, {name, ""});
+    const Tensor& ours = requireTensor(experiment, result, {name, ""});
     Writer writer(experiment, result, framework);
     within(fmt::format("step \"{}\"", name), [&] {
         const auto write = step->op == "nms"         ? writeNms

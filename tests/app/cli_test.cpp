@@ -45,6 +45,11 @@ class CliTest : public QObject {
                 process.readAllStandardOutput(), process.readAllStandardError()};
     }
 
+    void write(const QString& name, const QByteArray& bytes) {
+        QFile file(folder_.filePath(name));
+        QVERIFY(file.open(QFile::WriteOnly) && file.write(bytes) == bytes.size());
+    }
+
     QTemporaryDir folder_;
 
 private slots:
@@ -112,18 +117,15 @@ private slots:
         };
         const QString inputs =
             R"("version": 1, "inputs": {"x": {"dtype": "int8", "shape": [1, 2], "values": [3, 9]}})";
-        QFile file(folder_.filePath("it's.loupe.json"));
-        QVERIFY(file.open(QFile::WriteOnly));
-        file.write(
-            QString(
-                R"({%1, "title": "<T>\u0000", "steps": [{"name": "y", "op": "cast", "inputs": {"x": "x"}}],
+        const QString name = "it's.loupe.json";
+        write(name,
+              QString(
+                  R"({%1, "title": "<T>\u0000", "steps": [{"name": "y", "op": "cast", "inputs": {"x": "x"}}],
             "figures": {"f": {"title": "A & B", "pins": ["p", "p"], "width_mm": 85, "scale": 0.25},
                         "old": {"pins": ["gone"]}, "wide": {"pins": ["p"], "width_mm": 0}},
             "pinned_views": [{"name": "p", "caption": "<c>", "view": {"step": "x"}, "experiment": {%1}}]})")
-                .arg(inputs)
-                .toUtf8());
-        file.close();
-        const QString name = "it's.loupe.json";
+                  .arg(inputs)
+                  .toUtf8());
         const QByteArray svg = made({name, "--figure", "f"}, "f.svg");
         QVERIFY(svg.contains("width=\"85mm\"") && svg.contains(">A &amp; B<") &&
                 svg.count(">&lt;c&gt;<") == 2);
@@ -185,6 +187,11 @@ private slots:
         QCOMPARE(frame["shape"], QJsonArray({3, 4}));
         QVERIFY(run({"info", SOURCE_DIR "/tests/files/phone-6.jpg"}).out.contains("uint8 16×8×1"));
         QCOMPARE(run({"info", "missing.png"}).status, 2);
+
+        write("named.json",
+              R"([{"image_id": "0.5", "bbox": [0, 0, 5, 5]}, {"image_id": "true", "bbox": [0, 0, 5, 5]}])");
+        QVERIFY(run({"info", "named.json", "--option", "box_format=xywh"})
+                    .messages.contains(R"(--option 'image="true"')"));
     }
 
     void runPrintsJsonOnEachBackend() {

@@ -150,6 +150,12 @@ private slots:
         }
     }
 
+    void aFailureIsNamedWhereItBegan() {
+        Pipeline p = threeBoxes();
+        p.experiment.inputs[0].source = {.file = "/nowhere.npy"};
+        QVERIFY(errorOf([&] { why(p, "y", {0}); }).startsWith("input \"b\": /nowhere.npy"));
+    }
+
     void badIndexIsAnError() {
         QCOMPARE(errorOf([] {
                      why(dilatedRow({1, 2}), "y", {0, 2});

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include <cmath>
 #include "engine/analysis/compare/compare.h"
+#include "engine/analysis/quoting.h"
 #include "engine/io/json.h"
 
 // A comparison for a terminal and for a script.
@@ -13,9 +15,11 @@ std::string listJson(const Words& items, std::string_view separator = ", ") {
     return fmt::format("[{}]", fmt::join(items, separator));
 }
 
-std::string textsJson(Words texts) {
-    for (std::string& text : texts) text = jsonString(text);
-    return listJson(texts);
+/// A number that is not finite is quoted.
+std::string numberAsJson(double value) {
+    return std::isnan(value)   ? R"("nan")"
+           : std::isinf(value) ? fmt::format(R"("{}")", value)
+                               : fmt::format("{}", value);
 }
 
 std::string textOrNull(const std::string& text) {

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "engine/analysis/diagnose/diagnose.h"
+#include "engine/analysis/quoting.h"
 #include "engine/io/json.h"
 
 // A diagnosis for a terminal and for a script.
@@ -42,15 +43,14 @@ std::string diagnosisText(const Diagnosis& diagnosis) {
 }
 
 std::string diagnosisJson(const Diagnosis& diagnosis) {
-    Words matches, notes;
+    Words matches;
     for (const DiagnosisMatch& match : diagnosis.matches) matches.push_back(matchJson(match));
-    for (const std::string& note : diagnosis.notes) notes.push_back(jsonString(note));
     return fmt::format(
         "{{\"matches\": [{}],\n \"nearest\": {},\n \"message\": {},\n \"cannot_tell_apart\": {}, \"trials\": "
-        "{}, \"tried_all_pairs\": {}, \"notes\": [{}]}}\n",
+        "{}, \"tried_all_pairs\": {}, \"notes\": {}}}\n",
         fmt::join(matches, ",\n  "), diagnosis.nearest ? matchJson(*diagnosis.nearest) : "null",
         jsonString(diagnosis.headline()), diagnosis.cannotTellApart(), diagnosis.trials,
-        diagnosis.triedAllPairs, fmt::join(notes, ", "));
+        diagnosis.triedAllPairs, textsJson(diagnosis.notes));
 }
 
 } // namespace loupe

@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "engine/analysis/explain/inquiry.h"
-#include "engine/analysis/trials.h"
 #include "engine/graph/edits.h"
 #include "engine/io/literal.h"
 #include "engine/ops/rearrangement.h"

@@ -25,7 +25,7 @@ Inquiry::Inquiry(Executor& executor, RunRequest request, Explanation& explanatio
 RunResult Inquiry::fetch(const std::vector<Reference>& references) {
     request_.wanted = references;
     RunResult result = executor_.run(request_, stop_);
-    for (const auto& [reference, why] : result.missing) fail("{} failed: {}", reference.name, why);
+    for (const Reference& reference : references) requireTensor(experiment(), result, reference);
     fetched_.insert(result.tensors.begin(), result.tensors.end());
     return result;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/analysis/explain/explanation.h"
+#include "engine/analysis/trials.h"
 #include "engine/ops/call.h"
 
 namespace loupe {
@@ -17,7 +18,7 @@ public:
 
     const Experiment& experiment() const { return request_.experiment; }
     const Step& step() const { return *experiment().findStep(answer.element.tensor.name); }
-    Attributes attrs() const { return findOp(step().op)->resolve(step().attrs, step().like); }
+    Attributes attrs() const { return attributesOf(step()); }
     const Shape& at() const { return answer.element.at; }
 
     /// Throws Error if any of them is missing.

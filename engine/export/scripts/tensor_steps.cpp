@@ -38,7 +38,8 @@ public:
     Value valueOf(const Reference& given) {
         const Reference reference = canonical(writer_.experiment, given);
         if (!values_.contains(reference))
-            values_[reference] = dialect_.load("t_" + given.text(), requireTensor(writer_.result, given));
+            values_[reference] =
+                dialect_.load("t_" + given.text(), requireTensor(writer_.experiment, writer_.result, given));
         return values_[reference];
     }
 

@@ -1,6 +1,9 @@
 #pragma once
 
-#include "engine/export/needed_steps.h"
+#include <set>
+
+#include "engine/analysis/trials.h"
+#include "engine/io/progress.h"
 #include "engine/ops/op.h"
 
 // What the parts of a script share. The rest of the program uses export/script.h.
@@ -26,7 +29,7 @@ public:
     /// Puts a tensor in the script: a NumPy array, with bfloat16 and float8 as float32, or a TF.js tensor.
     Value data(std::string_view wish, const Tensor& tensor);
     const Tensor& atPort(const Step& step, const std::string& port) const {
-        return requireTensor(result, step.inputs.at(port));
+        return requireTensor(experiment, result, step.inputs.at(port));
     }
 
     void import(const std::string& line) { imports_.insert(line); }
