@@ -53,7 +53,7 @@ ExitStatus compareVerb(Command& command) {
     const bool wantsTable = withs == Words{"all"};
     const Rival rival = wantsTable ? Rival{} : rivalFrom(withs);
     const bool isFile = rival.kind == Rival::Kind::File;
-    const RunRequest run = options.request(isFile);
+    const RunRequest run = isFile ? options.requestBesideFile() : options.request();
     CompareRequest request{run.experiment, run.settings, rival, {}, tolerances.tolerance()};
     if (isFile) request.rival.file.options = options.fileOptions();
     if (!second.empty()) request.reference = Reference::parse(second);

@@ -14,7 +14,7 @@ ExitStatus diagnoseVerb(Command& command) {
     const ToleranceOptions tolerances(command);
     command.parse();
 
-    const RunRequest run = options.request(true);
+    const RunRequest run = options.requestBesideFile();
     if (theirs.empty()) fail("the name of THEIRS is empty");
     const Diagnosis diagnosis = diagnose({run.experiment,
                                           run.settings,

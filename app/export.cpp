@@ -143,7 +143,7 @@ ExitStatus exportVerb(Command& command) {
     arguments.origin = options.arguments();
 
     const RunRequest request = options.request();
-    options.protectSources(request.experiment, arguments.file);
+    options.protectFromExport(request.experiment, arguments.file);
     const Words notes = save(request, arguments);
     for (const std::string& note : notes) printMessage(note);
     if (options.json) {

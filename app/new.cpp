@@ -54,6 +54,7 @@ ExitStatus newVerb(Command& command) {
     RunRequest request;
     Experiment& experiment = request.experiment;
     addFiles(experiment, readFiles(names, parseFileOptions(assignments), *cache));
+    protectInputs(experiment, output);
     for (const Input& input : experiment.inputs) request.wanted.push_back({input.name, ""});
     Executor executor(cache);
     // Boxes have brought their own nms step.

@@ -75,6 +75,7 @@ ExitStatus runVerb(Command& command) {
 
     RunRequest request = options.request();
     const Experiment& experiment = request.experiment;
+    if (!traceFile.empty()) within("--trace", [&] { options.protectSources(experiment, traceFile); });
     const std::vector<Reference> printed = referencesIn(printLists);
     within("--print", [&] { validate(experiment, printed); });
     request.wanted = expectedReferences(experiment);
@@ -84,7 +85,7 @@ ExitStatus runVerb(Command& command) {
     for (const std::string& text : saveAssignments) {
         within("--save " + text, [&] {
             const auto [reference, file] = splitAssignment(text, "REF=FILE");
-            if (eachAssignments.empty()) options.protectSources(experiment, file);
+            if (eachAssignments.empty()) options.protectFromExport(experiment, file);
             saves.push_back({Reference::parse(reference), file});
             std::ranges::copy(dataReferences(experiment, saves.back()), std::back_inserter(request.wanted));
         });

@@ -59,15 +59,20 @@ void RunOptions::protectSources(const Experiment& experiment, const std::filesys
     std::error_code absent;
     if (std::filesystem::equivalent(output, experiment_, absent))
         fail("{} is the experiment itself; choose another name", output.string());
-    for (const Input& input : experiment.inputs) {
-        if (output.extension() != ".npy" && std::filesystem::equivalent(output, input.source.file, absent))
-            fail("{} is the file of input {}; choose another name", output.string(), input.name);
-    }
+    protectInputs(experiment, output);
 }
 
-RunRequest RunOptions::request(bool namesFile) const {
-    if (!namesFile && inputs_.empty() && !fileOptions_.empty())
+void RunOptions::protectFromExport(const Experiment& experiment, const std::filesystem::path& output) const {
+    protectSources(output.extension() == ".npy" ? Experiment{} : experiment, output);
+}
+
+RunRequest RunOptions::request() const {
+    if (inputs_.empty() && !fileOptions_.empty())
         fail("--option goes with --input; for a file in the experiment, use --set INPUT.OPTION=VALUE");
+    return requestBesideFile();
+}
+
+RunRequest RunOptions::requestBesideFile() const {
     Experiment experiment = loadExperiment(experiment_);
     for (const std::string& text : inputs_) {
         within("--input " + text, [&] {
@@ -96,6 +101,14 @@ Settings parseFileOptions(const Words& assignments) {
         });
     }
     return options;
+}
+
+void protectInputs(const Experiment& experiment, const std::filesystem::path& output) {
+    for (const Input& input : experiment.inputs) {
+        std::error_code absent;
+        if (std::filesystem::equivalent(output, input.source.file, absent))
+            fail("{} is the file of input {}; choose another name", output.string(), input.name);
+    }
 }
 
 bool printFailures(const Experiment& experiment, const RunResult& result) {

@@ -28,15 +28,17 @@ public:
     explicit RunOptions(Command& command);
 
     /// Loads the experiment and applies the changes. Nothing is wanted yet.
-    /// With `namesFile`, the verb names a file of its own, which --option is for unless there is an --input.
-    RunRequest request(bool namesFile = false) const;
+    RunRequest request() const;
+    /// The same for a verb that names a file of its own, which --option is for unless there is an --input.
+    RunRequest requestBesideFile() const;
     /// For a file that the verb names.
     Settings fileOptions() const;
     /// The file and the flags that change it, as they would be typed again.
     Words arguments() const;
-    /// Throws Error if writing there would destroy the experiment or one of its inputs. A .npy is let
-    /// through, since a loop may feed a result back on purpose.
+    /// Throws Error if writing there would destroy the experiment or one of its inputs.
     void protectSources(const Experiment& experiment, const std::filesystem::path& output) const;
+    /// The same, but an input that is a .npy is let through, since a loop may feed a result back on purpose.
+    void protectFromExport(const Experiment& experiment, const std::filesystem::path& output) const;
     const std::string& path() const { return experiment_; }
 
     bool json = false;
@@ -51,6 +53,9 @@ private:
 
 /// Reads the values of --option KEY=VALUE.
 Settings parseFileOptions(const Words& assignments);
+
+/// Throws Error if writing there would destroy one of the experiment's inputs.
+void protectInputs(const Experiment& experiment, const std::filesystem::path& output);
 
 /// Prints each input and step that failed, and returns whether any did.
 bool printFailures(const Experiment& experiment, const RunResult& result);

@@ -20,9 +20,7 @@ ExitStatus shrinkVerb(Command& command) {
     command.parse();
 
     const RunRequest run = options.request();
-    std::error_code isNew;
-    if (std::filesystem::equivalent(options.path(), output, isNew))
-        fail("-o names the experiment itself, which would be lost");
+    options.protectSources(run.experiment, output);
     const Shrunk shrunk = shrink(
         {run.experiment, run.settings, Reference::parse(reference), rivalFrom(withs), tolerances.tolerance()},
         ProgressLine("shrinking").control());

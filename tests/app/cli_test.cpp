@@ -68,6 +68,10 @@ private slots:
         for (const QString name : {"coins.png", "./coins.csv", "coins.loupe.json"}) {
             QVERIFY(run({"export", "coins.loupe.json", "-o", name}).messages.contains("choose another name"));
             QCOMPARE(run({"run", "coins.loupe.json", "--save", "photo=" + name}).status, 2);
+            QCOMPARE(run({"run", "coins.loupe.json", "--trace", name}).status, 2);
+            QVERIFY(
+                run({"shrink", "coins.loupe.json", "kept", "--with", "kept.max_output_size=0", "-o", name})
+                    .messages.contains("choose another name"));
             QCOMPARE(contentsOf(folder_.filePath(name)), contentsOf(SOURCE_DIR "/datasets/" + name));
         }
         for (const char* kind : {"boxes", "coco"}) {
@@ -75,6 +79,7 @@ private slots:
             QVERIFY(run({"diagnose", "coins.loupe.json", "kept", "own.json"})
                         .out.startsWith("Your result is this"));
         }
+        QVERIFY(run({"new", "nms", "own.json", "-o", "own.json"}).messages.contains("choose another name"));
         for (const QString name : {"coins.png", "coins.csv", "coins.loupe.json"})
             QFile::remove(folder_.filePath(name));
     }
