@@ -28,7 +28,7 @@ std::string itemJson(const BatchRequest& request, const BatchItem& item, const R
                                    pathsJson(item.companions), pathsJson(item.saved));
     if (!item.error.empty()) text += R"(, "error": )" + jsonString(item.error);
     if (result.reports.empty()) return text + '}';
-    RunOutput output{request.experiment, result, request.shown};
+    RunOutput output{request.experiment, result, request.shown, item.details};
     for (const auto& [reference, value] : item.values) {
         if (std::ranges::count(output.printed, reference) == 0) output.printed.push_back(reference);
     }

@@ -118,7 +118,8 @@ private:
 
         for (const Step& step : experiment.steps)
             item.milliseconds += result.reports.at(step.name).milliseconds;
-        for (const Finding& finding : result.findings) {
+        item.details = findingsOf(executor_, experiment, request_.settings, result, control_.stop);
+        for (const Finding& finding : item.details) {
             if (std::ranges::count(item.findings, finding.code) == 0) item.findings.push_back(finding.code);
         }
         for (const Reference& column : summary_.columns) {

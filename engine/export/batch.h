@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/analysis/findings/findings.h"
 #include "engine/export/data.h"
 
 // One experiment over a folder of files.
@@ -32,7 +33,9 @@ struct BatchItem {
     std::vector<std::filesystem::path> saved;
     /// Small tensors by their reference, as text.
     std::map<Reference, std::string> values;
+    /// Each code in `details`, once.
     Words findings;
+    std::vector<DetailedFinding> details;
     double milliseconds = 0;
 };
 

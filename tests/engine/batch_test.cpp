@@ -41,6 +41,16 @@ private slots:
         QVERIFY(errorOf([&] { runBatch(request); }).contains("holds inputs"));
     }
 
+    void batchRaisesTheFindingsOfASingleRun() {
+        const Scratch in;
+        saveTensor(in.path("a.png"), Tensor::zeros(DType::UInt8, {10, 20}));
+        in.write("x1,y1,x2,y2,score\n0,0,4,4,0.9\n0,0,4,2,0.8\n", "a.csv");
+        const BatchSummary summary =
+            runBatch({detections(scratch_, 3, 1), {}, {{"photo", in.path("")}}, scratch_.path("found")});
+        QCOMPARE(summary.items.at(0).details.at(0).elements, std::vector<Index>{1});
+        QVERIFY(textOf(summary.path).contains(",nms-on-threshold,"));
+    }
+
     void batchTellsDamagedBoxesFromNone() {
         const Scratch in;
         saveTensor(in.path("a.png"), Tensor::zeros(DType::UInt8, {10, 20}));
