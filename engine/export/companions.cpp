@@ -1,11 +1,9 @@
 #include "engine/export/companions.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <set>
 
+#include "engine/graph/written_boxes.h"
 #include "engine/io/folder.h"
 #include "engine/io/read_file.h"
 #include "engine/io/text/cells.h"
@@ -86,6 +84,10 @@ std::vector<fs::path> foldersOfLabels(const fs::path& given) {
     return folders;
 }
 
+Source noBoxes() {
+    return writtenBoxes(readWrittenBoxes(Tensor::zeros(DType::Float32, {0, 5})));
+}
+
 } // namespace
 
 Companions::Companions(const BatchRequest& request, FileCache& files) : request_(request), files_(files) {
@@ -105,10 +107,6 @@ Companions::Companions(const BatchRequest& request, FileCache& files) : request_
                 sharedTables_.push_back(fs::absolute(table));
         }
     }
-}
-
-Companions::~Companions() {
-    if (emptyTable_ >= 0) close(emptyTable_);
 }
 
 std::vector<fs::path> Companions::filesToRun() const {
@@ -169,27 +167,19 @@ std::optional<Source> Companions::boxesFor(const Input& input, const fs::path& i
     return std::nullopt;
 }
 
-/// Only a file gives an input its .scores and .classes, so this is a table with no rows, in memory.
-Source Companions::noBoxes() {
-    constexpr std::string_view header = "x1,y1,x2,y2,score\n";
-    if (emptyTable_ < 0) {
-        emptyTable_ = memfd_create("no-boxes", MFD_CLOEXEC);
-        if (emptyTable_ < 0 || write(emptyTable_, header.data(), header.size()) != std::ssize(header))
-            fail("cannot make an empty list of boxes");
-    }
-    return {fmt::format("/proc/self/fd/{}", emptyTable_)};
-}
-
-Experiment Companions::experimentFor(BatchItem& item, const std::stop_token& stop) {
+Experiment Companions::experimentFor(BatchItem& item, const std::stop_token& stop) const {
     Experiment experiment = request_.experiment;
     Input& first = *experiment.findInput(request_.each[0].input);
     first.source = inPlaceOf(first.source, item.file);
     const bool overBoxes = holdsBoxes(experiment, first);
-    if (overBoxes && fs::is_empty(item.file)) first.source = noBoxes();
-    const auto loaded = files_.load(first.source.file, first.source.options, {stop}).file;
     std::optional<std::array<double, 2>> size;
-    if (const Shape& shape = loaded->tensor.shape(); loaded->kind == FileKind::Image)
+    if (overBoxes && fs::is_empty(item.file)) {
+        first.source = noBoxes();
+    } else if (const auto loaded = files_.load(first.source.file, first.source.options, {stop}).file;
+               loaded->kind == FileKind::Image) {
+        const Shape& shape = loaded->tensor.shape();
         size = {static_cast<double>(shape[1]), static_cast<double>(shape[0])};
+    }
 
     for (Input& input : experiment.inputs) {
         const auto given = std::ranges::find(request_.each, input.name, &BatchFolder::input);

@@ -9,28 +9,23 @@ class Companions {
 public:
     /// Throws Error for an unknown input.
     Companions(const BatchRequest& request, FileCache& files);
-    Companions(const Companions&) = delete;
-    Companions& operator=(const Companions&) = delete;
-    ~Companions();
 
     /// In natural order. Throws Error if there are none.
     std::vector<std::filesystem::path> filesToRun() const;
     std::vector<std::filesystem::path> foldersSearched() const;
 
     /// The experiment on `item.file`, whose companions are filled in. An image with no box file has no boxes.
-    Experiment experimentFor(BatchItem& item, const std::stop_token& stop);
+    Experiment experimentFor(BatchItem& item, const std::stop_token& stop) const;
 
 private:
     std::optional<Source> boxesFor(const Input& input, const std::filesystem::path& image,
                                    std::optional<std::array<double, 2>> size,
                                    const std::stop_token& stop) const;
-    Source noBoxes();
 
     const BatchRequest& request_;
     FileCache& files_;
     /// Tables in the folder that may hold the boxes of many images.
     std::vector<std::filesystem::path> sharedTables_;
-    int emptyTable_ = -1;
 };
 
 } // namespace loupe
