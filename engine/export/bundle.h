@@ -3,7 +3,7 @@
 #include "engine/io/progress.h"
 #include "engine/runtime/executor.h"
 
-// A bundle is a .zip of an experiment, the files that it and its pins read, and its results as `expect`.
+// A bundle is a .zip of an experiment, the files that it and its views read, and its results as `expect`.
 namespace loupe {
 
 /// Returns a sentence for each step that failed, and so has no `expect`. Throws Error or Cancelled.

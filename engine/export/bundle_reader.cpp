@@ -5,8 +5,8 @@
 
 #include "engine/export/bundle.h"
 #include "engine/export/file_names.h"
+#include "engine/export/viewed_files.h"
 #include "engine/graph/experiment_file.h"
-#include "engine/graph/pins.h"
 #include "engine/io/source.h"
 #include "engine/io/text/cells.h"
 #include "engine/io/write_file.h"
@@ -43,9 +43,8 @@ const ZipEntry& experimentAmong(const std::vector<ZipEntry>& entries) {
     }
     if (byDepth.empty()) {
         fail(
-            "this is not an experiment, nor an archive with a .loupe.json file in it; 'tensorloupe new' "
-            "starts "
-            "one from data files");
+            "this is not an experiment, nor an archive with a .loupe.json file in it; "
+            "'tensorloupe new' starts one from data files");
     }
     if (const std::size_t count = byDepth.count(byDepth.begin()->first); count > 1)
         fail("it holds {} experiments; unzip it and name one", count);
@@ -100,9 +99,8 @@ Experiment open(const fs::path& path, const std::stop_token& stop) {
     const auto reserve = [&](const ZipEntry& entry) {
         if (entry.bytes > room) {
             fail(
-                "it would unpack to over {} MiB, the limit for a bundle of its size; if you trust it, unzip "
-                "it "
-                "and open the experiment",
+                "it would unpack to over {} MiB, the limit for a bundle of its size; "
+                "if you trust it, unzip it and open the experiment",
                 grouped(Index(limit >> 20)));
         }
         room -= entry.bytes;
@@ -110,9 +108,9 @@ Experiment open(const fs::path& path, const std::stop_token& stop) {
     reserve(main);
 
     const fs::path folder = unpackingFolder() / folderNameFor(entries);
-    Experiment experiment = within(main.name, [&] {
-        return parseExperiment(io::readEntry(archive.get(), main, stop), (folder / main.name).parent_path());
-    });
+    const fs::path base = (folder / main.name).parent_path();
+    Experiment experiment =
+        within(main.name, [&] { return parseExperiment(io::readEntry(archive.get(), main, stop), base); });
 
     std::map<fs::path, const ZipEntry*> held, needed;
     for (const ZipEntry& entry : entries) {
@@ -133,11 +131,12 @@ Experiment open(const fs::path& path, const std::stop_token& stop) {
     };
     for (const Input& input : experiment.inputs) need(input.source);
     for (const Expectation& expectation : experiment.expectations) need(expectation.answer);
-    // A pin whose file is not in the bundle fails by itself, and never reads one from outside.
-    experiment.annotations = withPinnedPaths(experiment.annotations, [&](const fs::path& pinned) {
-        if (!held.contains(pinned)) return folder / "missing" / safeFileName(pinned.filename().string());
-        need({pinned});
-        return pinned;
+    // A view whose file is not in the bundle fails by itself, and never reads one from outside.
+    experiment.annotations = withViewedPaths(experiment.annotations, [&](const fs::path& written) {
+        fs::path viewed = (base / written).lexically_normal();
+        if (!held.contains(viewed)) return folder / "missing" / safeFileName(viewed.filename().string());
+        need({viewed});
+        return viewed;
     });
     for (const auto& member : needed) {
         within(excerpt(member.second->name),

@@ -2,8 +2,8 @@
 
 #include "engine/export/bundle.h"
 #include "engine/export/file_names.h"
+#include "engine/export/viewed_files.h"
 #include "engine/graph/experiment_file.h"
-#include "engine/graph/pins.h"
 #include "engine/io/npy.h"
 #include "engine/io/write_file.h"
 #include "engine/io/zip_archive.h"
@@ -94,16 +94,16 @@ Words exportBundle(const Experiment& experiment, const RunSettings& settings, co
     }
 
     Words notes;
-    packed.annotations = withPinnedPaths(packed.annotations, [&](const fs::path& file) {
+    packed.annotations = withViewedPaths(packed.annotations, [&](const fs::path& file) {
         throwIfCancelled(control.stop);
-        Source source{file};
+        Source source{fs::absolute(file)};
         try {
             packer.pack(source);
         } catch (const Error& error) {
-            notes.push_back(fmt::format("A pinned view's file is left out of the bundle: {}", error.what()));
-            return packer.root / "missing" / file.filename();
+            notes.push_back(fmt::format("A view's file is left out of the bundle: {}", error.what()));
+            return "missing" / file.filename();
         }
-        return source.file;
+        return source.file.lexically_relative(packer.root);
     });
     const std::set<std::string> inexact = inexactSteps(experiment);
     packed.expectations.clear();

@@ -1,5 +1,6 @@
 #include "engine/export/bundle.h"
 
+#include "engine/analysis/compare/rival.h"
 #include "engine/analysis/expectations.h"
 #include "engine/graph/pins.h"
 #include "engine/io/npy.h"
@@ -83,6 +84,35 @@ private slots:
         experiment.inputs.clear();
         const std::string reaching = io::zipped({{"e.loupe.json", experimentText(experiment, {})}}, {});
         QVERIFY(!fs::exists(pinnedFile(scratch_.write(reaching, "reaching.zip"), 0)));
+    }
+
+    void aViewIsComparedOnlyWithTheBundlesFiles() {
+        const auto withIn = [](const Experiment& experiment) {
+            return Words{jsonMemberText(experiment.annotations.at("view"), "with"),
+                         jsonMemberText(pinsOf(experiment).at(0).view, "with")};
+        };
+        const auto comparedWith = [](const std::string& with) {
+            Experiment experiment{.annotations = {{"view", "{\"with\": " + jsonString(with) + '}'}}};
+            addPin(experiment, "", experiment.annotations.at("view"));
+            return experiment;
+        };
+        const auto zippedByHand = [&](const Experiment& experiment) {
+            return scratch_.write(io::zipped({{"e.loupe.json", experimentText(experiment, {})}}, {}),
+                                  "v.zip");
+        };
+        for (const char* name : {"theirs.npy", "a=b.npy"}) {
+            const fs::path theirs = scratch_.path(name);
+            saveNpy(theirs, Tensor::zeros(DType::UInt8, {7}));
+            for (const std::string& with : withIn(loadExperiment(zippedByHand(comparedWith(theirs)))))
+                QVERIFY2(!fs::exists(Rival::fileIn(with).value()), with.c_str());
+
+            QVERIFY(exportBundle(comparedWith(theirs), {}, scratch_.path("packed.zip")).empty());
+            fs::remove(theirs);
+            for (const std::string& with : withIn(loadExperiment(scratch_.path("packed.zip"))))
+                QCOMPARE(loadFile(Rival::fileIn(with).value(), {}).tensor.size(), 7);
+        }
+        for (const std::string with : {"tfjs", "all", "input:a/b", "kept.iou_threshold=0.3"})
+            QCOMPARE(withIn(loadExperiment(zippedByHand(comparedWith(with)))), (Words{with, with}));
     }
 
     void bundleStaysInItsFolder() {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <set>
 
+#include <cmath>
 #include "engine/analysis/statistics.h"
-#include "engine/graph/edits.h"
 #include "engine/graph/overrides.h"
 #include "engine/ops/op.h"
 #include "engine/runtime/devices.h"
@@ -15,6 +15,17 @@ namespace loupe {
 namespace {
 
 constexpr std::string_view fileMark = "file:";
+
+const std::map<std::string, Rival::Kind, std::less<>>& namedRivals() {
+    static const auto all = [] {
+        std::map<std::string, Rival::Kind, std::less<>> kinds{{"default", Rival::Kind::Framework}};
+        for (const auto& name : backendNames) kinds.emplace(name, Rival::Kind::Backend);
+        for (const std::string& name : allFrameworks()) kinds.emplace(name, Rival::Kind::Framework);
+        for (const std::string& name : rivalPrecisions) kinds.emplace(name, Rival::Kind::Precision);
+        return kinds;
+    }();
+    return all;
+}
 
 /// A comma starts another setting only if TARGET= follows it, since values hold commas too.
 SettingChanges settingsIn(std::string_view text) {
@@ -157,25 +168,24 @@ const Words& allFrameworks() {
     return frameworks;
 }
 
-Rival Rival::parse(std::string_view text) {
-    const Words backends(backendNames.begin(), backendNames.end());
-    Words frameworks = allFrameworks();
-    frameworks.emplace_back("default");
-    Words known;
-    for (const auto& [each, names] : {std::pair{Kind::Backend, backends},
-                                      {Kind::Framework, frameworks},
-                                      {Kind::Precision, rivalPrecisions}}) {
-        if (std::ranges::count(names, text) > 0) return {each, std::string(text)};
-        known.insert(known.end(), names.begin(), names.end());
-    }
+std::optional<std::filesystem::path> Rival::fileIn(std::string_view text) {
+    if (text.starts_with(fileMark) && text.size() > fileMark.size()) return text.substr(fileMark.size());
     std::error_code unreadable;
-    const bool marked = text.starts_with(fileMark) && text.size() > fileMark.size();
-    const bool exists = std::filesystem::is_regular_file(text, unreadable);
-    if (!marked && !exists && text.find('=') != text.npos) return {Kind::Changes, {}, settingsIn(text)};
-    if (!marked && !exists && text.find_first_of("./") == text.npos)
-        throw Error(unknownWord("backend, framework or precision", text, known));
-    return {
-        Kind::File, {}, {}, {.file = std::filesystem::absolute(text.substr(marked ? fileMark.size() : 0))}};
+    const bool looksLikePath = text.find('=') == text.npos && text.find_first_of("./") != text.npos;
+    const bool isFile = looksLikePath || std::filesystem::is_regular_file(text, unreadable);
+    if (!isFile || namedRivals().contains(text)) return std::nullopt;
+    return text;
+}
+
+Rival Rival::parse(std::string_view text) {
+    if (const auto named = namedRivals().find(text); named != namedRivals().end())
+        return {named->second, named->first};
+    if (const auto path = fileIn(text))
+        return {Kind::File, {}, {}, {.file = std::filesystem::absolute(*path)}};
+    if (text.find('=') != text.npos) return {Kind::Changes, {}, settingsIn(text)};
+    Words known;
+    for (const auto& [name, kind] : namedRivals()) known.push_back(name);
+    throw Error(unknownWord("backend, framework or precision", text, known));
 }
 
 std::string Rival::text() const {

@@ -18,6 +18,8 @@ struct Rival {
     /// Reads what follows `--with`: one of those names, STEP.ATTR=VALUE with commas between several, or a
     /// file, which may be marked as `file:PATH`. Throws Error.
     static Rival parse(std::string_view text);
+    /// The path as written, if `parse` takes the text for a file.
+    static std::optional<std::filesystem::path> fileIn(std::string_view text);
     /// What `parse` reads back. A file's options are not in it.
     std::string text() const;
     /// For people: "TF.js", "kept.iou_threshold=0.4", "theirs.npy".
