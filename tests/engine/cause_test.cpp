@@ -109,6 +109,9 @@ private slots:
             QCOMPARE(qt(Rival::parse(text).text()), text);
         QCOMPARE(Rival::parse("a.strides=[1,2],b.like=torch").settings.size(), 2U);
         QVERIFY(errorOf([] { Rival::parse("tfsj"); }).contains("did you mean \"tfjs\""));
+        QVERIFY(errorOf([] { Rival::parse("TF.js"); }).contains("did you mean \"tfjs\""));
+        QVERIFY(errorOf([] { Rival::parse("PyTorch"); }).contains("did you mean \"torch\""));
+        QVERIFY(errorOf([] { Rival::parse("fp16"); }).contains("did you mean \"float16\""));
     }
 
     void compareNamesTheFirstDecisionAndExplainsBothSides() {

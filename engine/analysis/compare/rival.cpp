@@ -8,6 +8,7 @@
 #include <cmath>
 #include "engine/analysis/statistics.h"
 #include "engine/graph/overrides.h"
+#include "engine/io/text/cells.h"
 #include "engine/ops/op.h"
 #include "engine/runtime/devices.h"
 
@@ -25,6 +26,18 @@ const std::map<std::string, Rival::Kind, std::less<>>& namedRivals() {
         return kinds;
     }();
     return all;
+}
+
+/// The name for a spelling that is common elsewhere, and too far from it to pass for a slip.
+std::optional<std::string_view> usualNameOf(std::string_view text) {
+    static const std::map<std::string_view, std::string_view> names{
+        {"pytorch", "torch"},   {"torchvision", "torch"},  {"tf", "tensorflow"},     {"keras", "tensorflow"},
+        {"tf.js", "tfjs"},      {"tensorflow.js", "tfjs"}, {"tensorflowjs", "tfjs"}, {"onnx", "onnxruntime"},
+        {"ort", "onnxruntime"}, {"cv2", "opencv"},         {"np", "numpy"},          {"yolo", "ultralytics"},
+        {"fp16", "float16"},    {"half", "float16"},       {"bf16", "bfloat16"},     {"gpu", "opencl"},
+        {"cuda", "opencl"}};
+    const auto found = names.find(lowered(text));
+    return found == names.end() ? std::nullopt : std::optional(found->second);
 }
 
 /// A comma starts another setting only if TARGET= follows it, since values hold commas too.
@@ -171,7 +184,8 @@ const Words& allFrameworks() {
 std::optional<std::filesystem::path> Rival::fileIn(std::string_view text) {
     if (text.starts_with(fileMark) && text.size() > fileMark.size()) return text.substr(fileMark.size());
     std::error_code unreadable;
-    const bool looksLikePath = text.find('=') == text.npos && text.find_first_of("./") != text.npos;
+    const bool looksLikePath =
+        text.find('=') == text.npos && text.find_first_of("./") != text.npos && !usualNameOf(text);
     const bool isFile = looksLikePath || std::filesystem::is_regular_file(text, unreadable);
     if (!isFile || namedRivals().contains(text)) return std::nullopt;
     return text;
@@ -183,9 +197,12 @@ Rival Rival::parse(std::string_view text) {
     if (const auto path = fileIn(text))
         return {Kind::File, {}, {}, {.file = std::filesystem::absolute(*path)}};
     if (text.find('=') != text.npos) return {Kind::Changes, {}, settingsIn(text)};
+    constexpr std::string_view what = "backend, framework or precision";
+    if (const auto meant = usualNameOf(text))
+        fail("unknown {} \"{}\"; did you mean \"{}\"?", what, text, *meant);
     Words known;
     for (const auto& [name, kind] : namedRivals()) known.push_back(name);
-    throw Error(unknownWord("backend, framework or precision", text, known));
+    throw Error(unknownWord(what, text, known));
 }
 
 std::string Rival::text() const {
