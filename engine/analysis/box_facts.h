@@ -13,6 +13,9 @@ enum class BoxFate : std::uint8_t { Kept, Suppressed, LowScore, NotReached };
 
 std::string_view fateName(BoxFate fate);
 
+/// Boxes with no larger coordinate are taken as fractions of an image, which may spill over its edge.
+inline constexpr double largestFraction = 1.5;
+
 struct BoxRecord {
     /// x1 y1 x2 y2, as the step read them.
     std::array<double, 4> corners{};

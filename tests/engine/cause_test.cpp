@@ -6,8 +6,10 @@
 #include "engine/analysis/diagnose/diagnose.h"
 #include "engine/analysis/expectations.h"
 #include "engine/analysis/shrink/shrink.h"
+#include "engine/export/data.h"
 #include "engine/graph/written_boxes.h"
 #include "tests/engine/pipeline.h"
+#include "tests/io/scratch.h"
 
 using namespace loupe;
 using namespace loupe::testing;
@@ -136,6 +138,34 @@ private slots:
         QCOMPARE(std::tuple(groups.at("opencv"), groups.at("numpy"), groups.at("torch")),
                  std::tuple(0, 1, 1));
         QVERIFY(!groups.contains("scipy"));
+    }
+
+    void normalisedBoxesAgainstPixelsAreNoted() {
+        const Scratch scratch;
+        const Pipeline p = onThreshold();
+        Rival yolo{.kind = Rival::Kind::File, .file = {scratch.path("kept.txt")}};
+        exportData(p.experiment, {}, {{"kept"}, yolo.file.file, "yolo", {{64, 64}}});
+        const auto asksForSize = [](const Words& notes) { return qt(listed(notes)).contains("size=["); };
+        QVERIFY(asksForSize(compare(sharedExecutor(), {p.experiment, {}, yolo}).notes));
+        QVERIFY(asksForSize(diagnose({p.experiment, {}, {"kept"}, yolo.file}).notes));
+        const Source pixels{scratch.write("x1,y1,x2,y2\n0,0,4,4\n")};
+        QVERIFY(asksForSize(compareFiles(pixels, yolo.file, {}).notes));
+
+        yolo.file.options = optionsIn("size=[64,64]");
+        const Comparison sized = compare(sharedExecutor(), {p.experiment, {}, yolo});
+        QVERIFY(!sized.differs && sized.notes.empty());
+    }
+
+    void twoFilesOfBoxesDifferByAScore() {
+        const Scratch scratch;
+        const auto differ = [&](const std::string& here, const std::string& there) {
+            const std::string start = "x1,y1,x2,y2,score\n9,9,20,20,0.9\n0,0,4,4,";
+            return compareFiles({scratch.write(start + here, "a.csv")},
+                                {scratch.write(start + there, "b.csv")}, {.atol = 0.01})
+                .differs;
+        };
+        QVERIFY(!differ("0.5", "0.505") && !differ("nan", "nan"));
+        QVERIFY(differ("0.5", "0.52") && differ("nan", "0.5") && differ("0.5", "inf"));
     }
 
     void aPrecisionChangesDetectionsAndPixels() {

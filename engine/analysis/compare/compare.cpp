@@ -137,24 +137,23 @@ Comparison compareWithFile(Executor& executor, const CompareRequest& request, co
     here.result =
         executor.run({experiment, request.settings, TheirResult::needs(experiment, reference)}, control.stop);
     control.advance(0.4);
-    const TheirResult::Verdict verdict =
-        TheirResult(request.rival.file, experiment, reference, here.result, request.tolerance, control.stop)
-            .judge(here.result);
+    const TheirResult theirs(request.rival.file, experiment, reference, here.result, request.tolerance,
+                             control.stop);
+    const TheirResult::Verdict verdict = theirs.judge(here.result);
     const bool onlyOrderDiffers = verdict.matches() && !verdict.boxes && !verdict.exact;
     const StepComparison step{
-        reference,
-        {},
-        !verdict.matches(),
-        onlyOrderDiffers ? "The scores are the same, in another order." : verdict.summary(),
-        here.result.reports.at(reference.name).backend,
-        {},
-        verdict.here,
-        verdict.there,
-        verdict.values,
-        verdict.boxes};
+        .reference = reference,
+        .differs = !verdict.matches(),
+        .summary = onlyOrderDiffers ? "The scores are the same, in another order." : verdict.summary(),
+        .hereBackend = here.result.reports.at(reference.name).backend,
+        .here = verdict.here,
+        .there = verdict.there,
+        .values = verdict.values,
+        .boxes = verdict.boxes};
     Comparison result{.with = request.rival.title(), .steps = {step}, .differs = step.differs};
     if (!step.differs) return result;
     control.advance(0.7);
+    result.notes = theirs.notes();
     result.firstStep = 0;
     result.first = divergenceIn(step, scoresShapeOf(step, here));
     if (result.first && request.explains)

@@ -102,6 +102,11 @@ bool areComparable(const Tensor& here, const Tensor& there) {
 
 } // namespace
 
+bool Tolerance::admits(double here, double there) const {
+    return here == there || (std::isnan(here) && std::isnan(there)) ||
+           Unequal{0, here - there, here, there}.isWithin(*this);
+}
+
 Shape squeezed(Shape shape) {
     std::erase(shape, 1);
     return shape;

@@ -15,6 +15,8 @@ struct Tolerance {
     /// For boxes that are matched by coordinates. Left out, it follows from the decimals that they have.
     std::optional<double> box;
 
+    /// NaN agrees only with NaN, and an infinity only with itself.
+    bool admits(double here, double there) const;
     bool operator==(const Tolerance&) const = default;
 };
 

@@ -86,4 +86,12 @@ std::optional<Tensor> keptRowsOf(const Source& source, const std::stop_token& st
     return Tensor::ofNumbers(DType::Float32, {std::ssize(corners) / 4, 4}, corners);
 }
 
+std::string normalisedBoxesNote(const Source& source) {
+    return fmt::format(
+        "The boxes of {} are fractions of the image, and the others are in pixels. To compare them in "
+        "pixels, "
+        "read it with the option size=[WIDTH,HEIGHT].",
+        source.file.filename().string());
+}
+
 } // namespace loupe

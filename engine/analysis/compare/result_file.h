@@ -16,4 +16,7 @@ std::optional<Tensor> asTable(const Source& source, const std::stop_token& stop)
 /// The kept boxes, if it is an exported table with a row and a fate for every candidate.
 std::optional<Tensor> keptRowsOf(const Source& source, const std::stop_token& stop);
 
+/// For a file whose boxes run from 0 to 1, where the other side's are in pixels.
+std::string normalisedBoxesNote(const Source& source);
+
 } // namespace loupe

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/analysis/box_facts.h"
 #include "engine/analysis/compare/result_file.h"
 #include "engine/analysis/statistics.h"
 #include "engine/ops/nms/box_transform.h"
@@ -87,6 +88,14 @@ TheirResult::TheirResult(const Source& source, const Experiment& experiment, con
         if (readings_.empty()) readIndices(tensor_, scores, pads);
         if (readings_.empty() && squeezed(tensor_.shape()).size() < 2) subject_.output = "scores";
         locateBoxes(*nms_, ours);
+    }
+
+    if (file.normalised) {
+        const Tensor& boxes = nms_ ? ours.tensors.at({nms_->name, "boxes"}) : own;
+        const bool comparesBoxes =
+            nms_ ? subject_.output != "scores" : own.rank() > 0 && own.shape().back() == 4;
+        if (comparesBoxes && sampledStatistics(boxes).highest > largestFraction)
+            notes_.push_back(normalisedBoxesNote(source));
     }
 
     // A double, or a number written as text, stands for the nearest float of ours.

@@ -43,6 +43,8 @@ public:
     /// The run must have produced the reference.
     Verdict judge(const RunResult& result) const;
 
+    /// What the user should know about how the file was read.
+    const Words& notes() const { return notes_; }
     const Tensor& tensor() const { return tensor_; }
     const std::vector<BoxReading>& boxReadings() const { return readings_; }
     /// The format that the numbers of a box are taken as, on both sides.
@@ -65,6 +67,7 @@ private:
     std::string format_;
     Tensor tensor_;
     std::vector<BoxReading> readings_;
+    Words notes_;
     std::stop_token stop_;
 };
 

@@ -2,6 +2,7 @@
 
 #include "engine/analysis/compare/compare.h"
 #include "engine/analysis/compare/result_file.h"
+#include "engine/analysis/statistics.h"
 
 namespace loupe {
 namespace {
@@ -11,6 +12,41 @@ KeptBoxes boxesIn(const LoadedFile& file) {
     for (const BoxRecord& box : boxesOfFile(file).boxes)
         boxes.push_back({std::ssize(boxes), box.corners, box.score});
     return boxes;
+}
+
+std::string classOf(const LoadedFile& file, Index box) {
+    const Index id = file.classes.values<Index>()[box];
+    return file.classNames.contains(id) ? file.classNames.at(id) : std::to_string(id);
+}
+
+/// Scores and classes count only where both files have them, and classes only as two names or two numbers.
+bool isRelabelled(const LoadedFile& ours, Index ourBox, const LoadedFile& theirs, Index theirBox,
+                  const Tolerance& tolerance) {
+    if (ours.hasScores && theirs.hasScores &&
+        !tolerance.admits(ours.scores.values<float>()[ourBox], theirs.scores.values<float>()[theirBox]))
+        return true;
+    return ours.hasClasses && theirs.hasClasses && ours.classNames.empty() == theirs.classNames.empty() &&
+           classOf(ours, ourBox) != classOf(theirs, theirBox);
+}
+
+void compareBoxes(StepComparison& step, const LoadedFile& ours, const LoadedFile& theirs,
+                  const Tolerance& tolerance) {
+    const Statistics corners = statisticsOf(theirs.tensor);
+    const double largest = std::max(corners.highest, -corners.lowest);
+    const double allowed = tolerance.box.value_or(tolerance.atol + std::max(tolerance.rtol, 1e-6) * largest);
+    const KeptBoxes here = boxesIn(ours), there = boxesIn(theirs);
+    step.boxes = matchByCoordinates(here, there, allowed);
+
+    const std::vector<Index> partners = partnersAmong(here, there, allowed);
+    Index relabelled = 0;
+    for (Index i = 0; i < std::ssize(there); ++i) {
+        if (partners[i] >= 0 && isRelabelled(ours, partners[i], theirs, i, tolerance)) ++relabelled;
+    }
+    step.differs = !step.boxes->sameBoxes() || relabelled > 0;
+    step.summary = step.boxes->summary();
+    if (relabelled > 0)
+        step.summary += fmt::format(" {} another score or class.",
+                                    counted(relabelled, "shared box has", "shared boxes have"));
 }
 
 } // namespace
@@ -27,38 +63,12 @@ Comparison compareFiles(const Source& here, const Source& there, const Tolerance
     step.values = differenceOf(ours.tensor, theirs.tensor, tolerance, control.stop);
     step.differs = step.values.differs();
     step.summary = step.values.summary();
-    if (ours.kind == FileKind::Boxes && theirs.kind == FileKind::Boxes) {
-        const KeptBoxes a = boxesIn(ours), b = boxesIn(theirs);
-        double largest = 0;
-        for (const float corner : theirs.tensor.values<float>())
-            largest = std::isfinite(corner) ? std::max<double>(largest, std::fabs(corner)) : largest;
-        step.boxes = matchByCoordinates(
-            a, b, tolerance.box.value_or(tolerance.atol + std::max(tolerance.rtol, 1e-6) * largest));
-        step.differs = !step.boxes->sameBoxes();
-        step.summary = step.boxes->summary();
-
-        const std::vector<Index> partners = partnersAmong(a, b, *step.boxes->tolerance);
-        Index relabelled = 0;
-        for (Index i = 0; i < std::ssize(b); ++i) {
-            if (partners[i] < 0) continue;
-            const auto className = [](const LoadedFile& file, Index box) {
-                const Index id = file.classes.values<Index>()[box];
-                return file.classNames.contains(id) ? file.classNames.at(id) : std::to_string(id);
-            };
-            const bool rescored = ours.hasScores && theirs.hasScores &&
-                                  std::fabs(a[partners[i]].score - b[i].score) >
-                                      tolerance.atol + tolerance.rtol * std::fabs(b[i].score);
-            const bool classesCompare =
-                ours.hasClasses && theirs.hasClasses && ours.classNames.empty() == theirs.classNames.empty();
-            if (rescored || (classesCompare && className(ours, partners[i]) != className(theirs, i)))
-                ++relabelled;
-        }
-        if (relabelled > 0)
-            step.summary += fmt::format(" {} another score or class.",
-                                        counted(relabelled, "shared box has", "shared boxes have"));
-        step.differs = step.differs || relabelled > 0;
-    }
+    const bool areBoxes = ours.kind == FileKind::Boxes && theirs.kind == FileKind::Boxes;
+    if (areBoxes) compareBoxes(step, ours, theirs, tolerance);
     Comparison result{.with = there.file.filename().string(), .steps = {step}, .differs = step.differs};
+    if (areBoxes && step.differs && ours.normalised != theirs.normalised && step.boxes->both.empty() &&
+        ours.scores.size() > 0 && theirs.scores.size() > 0)
+        result.notes.push_back(normalisedBoxesNote(ours.normalised ? here : there));
     if (step.differs) result.firstStep = 0;
     if (step.differs && !(step.boxes && step.boxes->sameBoxes())) result.first = divergenceIn(step, {});
     return result;

@@ -55,6 +55,7 @@ public:
           theirs_(request.theirs, experiment_, reference_, ours_, request.tolerance, control.stop) {}
 
     Diagnosis run() {
+        result_.notes = theirs_.notes();
         allowForRounding();
         const Trial plain = alignCoordinates();
         if (!plain.exact) trySingles();
