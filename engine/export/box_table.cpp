@@ -4,6 +4,7 @@
 
 #include "engine/analysis/trials.h"
 #include "engine/io/json.h"
+#include "engine/ops/nms/box_transform.h"
 
 namespace loupe {
 namespace {
@@ -134,8 +135,12 @@ BoxTable boxTableOf(const Experiment& experiment, const RunResult& result, const
         table = tableOfTensor(requireTensor(experiment, result, subject), subject);
     }
 
-    const LoadedFile* read = boxFileOf(result, nms ? nms->inputs.at("boxes") : subject);
-    const auto isFraction = [](const BoxRow& row) { return std::ranges::max(row.box.corners) <= 1.5; };
+    // A step that moves its boxes has left the file's units behind.
+    const bool moved = nms && nms::BoxTransform(attributesOf(*nms)).changesRead();
+    const LoadedFile* read = moved ? nullptr : boxFileOf(result, nms ? nms->inputs.at("boxes") : subject);
+    const auto isFraction = [](const BoxRow& row) {
+        return std::ranges::max(row.box.corners) <= largestFraction;
+    };
     table.normalised = read ? read->normalised : std::ranges::all_of(table.rows, isFraction);
     findImage(table, experiment, result, originOf(experiment, subject.name));
     return table;
