@@ -96,6 +96,12 @@ std::string BoxSet::className(Index box) const {
     return named == classNames.end() ? std::to_string(boxes[box].classId) : named->second;
 }
 
+bool isSoftNms(const Step& step) {
+    // No framework's rules set it, and this must also serve for a step whose other attributes are wrong.
+    const auto sigma = step.attrs.find("soft_nms_sigma");
+    return step.op == "nms" && sigma != step.attrs.end() && numberIn(sigma->second).value_or(0) > 0;
+}
+
 BoxSet boxesOfFile(const LoadedFile& file) {
     BoxSet set{.hasClasses = file.hasClasses, .classNames = file.classNames};
     set.boxes.resize(file.scores.size());

@@ -44,6 +44,11 @@ struct BoxSet {
     std::string className(Index box) const;
 };
 
+/// Whether it is an nms step that lowers scores.
+bool isSoftNms(const Step& step);
+/// Soft-NMS takes quadratic time, so it is not run again and again on more boxes than this.
+inline constexpr Index mostSoftBoxes = 2000;
+
 BoxSet boxesOfFile(const LoadedFile& file);
 
 /// What a run must be asked for, beside the step and its inputs, for `boxesOfStep` to have its facts.

@@ -1,25 +1,10 @@
 #include "engine/analysis/expectations.h"
 
-#include <cmath>
-
+#include "engine/analysis/compare/difference.h"
 #include "engine/io/literal.h"
-#include "kernels/scalar.h"
 
 namespace loupe {
 namespace {
-
-bool matches(const Tensor& got, const Tensor& expected, Index element, double atol, double rtol) {
-    if (got.dtype() == DType::String)
-        return got.values<std::string_view>()[element] == expected.values<std::string_view>()[element];
-    const Index parts = isComplex(got.dtype()) ? 2 : 1;
-    for (Index i = element * parts; i < (element + 1) * parts; ++i) {
-        const Exact a = loadExact(partOf(got.dtype()), got.data(), i);
-        const Exact b = loadExact(partOf(got.dtype()), expected.data(), i);
-        const bool close = std::isfinite(b) && std::fabs(a - b) <= atol + rtol * std::fabs(b);
-        if (a != b && !close && !(std::isnan(a) && std::isnan(b))) return false;
-    }
-    return true;
-}
 
 Tensor answerOf(const Expectation& expectation) {
     if (expectation.answer.literal) return *expectation.answer.literal;
@@ -33,16 +18,11 @@ Tensor answerOf(const Expectation& expectation) {
 std::string firstDifference(const Tensor& got, const Tensor& expected, double atol, double rtol) {
     if (got.spec() != expected.spec())
         return fmt::format("it is {}, expected {}", specText(got.spec()), specText(expected.spec()));
-    Index first = 0;
-    Index count = 0;
-    for (Index i = got.size(); i-- > 0;) {
-        if (matches(got, expected, i, atol, rtol)) continue;
-        first = i;
-        ++count;
-    }
-    if (count == 0) return {};
+    const TensorDifference difference = differenceOf(got, expected, {atol, rtol});
+    if (!difference.differs()) return {};
+    const Index first = difference.first;
     return fmt::format("element {} is {}, expected {} ({} of {} differ)", first, elementText(got, first),
-                       elementText(expected, first), grouped(count), grouped(got.size()));
+                       elementText(expected, first), grouped(difference.count), grouped(got.size()));
 }
 
 std::vector<Reference> expectedReferences(const Experiment& experiment) {

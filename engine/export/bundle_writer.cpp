@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "engine/analysis/inexactness.h"
 #include "engine/export/bundle.h"
 #include "engine/export/file_names.h"
 #include "engine/export/viewed_files.h"
@@ -23,11 +24,10 @@ constexpr std::string_view readMe =
 
 /// The steps whose last bits may depend on the device, and those that follow from them.
 std::set<std::string> inexactSteps(const Experiment& experiment) {
-    static const Words inexactOps{"log", "exp", "sigmoid", "sqrt", "divide"};
     std::set<std::string> names;
     for (const Step& step : experiment.steps) {
         const auto inherits = [&](const auto& port) { return names.contains(port.second.name); };
-        if (std::ranges::count(inexactOps, step.op) > 0 || std::ranges::any_of(step.inputs, inherits))
+        if (inexactnessOf(step).betweenDevices || std::ranges::any_of(step.inputs, inherits))
             names.insert(step.name);
     }
     return names;

@@ -64,10 +64,6 @@ private:
     const CompareRequest& request_;
 };
 
-bool decaysScores(const Step& step) {
-    return attributesOf(step).number("soft_nms_sigma") > 0;
-}
-
 StepComparison compareAt(const Reference& reference, const Outcome& here, const Outcome& there,
                          const Tolerance& tolerance, const std::stop_token& stop) {
     StepComparison step{reference};
@@ -109,7 +105,7 @@ std::vector<StepComparison> compareAll(const Scope& scope, const Outcome& here, 
         const StepComparison& step =
             steps.emplace_back(compareAt(reference, here, there, request.tolerance, stop));
         if (!request.reference && step.boxes && !step.differs &&
-            decaysScores(*here.side.experiment.findStep(reference.name)))
+            isSoftNms(*here.side.experiment.findStep(reference.name)))
             steps.push_back(compareAt({reference.name, "scores"}, here, there, request.tolerance, stop));
     }
     return steps;

@@ -5,6 +5,7 @@
 #include "engine/analysis/box_facts.h"
 #include "engine/analysis/compare/result_file.h"
 #include "engine/analysis/statistics.h"
+#include "engine/io/text/cells.h"
 #include "engine/ops/nms/box_transform.h"
 
 namespace loupe {
@@ -14,10 +15,6 @@ std::vector<double> numbersOf(const Tensor& tensor) {
     std::vector<double> numbers(tensor.size());
     readNumbers(tensor, 0, 1, numbers);
     return numbers;
-}
-
-bool isWhole(double number) {
-    return number == std::trunc(number) && std::fabs(number) < 0x1p53;
 }
 
 const Step* keepingStep(const Experiment& experiment, const Reference& reference) {

@@ -4,6 +4,7 @@
 
 #include "engine/analysis/diagnose/because.h"
 #include "engine/analysis/diagnose/suspects.h"
+#include "engine/analysis/inexactness.h"
 #include "engine/analysis/statistics.h"
 #include "engine/ops/op.h"
 
@@ -34,13 +35,6 @@ std::optional<SettingChanges> joined(SettingChanges changes, const SettingChange
         changes.push_back(change);
     }
     return changes;
-}
-
-/// Frameworks sum, interpolate and exponentiate in orders of their own.
-bool isInexact(const Step& step) {
-    static const Words ops{"gradient", "resize_bilinear", "exp", "log", "sigmoid", "sum", "grayscale"};
-    return std::ranges::count(ops, step.op) > 0 ||
-           (step.op == "nms" && attributesOf(step).number("soft_nms_sigma") > 0);
 }
 
 class Search {
@@ -103,6 +97,7 @@ private:
             !isFloat(values.dtype()))
             return;
         const Step* last = experiment_.findStep(reference_.name);
+        const auto isInexact = [](const Step& step) { return inexactnessOf(step).betweenFrameworks; };
         if (std::ranges::any_of(experiment_.steps, isInexact)) {
             const Statistics range = statisticsOf(values, control_.stop);
             tolerance.rtol = 1e-4;

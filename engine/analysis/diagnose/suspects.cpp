@@ -6,6 +6,7 @@
 #include <numeric>
 #include <set>
 
+#include "engine/analysis/box_facts.h"
 #include "engine/analysis/compare/rival.h"
 #include "engine/analysis/statistics.h"
 #include "engine/graph/filter_presets.h"
@@ -13,6 +14,8 @@
 
 namespace loupe {
 namespace {
+
+constexpr std::array boxFormats{"xyxy", "xywh", "cxcywh", "yxyx"};
 
 SettingChange change(const Step& step, std::string_view attribute, std::string value) {
     return {fmt::format("{}.{}", step.name, attribute), std::move(value)};
@@ -59,14 +62,12 @@ void addBoxRules(Suspects& suspects, const Step& step, const Evidence& evidence)
     if (step.inputs.contains("classes")) addValues(suspects, step, "class_offset", {"7680", "4096"});
     const Tensor* boxes = evidence.ours.find(step.inputs.at("boxes"));
     if (!boxes) return;
-    // Soft-NMS takes quadratic time.
-    constexpr Index mostSoftBoxes = 2000;
     addValues(suspects, step, "soft_nms_sigma",
               boxes->size() > 4 * mostSoftBoxes ? Words{"0"} : Words{"0", "0.5", "0.25", "0.1", "1"});
     // Code that reads boxes in another format may well give them back converted.
     const bool hasCoordinates =
         std::ranges::count(evidence.theirs.boxReadings(), true, &TheirResult::BoxReading::byCoordinates) > 0;
-    for (const char* format : {"xyxy", "xywh", "cxcywh", "yxyx"}) {
+    for (const char* format : boxFormats) {
         if (hasCoordinates && step.name == evidence.reference.name &&
             !attributesOf(step).is("box_format", format))
             suspects.push_back({change(step, "box_format", format),
@@ -129,7 +130,7 @@ void addFileOptions(Suspects& suspects, const Input& input, const LoadedFile* fi
         suspects.push_back({{input.name + ".exif", "false"}});
     const auto given = input.source.options.find("box_format");
     if (given == input.source.options.end()) return;
-    for (const char* format : {"xyxy", "xywh", "cxcywh", "yxyx"}) {
+    for (const char* format : boxFormats) {
         if (given->second != Setting(format)) suspects.push_back({{input.name + ".box_format", format}});
     }
 }

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/analysis/box_facts.h"
 #include "engine/analysis/findings/inspection.h"
 #include "engine/ops/nms/box_transform.h"
 
@@ -156,9 +157,7 @@ void inspectDecisions(const Inspection& in) {
         in.raise("boxes-nan-score", nans,
                  fmt::format("{} a NaN score, which most frameworks drop and PyTorch ranks first.",
                              counted(nans.count, "box has", "boxes have")));
-    const bool isSoft = in.attrs.number("soft_nms_sigma") > 0;
-    constexpr Index mostSoftBoxes = 2000;
-    if (scores.size() == 0 || (isSoft && scores.size() > mostSoftBoxes)) return;
+    if (scores.size() == 0 || (isSoftNms(in.step) && scores.size() > mostSoftBoxes)) return;
 
     const auto keptUnder = [&](Settings changes) {
         changes["pad_to_max_output_size"] = false;
