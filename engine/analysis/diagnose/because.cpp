@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include "engine/analysis/compare/difference.h"
 #include "engine/analysis/compare/kept_boxes.h"
 #include "engine/analysis/explain/explanation.h"
@@ -132,6 +133,63 @@ std::string nmsWitness(const Step& before, const Step& after, const RunResult& w
     return set ? boxWitness(*set, place % count, boxes.firstIsHere) : "";
 }
 
+/// What in this input feels the change: "boxes 3 and 7 overlap by exactly 0.5". Empty if nothing stands out.
+std::string witnessClause(TrialRunner& runner, const SettingChanges& from, const SettingChanges& to) {
+    const Experiment before = runner.changedBy(from), after = runner.changedBy(to);
+    const Reference reference = runner.evidence().reference;
+    std::vector<Reference> wanted{reference};
+    const Step* last = after.findStep(reference.name);
+    const bool isPlainCast =
+        last && last->op == "cast" && reference.output.empty() && !rearranges(last->attrs);
+    if (isPlainCast) wanted.push_back(last->inputs.at("x"));
+    for (const Step& step : after.steps) {
+        if (step.op != "nms") continue;
+        for (const auto& list : {keptBoxReferences(step), boxFactReferences(step)})
+            wanted.insert(wanted.end(), list.begin(), list.end());
+        for (const auto& [port, source] : step.inputs) wanted.push_back(source);
+    }
+    const RunResult was = runner.run(from, wanted);
+    const RunResult is = runner.run(to, wanted);
+    if (!was.missing.empty() || !is.missing.empty()) return {};
+    for (const Step& step : after.steps) {
+        if (step.op != "nms") continue;
+        if (std::string witness = nmsWitness(*before.findStep(step.name), step, was, is); !witness.empty())
+            return witness;
+    }
+
+    const Tensor& old = was.tensors.at(reference);
+    const Tensor& now = is.tensors.at(reference);
+    const TensorDifference difference = differenceOf(now, old, {}, runner.stop());
+    if (!difference.comparable)
+        return fmt::format("{} is then {} and not {}", reference.text(), shapeText(now.shape()),
+                           shapeText(old.shape()));
+    if (difference.first < 0) return {};
+    const Index first = difference.first;
+    const std::string source =
+        isPlainCast ? fmt::format(", from {},", elementText(is.tensors.at(last->inputs.at("x")), first)) : "";
+    return fmt::format(
+        "{}{} is then {} and not {}{}", Element{reference, indexOf(now.shape(), first)}.text(), source,
+        elementText(now, first), elementText(old, first),
+        difference.count > 1 ? fmt::format(" ({} change)", counted(difference.count, "element")) : "");
+}
+
+/// The rules of a framework that this match needs.
+SettingChanges rulesBehind(TrialRunner& runner, const Trial& match, std::size_t place) {
+    const std::string name = Reference::parse(match.changes[place].target).name;
+    Trial spelledOut = match;
+    spelledOut.changes.erase(spelledOut.changes.begin() + place);
+    const Settings before = attributesOf(*runner.changedBy(spelledOut.changes).findStep(name)).all();
+    const Settings after = attributesOf(*runner.changedBy(match.changes).findStep(name)).all();
+    for (const auto& [key, value] : after) {
+        if (!before.contains(key) || before.at(key) != value)
+            spelledOut.changes.push_back({name + '.' + key, settingText(value)});
+    }
+    SettingChanges rules = runner.pared(spelledOut).changes;
+    std::erase_if(rules,
+                  [&](const SettingChange& rule) { return std::ranges::count(match.changes, rule) > 0; });
+    return rules;
+}
+
 } // namespace
 
 std::string ruleClause(const Experiment& changed, const SettingChange& rule) {
@@ -148,43 +206,28 @@ std::string ruleClause(const Experiment& changed, const SettingChange& rule) {
     return fmt::format("has {} at {}", rule.target, rule.value);
 }
 
-std::string witnessClause(Executor& executor, const Experiment& before, const Experiment& after,
-                          const RunSettings& settings, const Reference& reference,
-                          const std::stop_token& stop) {
-    std::vector<Reference> wanted{reference};
-    const Step* last = after.findStep(reference.name);
-    const bool isPlainCast =
-        last && last->op == "cast" && reference.output.empty() && !rearranges(last->attrs);
-    if (isPlainCast) wanted.push_back(last->inputs.at("x"));
-    for (const Step& step : after.steps) {
-        if (step.op != "nms") continue;
-        for (const auto& list : {keptBoxReferences(step), boxFactReferences(step)})
-            wanted.insert(wanted.end(), list.begin(), list.end());
-        for (const auto& [port, source] : step.inputs) wanted.push_back(source);
+std::string becauseOf(TrialRunner& runner, const SettingChanges& base, const Trial& match) {
+    if (match.changes.empty()) return "The experiment gives this result as it is.";
+    const Experiment changed = runner.changedBy(match.changes);
+    Words parts, own;
+    for (std::size_t i = 0; i < match.changes.size(); ++i) {
+        const SettingChange& change = match.changes[i];
+        if (!change.target.ends_with(".like")) {
+            own.push_back(ruleClause(changed, change));
+            continue;
+        }
+        Words rules;
+        for (const SettingChange& rule : rulesBehind(runner, match, i))
+            rules.push_back(ruleClause(changed, rule));
+        parts.push_back(
+            fmt::format("{} {}", change.value == "null" ? "The default" : frameworkTitle(change.value),
+                        rules.empty() ? "has other rules for " + Reference::parse(change.target).name
+                                      : listed(rules, "and")));
     }
-    const RunResult was = executor.run({before, settings, wanted}, stop);
-    const RunResult is = executor.run({after, settings, wanted}, stop);
-    if (!was.missing.empty() || !is.missing.empty()) return {};
-    for (const Step& step : after.steps) {
-        if (step.op != "nms") continue;
-        if (std::string witness = nmsWitness(*before.findStep(step.name), step, was, is); !witness.empty())
-            return witness;
-    }
-
-    const Tensor& old = was.tensors.at(reference);
-    const Tensor& now = is.tensors.at(reference);
-    const TensorDifference difference = differenceOf(now, old, {}, stop);
-    if (!difference.comparable)
-        return fmt::format("{} is then {} and not {}", reference.text(), shapeText(now.shape()),
-                           shapeText(old.shape()));
-    if (difference.first < 0) return {};
-    const Index first = difference.first;
-    const std::string source =
-        isPlainCast ? fmt::format(", from {},", elementText(is.tensors.at(last->inputs.at("x")), first)) : "";
-    return fmt::format(
-        "{}{} is then {} and not {}{}", Element{reference, indexOf(now.shape(), first)}.text(), source,
-        elementText(now, first), elementText(old, first),
-        difference.count > 1 ? fmt::format(" ({} change)", counted(difference.count, "element")) : "");
+    if (!own.empty())
+        parts.push_back(fmt::format("{} code {}", parts.empty() ? "Your" : "your", listed(own, "and")));
+    const std::string witness = witnessClause(runner, base, match.changes);
+    return fmt::format("{}{}.", fmt::join(parts, "; "), witness.empty() ? "" : ", and " + witness);
 }
 
 } // namespace loupe

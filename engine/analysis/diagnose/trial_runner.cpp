@@ -1,0 +1,96 @@
+#include "engine/analysis/diagnose/trial_runner.h"
+
+#include <algorithm>
+
+#include "engine/analysis/inexactness.h"
+#include "engine/analysis/statistics.h"
+
+namespace loupe {
+
+TrialRunner::TrialRunner(const DiagnoseRequest& request, const WorkControl& control)
+    : control_(control),
+      reference_(request.reference),
+      experiment_(leadingTo(request.experiment, reference_.name)),
+      settings_(request.settings),
+      wanted_(TheirResult::needs(experiment_, reference_)),
+      ours_(firstRun()),
+      theirs_(request.theirs, experiment_, reference_, ours_, request.tolerance, control.stop),
+      notes_(theirs_.notes()) {
+    allowForRounding();
+}
+
+/// Suspects are drawn from what the nms steps read, too.
+RunResult TrialRunner::firstRun() {
+    std::vector<Reference> wanted = wanted_;
+    for (const Step& step : experiment_.steps) {
+        for (const auto& [port, source] : step.inputs) {
+            if (step.op == "nms") wanted.push_back(source);
+        }
+    }
+    return executor_.run({experiment_, settings_, wanted}, control_.stop);
+}
+
+void TrialRunner::allowForRounding() {
+    Tolerance& tolerance = theirs_.tolerance;
+    const Tensor& values = theirs_.tensor();
+    const DType ours = theirs_.judge(ours_).here.dtype();
+    if (tolerance.atol != 0 || tolerance.rtol != 0 || !theirs_.boxReadings().empty() || !isFloat(ours) ||
+        !isFloat(values.dtype()))
+        return;
+    const Step* last = experiment_.findStep(reference_.name);
+    const auto isInexact = [](const Step& step) { return inexactnessOf(step).betweenFrameworks; };
+    if (std::ranges::any_of(experiment_.steps, isInexact)) {
+        const Statistics range = statisticsOf(values, control_.stop);
+        tolerance.rtol = 1e-4;
+        tolerance.atol = 1e-7 * std::min(1.0, std::max(range.highest, -range.lowest));
+    }
+    if (sizeOf(values.dtype()) < sizeOf(ours) && !(last && last->op == "cast"))
+        tolerance.rtol = std::max(tolerance.rtol, std::ldexp(0.5, -infoOf(values.dtype()).fractionBits));
+    if (tolerance.rtol > 0)
+        notes_.push_back(
+            fmt::format("Values were compared within a relative {:.2g}, for rounding.", tolerance.rtol));
+}
+
+RunResult TrialRunner::run(const SettingChanges& changes, const std::vector<Reference>& wanted) {
+    return executor_.run({changedBy(changes), settings_, wanted}, control_.stop);
+}
+
+Trial TrialRunner::attempt(const SettingChanges& changes) {
+    control_.advance(progress);
+    // The cache is searched through after every run, so thousands of small results would slow it.
+    if (++attempts_ % 256 == 0) executor_.forgetResults();
+    Trial trial{changes};
+    try {
+        const RunResult result = run(changes, wanted_);
+        if (!result.missing.empty()) return trial;
+        const TheirResult::Verdict verdict = theirs_.judge(result);
+        const auto lacksDType = [](const RunResult& each) {
+            return std::ranges::count(each.findings, "framework-lacks-dtype", &Finding::code);
+        };
+        trial = {changes, verdict.distance, verdict.exact, verdict.excess,
+                 lacksDType(result) > lacksDType(ours_)};
+    } catch (const Error&) {
+        return trial;
+    }
+    if (trial.distance < nearest_.distance) nearest_ = trial;
+    return trial;
+}
+
+Trial TrialRunner::pared(Trial match) {
+    for (std::size_t i = match.changes.size(); match.changes.size() > 1 && i-- > 0;) {
+        SettingChanges fewer = match.changes;
+        fewer.erase(fewer.begin() + i);
+        if (const Trial trial = attempt(fewer); trial.matches() && trial.exact >= match.exact) match = trial;
+    }
+    return match;
+}
+
+TheirResult::Verdict TrialRunner::verdictOn(const SettingChanges& changes) {
+    return theirs_.judge(run(changes, wanted_));
+}
+
+void TrialRunner::locateTheirBoxes(const SettingChanges& frame) {
+    theirs_.locateBoxes(*changedBy(frame).findStep(reference_.name), ours_);
+}
+
+} // namespace loupe
