@@ -2,7 +2,6 @@
 #include <cmath>
 
 #include "engine/analysis/findings/inspection.h"
-#include "engine/graph/edits.h"
 #include "engine/io/literal.h"
 #include "engine/ops/rearrangement.h"
 #include "kernels/scalar.h"
@@ -160,44 +159,6 @@ void inspectCast(const Inspection& in) {
     }
     isFloat(partOf(to)) ? inspectToFloat(cast) : inspectToInteger(cast);
     if (becomesScores(in.experiment, in.step.name)) inspectScores(cast);
-}
-
-/// Scaling the seed by a power of two changes nothing but range, so a zero that it brings back had
-/// underflowed.
-void inspectGradient(const Inspection& in) {
-    const Tensor& gradient = in.output();
-    bool hasZero = false;
-    in.forEach(gradient, [&](Index, double value) { hasZero |= value == 0; });
-    Hits lost;
-    for (const int exponent : {14, 30, 46}) {
-        if (!hasZero) return;
-        Experiment scaled = leadingTo(in.experiment, in.step.name);
-        Reference seed{
-            addInput(scaled, "scale", {.literal = Tensor::scalar(DType::Float32, std::ldexp(1, exponent))})};
-        if (in.step.inputs.contains("seed")) {
-            const std::string wide =
-                addStep(scaled, {"wide", "cast", {{"x", in.step.inputs.at("seed")}}, {{"to", "float32"}}},
-                        in.step.name);
-            seed = {addStep(scaled, {"scaled", "multiply", {{"x", {wide}}, {"y", seed}}}, in.step.name)};
-        }
-        scaled.findStep(in.step.name)->inputs["seed"] = seed;
-        const RunResult result = in.executor.run({scaled, in.settings, {{in.step.name}}}, in.stop);
-        Hits found;
-        bool overflows = false;
-        in.forEach(gradient, requireTensor(scaled, result, {in.step.name}),
-                   [&](Index i, double plain, double raised) {
-                       if (plain == 0 && raised != 0 && std::isfinite(raised)) found.add(i);
-                       overflows |= !std::isfinite(raised);
-                   });
-        if (found.count > lost.count) lost = found;
-        if (overflows) break;
-    }
-    if (lost) {
-        in.raise("gradient-underflow", lost,
-                 fmt::format("{} of the gradient underflowed to zero in a float narrower than float32. A "
-                             "larger seed keeps {}, as loss scaling does.",
-                             counted(lost.count, "element"), lost.count == 1 ? "it" : "them"));
-    }
 }
 
 } // namespace loupe

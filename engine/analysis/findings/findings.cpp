@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cmath>
 #include <set>
 
 #include "engine/analysis/findings/inspection.h"
@@ -10,40 +9,14 @@ namespace {
 
 using Check = void (*)(const Inspection&);
 
-bool passesNarrowFloats(const Experiment& experiment, const Step& gradient, const RunResult& run) {
-    const auto isNarrow = [&](const Step* step) {
-        return isNarrowFloat(run.reports.at(step->name).spec.dtype);
-    };
-    return isNarrow(&gradient) ||
-           std::ranges::any_of(stepsBetween(experiment, gradient.inputs.at("wrt"), gradient.inputs.at("of")),
-                               isNarrow);
-}
-
-void findNans(const Inspection& gradient) {
-    Hits nans;
-    gradient.forEach(gradient.output(), [&](Index i, double value) {
-        if (std::isnan(value)) nans.add(i);
-    });
-    if (nans)
-        gradient.raise(
-            "gradient-nan", nans,
-            counted(nans.count, "element of the gradient is", "elements of the gradient are") + " NaN.");
-}
-
-void inspectNarrowGradient(const Inspection& gradient) {
-    findNans(gradient);
-    inspectGradient(gradient);
-}
-
 /// Null where the dtypes alone show that there is nothing to find, so that no tensor is read back for it.
-Check checkFor(const Experiment& experiment, const Step& step, const RunResult& run) {
+Check checkFor(const Step& step, const RunResult& run) {
     const Report& report = run.reports.at(step.name);
     if (!report.error.empty()) return nullptr;
     if (step.op == "nms") return inspectBoxes;
     if (step.op == "dilation2d" || step.op == "erosion2d") return inspectWindows;
     if (step.op == "select") return inspectSelect;
-    if (step.op == "gradient")
-        return passesNarrowFloats(experiment, step, run) ? inspectNarrowGradient : findNans;
+    if (step.op == "gradient") return inspectGradient;
     if (step.op != "cast") return nullptr;
     const Reference& x = step.inputs.at("x");
     return x.output.empty() && isLossless(run.reports.at(x.name).spec.dtype, report.spec.dtype) ? nullptr
@@ -133,7 +106,7 @@ std::vector<DetailedFinding> findingsOf(Executor& executor, const Experiment& ex
     RunRequest request{experiment, settings};
     std::vector<std::pair<const Step*, Check>> checks;
     for (const Step& step : experiment.steps) {
-        const Check check = checkFor(experiment, step, run);
+        const Check check = checkFor(step, run);
         if (!check) continue;
         checks.emplace_back(&step, check);
         request.wanted.push_back({step.name});
