@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include <numbers>
 #include "engine/analysis/diagnose/suspects.h"
 #include "engine/ops/nms/box_transform.h"
 
@@ -78,6 +79,34 @@ struct Target {
     }
 };
 
+/// Their boxes if the numbers are in `format`. Whether they were rounded is judged against `ours`.
+Target targetOf(const TheirResult& theirs, const KeptBoxes& boxes, std::string_view format,
+                const KeptBoxes& ours) {
+    Target target{.tolerance = 2 * theirs.boxTolerance(ours, boxes)};
+    for (const KeptBox& box : boxes) {
+        const nms::Box corners = nms::cornersOf(nms::writtenAs(box.corners, theirs.boxFormat()), format);
+        if (std::isfinite(errorOf(corners, {}))) target.byLeft.push_back(corners);
+    }
+    std::ranges::sort(target.byLeft);
+    return target;
+}
+
+/// Each of ours with the box that it lands on, under the best map. Empty if too few land to trust that.
+Pairs pairsOf(const KeptBoxes& ours, const Target& target, Freedom freedom) {
+    const std::span<const KeptBox> sample(ours.data(), std::min<std::size_t>(ours.size(), 12));
+    Pairs pairs;
+    for (const nms::Box& box : target.byLeft) {
+        Pairs found = target.pairsUnder(fitted({{ours[0].corners, box}}, freedom), sample);
+        if (found.size() > pairs.size()) pairs = std::move(found);
+        if (freedom == Freedom::None) break;
+    }
+    // One box fits any other, given a scale and a shift for each axis.
+    const std::size_t possible = std::min(sample.size(), target.byLeft.size());
+    const std::size_t fewest = possible > 1 || freedom == Freedom::Both ? 2 : 1;
+    const std::size_t needed = freedom == Freedom::None ? 1 : std::max(fewest, possible / 3);
+    return pairs.size() < needed ? Pairs{} : target.pairsUnder(fitted(pairs, freedom), ours);
+}
+
 /// Shortens each number as far as the fit allows, and makes the axes alike where they can be.
 Map tidied(Map map, const Pairs& pairs, double tolerance) {
     const double allowed = std::max(largestError(map, pairs), tolerance / 2);
@@ -123,38 +152,17 @@ std::optional<SettingChanges> fitCoordinates(const Evidence& evidence) {
     const KeptBoxes ours = keptBoxesOf(step, evidence.ours, ownFormat);
     if (ours.empty()) return std::nullopt;
 
+    // Once ours are moved they lie on no decimal grid, so any grid that theirs lie on came from rounding.
+    const KeptBoxes unrounded{{.corners = {std::numbers::pi}}};
     std::optional<SettingChanges> best;
     std::size_t mostExplained = 0;
     for (const Freedom freedom : {Freedom::None, Freedom::Scale, Freedom::Shift, Freedom::Both}) {
         for (const std::string& format : Words{ownFormat, "xyxy", "yxyx", "xywh", "cxcywh"}) {
             for (const TheirResult::BoxReading& reading : evidence.theirs.boxReadings()) {
                 if (!reading.byCoordinates) continue;
-                Target target{.tolerance =
-                                  2 * evidence.theirs.boxTolerance(
-                                          freedom == Freedom::None ? ours : KeptBoxes{{.corners = {M_PI}}},
-                                          reading.boxes)};
-                for (const KeptBox& box : reading.boxes) {
-                    const nms::Box corners = nms::cornersOf(nms::writtenAs(box.corners, ownFormat), format);
-                    if (std::isfinite(errorOf(corners, {}))) target.byLeft.push_back(corners);
-                }
-                std::ranges::sort(target.byLeft);
-
-                const std::span<const KeptBox> sample(ours.data(), std::min<std::size_t>(ours.size(), 12));
-                Pairs pairs;
-                for (const nms::Box& box : target.byLeft) {
-                    Pairs found = target.pairsUnder(fitted({{ours[0].corners, box}}, freedom), sample);
-                    if (found.size() > pairs.size()) pairs = std::move(found);
-                    if (freedom == Freedom::None) break;
-                }
-                // One box fits any other, given a scale and a shift for each axis.
-                const std::size_t possible = std::min(sample.size(), target.byLeft.size());
-                const std::size_t needed =
-                    freedom == Freedom::None
-                        ? 1
-                        : std::max<std::size_t>(possible > 1 || freedom == Freedom::Both ? 2 : 1,
-                                                possible / 3);
-                if (pairs.size() < needed) continue;
-                pairs = target.pairsUnder(fitted(pairs, freedom), ours);
+                const Target target = targetOf(evidence.theirs, reading.boxes, format,
+                                               freedom == Freedom::None ? ours : unrounded);
+                const Pairs pairs = pairsOf(ours, target, freedom);
                 if (pairs.size() <= mostExplained) continue;
 
                 mostExplained = pairs.size();
