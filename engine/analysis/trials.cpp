@@ -37,9 +37,9 @@ Words failedInputsAndSteps(const Experiment& experiment, const RunResult& result
 
 } // namespace
 
-void WorkControl::advance(double fraction) const {
-    throwIfCancelled(stop);
-    if (progress) progress(std::clamp(fraction, 0.0, 1.0));
+void reportFraction(const WorkControl& control, double done) {
+    throwIfCancelled(control.stop);
+    if (control.progress) control.progress(std::clamp(done, 0.0, 1.0));
 }
 
 Experiment withSettings(Experiment experiment, const SettingChanges& changes) {

@@ -6,14 +6,11 @@
 // What the analyses and the exports share: changing an experiment, running part of it, and long work.
 namespace loupe {
 
-struct WorkControl {
-    std::stop_token stop;
-    /// Called on the working thread with the fraction done.
-    std::function<void(double)> progress;
+/// Analyses are stopped and watched in the same way as loading and writing.
+using WorkControl = LoadControl;
 
-    /// Throws Cancelled.
-    void advance(double fraction) const;
-};
+/// Throws Cancelled when asked to stop.
+void reportFraction(const WorkControl& control, double done);
 
 /// The two halves of `--set TARGET=VALUE`, as applySetting takes them.
 struct SettingChange {

@@ -132,7 +132,7 @@ Comparison compareWithFile(Executor& executor, const CompareRequest& request, co
     const Experiment& experiment = here.side.experiment;
     here.result =
         executor.run({experiment, request.settings, TheirResult::needs(experiment, reference)}, control.stop);
-    control.advance(0.4);
+    reportFraction(control, 0.4);
     const TheirResult theirs(request.rival.file, experiment, reference, here.result, request.tolerance,
                              control.stop);
     const TheirResult::Verdict verdict = theirs.judge(here.result);
@@ -148,7 +148,7 @@ Comparison compareWithFile(Executor& executor, const CompareRequest& request, co
         .boxes = verdict.boxes};
     Comparison result{.with = request.rival.title(), .steps = {step}, .differs = step.differs};
     if (!step.differs) return result;
-    control.advance(0.7);
+    reportFraction(control, 0.7);
     result.notes = theirs.notes();
     result.firstStep = 0;
     result.first = divergenceIn(step, scoresShapeOf(step, here));
@@ -203,9 +203,9 @@ Comparison compare(Executor& executor, const CompareRequest& request, const Work
     if (request.rival.kind == Rival::Kind::File) return compareWithFile(executor, request, control);
     const Scope scope(request);
     const Outcome here = scope.runHere(executor, control.stop);
-    control.advance(0.3);
+    reportFraction(control, 0.3);
     const Outcome there = scope.runThere(executor, request.rival, control.stop);
-    control.advance(0.6);
+    reportFraction(control, 0.6);
 
     Comparison result{request.rival.title(), compareAll(scope, here, there, request, control.stop)};
     result.notes = there.side.notes;
@@ -224,10 +224,10 @@ Comparison compare(Executor& executor, const CompareRequest& request, const Work
     result.first = divergenceIn(*first, scoresShapeOf(*first, here));
     if (!result.first || !request.explains) return result;
 
-    control.advance(0.7);
+    reportFraction(control, 0.7);
     const Element& element = result.first->element;
     result.first->here = explainIfThere(executor, here.side, element, control.stop);
-    control.advance(0.85);
+    reportFraction(control, 0.85);
     result.first->there = explainIfThere(executor, there.side, element, control.stop);
     if (result.first->there && there.side.held.contains(element.tensor)) {
         result.first->there->sentences.push_back(
@@ -254,7 +254,8 @@ FrameworkTable compareFrameworks(Executor& executor, const CompareRequest& reque
 
     FrameworkTable table{{{.title = "As it is"}}};
     for (const std::string& framework : frameworks) {
-        control.advance(static_cast<double>(table.rows.size()) / static_cast<double>(frameworks.size() + 1));
+        reportFraction(control,
+                       static_cast<double>(table.rows.size()) / static_cast<double>(frameworks.size() + 1));
         Outcome outcome = scope.runThere(executor, {Rival::Kind::Framework, framework}, control.stop);
         FrameworkTable::Row row{
             .framework = framework, .title = frameworkTitle(framework), .notes = outcome.side.notes};

@@ -54,9 +54,9 @@ void compareBoxes(StepComparison& step, const LoadedFile& ours, const LoadedFile
 Comparison compareFiles(const Source& here, const Source& there, const Tolerance& tolerance,
                         const WorkControl& control) {
     const LoadedFile ours = loadResult(here, control.stop);
-    control.advance(0.4);
+    reportFraction(control, 0.4);
     const LoadedFile theirs = loadResult(there, control.stop);
-    control.advance(0.8);
+    reportFraction(control, 0.8);
 
     StepComparison step{
         .reference = {here.file.filename().string()}, .here = ours.tensor, .there = theirs.tensor};

@@ -56,7 +56,7 @@ RunResult TrialRunner::run(const SettingChanges& changes, const std::vector<Refe
 }
 
 Trial TrialRunner::attempt(const SettingChanges& changes) {
-    control_.advance(progress);
+    reportFraction(control_, progress);
     // The cache is searched through after every run, so thousands of small results would slow it.
     if (++attempts_ % 256 == 0) executor_.forgetResults();
     Trial trial{changes};

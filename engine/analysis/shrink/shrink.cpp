@@ -154,7 +154,7 @@ private:
     /// window without padding, so a negative `first` counts from each one's end.
     bool tryWithout(const SharedAxis& shared, Index first, Index count) {
         const auto now = static_cast<double>(elementsIn(current_));
-        control_.advance(1 - std::log1p(now) / std::log1p(std::max(now, startingElements_) + 1));
+        reportFraction(control_, 1 - std::log1p(now) / std::log1p(std::max(now, startingElements_) + 1));
         Experiment smaller = current_;
         const auto cut = [&](std::vector<Index>& places) {
             const auto begin = first < 0 ? places.end() + first : places.begin() + first;
