@@ -1,6 +1,5 @@
 #include "ui/file_commands.h"
 
-#include <QFileDialog>
 #include <QMessageBox>
 
 #include "engine/export/bundle.h"
@@ -8,6 +7,7 @@
 #include "engine/graph/experiment_file.h"
 #include "ui/document/recent_files.h"
 #include "ui/panels/import_preview.h"
+#include "ui/prompts.h"
 #include "ui/text.h"
 
 namespace loupe {
@@ -44,13 +44,9 @@ QString FileCommands::likelyFolder() const {
 }
 
 void FileCommands::browse(const std::string& replacing) {
-    auto* dialog = new QFileDialog(
-        &window_, replacing.empty() ? "Open" : "Choose a file for " + qt(replacing), likelyFolder());
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
-    dialog->setFileMode(replacing.empty() ? QFileDialog::ExistingFiles : QFileDialog::ExistingFile);
-    connect(dialog, &QFileDialog::filesSelected, this,
-            [this, replacing](const QStringList& paths) { importer_.open(paths, replacing); });
-    dialog->open();
+    askForPaths(&window_, replacing.empty() ? "Open" : "Choose a file for " + qt(replacing), likelyFolder(),
+                replacing.empty() ? QFileDialog::ExistingFiles : QFileDialog::ExistingFile,
+                [this, replacing](const QStringList& paths) { importer_.open(paths, replacing); });
 }
 
 void FileCommands::changeReading(const std::string& input) {
@@ -88,14 +84,7 @@ void FileCommands::askWhereToSave(QWidget& parent, const QString& title, const s
                                   const std::function<void(std::filesystem::path)>& then) {
     QString stem = document_.path().empty() ? "experiment" : fileNameOf(document_.path()).section('.', 0, 0);
     if (!detail.empty()) stem += '-' + qt(safeFileName(detail));
-    auto* dialog = new QFileDialog(&parent, title, likelyFolder(), "*." + suffix);
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
-    dialog->setAcceptMode(QFileDialog::AcceptSave);
-    dialog->setDefaultSuffix(suffix);
-    dialog->selectFile(stem + '.' + suffix);
-    connect(dialog, &QFileDialog::fileSelected, this,
-            [then](const QString& path) { then(path.toStdString()); });
-    dialog->open();
+    askForSavePath(&parent, title, likelyFolder(), stem, suffix, then);
 }
 
 void FileCommands::save(const std::function<void()>& then) {

@@ -5,12 +5,12 @@
 
 #include "engine/graph/edits.h"
 #include "engine/runtime/ui_thread.h"
+#include "ui/appearance.h"
 #include "ui/export/figure.h"
 #include "ui/export/report.h"
 #include "ui/main_window.h"
 #include "ui/render/difference.h"
 #include "ui/text.h"
-#include "ui/widgets.h"
 
 namespace loupe {
 namespace {

@@ -1,51 +1,18 @@
 #include "ui/widgets.h"
 
-#include <QApplication>
 #include <QBoxLayout>
 #include <QComboBox>
-#include <QDialog>
-#include <QDialogButtonBox>
-#include <QFile>
-#include <QLineEdit>
+#include <QEvent>
 #include <QPainter>
-#include <QProxyStyle>
 #include <QPushButton>
 #include <QScrollArea>
-#include <QSettings>
 #include <QTabBar>
 
 #include "ui/render/theme.h"
 #include "ui/text.h"
 
-// Outside any namespace, as the macro requires.
-static void loadResources() {
-    Q_INIT_RESOURCE(resources);
-}
-
 namespace loupe {
 namespace {
-
-class Style : public QProxyStyle {
-public:
-    Style() : QProxyStyle("fusion") {}
-
-    int styleHint(StyleHint hint, const QStyleOption* option, const QWidget* widget,
-                  QStyleHintReturn* extra) const override {
-        if (hint == SH_Slider_AbsoluteSetButtons) return Qt::LeftButton;
-        if (hint == SH_DialogButtonBox_ButtonsHaveIcons || hint == SH_UnderlineShortcut) return 0;
-        return QProxyStyle::styleHint(hint, option, widget, extra);
-    }
-
-    /// The stock style would lighten a disabled icon, which on a dark panel looks enabled.
-    QPixmap generatedIconPixmap(QIcon::Mode mode, const QPixmap& pixmap, const QStyleOption*) const override {
-        if (mode != QIcon::Disabled) return pixmap;
-        QPixmap faint = pixmap;
-        QPainter painter(&faint);
-        painter.setCompositionMode(QPainter::CompositionMode_DestinationIn);
-        painter.fillRect(faint.rect(), theme::faded(Qt::black, 0.3));
-        return faint;
-    }
-};
 
 class WheelGuard : public QObject {
 public:
@@ -71,92 +38,7 @@ protected:
     }
 };
 
-void dressIn(const theme::Colours& colours) {
-    theme::setForWindow(colours);
-    QPalette palette(colours.text, colours.raised, colours.line, colours.well, colours.line, colours.text,
-                     Qt::white, colours.canvas, colours.panel);
-    palette.setColor(QPalette::AlternateBase, colours.panel);
-    palette.setColor(QPalette::Highlight, QColor(0x35, 0x74, 0xe0));
-    palette.setColor(QPalette::HighlightedText, Qt::white);
-    palette.setColor(QPalette::Link, colours.link);
-    palette.setColor(QPalette::PlaceholderText, colours.muted);
-    QApplication::setPalette(palette);
-
-    QFile file(":/theme.qss");
-    file.open(QFile::ReadOnly);
-    QString sheet = QString::fromUtf8(file.readAll());
-    const std::pair<const char*, QColor> named[]{
-        {"@canvas", colours.canvas},
-        {"@panel", colours.panel},
-        {"@raised", colours.raised},
-        {"@line", colours.line},
-        {"@selection", colours.selection},
-        {"@text", colours.text},
-        {"@muted", colours.muted},
-        {"@accent", colours.accent},
-        {"@link", colours.link},
-        {"@good", colours.good},
-        {"@warning", colours.warning},
-        {"@error", colours.error},
-        {"@knob", &colours == &theme::dark ? colours.text : colours.accent},
-        {"@alarm", theme::faded(colours.error, 0.14)}};
-    for (const auto& [name, colour] : named) sheet.replace(name, colour.name(QColor::HexArgb));
-    qApp->setStyleSheet(sheet);
-    // Rich text holds on to the colour of its links.
-    for (QWidget* widget : QApplication::allWidgets()) {
-        auto* label = qobject_cast<QLabel*>(widget);
-        if (!label || label->textFormat() != Qt::RichText) continue;
-        const QString text = label->text();
-        label->clear();
-        label->setText(text);
-    }
-}
-
 } // namespace
-
-void applyTheme() {
-    loadResources();
-    QApplication::setStyle(new Style);
-    QApplication::setFont(theme::sans());
-    QApplication::setWindowIcon(QIcon(":/icons/tensorloupe.svg"));
-    dressIn(prefersLightTheme() ? theme::light : theme::dark);
-}
-
-bool prefersLightTheme() {
-    return QSettings().value("theme") == "light";
-}
-
-void chooseTheme(bool light) {
-    QSettings().setValue("theme", light ? "light" : "dark");
-    dressIn(light ? theme::light : theme::dark);
-}
-
-void askForLine(QWidget* parent, const QString& title, const QString& prompt, const QString& initial,
-                const std::function<QString(const QString&)>& take) {
-    auto* dialog = new QDialog(parent);
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
-    dialog->setWindowTitle(title);
-    dialog->setMinimumWidth(380);
-    auto* line = new QLineEdit(initial);
-    line->setObjectName("answer");
-    line->setAccessibleName(prompt);
-    // Of a setting, the value is what is most likely to change.
-    const auto value = static_cast<int>(initial.indexOf('=') + 1);
-    line->setSelection(value, static_cast<int>(initial.size()) - value);
-    QLabel* refusal = makeParagraph({}, "error");
-    refusal->setObjectName("refusal");
-    refusal->hide();
-    auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
-    auto* column = new QVBoxLayout(dialog);
-    for (QWidget* each : std::initializer_list<QWidget*>{makeParagraph(prompt), line, refusal, buttons})
-        column->addWidget(each);
-    QObject::connect(buttons, &QDialogButtonBox::rejected, dialog, &QDialog::reject);
-    QObject::connect(buttons, &QDialogButtonBox::accepted, dialog, [=] {
-        setMessage(refusal, capitalised(take(line->text().trimmed())));
-        if (refusal->isHidden()) dialog->accept();
-    });
-    dialog->open();
-}
 
 QLabel* makeLabel(const QString& text, const char* role) {
     auto* label = new QLabel;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <QLabel>
-#include <functional>
 
 class QComboBox;
 class QPushButton;
@@ -9,16 +8,6 @@ class QTabBar;
 
 // Stock widgets, set up the way that this window wants them. A role is a style in resources/theme.qss.
 namespace loupe {
-
-/// Dresses the whole application.
-void applyTheme();
-/// The choice is remembered.
-void chooseTheme(bool light);
-bool prefersLightTheme();
-
-/// Asks without blocking. `take` returns why it refuses the answer, and the dialog then stays open.
-void askForLine(QWidget* parent, const QString& title, const QString& prompt, const QString& initial,
-                const std::function<QString(const QString&)>& take);
 
 /// Shows its text as it is, never as markup.
 QLabel* makeLabel(const QString& text = {}, const char* role = "");

@@ -2,6 +2,7 @@
 
 #include <QComboBox>
 #include <QFileDialog>
+#include <QLabel>
 #include <QLineEdit>
 #include <QListWidget>
 #include <QMenuBar>
@@ -13,9 +14,9 @@
 
 #include "engine/io/npy.h"
 #include "engine/runtime/ui_thread.h"
+#include "ui/appearance.h"
 #include "ui/panels/table_page.h"
 #include "ui/views/canvas.h"
-#include "ui/widgets.h"
 
 namespace loupe {
 namespace {

@@ -6,9 +6,9 @@
 
 #include "engine/io/npy.h"
 #include "tests/ui/driver.h"
+#include "ui/appearance.h"
 #include "ui/panels/filter_grid.h"
 #include "ui/views/canvas.h"
-#include "ui/widgets.h"
 
 using namespace loupe;
 

@@ -8,7 +8,6 @@
 #include <QUrl>
 
 #include "engine/graph/edits.h"
-#include "engine/graph/experiment_file.h"
 #include "engine/io/write_file.h"
 #include "ui/document/recent_files.h"
 #include "ui/render/difference.h"
@@ -35,27 +34,7 @@ std::filesystem::path keepPasted(const QByteArray& bytes, const QString& suffix)
     return path;
 }
 
-/// Options that describe a kind of file carry over to the next one, and those that name a part of it do not.
-Source inheriting(Source source, const Source& former) {
-    source.options = former.options;
-    source.annotations = former.annotations;
-    source.options.erase("image");
-    return source;
-}
-
 } // namespace
-
-struct Importer::Haul {
-    /// As things stood when the work began.
-    Experiment experiment;
-    std::filesystem::path photo;
-
-    std::optional<std::pair<Experiment, std::filesystem::path>> opened;
-    std::vector<std::pair<DroppedFile, std::string>> files;
-    std::optional<Source> ownResult;
-    std::vector<ImportQuestion> questions;
-    QStringList errors;
-};
 
 Importer::Importer(Document& document) : document_(document), files_(document.runner().files()) {
     connect(&background_, &Background::failed, this, [this](const QString& message) {
@@ -148,7 +127,12 @@ void Importer::startNext() {
         background_.submit(
             [this, plan, start](const std::stop_token& stop) {
                 Haul haul = start;
-                for (const Wish& wish : plan(stop)) fetch(wish, haul, stop);
+                for (const Wish& wish : plan(stop)) {
+                    const auto progress =
+                        std::bind_front(&Importer::report, this, fileNameOf(wish.source.file));
+                    progress(-1);
+                    haul.fetch(wish, *files_, {stop, progress});
+                }
                 return haul;
             },
             [this](Haul haul) {
@@ -159,86 +143,12 @@ void Importer::startNext() {
     emit stateChanged();
 }
 
-void Importer::fetch(const Wish& wish, Haul& haul, const std::stop_token& stop) {
-    const std::filesystem::path& path = wish.source.file;
-    const auto report = [this, name = fileNameOf(path)](double fraction) {
-        QMetaObject::invokeMethod(this, [this, name, fraction] {
-            activeName_ = name;
-            progress_ = fraction;
-            emit stateChanged();
-        });
-    };
-    const auto load = [&](const Source& source) {
-        return DroppedFile{source, files_->load(path, source.options, {stop, report}).file};
-    };
-    const auto tryToLoad = [&](const Source& source) {
-        try {
-            haul.files.emplace_back(load(source), wish.replacing);
-            return true;
-        } catch (const Error&) {
-            return false;
-        }
-    };
-    if (wish.absent) {
-        haul.files.emplace_back(DroppedFile{wish.source, nullptr}, wish.replacing);
-        return;
-    }
-    report(-1);
-    if (wish.replacing == asOwnResult) {
-        // The comparison reads it more forgivingly than an input is read, and says so if it cannot.
-        haul.ownResult = wish.source;
-        try {
-            load(wish.source);
-        } catch (const AmbiguousFile& ambiguity) {
-            for (const Reading& reading : ambiguity.readings) {
-                if (reading.options == Settings{{"format", std::string("table")}})
-                    haul.ownResult->options = reading.options;
-            }
-            if (haul.ownResult->options.empty() && !wish.settled) {
-                haul.ownResult.reset();
-                haul.questions.push_back(
-                    {wish.source, qt(ambiguity.what()), ambiguity.readings, wish.replacing});
-            }
-        } catch (const Error&) {
-        }
-        return;
-    }
-    try {
-        if (isExperimentFile(path)) {
-            haul.opened.emplace(loadExperiment(path), path);
-            return;
-        }
-        // A file that has only moved is read as before.
-        const Input* former = haul.experiment.findInput(wish.replacing);
-        if (former && !wish.settled && former->source.file.filename() == path.filename() &&
-            tryToLoad({path, former->source.options, {}, former->source.annotations}))
-            return;
-        const DroppedFile file = load(wish.source);
-        if (file.contents->kind == FileKind::Image) haul.photo = path;
-        if (file.contents->kind == FileKind::Array && !file.contents->alternatives.empty() && !wish.settled) {
-            std::vector<Reading> readings = file.contents->alternatives;
-            readings.push_back({"A plain array", wish.source.options});
-            haul.questions.push_back({wish.source, "This array may hold boxes.", readings, wish.replacing});
-        } else {
-            haul.files.emplace_back(file, wish.replacing);
-        }
-    } catch (const AmbiguousFile& ambiguity) {
-        // The file that it replaces, or the photo's name, may already hold the answer.
-        const Input* former = haul.experiment.findInput(wish.replacing);
-        if (former && former->source.file != path && !wish.settled &&
-            tryToLoad(inheriting(wish.source, former->source)))
-            return;
-        Source ofPhoto = wish.source;
-        const bool namesImages =
-            !ambiguity.readings.empty() && ambiguity.readings.front().options.contains("image");
-        if (namesImages && !haul.photo.empty() &&
-            ofPhoto.options.emplace("image", haul.photo.filename().string()).second && tryToLoad(ofPhoto)) {
-            return;
-        }
-        haul.questions.push_back({wish.source, qt(ambiguity.what()), ambiguity.readings, wish.replacing});
-    } catch (const Error& error) {
-        haul.errors << qt(error.what());
-    }
+void Importer::report(const QString& name, double fraction) {
+    QMetaObject::invokeMethod(this, [this, name, fraction] {
+        activeName_ = name;
+        progress_ = fraction;
+        emit stateChanged();
+    });
 }
 
 void Importer::adoptResult(const Source& source) {

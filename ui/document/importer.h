@@ -2,23 +2,12 @@
 
 #include <deque>
 
-#include "engine/graph/starters.h"
 #include "ui/document/document.h"
-#include "ui/document/wishes.h"
+#include "ui/document/haul.h"
 
 class QMimeData;
 
 namespace loupe {
-
-/// A file whose reading the user has to choose.
-struct ImportQuestion {
-    Source source;
-    QString reason;
-    /// Empty when the user has to describe the file, as for raw bytes.
-    std::vector<Reading> readings;
-    /// The input that it would replace; empty for a new one.
-    std::string replacing;
-};
 
 /// Brings files into a document. Each is read first, so one that fails changes nothing.
 class Importer : public QObject {
@@ -51,13 +40,13 @@ signals:
     void experimentRead(const loupe::Experiment& experiment, const std::filesystem::path& path);
 
 private:
-    struct Haul;
     /// Runs on the worker.
     using Plan = std::function<std::vector<Wish>(const std::stop_token&)>;
 
     void enqueue(std::function<Plan()> makePlan);
     void startNext();
-    void fetch(const Wish& wish, Haul& haul, const std::stop_token& stop);
+    /// Called on the worker, with the fraction read or -1.
+    void report(const QString& name, double fraction);
     void deliver(Haul haul);
     void adoptResult(const Source& source);
 

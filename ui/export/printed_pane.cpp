@@ -2,6 +2,7 @@
 
 #include <QPainter>
 
+#include "ui/render/box_painter.h"
 #include "ui/render/renderer.h"
 #include "ui/render/theme.h"
 #include "ui/text.h"

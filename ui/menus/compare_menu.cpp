@@ -1,11 +1,10 @@
-#include <QFileDialog>
 #include <QPushButton>
 
 #include "engine/ops/op.h"
 #include "ui/menus/menu_builder.h"
+#include "ui/prompts.h"
 #include "ui/render/difference.h"
 #include "ui/text.h"
-#include "ui/widgets.h"
 
 namespace loupe {
 namespace {
@@ -48,14 +47,10 @@ void askForSetting(MainWindow& window) {
 }
 
 void askForResult(MainWindow& window) {
-    auto* dialog =
-        new QFileDialog(&window, "What your own code gave for " + qt(window.document().selected()));
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
-    dialog->setFileMode(QFileDialog::ExistingFile);
-    QObject::connect(dialog, &QFileDialog::fileSelected, &window, [&window](const QString& path) {
-        window.importer().open(QStringList{path}, std::string(asOwnResult));
-    });
-    dialog->open();
+    askForPaths(&window, "What your own code gave for " + qt(window.document().selected()), {},
+                QFileDialog::ExistingFile, [&window](const QStringList& paths) {
+                    window.importer().open(paths, std::string(asOwnResult));
+                });
 }
 
 } // namespace

@@ -4,8 +4,8 @@
 #include "engine/graph/edits.h"
 #include "engine/graph/recipes.h"
 #include "ui/menus/menu_builder.h"
+#include "ui/prompts.h"
 #include "ui/text.h"
-#include "ui/widgets.h"
 
 namespace loupe {
 namespace {

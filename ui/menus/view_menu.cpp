@@ -1,10 +1,11 @@
 #include <QActionGroup>
 
+#include "ui/appearance.h"
 #include "ui/menus/menu_builder.h"
+#include "ui/prompts.h"
 #include "ui/text.h"
 #include "ui/views/canvas.h"
 #include "ui/views/viewer.h"
-#include "ui/widgets.h"
 
 namespace loupe {
 namespace {

@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include <QBoxLayout>
-#include <QFileDialog>
 #include <QProgressBar>
 #include <QPushButton>
 
 #include "ui/panels/why_pictures.h"
+#include "ui/prompts.h"
 #include "ui/render/difference.h"
 #include "ui/render/theme.h"
 #include "ui/text.h"
@@ -206,14 +206,8 @@ void DifferencePanel::listMatches(const Diagnosis& diagnosis) {
 }
 
 void DifferencePanel::askWhereToShrink() {
-    auto* dialog = new QFileDialog(this, "Save the shrunk experiment", {}, "*.loupe.json");
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
-    dialog->setAcceptMode(QFileDialog::AcceptSave);
-    dialog->setDefaultSuffix("loupe.json");
-    dialog->selectFile("small.loupe.json");
-    connect(dialog, &QFileDialog::fileSelected, this,
-            [this](const QString& path) { investigator_.shrinkInto(path.toStdString()); });
-    dialog->open();
+    askForSavePath(this, "Save the shrunk experiment", {}, "small", "loupe.json",
+                   [this](const std::filesystem::path& path) { investigator_.shrinkInto(path); });
 }
 
 } // namespace loupe

@@ -12,6 +12,7 @@
 #include <QSpinBox>
 
 #include "engine/graph/edits.h"
+#include "ui/render/letterbox.h"
 #include "ui/text.h"
 #include "ui/views/canvas.h"
 #include "ui/widgets.h"

@@ -6,6 +6,7 @@
 #include "engine/graph/edits.h"
 #include "ui/document/typed_value.h"
 #include "ui/panels/step_rows.h"
+#include "ui/render/letterbox.h"
 #include "ui/text.h"
 #include "ui/widgets.h"
 

@@ -8,6 +8,7 @@
 #include <QPushButton>
 
 #include "engine/ops/op.h"
+#include "ui/prompts.h"
 #include "ui/render/renderer.h"
 #include "ui/render/theme.h"
 #include "ui/text.h"

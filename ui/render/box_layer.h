@@ -1,31 +1,16 @@
 #pragma once
 
 #include <QImage>
-#include <QPen>
 #include <QTransform>
 
 #include "engine/analysis/box_facts.h"
 
-class QPainter;
-
 namespace loupe {
 
-/// How a detector fitted the image into its own square: image = (box − padding) / gain.
-/// It moves boxes for drawing only, so the arithmetic being debugged stays the file's own.
-struct Letterbox {
-    double gain = 1;
-    double padX = 0;
-    double padY = 0;
-
-    /// The usual fit, centred in a square of `side` pixels.
-    static Letterbox fitting(QSizeF image, double side);
-    /// From an input's "letterbox" annotation, [gain, x, y].
-    static std::optional<Letterbox> of(const Source& source);
-    void annotate(Source& source) const;
-};
-
-/// From the numbers in a box file to the pixels of an image.
-QTransform boxesToImage(const Source& source, bool normalised, QSizeF image);
+/// More than this are drawn as a density.
+inline constexpr Index mostBoxesDrawn = 4000;
+/// Up to this many kept boxes are still drawn one by one when the rest are too many.
+inline constexpr Index mostKeptOverDensity = 1000;
 
 enum class BoxStyle { Candidates, Fates, PickedOnly };
 
@@ -33,7 +18,9 @@ enum class BoxStyle { Candidates, Fates, PickedOnly };
 enum class Presence : std::uint8_t { Neither, Both, OnlyHere, OnlyThere };
 
 QString presenceName(Presence presence);
-QPen presencePen(Presence presence);
+
+/// Unlike QRectF::intersects, this counts a box with no area.
+bool touches(const QRectF& a, const QRectF& b);
 
 /// Which boxes of an nms step are shown.
 struct BoxFilter {
@@ -74,14 +61,5 @@ std::shared_ptr<const BoxLayer> makeBoxLayer(BoxSet set, const QTransform& toIma
                                              std::optional<QSizeF> image, const std::stop_token& stop = {},
                                              const BoxFilter& filter = {},
                                              std::vector<Presence> presence = {});
-
-/// `toView` takes image pixels to the painter's coordinates, of which only `visible` shows.
-void paintBoxes(QPainter& painter, const BoxLayer& layer, BoxStyle style, const QTransform& toView,
-                const QRectF& visible);
-/// The same boxes as their file describes them, where the step reads those numbers another way.
-void paintFileReading(QPainter& painter, const BoxLayer& layer, BoxStyle style, Index picked,
-                      const QTransform& toView, const QRectF& visible);
-/// One box, and the one that removed it.
-void paintPickedBox(QPainter& painter, const BoxLayer& layer, Index box, const QTransform& toView);
 
 } // namespace loupe

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "engine/analysis/compare/compare.h"
+#include "ui/render/box_painter.h"
 #include "ui/render/colour_bar.h"
 #include "ui/render/theme.h"
 #include "ui/text.h"

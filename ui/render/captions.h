@@ -1,5 +1,8 @@
 #pragma once
 
+#include <QFont>
+#include <QPen>
+
 #include "ui/render/scene.h"
 
 // The words around a picture.

@@ -4,6 +4,7 @@
 #include "engine/ops/op.h"
 #include "engine/ops/seed_region.h"
 #include "ui/render/difference.h"
+#include "ui/render/letterbox.h"
 #include "ui/render/theme.h"
 #include "ui/text.h"
 
