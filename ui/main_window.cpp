@@ -149,15 +149,14 @@ QWidget* MainWindow::makeSidePanel() {
     connect(form, &ParameterForm::fileRequested, &files_, &FileCommands::browse);
     connect(form, &ParameterForm::readingRequested, &files_, &FileCommands::changeReading);
     auto* answers = new QStackedWidget;
-    answers->addWidget(makeScrolled(new WhyPanel(document_, presenter_, explainer_), false));
-    answers->addWidget(
-        makeScrolled(new DifferencePanel(document_, presenter_, explainer_, investigator_), false));
+    answers->addWidget(makeScrolled(new WhyPanel(document_, presenter_, explainer_)));
+    answers->addWidget(makeScrolled(new DifferencePanel(document_, presenter_, explainer_, investigator_)));
     connect(&document_, &Document::viewChanged, answers, [this, answers] {
         answers->setCurrentIndex(document_.view().kind == ViewKind::Difference ? 1 : 0);
     });
 
     // Each scrolls by itself, so that a long form never pushes the answer out of sight.
-    QSplitter* side = makeSplitter(Qt::Vertical, {makeScrolled(form, true), answers}, {500, 470}, 0);
+    QSplitter* side = makeSplitter(Qt::Vertical, {makeHugging(form), answers}, {500, 470}, 0);
     side->setStretchFactor(1, 1);
     side->setObjectName("side");
     return side;

@@ -1,13 +1,21 @@
 #pragma once
 
-#include <QString>
+#include <QStringList>
 #include <filesystem>
 #include <string_view>
+
+#include "engine/words.h"
 
 namespace loupe {
 
 inline QString qt(std::string_view text) {
     return QString::fromUtf8(text.data(), static_cast<qsizetype>(text.size()));
+}
+
+inline QString joined(const Words& words, const QString& separator = " ") {
+    QStringList parts;
+    for (const std::string& word : words) parts << qt(word);
+    return parts.join(separator);
 }
 
 inline QString fileNameOf(const std::filesystem::path& path) {
@@ -17,6 +25,11 @@ inline QString fileNameOf(const std::filesystem::path& path) {
 /// Qt guesses whether a tooltip is markup, so text from users and files is always marked up as itself.
 inline QString plainTip(const QString& text) {
     return text.isEmpty() ? text : "<qt>" + text.toHtmlEscaped().replace('\n', "<br>") + "</qt>";
+}
+
+/// For a button or a menu, where & would mark a shortcut.
+inline QString plainLabel(QString text) {
+    return text.replace('&', "&&");
 }
 
 /// The engine's messages start in lower case, to follow a place.

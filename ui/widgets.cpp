@@ -38,6 +38,20 @@ protected:
     }
 };
 
+QWidget* filled(QScrollArea* area, QWidget* contents) {
+    auto* holder = new QWidget;
+    holder->setObjectName("scrolled");
+    auto* column = new QVBoxLayout(holder);
+    column->setContentsMargins(12, 12, 12, 12);
+    column->addWidget(contents);
+    area->setWidget(holder);
+    area->setWidgetResizable(true);
+    area->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    area->setMinimumWidth(290);
+    area->setFocusPolicy(Qt::NoFocus);
+    return area;
+}
+
 } // namespace
 
 QLabel* makeLabel(const QString& text, const char* role) {
@@ -114,19 +128,20 @@ QComboBox* makeComboBox(const QString& name) {
     return box;
 }
 
-QWidget* makeScrolled(QWidget* contents, bool hugs) {
-    auto* holder = new QWidget;
-    holder->setObjectName("scrolled");
-    auto* column = new QVBoxLayout(holder);
-    column->setContentsMargins(12, 12, 12, 12);
-    column->addWidget(contents);
-    QScrollArea* area = hugs ? new HuggingArea : new QScrollArea;
-    area->setWidget(holder);
-    area->setWidgetResizable(true);
-    area->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-    area->setMinimumWidth(290);
-    area->setFocusPolicy(Qt::NoFocus);
-    return area;
+QWidget* makeScrolled(QWidget* contents) {
+    return filled(new QScrollArea, contents);
+}
+
+QWidget* makeHugging(QWidget* contents) {
+    return filled(new HuggingArea, contents);
+}
+
+void clearLayout(QLayout& layout) {
+    while (const std::unique_ptr<QLayoutItem> item{layout.takeAt(0)}) {
+        if (!item->widget()) continue;
+        item->widget()->hide();
+        item->widget()->deleteLater();
+    }
 }
 
 void ignoreWheel(QWidget* widget) {

@@ -3,6 +3,7 @@
 #include <QLabel>
 
 class QComboBox;
+class QLayout;
 class QPushButton;
 class QTabBar;
 
@@ -23,9 +24,13 @@ QTabBar* makeTabs(const QStringList& titles, const QString& name);
 /// Takes the width that it is given, however long its entries.
 QComboBox* makeComboBox(const QString& name);
 
-/// Scrolls up and down only. One that `hugs` takes no more height than its contents need.
-QWidget* makeScrolled(QWidget* contents, bool hugs);
+/// Scrolls up and down only.
+QWidget* makeScrolled(QWidget* contents);
+/// The same, taking no more height than its contents need.
+QWidget* makeHugging(QWidget* contents);
 
+/// The widgets are deleted later, since one of them may have asked for this.
+void clearLayout(QLayout& layout);
 /// So that scrolling a form past it changes no value.
 void ignoreWheel(QWidget* widget);
 /// Hides the label while there is nothing to say.

@@ -4,6 +4,7 @@
 
 #include <QRegularExpression>
 #include <algorithm>
+#include <ranges>
 
 #include "ui/render/difference.h"
 #include "ui/text.h"
@@ -16,16 +17,10 @@ constexpr std::size_t cacheBytes = std::size_t{512} << 20;
 /// The row of `where`'s result that names this element, if any. The rows are sorted.
 std::optional<Index> rowNaming(const Tensor& indices, const Shape& at) {
     const auto rowAt = [&](Index row) { return indices.values<Index>().subspan(row * at.size(), at.size()); };
-    Index low = 0;
-    for (Index high = indices.shape()[0]; low < high;) {
-        const Index middle = (low + high) / 2;
-        if (std::ranges::lexicographical_compare(rowAt(middle), at)) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    if (low < indices.shape()[0] && std::ranges::equal(rowAt(low), at)) return low;
+    const auto rows = std::views::iota(Index{0}, indices.shape()[0]);
+    const auto row = std::ranges::partition_point(
+        rows, [&](Index each) { return std::ranges::lexicographical_compare(rowAt(each), at); });
+    if (row != rows.end() && std::ranges::equal(rowAt(*row), at)) return *row;
     return std::nullopt;
 }
 

@@ -183,10 +183,8 @@ void Importer::deliver(Haul haul) {
             if (!added.empty()) selected = addFiles(experiment, added, document_.runner().known());
         });
         if (!refusal.isEmpty()) haul.errors << refusal;
-        // The Gradient and Difference views would hide what has just been opened.
         const bool added = haul.files.back().second.empty();
-        if (added && document_.view().kind >= ViewKind::Gradient)
-            document_.setView({document_.view().subject});
+        if (added && !showsSubject(document_.view().kind)) document_.setView({document_.view().subject});
     }
     if (!haul.errors.isEmpty()) emit failed(haul.errors.mid(0, 5).join('\n'));
     for (const ImportQuestion& question : haul.questions) emit questionRaised(question);

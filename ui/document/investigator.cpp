@@ -7,6 +7,14 @@
 #include "ui/text.h"
 
 namespace loupe {
+namespace {
+
+/// Such a rival can be diagnosed, but not run again on a smaller input.
+bool isStoredResult(const std::string& rival) {
+    return rival.starts_with(inputRivalMark) || rival.starts_with("file:");
+}
+
+} // namespace
 
 Investigator::Investigator(Document& document, Presenter& presenter)
     : document_(document), presenter_(presenter) {
@@ -51,8 +59,7 @@ void Investigator::followScene() {
 
 void Investigator::diagnoseAgain() {
     const ViewRequest& view = document_.view();
-    if (!view.difference.rival.starts_with(inputRivalMark) && !view.difference.rival.starts_with("file:"))
-        return;
+    if (!isStoredResult(view.difference.rival)) return;
     setActivity("Diagnosing");
     background_.submit(
         [this, view, snapshot = document_.runner().snapshot()](const std::stop_token& stop) {
@@ -69,9 +76,7 @@ void Investigator::diagnoseAgain() {
 
 bool Investigator::canShrink() const {
     const auto& comparison = presenter_.scene()->comparison;
-    const std::string& rival = document_.view().difference.rival;
-    return comparison && comparison->differs && !rival.starts_with(inputRivalMark) &&
-           !rival.starts_with("file:");
+    return comparison && comparison->differs && !isStoredResult(document_.view().difference.rival);
 }
 
 void Investigator::shrinkInto(const std::filesystem::path& path) {

@@ -47,7 +47,7 @@ public:
         table_->horizontalHeader()->setResizeContentsPrecision(20);
         body_->addWidget(table_, 1);
         clearTable();
-        addButton("Run", "exportNow", true, [this] { run(); });
+        addMainButton("Run", [this] { run(); });
         resize(820, 500);
     }
 
@@ -107,7 +107,7 @@ private:
         put(table_->columnCount() - 2, item.error.empty() ? QString::number(item.milliseconds, 'f', 2) : "");
         // The row already names the file.
         put(table_->columnCount() - 1, item.error.empty()
-                                           ? qt(fmt::format("{}", fmt::join(item.findings, ", ")))
+                                           ? joined(item.findings, ", ")
                                            : qt(item.error).remove(qt(item.file.string() + ": ")));
         for (int column = 0; row < 20 && column < table_->columnCount() - 1; ++column) {
             table_->resizeColumnToContents(column);

@@ -35,7 +35,7 @@ public:
         connect(kind_, &QComboBox::currentIndexChanged, this, &DataDialog::listFormats);
         subject_->setCurrentText(qt(window.document().view().subject.text()));
         listKinds();
-        addButton("Export…", "exportNow", true, [this] {
+        addMainButton("Export…", [this] {
             window_.files().askWhereToSave(*this, "Export the data", subject().text(),
                                            format_->currentData().toString(),
                                            [this](const fs::path& path) { write(path); });

@@ -55,14 +55,18 @@ ExportDialog::~ExportDialog() {
     stop_.request_stop();
 }
 
-QPushButton* ExportDialog::addButton(const QString& text, const QString& name, bool primary,
-                                     std::function<void()> run) {
-    QPushButton* button = makeButton(text, name, primary ? "primary" : "");
+QPushButton* ExportDialog::addButton(const QString& text, const QString& name, std::function<void()> run) {
+    QPushButton* button = makeButton(text, name);
     buttons_->addWidget(button);
-    button->setDefault(primary);
     addControl(button);
     connect(button, &QPushButton::clicked, this, std::move(run));
     return button;
+}
+
+void ExportDialog::addMainButton(const QString& text, std::function<void()> run) {
+    QPushButton* button = addButton(text, "exportNow", std::move(run));
+    button->setProperty("role", "primary");
+    button->setDefault(true);
 }
 
 QFormLayout* ExportDialog::addForm(QBoxLayout& to) {

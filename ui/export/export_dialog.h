@@ -35,7 +35,9 @@ public:
 
 protected:
     /// To the right of the last one.
-    QPushButton* addButton(const QString& text, const QString& name, bool primary, std::function<void()> run);
+    QPushButton* addButton(const QString& text, const QString& name, std::function<void()> run);
+    /// The same, as the one that Enter presses.
+    void addMainButton(const QString& text, std::function<void()> run);
     QFormLayout* addForm(QBoxLayout& to);
     void say(const QString& message, const char* role);
     /// Goes out of use while a job runs.

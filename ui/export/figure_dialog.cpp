@@ -7,7 +7,6 @@
 #include <QSpinBox>
 
 #include "ui/export/export_dialog.h"
-#include "ui/export/figure.h"
 #include "ui/export/figure_preview.h"
 #include "ui/text.h"
 #include "ui/views/viewer.h"
@@ -44,13 +43,13 @@ public:
             inset_->setChecked(true);
         };
         measures_->setObjectName("figureMeasures");
-        keep_ = addButton("Keep in the experiment", "keepFigure", false, [this] {
+        keep_ = addButton("Keep in the experiment", "keepFigure", [this] {
             if (keep()) finish("Kept the figure " + name_->text().trimmed());
         });
-        addButton("Copy", "copyFigureButton", false, [this] {
+        addButton("Copy", "copyFigureButton", [this] {
             if (keep()) startCopying(staging(), figure());
         });
-        addButton("Export…", "exportNow", true, [this] { save(); });
+        addMainButton("Export…", [this] { save(); });
         connect(&worker_, &Background::failed, this, [this](const QString& message) {
             if (isExporting()) return;
             preview_->problem = message;
@@ -210,20 +209,19 @@ private:
         refresh();
     }
 
+    bool isPng() const { return format_->currentText() == "PNG"; }
     bool showsPins() const { return shows_->currentIndex() >= Pins; }
 
     Figure figure() const {
-        Figure chosen{name_->text().trimmed().toStdString(),
-                      title_->text().toStdString(),
-                      {},
-                      qRound(columns_->value()),
-                      shared_->isChecked(),
-                      mainOnly_->isChecked(),
-                      {},
-                      width_->value(),
-                      font_->value(),
-                      scale_->value(),
-                      theme_->currentIndex() == 1};
+        Figure chosen{.name = name_->text().trimmed().toStdString(),
+                      .title = title_->text().toStdString(),
+                      .columns = qRound(columns_->value()),
+                      .sharedScale = shared_->isChecked(),
+                      .mainPaneOnly = mainOnly_->isChecked(),
+                      .millimetres = width_->value(),
+                      .points = font_->value(),
+                      .scale = scale_->value(),
+                      .dark = theme_->currentText() == "Dark"};
         for (int row = 0; row < pins_->count(); ++row) {
             if (pins_->item(row)->checkState() == Qt::Checked)
                 chosen.pins.push_back(pins_->item(row)->data(Qt::UserRole).toString().toStdString());
@@ -253,7 +251,7 @@ private:
         for (QWidget* field : std::initializer_list<QWidget*>{pins_, columns_, name_})
             form_->setRowVisible(field, showsPins());
         form_->setRowVisible(insetRow_, inset_->isChecked());
-        form_->setRowVisible(scale_, format_->currentIndex() == 0);
+        form_->setRowVisible(scale_, isPng());
         keep_->setVisible(showsPins());
         if (!isVisible()) return;
         worker_.submit(
@@ -279,7 +277,7 @@ private:
         const double pixels = std::round(Figure::pixels * scale_->value());
         std::string measures =
             fmt::format("{:.0f} × {:.0f} mm", drawing.millimetres, drawing.millimetres * shape);
-        if (format_->currentIndex() == 0)
+        if (isPng())
             measures += fmt::format(", {:.0f} × {:.0f} pixels, {:.0f} dpi", pixels, pixels * shape,
                                     pixels / drawing.millimetres * 25.4);
         measures_->setText(qt(measures));

@@ -3,6 +3,7 @@
 #include <QPainter>
 
 #include "ui/render/box_painter.h"
+#include "ui/render/captions.h"
 #include "ui/render/renderer.h"
 #include "ui/render/theme.h"
 #include "ui/text.h"
@@ -68,10 +69,7 @@ void addKeys(TextFlow& flow, const Pane& pane) {
         }
     }
     for (const Presence presence : {Presence::Both, Presence::OnlyHere, Presence::OnlyThere}) {
-        const auto countIn = [&](const Pane& side) {
-            return side.boxes ? std::ranges::count(side.boxes->presence, presence) : 0;
-        };
-        const Index count = std::max(countIn(pane), pane.wipe ? countIn(*pane.wipe->other) : 0);
+        const Index count = presenceCount(pane, presence);
         QPen pen = presencePen(presence);
         pen.setWidthF(1.5);
         if (count > 0 && pane.boxStyle != BoxStyle::PickedOnly)
@@ -82,13 +80,8 @@ void addKeys(TextFlow& flow, const Pane& pane) {
     if (pane.asInFile) flow.addKey("as the file holds them", QPen(theme::candidate, 1.5), Qt::NoBrush);
     if (pane.seed || pane.marks) flow.addKey(pane.seed ? "seeded" : "found", Qt::NoPen, theme::kept);
     if (pane.hasColourBar()) {
-        const Statistics& statistics = pane.picture->statistics;
-        for (const auto& [count, name, colour] :
-             {std::tuple{statistics.nans, "NaN", theme::notANumber},
-              {statistics.positiveInfinities, "+∞", theme::plusInfinity},
-              {statistics.negativeInfinities, "−∞", theme::minusInfinity}}) {
-            if (count > 0) flow.addKey(qt(grouped(count)) + ' ' + name, Qt::NoPen, colour);
-        }
+        for (const LegendKey& key : nonFiniteKeys(pane.picture->statistics))
+            flow.addKey(key.label, Qt::NoPen, key.colour);
         const DType dtype = pane.picture->tensor.dtype();
         if (dtype == DType::Bool) {
             flow.addKey("true", colours.muted, QColor(pane.picture->scale.colourOf(1)));

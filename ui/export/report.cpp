@@ -184,7 +184,7 @@ private:
                         ? QString("Why box %1 is %2").arg(point.pick.box).arg(qt(fateName(suppression->fate)))
                         : "Why " + (named ? qt(element->text()) : panel.scene.subject()->title) + " is " +
                               qt(why.value)});
-        add(Paragraph{qt(fmt::format("{}", fmt::join(why.sentences, " ")))});
+        add(Paragraph{joined(why.sentences)});
         if (suppression) {
             return add(Illustration{[near = closeUp(panel, *suppression), stop = stop_] {
                 return drawnForPage(near, 170, stop);

@@ -38,7 +38,7 @@ public:
             makeParagraph("Findings, pinned views, every step, timings and provenance follow "
                           "the notes. The title and notes stay with the experiment.",
                           "muted"));
-        addButton("Export…", "exportNow", true, [this] {
+        addMainButton("Export…", [this] {
             window_.files().askWhereToSave(*this, "Export the report", "report",
                                            format_->currentData().toString(),
                                            [this](const fs::path& path) { write(path); });

@@ -131,7 +131,7 @@ void addInputs(Contents& contents, const Snapshot& snapshot) {
              qt(file && file->kind == FileKind::Boxes ? counted(file->tensor.shape()[0], "box", "boxes")
                 : tensor                              ? specText(tensor->spec())
                                                       : "failed"),
-             qt(fmt::format("{}", fmt::join(origin, " · ")))});
+             joined(origin, " · ")});
     }
     contents.add(table);
 }

@@ -10,6 +10,7 @@
 #include "ui/menus/menu_builder.h"
 #include "ui/panels/backend_picker.h"
 #include "ui/panels/command_palette.h"
+#include "ui/text.h"
 #include "ui/widgets.h"
 
 namespace loupe {
@@ -24,8 +25,7 @@ void addFileMenu(MenuBuilder& builder, QMenu& menu) {
     QObject::connect(&menu, &QMenu::aboutToShow, recent, [=] {
         recent->clear();
         for (const QString& path : recentFiles()) {
-            recent->addAction(QString(path).replace('&', "&&"), window,
-                              [=] { window->importer().open(QStringList{path}); });
+            recent->addAction(plainLabel(path), window, [=] { window->importer().open(QStringList{path}); });
         }
         recent->setEnabled(!recent->isEmpty());
     });
@@ -65,8 +65,8 @@ void addEditMenu(MenuBuilder& builder, QMenu& menu) {
 void addHelpMenu(MenuBuilder& builder, QMenu& menu) {
     MainWindow* window = &builder.window;
     builder.add(menu, "palette", "Find a &command…", Qt::CTRL | Qt::SHIFT | Qt::Key_P,
-                [=] { showCommandPalette(*window, false); });
-    builder.add(menu, "keys", "&Keys", Qt::Key_Question, [=] { showCommandPalette(*window, true); });
+                [=] { showCommandPalette(*window); });
+    builder.add(menu, "keys", "&Keys", Qt::Key_Question, [=] { showKeys(*window); });
     builder.add(menu, "about", "&About TensorLoupe", {}, [=] {
         QMessageBox::about(
             window, "About TensorLoupe",

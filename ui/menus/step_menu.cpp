@@ -32,7 +32,7 @@ void addOps(MenuBuilder& builder, QMenu& menu) {
         if (!group) {
             // The first group is the main one, and the rest fold away.
             if (groups.size() == 2) addRecipes(builder, menu);
-            group = groups.size() == 1 ? &menu : menu.addMenu(qt(op.group).replace('&', "&&"));
+            group = groups.size() == 1 ? &menu : menu.addMenu(plainLabel(qt(op.group)));
             group->setToolTipsVisible(true);
         }
         QAction* action = builder.add(*group, "add." + qt(op.name), qt(op.title), {},

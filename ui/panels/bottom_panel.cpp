@@ -15,14 +15,13 @@ namespace loupe {
 BottomPanel::BottomPanel(Document& document, Presenter& presenter, Explainer& explainer, Viewer& viewer)
     : document_(document),
       tabs_(makeTabs({"Table", "Findings", "Timeline", "Pins"}, "bottomTabs")),
-
       pins_(new PinStrip(document, viewer)) {
     auto* table = new TablePage(presenter, explainer);
     auto* pages = new QStackedWidget;
     auto* controls = new QStackedWidget;
     const std::pair<QWidget*, QWidget*> tabs[]{
         {table, table->controls()},
-        {makeScrolled(new FindingsPage(document, explainer), false), new QWidget},
+        {makeScrolled(new FindingsPage(document, explainer)), new QWidget},
         {new Timeline(document.runner()), makeTimelineControls(document.runner())},
         {pins_, pins_->controls()}};
     for (const auto& [page, itsControls] : tabs) {

@@ -99,8 +99,12 @@ private:
 
 } // namespace
 
-void showCommandPalette(QMainWindow& window, bool keysOnly) {
-    (new Palette(window, keysOnly))->open();
+void showCommandPalette(QMainWindow& window) {
+    (new Palette(window, /*keysOnly=*/false))->open();
+}
+
+void showKeys(QMainWindow& window) {
+    (new Palette(window, /*keysOnly=*/true))->open();
 }
 
 } // namespace loupe

@@ -4,8 +4,9 @@ class QMainWindow;
 
 namespace loupe {
 
-/// Lists every command of the window's menus with its key, to search and to run. `keysOnly` lists just
-/// those that have a key.
-void showCommandPalette(QMainWindow& window, bool keysOnly);
+/// Lists every command of the window's menus with its key, to search and to run.
+void showCommandPalette(QMainWindow& window);
+/// The same, of the commands that have a key.
+void showKeys(QMainWindow& window);
 
 } // namespace loupe

@@ -120,7 +120,7 @@ void DifferencePanel::showComparison() {
     const Comparison& comparison = *scene.comparison;
     headline_->setText(qt(comparison.headline()));
     setMessage(summary_, qt(comparison.steps[comparison.chosen].summary));
-    setMessage(notes_, qt(fmt::format("{}", fmt::join(comparison.notes, " "))));
+    setMessage(notes_, joined(comparison.notes));
     const QString there = "There (" + qt(comparison.with) + ')';
     if (comparison.first) {
         const Element& element = comparison.first->element;
@@ -161,10 +161,7 @@ void DifferencePanel::showSearch() {
     const auto& diagnosis = investigator_.diagnosis();
     setMessage(outcome_, diagnosis ? qt(diagnosis->headline()) : investigator_.problem());
     if (std::exchange(listed_, diagnosis) == diagnosis) return;
-    while (const std::unique_ptr<QLayoutItem> item{matches_->takeAt(0)}) {
-        item->widget()->hide();
-        item->widget()->deleteLater();
-    }
+    clearLayout(*matches_);
     if (diagnosis) listMatches(*diagnosis);
 }
 
@@ -201,8 +198,7 @@ void DifferencePanel::listMatches(const Diagnosis& diagnosis) {
         if (match.settings.empty()) apply->hide();
         matches_->addWidget(card);
     }
-    if (!notes.empty())
-        matches_->addWidget(makeParagraph(qt(fmt::format("{}", fmt::join(notes, " "))), "muted"));
+    if (!notes.empty()) matches_->addWidget(makeParagraph(joined(notes), "muted"));
 }
 
 void DifferencePanel::askWhereToShrink() {

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <ranges>
 
 #include "engine/analysis/statistics.h"
 #include "engine/io/literal.h"
@@ -107,14 +108,12 @@ public:
         for (Index channel = 0; channel < plane.shownChannels; ++channel) {
             // The candidates come in row-major order.
             const Index element = plane.indexAt(pick.pixel->y(), pick.pixel->x(), channel);
-            Index low = 0;
-            for (Index high = shown_.candidates(); low < high;) {
-                const Index middle = (low + high) / 2;
-                shown_.elementOf(middle) < element ? low = middle + 1 : high = middle;
-            }
-            if (low == shown_.candidates() || shown_.elementOf(low) != element) continue;
+            const auto candidates = std::views::iota(Index{0}, shown_.candidates());
+            const auto found = std::ranges::lower_bound(
+                candidates, element, {}, [this](Index each) { return shown_.elementOf(each); });
+            if (found == candidates.end() || shown_.elementOf(*found) != element) continue;
             const Index row =
-                shown_.chosen ? std::ranges::find(*shown_.chosen, low) - shown_.chosen->begin() : low;
+                shown_.chosen ? std::ranges::find(*shown_.chosen, *found) - shown_.chosen->begin() : *found;
             if (row < rowCount()) return index(static_cast<int>(row), 0);
         }
         return {};

@@ -21,11 +21,7 @@ FindingsPage::FindingsPage(Document& document, Explainer& explainer)
 }
 
 void FindingsPage::refresh() {
-    while (const std::unique_ptr<QLayoutItem> item{layout()->takeAt(0)}) {
-        if (!item->widget()) continue;
-        item->widget()->hide();
-        item->widget()->deleteLater();
-    }
+    clearLayout(*layout());
     const std::vector<DetailedFinding>& findings = document_.runner().findings();
     for (std::size_t i = 0; i < std::min(findings.size(), mostListed); ++i) addRow(findings[i]);
     if (findings.empty()) layout()->addWidget(makeLabel("Nothing looks wrong.", "muted"));
@@ -54,7 +50,7 @@ void FindingsPage::addRow(const DetailedFinding& finding) {
     connect(show, &QPushButton::clicked, this, [this, finding] { showElements(finding); });
     row->addWidget(show, 0, Qt::AlignTop);
     if (finding.fix) {
-        QPushButton* fix = makeButton(qt(finding.fix->label).replace('&', "&&"), "fix." + qt(finding.code));
+        QPushButton* fix = makeButton(plainLabel(qt(finding.fix->label)), "fix." + qt(finding.code));
         fix->setToolTip(plainTip(qt(changesAsFlags(finding.fix->settings))));
         connect(fix, &QPushButton::clicked, this, [this, change = *finding.fix] {
             document_.applySettings(qt(change.label), change.settings);
@@ -82,7 +78,7 @@ void FindingsPage::showElements(const DetailedFinding& finding) {
     turn_ = again ? (turn_ + 1) % finding.elements.size() : 0;
     if (finding.elements[turn_] >= tensor->size()) return;
     ViewRequest view = document_.view().turnedTo(finding.tensor.name);
-    if (view.kind > ViewKind::Why) view.kind = ViewKind::BeforeAfter;
+    if (!showsSubject(view.kind)) view.kind = ViewKind::BeforeAfter;
     view.highlighted = finding.elements;
     document_.setView(view);
     explainer_.follow({finding.tensor, indexOf(tensor->shape(), finding.elements[turn_])});

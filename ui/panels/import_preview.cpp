@@ -1,7 +1,5 @@
 #include "ui/panels/import_preview.h"
 
-#include <fmt/format.h>
-
 #include <QBoxLayout>
 #include <QCheckBox>
 #include <QComboBox>
@@ -72,7 +70,6 @@ ImportPreview::ImportPreview(Document& document, ImportQuestion question, QWidge
     : QDialog(parent),
       document_(document),
       question_(std::move(question)),
-
       reason_(makeParagraph()),
       readings_(new QListWidget),
       canvas_(new Canvas),
@@ -154,15 +151,16 @@ QWidget* ImportPreview::makeLetterboxRow() {
         "The detector saw the image scaled and padded to a square. This moves the boxes for drawing only.");
     side_ = makeNumberBox("square", 1, 0);
     side_->setValue(640);
-    fit_ = {makeNumberBox("gain", 0.00001, 5), makeNumberBox("pad x", -99999, 1),
-            makeNumberBox("pad y", -99999, 1)};
+    gain_ = makeNumberBox("gain", 0.00001, 5);
+    padX_ = makeNumberBox("pad x", -99999, 1);
+    padY_ = makeNumberBox("pad y", -99999, 1);
     const std::optional<Letterbox> saved = Letterbox::of(question_.source);
     const Letterbox fit = saved.value_or(Letterbox{});
-    fit_[0]->setValue(fit.gain);
-    fit_[1]->setValue(fit.padX);
-    fit_[2]->setValue(fit.padY);
+    gain_->setValue(fit.gain);
+    padX_->setValue(fit.padX);
+    padY_->setValue(fit.padY);
     letterboxed_->setChecked(saved.has_value());
-    for (QDoubleSpinBox* box : {side_, fit_[0], fit_[1], fit_[2]}) {
+    for (QDoubleSpinBox* box : {side_, gain_, padX_, padY_}) {
         row->addWidget(box);
         box->setVisible(saved.has_value());
         connect(letterboxed_, &QCheckBox::toggled, box, &QWidget::setVisible);
@@ -224,17 +222,16 @@ Source ImportPreview::chosen() const {
         if (!shape_->text().isEmpty()) source.options["shape"] = shapeIn(shape_->text());
     }
     source.annotations.erase("letterbox");
-    if (letterboxed_->isChecked())
-        Letterbox{fit_[0]->value(), fit_[1]->value(), fit_[2]->value()}.annotate(source);
+    if (letterboxed_->isChecked()) Letterbox{gain_->value(), padX_->value(), padY_->value()}.annotate(source);
     return source;
 }
 
 void ImportPreview::fitLetterbox() {
     if (imageSize_.isEmpty()) return;
     const Letterbox fit = Letterbox::fitting(imageSize_, side_->value());
-    fit_[0]->setValue(fit.gain);
-    fit_[1]->setValue(fit.padX);
-    fit_[2]->setValue(fit.padY);
+    gain_->setValue(fit.gain);
+    padX_->setValue(fit.padX);
+    padY_->setValue(fit.padY);
     preview();
     drawIcons();
 }
@@ -286,9 +283,8 @@ void ImportPreview::showTrial(const Trial& trial) {
     }
     use_->setText(followUp_ ? "Next" : "Use this reading");
     use_->setEnabled((trial.file || followUp_) && !previewWork_.isBusy());
-    outcome_->setText(
-        trial.file ? qt(trial.file->format + ": " + fmt::format("{}", fmt::join(trial.file->notes, "; ")))
-                   : QString());
+    outcome_->setText(trial.file ? qt(trial.file->format) + ": " + joined(trial.file->notes, "; ")
+                                 : QString());
 }
 
 void ImportPreview::drawIcons() {

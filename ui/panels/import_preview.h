@@ -10,6 +10,7 @@ class QDoubleSpinBox;
 class QLabel;
 class QLineEdit;
 class QListWidget;
+class QPushButton;
 
 namespace loupe {
 
@@ -42,7 +43,6 @@ private:
 
     Document& document_;
     ImportQuestion question_;
-
     QSizeF imageSize_;
     QLabel* reason_;
     QListWidget* readings_;
@@ -50,7 +50,7 @@ private:
     QLabel* outcome_;
     QCheckBox* letterboxed_ = nullptr;
     QDoubleSpinBox* side_ = nullptr;
-    std::array<QDoubleSpinBox*, 3> fit_{};
+    QDoubleSpinBox *gain_ = nullptr, *padX_ = nullptr, *padY_ = nullptr;
     QWidget* letterboxRow_;
     QComboBox* dtype_ = nullptr;
     QLineEdit* shape_ = nullptr;

@@ -33,12 +33,6 @@ QString linksTo(const QString& lead, const std::vector<Index>& boxes) {
     return lead + ' ' + links.join(", ") + (boxes.size() > mostLinks ? " and more." : ".");
 }
 
-QString paragraphOf(const Words& sentences) {
-    QStringList all;
-    for (const std::string& sentence : sentences) all << qt(sentence);
-    return all.join(' ');
-}
-
 } // namespace
 
 WhyPanel::WhyPanel(Document& document, Presenter& presenter, Explainer& explainer)
@@ -165,7 +159,7 @@ const SuppressionFacts* WhyPanel::suppressionFacts() const {
 void WhyPanel::showTurn(const SuppressionFacts& facts) {
     // The verdict and its reason are above already, and the button stands for the last sentence.
     const Words& sentences = explainer_.explanation()->sentences;
-    setMessage(details_, paragraphOf({sentences.begin() + 2, sentences.end() - (facts.turn ? 1 : 0)}));
+    setMessage(details_, joined({sentences.begin() + 2, sentences.end() - (facts.turn ? 1 : 0)}));
     if (!facts.turn) return;
     turn_->setText(qt(fmt::format("{}: {} {}", facts.fate == BoxFate::Kept ? "Remove it" : "Bring it back",
                                   findOp("nms")->findAttribute(facts.turn->attribute)->label,
@@ -201,7 +195,7 @@ void WhyPanel::tellPixel(const Scene& scene, QPoint pixel) {
                subject.indices && explanation->op == "where"
                    ? "<b>Found</b>"
                    : name.toHtmlEscaped() + " is <b>" + qt(explanation->value).toHtmlEscaped() + "</b>");
-    setMessage(reason_, paragraphOf(explanation->sentences));
+    setMessage(reason_, joined(explanation->sentences));
     diagram_->show(explanation);
     showLinks(*explanation);
 

@@ -14,12 +14,7 @@ namespace {
 
 void addStatistics(TextLine& line, const Picture& picture) {
     const Statistics& statistics = picture.statistics;
-    const auto addCount = [&](Index count, const char* name, QColor colour) {
-        if (count > 0) line.addKey(qt(grouped(count)) + ' ' + name, Qt::NoPen, colour);
-    };
-    addCount(statistics.nans, "NaN", theme::notANumber);
-    addCount(statistics.positiveInfinities, "+∞", theme::plusInfinity);
-    addCount(statistics.negativeInfinities, "−∞", theme::minusInfinity);
+    for (const LegendKey& key : nonFiniteKeys(statistics)) line.addKey(key.label, Qt::NoPen, key.colour);
 
     const DType dtype = picture.tensor.dtype();
     QString summary = QString("min %1   mean %2   max %3")
@@ -110,6 +105,21 @@ TextLine& TextLine::addKey(const QString& text, const QPen& outline, const QBrus
     return add(text, theme::sans(12), theme::now().text, 14);
 }
 
+std::vector<LegendKey> nonFiniteKeys(const Statistics& statistics) {
+    std::vector<LegendKey> keys;
+    for (const auto& [count, name, colour] : {std::tuple{statistics.nans, "NaN", theme::notANumber},
+                                              {statistics.positiveInfinities, "+∞", theme::plusInfinity},
+                                              {statistics.negativeInfinities, "−∞", theme::minusInfinity}}) {
+        if (count > 0) keys.push_back({qt(grouped(count)) + ' ' + name, colour});
+    }
+    return keys;
+}
+
+Index presenceCount(const Pane& pane, Presence presence) {
+    const Index here = pane.boxes ? std::ranges::count(pane.boxes->presence, presence) : 0;
+    return pane.wipe ? std::max(here, presenceCount(*pane.wipe->other, presence)) : here;
+}
+
 void paintHeader(QPainter& painter, const Pane& pane, const QRectF& room) {
     TextLine(painter, room)
         .add(pane.title, theme::sans(13, QFont::DemiBold), theme::now().text)
@@ -127,10 +137,7 @@ void paintFooter(QPainter& painter, const Pane& pane, const QRectF& room) {
     if (pane.boxes) {
         if (pane.boxStyle == BoxStyle::Fates) addFates(first, pane.boxes->set);
         for (const Presence presence : {Presence::Both, Presence::OnlyHere, Presence::OnlyThere}) {
-            const auto countIn = [&](const Pane& side) {
-                return std::ranges::count(side.boxes->presence, presence);
-            };
-            const Index count = std::max(countIn(pane), pane.wipe ? countIn(*pane.wipe->other) : 0);
+            const Index count = presenceCount(pane, presence);
             QPen pen = presencePen(presence);
             pen.setWidth(std::min(pen.width(), 2));
             if (count > 0) first.addKey(qt(grouped(count)) + ' ' + presenceName(presence), pen, Qt::NoBrush);

@@ -23,6 +23,11 @@ private:
     QRectF room_;
 };
 
+/// "3 NaN" and so on, for each kind of value that is there and is not finite.
+std::vector<LegendKey> nonFiniteKeys(const Statistics& statistics);
+/// How many boxes of a comparison are so, on whichever side of a wipe shows them.
+Index presenceCount(const Pane& pane, Presence presence);
+
 void paintHeader(QPainter& painter, const Pane& pane, const QRectF& room);
 /// The colour bar with its statistics, or the legend of the boxes.
 void paintFooter(QPainter& painter, const Pane& pane, const QRectF& room);

@@ -11,9 +11,8 @@ namespace {
 enum Place { Here, There, Map };
 
 std::string drawingKey(const Snapshot& snapshot, const ViewRequest& view) {
-    std::string key = fmt::format("{} {} {} {}", view.slice.batch, view.slice.channel,
-                                  view.slice.channelsFirst ? int{*view.slice.channelsFirst} : -1,
-                                  view.colourMap ? static_cast<int>(*view.colourMap) : -1);
+    std::string key =
+        fmt::format("{} {}", view.slice.key(), view.colourMap ? static_cast<int>(*view.colourMap) : -1);
     for (const auto& [tensor, range] : view.ranges)
         key += fmt::format("{} {} {}", tensor.text(), range.first, range.second);
     for (const Input& input : snapshot.experiment.inputs) {
@@ -202,7 +201,7 @@ void DifferenceBuilder::build(Scene& scene, const Pane& own, const Snapshot& sna
     scene.comparison = comparison_;
     scene.caption = captionOf(*comparison_);
     const StepComparison& step = comparison_->steps[comparison_->chosen];
-    if (const std::string key = drawingKey(snapshot, view) + '.'; drawnFor_ != key) {
+    if (const std::string key = drawingKey(snapshot, view); drawnFor_ != key) {
         panes_ = step.boxes && own.boxes ? boxPanes(*step.boxes, own, view, control.stop)
                                          : valuePanes(step, own, snapshot, view, control.stop);
         panes_[Here].title = "here: " + own.title;

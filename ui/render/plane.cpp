@@ -1,10 +1,16 @@
 #include "ui/render/plane.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "engine/analysis/layout.h"
 
 namespace loupe {
+
+std::string PlaneChoice::key() const {
+    return fmt::format("{} {} {}", batch, channel, channelsFirst ? int{*channelsFirst} : -1);
+}
 
 Plane::Plane(const Shape& tensorShape, PlaneChoice slice) : shape(tensorShape) {
     const std::size_t rank = shape.size();

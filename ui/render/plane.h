@@ -2,6 +2,7 @@
 
 #include <QRect>
 #include <optional>
+#include <string>
 
 #include "kernels/shape.h"
 
@@ -16,6 +17,8 @@ struct PlaneChoice {
     std::optional<bool> channelsFirst;
 
     bool operator==(const PlaneChoice&) const = default;
+    /// For the key of a cache.
+    std::string key() const;
 };
 
 /// A tensor of any rank laid out as an image. Axes before the image's count as one batch axis,

@@ -10,6 +10,11 @@ struct FrameworkTable;
 
 enum class ViewKind { BeforeAfter, Output, Why, Gradient, Difference };
 
+/// Whether the view shows the selected tensor itself, and not something worked out from it.
+inline bool showsSubject(ViewKind kind) {
+    return kind != ViewKind::Gradient && kind != ViewKind::Difference;
+}
+
 /// One picture with its heading. All of it is finished and immutable, so any thread may paint it.
 struct Pane {
     QString title;

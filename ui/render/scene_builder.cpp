@@ -13,6 +13,14 @@ namespace {
 
 constexpr std::size_t picturesKept = 6;
 
+/// The colours of codes and of a stencil follow from the tensor, so it is enough that there are some.
+std::string keyOf(const PictureStyle& style) {
+    const auto [lowest, highest] = style.colours.range.value_or(std::pair(0.0, 0.0));
+    return fmt::format("{} {} {} {} {} {} {}", style.slice.key(), static_cast<int>(style.tone),
+                       style.colours.map ? static_cast<int>(*style.colours.map) : -1, lowest, highest,
+                       style.codes.has_value(), style.stencil.has_value());
+}
+
 bool looksNormalised(const BoxSet& set) {
     return std::ranges::all_of(set.boxes,
                                [](const BoxRecord& box) { return std::ranges::max(box.corners) <= 1.5; });
@@ -88,13 +96,7 @@ private:
         const Tensor* tensor = snapshot_.result.find(reference);
         if (!tensor || tensor->size() == 0) return nullptr;
         const Report& report = snapshot_.result.reports.at(reference.name);
-        const auto range = style.colours.range.value_or(std::pair(0.0, 0.0));
-        const std::string key = fmt::format(
-            "{} {} {} {} {} {} {} {} {} {} {}",
-            style.slice.channelsFirst ? int{*style.slice.channelsFirst} : -1,
-            style.colours.map ? static_cast<int>(*style.colours.map) : -1, range.first, range.second,
-            style.codes.has_value(), report.fingerprint, reference.output, style.slice.batch,
-            style.slice.channel, static_cast<int>(style.tone), style.stencil.has_value());
+        const std::string key = fmt::format("{} {} {}", report.fingerprint, reference.output, keyOf(style));
         auto& cache = builder_.newestFirst_;
         const auto found = std::ranges::find_if(cache, [&](const auto& entry) { return entry.first == key; });
         if (found != cache.end()) {

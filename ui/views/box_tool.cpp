@@ -80,8 +80,7 @@ BoxTool::BoxTool(Document& document, Presenter& presenter, Canvas& canvas)
 
 void BoxTool::refresh() {
     const Pane* pane = presenter_.scene()->subject();
-    const bool applies =
-        pane && pane->boxes && pane->boxes->set.rules && document_.view().kind <= ViewKind::Why;
+    const bool applies = pane && pane->boxes && pane->boxes->set.rules && showsSubject(document_.view().kind);
     setVisible(applies);
     if (!applies) toggle_->setChecked(false);
     const bool on = toggle_->isChecked();

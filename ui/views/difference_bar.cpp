@@ -89,7 +89,7 @@ void DifferenceBar::refresh() {
     const DifferenceRequest& request = document_.view().difference;
     const QString title =
         fontMetrics().elidedText(rivalTitle(document_.experiment(), request.rival), Qt::ElideMiddle, 130);
-    rival_->setText(request.rival.empty() ? "Compare with…" : "With " + QString(title).replace('&', "&&"));
+    rival_->setText(request.rival.empty() ? "Compare with…" : "With " + plainLabel(title));
 
     const auto& comparison = presenter_.scene()->comparison;
     const std::optional<BoxComparison> none;

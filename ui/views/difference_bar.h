@@ -10,8 +10,6 @@ class QSlider;
 
 namespace loupe {
 
-class ValueField;
-
 /// The Difference view's choices: with what, how it is shown, and within what tolerance.
 class DifferenceBar : public QWidget {
 public:

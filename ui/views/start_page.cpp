@@ -47,7 +47,7 @@ std::vector<Sample> samplesIn(const std::filesystem::path& folder, const std::st
 }
 
 QString buttonText(const QWidget& widget, const QString& text, int width) {
-    return widget.fontMetrics().elidedText(text, Qt::ElideMiddle, width).replace('&', "&&");
+    return plainLabel(widget.fontMetrics().elidedText(text, Qt::ElideMiddle, width));
 }
 
 /// On two lines, since a button does not wrap its text.
@@ -58,7 +58,7 @@ QString captionOf(const QWidget& widget, const QString& title) {
            widget.fontMetrics().horizontalAdvance(first + ' ' + rest.front()) < sampleSize.width()) {
         first += ' ' + rest.takeFirst();
     }
-    return first.replace('&', "&&") + '\n' + buttonText(widget, rest.join(' '), sampleSize.width() + 20);
+    return plainLabel(first) + '\n' + buttonText(widget, rest.join(' '), sampleSize.width() + 20);
 }
 
 } // namespace
@@ -137,7 +137,7 @@ void StartPage::loadSamples() {
 }
 
 void StartPage::listRecentFiles() {
-    while (const std::unique_ptr<QLayoutItem> item{recent_->takeAt(0)}) delete item->widget();
+    clearLayout(*recent_);
     const QStringList paths = recentFiles().mid(0, 4);
     if (!paths.isEmpty()) recent_->addWidget(makeHeading("Recent"));
     for (const QString& path : paths) {
