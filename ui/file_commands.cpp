@@ -16,15 +16,14 @@ FileCommands::FileCommands(QWidget& window, Document& document, Importer& import
     : window_(window), document_(document), importer_(importer) {
     connect(&importer, &Importer::experimentRead, this,
             [this](const Experiment& experiment, const std::filesystem::path& path) {
-                protectUnsavedWork([=, this] {
-                    document_.reset(experiment, path);
-                    rememberFile(qt(path.string()));
+                whenUndisturbed([=, this] {
+                    protectUnsavedWork([=, this] {
+                        document_.reset(experiment, path);
+                        rememberFile(qt(path.string()));
+                    });
                 });
             });
-    connect(&importer, &Importer::questionRaised, this, [this](const ImportQuestion& question) {
-        questions_.push_back(question);
-        if (questions_.size() == 1) askNextQuestion();
-    });
+    connect(&importer, &Importer::questionRaised, this, &FileCommands::ask);
     connect(&writer_, &Background::failed, this, [this](const QString& message) {
         emit failed(message);
         finishWrite();
@@ -32,7 +31,10 @@ FileCommands::FileCommands(QWidget& window, Document& document, Importer& import
 }
 
 void FileCommands::startNew() {
-    protectUnsavedWork([this] { document_.reset({}, {}); });
+    protectUnsavedWork([this] {
+        importer_.cancel();
+        document_.reset({}, {});
+    });
 }
 
 QString FileCommands::likelyFolder() const {
@@ -50,8 +52,12 @@ void FileCommands::browse(const std::string& replacing) {
 }
 
 void FileCommands::changeReading(const std::string& input) {
-    emit importer_.questionRaised(
-        {.source = document_.experiment().findInput(input)->source, .replacing = input});
+    ask({.source = document_.experiment().findInput(input)->source, .replacing = input});
+}
+
+void FileCommands::ask(const ImportQuestion& question) {
+    questions_.push_back(question);
+    if (questions_.size() == 1) askNextQuestion();
 }
 
 void FileCommands::askNextQuestion() {
@@ -63,6 +69,18 @@ void FileCommands::askNextQuestion() {
         if (!questions_.empty()) askNextQuestion();
     });
     preview->open();
+}
+
+void FileCommands::whenUndisturbed(const std::function<void()>& then) {
+    // Queued, so that whatever the dialog or the write leads to has happened by then.
+    constexpr auto once = static_cast<Qt::ConnectionType>(Qt::QueuedConnection | Qt::SingleShotConnection);
+    const auto again = [this, then] { whenUndisturbed(then); };
+    for (const QDialog* dialog : window_.findChildren<QDialog*>()) {
+        if (dialog->isVisible() && dialog->isModal())
+            return void(connect(dialog, &QDialog::finished, this, again, once));
+    }
+    if (isWriting()) return void(connect(this, &FileCommands::writingFinished, this, again, once));
+    then();
 }
 
 void FileCommands::protectUnsavedWork(const std::function<void()>& then) {

@@ -37,6 +37,10 @@ private:
     /// Writes run in order, and none replaces another.
     void write(std::function<void()> work, std::function<void()> done);
     void finishWrite();
+    /// An open dialog is about the present experiment, and would give what is typed in it to the next one.
+    /// So this runs `then` once no dialog is open and nothing is being saved.
+    void whenUndisturbed(const std::function<void()>& then);
+    void ask(const ImportQuestion& question);
     void askNextQuestion();
 
     QWidget& window_;

@@ -3,6 +3,8 @@
 #include <QDoubleSpinBox>
 #include <QLineEdit>
 #include <QListWidget>
+#include <QMessageBox>
+#include <QPlainTextEdit>
 #include <QPushButton>
 
 #include "engine/io/npy.h"
@@ -135,6 +137,52 @@ private slots:
         user.window.findChild<QPushButton*>("cancel")->click();
         user.drop({user.writeBoxes()});
         QCOMPARE(user.experiment().names(), (Words{"raw", "kept"}));
+    }
+
+    void aLoadDoesNotFollowIntoANewExperiment() {
+        Driver user;
+        user.drop({user.writePhoto()});
+        user.window.document().history().setClean();
+        user.window.importer().open({user.writeBoxes()});
+        user.trigger("new");
+        user.settle();
+        QVERIFY(user.window.document().isEmpty());
+    }
+
+    void anExperimentWaitsForTheDialogOfTheLastOne() {
+        Driver user;
+        user.drop({user.writePhoto()});
+        user.window.document().history().setClean();
+        user.window.importer().open(
+            {user.write("next.loupe.json", R"({"version": 1, "inputs": {"other": {"file": "photo.png"}}})")});
+        user.trigger("exportReport");
+        user.settle();
+        QCOMPARE(user.experiment().names(), Words{"photo"});
+
+        QTest::keyClicks(&user.find<QPlainTextEdit>("reportNotes"), "mine");
+        user.click("closeExport");
+        QAbstractButton* discard = user.find<QMessageBox>().button(QMessageBox::Discard);
+        QCOMPARE(user.experiment().annotations.at("note"), "\"mine\"");
+        discard->click();
+        QCOMPARE(user.experiment().names(), Words{"other"});
+        QVERIFY(user.experiment().annotations.empty());
+    }
+
+    void aLoadAndAChangeOfSelectionKeepApart() {
+        Driver user;
+        user.drop({user.writePhoto()});
+        user.window.importer().open({user.writeBoxes()});
+        user.trigger("rename");
+        user.settle();
+        user.type("answer", "scan");
+        QCOMPARE(user.experiment().names(), (Words{"scan", "raw", "kept"}));
+
+        user.clickCard("kept");
+        user.window.importer().open({user.write("mine.txt", "0\n2\n")}, std::string(asOwnResult));
+        user.window.document().select("raw");
+        user.settle();
+        QCOMPARE(user.window.document().selected(), "kept");
+        QVERIFY(user.experiment().findInput("my_kept"));
     }
 
     void imagesAndTablesArePasted() {

@@ -21,6 +21,7 @@ struct ImportQuestion {
 struct Haul {
     /// As things stood when the work began.
     Experiment experiment;
+    std::string selected;
     /// The image in view, or else the last one read here.
     std::filesystem::path photo;
 

@@ -118,7 +118,7 @@ void Importer::startNext() {
     if (!isBusy() && !waiting_.empty()) {
         const Plan plan = waiting_.front()();
         waiting_.pop_front();
-        Haul start{document_.experiment()};
+        Haul start{document_.experiment(), document_.selected()};
         if (const auto& snapshot = document_.runner().snapshot()) {
             if (const Input* photo = backdropFor(*snapshot, {})) start.photo = photo->source.file;
         }
@@ -151,10 +151,12 @@ void Importer::report(const QString& name, double fraction) {
     });
 }
 
-void Importer::adoptResult(const Source& source) {
-    const std::string name = "my_" + document_.selected();
+void Importer::adoptResult(const Source& source, const std::string& step) {
+    const std::string name = "my_" + step;
     const Refusal refusal =
-        document_.edit("Open " + fileNameOf(source.file), [&](Experiment& experiment, std::string&) {
+        document_.edit("Open " + fileNameOf(source.file), [&](Experiment& experiment, std::string& selected) {
+            validate(experiment, Reference{step});
+            selected = step;
             if (experiment.findStep(name) || !readersOf(experiment, name).empty())
                 fail("{} is in use; rename it to make room for your result", name);
             experiment.findInput(name) ? replaceInput(experiment, name, source)
@@ -164,7 +166,7 @@ void Importer::adoptResult(const Source& source) {
 }
 
 void Importer::deliver(Haul haul) {
-    if (haul.ownResult) adoptResult(*haul.ownResult);
+    if (haul.ownResult) adoptResult(*haul.ownResult, haul.selected);
     if (haul.opened) {
         if (!haul.files.empty() || !haul.questions.empty())
             haul.errors << "Only the experiment was opened. Drop the other files on it.";

@@ -48,7 +48,7 @@ private:
     /// Called on the worker, with the fraction read or -1.
     void report(const QString& name, double fraction);
     void deliver(Haul haul);
-    void adoptResult(const Source& source);
+    void adoptResult(const Source& source, const std::string& step);
 
     Document& document_;
     std::shared_ptr<FileCache> files_;

@@ -61,7 +61,11 @@ void addStepMenu(MenuBuilder& builder, QMenu& menu) {
 
     QAction* rename = builder.addForContents(menu, "rename", "Re&name…", Qt::Key_F2, [=] {
         askForLine(window, "Rename", "What other steps call it", qt(document->selected()),
-                   [=](const QString& name) { return document->renameSelected(name.toStdString()); });
+                   [=, former = document->selected()](const QString& name) {
+                       // A file that has arrived meanwhile will have taken the selection.
+                       document->select(former);
+                       return document->renameSelected(name.toStdString());
+                   });
     });
     QAction* bypass = builder.add(menu, "bypass", "&Bypass", Qt::Key_B, [=] {
         document->command("Bypass " + qt(document->selected()),
