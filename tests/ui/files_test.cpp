@@ -112,13 +112,32 @@ private slots:
         };
         turn(Qt::Key_PageDown);
         QVERIFY(user.cardText("photo").contains("frame2.png"));
-        QVERIFY2(user.pane(1).failed, "another image's boxes must not be drawn on this one");
+        QVERIFY2(user.pane(1).boxes->rects.empty(), "another image's boxes must not be drawn on this one");
+        QCOMPARE(user.pane(1).message, "frame2.png has no boxes.");
+        QVERIFY(!user.pane(1).failed && !user.visible("stepError"));
+        QCOMPARE(user.text("stepNote"), "frame2.png has no boxes.");
+        QVERIFY(user.cardText("raw").contains("\nno boxes") && user.cardText("kept").contains("\nno boxes"));
         QCOMPARE(user.valueAt(0, 20, 12), "102");
         turn(Qt::Key_PageDown);
         QCOMPARE(user.valueAt(1, 20, 12), "110");
         QVERIFY(user.cardText("kept").contains("1 of 1 box"));
+        QVERIFY(user.experiment().findInput("raw")->source.annotations.empty());
         turn(Qt::Key_PageUp);
         QVERIFY(user.cardText("photo").contains("frame2.png"));
+    }
+
+    void pagingNeverLeavesTheLastBoxesOnTheNextImage() {
+        Driver user;
+        for (const char* name : {"b.png", "c.png"}) user.writePhoto(name);
+        user.write("c.png.csv", "x1,y1,x2,y2,score\n1,1,banana,9,0.5\n");
+        user.drop({user.writePhoto("a.png"), user.writeBoxes("a.png.csv")});
+        user.press(Qt::Key_PageDown);
+        QCOMPARE(user.pane(1).message, "b.png has no boxes.");
+        user.press(Qt::Key_PageUp);
+        QVERIFY(user.cardText("kept").contains("2 of 3 boxes"));
+        user.press(Qt::Key_PageUp);
+        QVERIFY(user.pane(1).failed && user.cardText("raw").contains("banana"));
+        QCOMPARE(user.valueAt(0, 20, 12), "200");
     }
 
     void aFolderFindsTheOneFileOfItsBoxes() {
@@ -128,6 +147,9 @@ private slots:
                    "filename,x1,y1,x2,y2,score\nb.png,1,1,9,9,0.5\na.png,1,1,9,9,0.5\na.png,20,1,29,9,0.5\n");
         user.drop({user.pathOf(".")});
         QVERIFY(user.cardText("kept").contains("2 of 2 boxes"));
+        user.writePhoto("c.png");
+        user.press(Qt::Key_PageUp);
+        QCOMPARE(user.pane(1).message, "c.png has no boxes.");
     }
 
     void aCancelledLoadLeavesNoTrace() {

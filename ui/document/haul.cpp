@@ -1,6 +1,7 @@
 #include "ui/document/haul.h"
 
 #include "engine/graph/experiment_file.h"
+#include "ui/render/no_boxes.h"
 #include "ui/text.h"
 
 namespace loupe {
@@ -11,6 +12,7 @@ Source inheriting(Source source, const Source& former) {
     source.options = former.options;
     source.annotations = former.annotations;
     source.options.erase("image");
+    source.annotations.erase(noBoxesKey);
     return source;
 }
 
@@ -94,7 +96,7 @@ struct Fetch {
 void Haul::fetch(const Wish& wish, FileCache& cache, const LoadControl& control) {
     Fetch file{*this, wish, cache, control};
     try {
-        if (wish.absent) {
+        if (wish.unreadable) {
             files.emplace_back(DroppedFile{wish.source, nullptr}, wish.replacing);
         } else if (wish.replacing == asOwnResult) {
             file.takeAsResult();

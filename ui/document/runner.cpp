@@ -1,5 +1,7 @@
 #include "ui/document/runner.h"
 
+#include "ui/render/no_boxes.h"
+
 namespace loupe {
 namespace {
 
@@ -47,6 +49,11 @@ Runner::Runner(RunnerOptions options) : options_(std::move(options)) {
 const RunResult& Runner::known() const {
     static const RunResult nothing;
     return snapshot_ ? snapshot_->result : nothing;
+}
+
+std::map<std::string, std::string> Runner::noBoxes() const {
+    if (!snapshot_) return {};
+    return noBoxNotices(snapshot_->experiment, snapshot_->result);
 }
 
 void Runner::run(Experiment experiment, const ViewRequest& view) {

@@ -43,6 +43,8 @@ public:
     const std::shared_ptr<const Snapshot>& snapshot() const { return snapshot_; }
     /// Its results, or none.
     const RunResult& known() const;
+    /// Its `noBoxNotices`.
+    std::map<std::string, std::string> noBoxes() const;
     /// They follow a run once the edits pause, and until then are those of an earlier one.
     const std::vector<DetailedFinding>& findings() const { return findings_; }
     bool isInspecting() const { return inspectionDelay_.isActive() || inspection_.isBusy(); }

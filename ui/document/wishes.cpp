@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/io/folder.h"
+#include "ui/render/no_boxes.h"
 
 namespace loupe {
 namespace {
@@ -34,6 +35,22 @@ std::optional<Source> sharedBoxesOf(const fs::path& image) {
         if (const auto found = boxesForImage({path}, image)) return Source{found->path, found->options};
     }
     return std::nullopt;
+}
+
+/// The stem that stands to `next` as that of `boxes` does to `current`: a.txt or a.jpg.txt for a.jpg.
+std::optional<std::string> stemLike(const fs::path& boxes, const fs::path& current, const fs::path& next) {
+    if (boxes.stem() == current.stem()) return next.stem().string();
+    if (boxes.stem() == current.filename()) return next.filename().string();
+    return std::nullopt;
+}
+
+bool canRead(const Source& source, FileCache& files, const std::stop_token& stop) {
+    try {
+        files.load(source.file, source.options, {stop});
+        return true;
+    } catch (const Error&) {
+        return false;
+    }
 }
 
 } // namespace
@@ -79,23 +96,26 @@ std::vector<Wish> wishesForPage(const Input& image, const std::vector<Input>& bo
         size = {static_cast<double>(shape.at(1)), static_cast<double>(shape.at(0))};
     } catch (const Error&) {
         // Paging must get past a bad image, whose card will say what is wrong with it.
-        wishes.front().absent = true;
+        wishes.front().unreadable = true;
     }
     for (const Input& input : boxes) {
         Wish wish{input.source, input.name, true};
-        if (const auto found = boxesForImage({input.source.file, input.source.options}, next, size, {stop})) {
-            wish.source.file = found->path;
-            wish.source.options = found->options;
-        } else if (input.source.options.contains("image")) {
-            wish.source.options["image"] = next.filename().string();
-            wish.absent = true;
-        } else if (input.source.file.stem() == current.stem()) {
-            wish.source.file.replace_filename(
-                next.filename().replace_extension(input.source.file.extension()));
-            wish.absent = true;
+        Source& source = wish.source;
+        source.annotations.erase(noBoxesKey);
+        std::string damage;
+        if (const auto found = boxesForImage({source.file, source.options}, next, size, {stop}, &damage)) {
+            source.file = found->path;
+            source.options = found->options;
+        } else if (source.options.contains("image")) {
+            source.options["image"] = next.filename().string();
+            if (damage.empty()) markAsNoBoxes(source, next);
+        } else if (const auto stem = stemLike(source.file, current, next)) {
+            source.file.replace_filename(*stem + source.file.extension().string());
+            markAsNoBoxes(source, next);
         } else {
             continue;
         }
+        wish.unreadable = !canRead(source, files, stop);
         wishes.push_back(wish);
     }
     return wishes;

@@ -17,9 +17,9 @@ struct Wish {
     std::string replacing;
     /// The reading is settled, so other plausible ones are no reason to ask.
     bool settled = false;
-    /// Set if it cannot be read. The input is pointed at it all the same, so that it says so in place of
+    /// The input is pointed at it all the same, so that it says so in place of
     /// showing the last image's boxes on this one.
-    bool absent = false;
+    bool unreadable = false;
 };
 
 /// A folder stands for its first image and that image's boxes. Throws Error.

@@ -120,7 +120,8 @@ Panel stagePanel(Executor& executor, const RunSettings& settings, const Experime
     const bool isNotice = view.kind == ViewKind::Difference
                               ? panel.scene.caption.isEmpty()
                               : view.kind == ViewKind::Gradient && !subject->isDrawn();
-    if (subject->failed || isNotice) fail("{}: {}", view.subject.text(), subject->message.toStdString());
+    if (subject->failed || subject->lacksBoxes || isNotice)
+        fail("{}: {}", view.subject.text(), subject->message.toStdString());
     return panel;
 }
 

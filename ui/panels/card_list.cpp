@@ -224,12 +224,18 @@ void CardList::refresh() {
     for (const Step& step : experiment.steps)
         cards.emplace_back(cardFor(step.name, qt(step.op), runner.known())).bypassed = isBypassed(step);
 
+    const auto noBoxes = runner.noBoxes();
     // Items are reused, so that the scroll position and a click in progress survive.
     const QSignalBlocker quiet(this);
     while (count() > std::ssize(cards)) delete takeItem(count() - 1);
     for (int row = 0; row < std::ssize(cards); ++row) {
         Card& card = cards[row];
         const std::string name = card.heading ? "" : card.name.toStdString();
+        if (noBoxes.contains(name)) {
+            card.error.clear();
+            card.contents = "no boxes";
+            card.detail = "for this image";
+        }
         card.thumbnail = presenter_.thumbnail(name);
         card.findings = static_cast<int>(std::ranges::count(runner.findings(), name, &Finding::step));
         card.busy = runner.isBusy() && !busyDelay_.isActive() && runner.activeName() == name;

@@ -139,9 +139,21 @@ void ParameterForm::refresh() {
                                                          : "=file");
     if (std::exchange(builtFor_, subject) != subject) rebuild();
     for (FormRow* row : rows_) row->refresh();
+    showMessages();
+}
+
+void ParameterForm::showMessages() {
     const Report* report = selectedReport(document_);
-    setMessage(error_, report ? qt(report->error) : QString());
-    setMessage(note_, report ? qt(report->note) : QString());
+    QString error = report ? qt(report->error) : QString();
+    QStringList notes;
+    if (report && !report->note.empty()) notes << qt(report->note);
+    note_->setToolTip({});
+    if (const auto noBoxes = document_.runner().noBoxes(); noBoxes.contains(document_.selected())) {
+        notes << qt(noBoxes.at(document_.selected()));
+        note_->setToolTip(plainTip(std::exchange(error, {})));
+    }
+    setMessage(error_, error);
+    setMessage(note_, notes.join('\n'));
 }
 
 void ParameterForm::rebuild() {

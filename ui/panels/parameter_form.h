@@ -21,6 +21,7 @@ signals:
 private:
     void refresh();
     void rebuild();
+    void showMessages();
     void addStepRows(QBoxLayout& column, const Step& step);
     void addInputRows(QBoxLayout& column, const Input& input);
     void addRow(QBoxLayout& column, FormRow* row);

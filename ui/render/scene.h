@@ -22,6 +22,8 @@ struct Pane {
     /// Stands in for the picture, or explains it from beneath.
     QString message;
     bool failed = false;
+    /// It did not run either, but through no fault: paging has reached an image with no boxes.
+    bool lacksBoxes = false;
     /// The tensor that a pick here asks about.
     Reference source;
 

@@ -5,6 +5,7 @@
 #include "engine/ops/seed_region.h"
 #include "ui/render/difference.h"
 #include "ui/render/letterbox.h"
+#include "ui/render/no_boxes.h"
 #include "ui/render/theme.h"
 #include "ui/text.h"
 
@@ -75,7 +76,7 @@ public:
             scene.panes.push_back(paneOf({step->name, "error"}));
         } else if (const Input* photo =
                        after.failed && step && step->op == "nms" ? backdropFor(snapshot_, {}) : nullptr) {
-            // Paging reaches images that have no file of boxes, and those should still show.
+            // An image should still show when paging reaches one whose boxes cannot be read.
             scene.panes.push_back(paneOf({photo->name}));
         } else if (view_.kind == ViewKind::BeforeAfter && snapshot_.result.find({view_.before})) {
             scene.panes.push_back(paneOf({view_.before}));
@@ -114,6 +115,7 @@ private:
         const Step* step = experiment_.findStep(reference.name);
         Pane pane{.title = qt(reference.text()), .source = reference};
         const Tensor* tensor = snapshot_.result.find(reference);
+        if (noBoxes_.contains(reference.name)) return noBoxesPane(std::move(pane), step);
         if (!tensor) {
             const auto why = snapshot_.result.missing.find(reference);
             pane.failed = why != snapshot_.result.missing.end();
@@ -155,6 +157,17 @@ private:
         if (view_.ranges.contains(reference)) style.colours.range = view_.ranges.at(reference);
         pane.picture = pictureOf(reference, style);
         if (!pane.picture) pane.message = "This tensor is empty.";
+        return pane;
+    }
+
+    Pane noBoxesPane(Pane pane, const Step* step) {
+        pane.lacksBoxes = true;
+        pane.message = qt(noBoxes_.at(pane.source.name));
+        if (step && step->op != "nms") return pane;
+        placeBoxes(pane, {}, pane.source.name);
+        pane.subtitle = "no boxes";
+        // With no image either, the message stands alone.
+        if (!pane.picture) pane.boxes.reset();
         return pane;
     }
 
@@ -284,6 +297,7 @@ private:
     const Experiment& experiment_;
     const ViewRequest& view_;
     const std::stop_token& stop_;
+    const std::map<std::string, std::string> noBoxes_ = noBoxNotices(experiment_, snapshot_.result);
 };
 
 Scene SceneBuilder::build(const Snapshot& snapshot, const ViewRequest& view, const std::stop_token& stop,
