@@ -131,6 +131,9 @@ private slots:
 
         user.clickCard("opened");
         user.clickMenu("bypass");
+        user.settle();
+        QVERIFY(user.pane(1).subtitle.startsWith("bypassed, so later steps skip it"));
+        QVERIFY(user.visible("stepNote") && user.text("stepNote").startsWith("Bypassed"));
         user.clickCard("shrunk");
         user.settle();
         QVERIFY(user.cardText("opened").endsWith("bypassed"));

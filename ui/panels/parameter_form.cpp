@@ -3,6 +3,7 @@
 #include <QBoxLayout>
 #include <QPushButton>
 
+#include "engine/graph/arrangement.h"
 #include "engine/graph/edits.h"
 #include "ui/document/typed_value.h"
 #include "ui/panels/step_rows.h"
@@ -147,6 +148,8 @@ void ParameterForm::showMessages() {
     QString error = report ? qt(report->error) : QString();
     QStringList notes;
     if (report && !report->note.empty()) notes << qt(report->note);
+    if (const Step* step = document_.selectedStep(); step && isBypassed(*step))
+        notes << "Bypassed: later steps read what this one reads, and not its result.";
     note_->setToolTip({});
     if (const auto noBoxes = document_.runner().noBoxes(); noBoxes.contains(document_.selected())) {
         notes << qt(noBoxes.at(document_.selected()));

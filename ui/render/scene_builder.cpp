@@ -1,5 +1,6 @@
 #include "ui/render/scene_builder.h"
 
+#include "engine/graph/arrangement.h"
 #include "engine/graph/edits.h"
 #include "engine/ops/op.h"
 #include "engine/ops/seed_region.h"
@@ -89,6 +90,10 @@ public:
         }
         scene.subjectPane = scene.panes.size();
         scene.panes.push_back(after);
+        if (step && isBypassed(*step)) {
+            QString& subtitle = scene.panes.back().subtitle;
+            subtitle = "bypassed, so later steps skip it" + (subtitle.isEmpty() ? "" : " · " + subtitle);
+        }
         return scene;
     }
 
