@@ -114,6 +114,19 @@ private slots:
         QCOMPARE(user.valueAt(1, 20, 12), "4200");
     }
 
+    void theStrokeThatAddsAGradientStepIsUndoneAsOne() {
+        Driver user;
+        user.drop({user.writePhoto()});
+        user.add("dilation2d");
+        user.showView("gradient");
+        user.choose("seed", "A painted region");
+        user.settle();
+        user.dragOnPicture(0, {10, 30}, {50, 30});
+        QVERIFY(user.experiment().findStep("d_photo"));
+        user.trigger("undo");
+        QVERIFY(!user.experiment().findStep("d_photo"));
+    }
+
     void stepsAreReorderedAndBypassed() {
         Driver user;
         user.drop({user.writePhoto()});

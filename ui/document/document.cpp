@@ -13,7 +13,7 @@ public:
     Edit(Document& document, const QString& label, Experiment experiment, std::string selected)
         : QUndoCommand(label),
           document_(document),
-          drag_(document.drag_),
+          drag_(document.dragHolder_ ? document.dragsBegun_ : -1),
           before_{document.experiment(), document.selected()},
           after_{std::move(experiment), std::move(selected)} {}
 
@@ -32,6 +32,7 @@ private:
     };
 
     Document& document_;
+    /// Edits of one drag merge; -1 merges with none.
     int drag_;
     State before_;
     State after_;

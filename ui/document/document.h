@@ -1,5 +1,6 @@
 #pragma once
 
+#include <QPointer>
 #include <QUndoStack>
 
 #include "ui/document/runner.h"
@@ -41,9 +42,12 @@ public:
     void moveSelected(int places);
     /// An edit of the selected step, refused if the step could run before and cannot after.
     Refusal tuneStep(const QString& label, const std::function<void(Experiment&, Step&)>& change);
-    /// The edits in between are undone as one.
-    void beginDrag() { drag_ = ++dragsBegun_; }
-    void endDrag() { drag_ = -1; }
+    /// The edits in between are undone as one. The drag also ends if the widget that holds it goes.
+    void beginDrag(QObject* holder) {
+        dragHolder_ = holder;
+        ++dragsBegun_;
+    }
+    void endDrag() { dragHolder_.clear(); }
 
     const ViewRequest& view() const { return view_; }
     void setView(ViewRequest view);
@@ -73,7 +77,7 @@ private:
     /// The revision at which this experiment was opened.
     quint64 resetAt_ = 0;
     bool awaitsFirstRun_ = false;
-    int drag_ = -1;
+    QPointer<QObject> dragHolder_;
     int dragsBegun_ = 0;
     QUndoStack history_;
     Runner runner_;

@@ -127,7 +127,7 @@ void FilterGrid::mousePressEvent(QMouseEvent* event) {
         return weight_->setFocus();
     }
     brush_ = weight;
-    document_.beginDrag();
+    document_.beginDrag(this);
     mouseMoveEvent(event);
 }
 

@@ -60,7 +60,7 @@ ValueField::ValueField(Document& document, const QString& name)
     const auto enter = [this] { emit entered(QString::number(slider_->sliderPosition() * step_, 'g', 12)); };
     slider_->setTracking(false);
     connect(slider_, &QSlider::sliderPressed, this, [this, &document, enter] {
-        document.beginDrag();
+        document.beginDrag(this);
         if (slider_->sliderPosition() != qRound(shown_.toDouble() / step_)) enter();
     });
     connect(slider_, &QSlider::sliderMoved, this, enter);

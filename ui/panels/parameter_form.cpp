@@ -165,7 +165,6 @@ void ParameterForm::rebuild() {
         for (QObject* child : body_->findChildren<ValueField*>()) child->blockSignals(true);
         body_->setParent(nullptr);
         body_->deleteLater();
-        document_.endDrag();
     }
     rows_.clear();
     body_ = new QWidget;

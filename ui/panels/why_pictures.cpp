@@ -171,7 +171,7 @@ void ThresholdPlot::paintEvent(QPaintEvent*) {
 
 void ThresholdPlot::mousePressEvent(QMouseEvent* event) {
     if (event->button() != Qt::LeftButton) return;
-    document_.beginDrag();
+    document_.beginDrag(this);
     mouseMoveEvent(event);
 }
 

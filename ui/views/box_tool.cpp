@@ -148,7 +148,7 @@ void BoxTool::begin(const Touch& touch) {
         start_ = {inBoxUnits(layer, from_ - layer.toImage.map(QPointF()), touch.grain), QSizeF(0, 0)};
         edges_ = Qt::RightEdge | Qt::BottomEdge;
     }
-    document_.beginDrag();
+    document_.beginDrag(this);
 }
 
 void BoxTool::drag(const Touch& touch) {

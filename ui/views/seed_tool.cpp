@@ -155,7 +155,7 @@ void SeedTool::changeSeed(const std::function<void(Step&)>& change) {
 
 void SeedTool::begin(const Touch& touch) {
     last_ = touch.point;
-    document_.beginDrag();
+    document_.beginDrag(this);
 }
 
 void SeedTool::drag(const Touch& touch) {
