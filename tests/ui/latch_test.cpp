@@ -2,6 +2,7 @@
 #include <QScopeGuard>
 #include <atomic>
 
+#include "engine/graph/edits.h"
 #include "engine/runtime/ui_thread.h"
 #include "tests/ui/driver.h"
 #include "ui/views/canvas.h"
@@ -90,6 +91,27 @@ private slots:
         QCOMPARE(reach(user), 10);
         QCOMPARE(user.text("state"), "Up to date");
         QVERIFY(user.canvas().staleMark().isEmpty());
+    }
+
+    void anOldPictureCanBeAskedAboutAfterRewiring() {
+        Driver user;
+        user.drop({user.writeArray({2, 3}, {0, 0, 0.9, 0, 0.8, 0})});
+        user.add("where");
+        Document& document = user.window.document();
+        const std::string where = document.selected();
+        document.edit(
+            "", [&](Experiment& experiment, std::string&) { rewire(experiment, where, "condition", {}); });
+        document.runner().cancel();
+        user.window.explainer().follow({{where}, {1, 0}});
+        Driver::waitFor([&] { return user.window.presenter().pick().pixel.has_value(); }, "the pick");
+        QCOMPARE(user.window.presenter().pick().pixel, QPoint(1, 1));
+
+        user.drop({user.writeBoxes()});
+        const Scene boxes = user.canvas().scene();
+        user.choose("port.scores", "Typed value");
+        user.type("value.scores", "0.5");
+        user.settle();
+        QVERIFY(!elementPicked(boxes, {0}, document.view(), user.experiment(), document.runner().known()));
     }
 
     void cancelKeepsTheLastPictureMarked() {

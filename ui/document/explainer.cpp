@@ -73,7 +73,8 @@ std::optional<Element> elementPicked(const Scene& scene, const Pick& pick, const
             !step->inputs.contains("scores"))
             return std::nullopt;
         const Tensor* scores = known.find(step->inputs.at("scores"));
-        if (!scores || scores->size() == 0 || pick.box >= scores->shape().back()) return std::nullopt;
+        if (!scores || scores->rank() == 0 || scores->size() == 0 || pick.box >= scores->shape().back())
+            return std::nullopt;
         const Index group = std::min(view.slice.batch, pane->boxes->set.groups - 1);
         return Element{{step->name}, indexOf(scores->shape(), group * scores->shape().back() + pick.box)};
     }
@@ -128,7 +129,9 @@ void Explainer::follow(const Element& element) {
     ViewRequest view = document_.view();
     view.subject = element.tensor;
     if (view.kind == ViewKind::Gradient) view.kind = ViewKind::BeforeAfter;
-    const Step* step = document_.experiment().findStep(element.tensor.name);
+    // The results are of the last run, whose steps may have been rewired since.
+    const auto& snapshot = document_.runner().snapshot();
+    const Step* step = snapshot ? snapshot->experiment.findStep(element.tensor.name) : nullptr;
     const Tensor* tensor = document_.runner().known().find(element.tensor);
     Pick pick;
     if (step && step->op == "nms" && element.tensor.output.empty()) {
