@@ -151,6 +151,17 @@ private slots:
         QCOMPARE(contentsOf(user.pathOf("again.svg")), contentsOf(user.pathOf("grid.svg")));
     }
 
+    void aNewFigureNeverTakesTheNameOfASavedOne() {
+        Driver user;
+        user.drop({user.writePhoto()});
+        user.window.document().edit("", [](Experiment& experiment, std::string&) {
+            experiment.annotations["figures"] = R"({"figure1": {"pins": ["pin1"]}, "broken": {"pins": []}})";
+        });
+        user.clickMenu("exportFigure");
+        user.choose("figureShows", "Pinned views");
+        QCOMPARE(user.find<QLineEdit>("figureName").text(), "figure2");
+    }
+
     void copyPutsPixelsAndVectorsOnTheClipboard() {
         Driver user;
         user.drop({user.writePhoto()});

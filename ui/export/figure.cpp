@@ -78,6 +78,13 @@ std::vector<Figure> figuresOf(const Experiment& experiment) {
     return figures;
 }
 
+std::string unusedFigureName(const Experiment& experiment) {
+    const QJsonObject saved = savedIn(experiment);
+    for (int number = 1;; ++number) {
+        if (std::string name = fmt::format("figure{}", number); !saved.contains(qt(name))) return name;
+    }
+}
+
 void keepFigure(Experiment& experiment, const Figure& figure) {
     QJsonArray pins;
     for (const std::string& pin : figure.pins) pins << qt(pin);

@@ -41,6 +41,8 @@ struct Figure {
 
 /// Those saved in the experiment.
 std::vector<Figure> figuresOf(const Experiment& experiment);
+/// "figure1", or the first such name that is free, even of a figure that cannot be read.
+std::string unusedFigureName(const Experiment& experiment);
 /// Takes the place of any with its name.
 void keepFigure(Experiment& experiment, const Figure& figure);
 /// A saved figure, or else the pin of that name by itself.

@@ -111,6 +111,7 @@ private:
         QStringList names;
         for (const std::string& name : experiment_.names()) names << qt(name);
         try {
+            unusedName_ = unusedFigureName(experiment_);
             pinned_ = pinsOf(experiment_);
             saved_ = figuresOf(experiment_);
         } catch (const Error& error) {
@@ -167,9 +168,7 @@ private:
         Figure grid = figure();
         grid.pins.clear();
         for (const Pin& pin : pinned_) grid.pins.push_back(pin.name);
-        grid.name = "figure1";
-        for (int number = 2; std::ranges::count(saved_, grid.name, &Figure::name) > 0; ++number)
-            grid.name = fmt::format("figure{}", number);
+        grid.name = unusedName_;
         return grid;
     }
 
@@ -315,6 +314,7 @@ private:
     std::shared_ptr<Executor> executor_;
     std::vector<Pin> pinned_;
     std::vector<Figure> saved_;
+    std::string unusedName_;
     QString unreadable_;
     bool ready_ = false;
     FigurePreview* preview_ = new FigurePreview;
