@@ -6,6 +6,7 @@
 #include <QListWidget>
 #include <QSplitter>
 #include <QTableView>
+#include <future>
 #include <numeric>
 
 #include "engine/graph/experiment_file.h"
@@ -257,6 +258,17 @@ private slots:
         Driver::waitFor([&] { return !user.canvas().isSharpening(); }, "the tiles");
         QCOMPARE(brightness(4501), 255);
         QCOMPARE(brightness(4502), 0);
+
+        // The same behind a wipe, from a picture that has no tiles yet.
+        Scene wiped = user.canvas().scene();
+        Pane& pane = wiped.panes[0];
+        const auto fresh =
+            std::async(std::launch::async, [&] { return makePicture(pane.picture->tensor, {}); }).get();
+        pane.wipe = {std::make_shared<const Pane>(Pane{.picture = fresh}), 0.1};
+        user.canvas().setScene(std::make_shared<const Scene>(wiped));
+        QCOMPARE(brightness(4501), 0);
+        Driver::waitFor([&] { return !user.canvas().isSharpening(); }, "the other side's tiles");
+        QCOMPARE(brightness(4501), 255);
     }
 
     void themeAndLayoutAreRemembered() {

@@ -185,7 +185,8 @@ void Canvas::paintEvent(QPaintEvent*) {
 void Canvas::sharpen() {
     std::vector<std::shared_ptr<const Picture>> blurred;
     for (const Pane& pane : scene_->panes) {
-        for (const auto& picture : {pane.picture, pane.marks}) {
+        for (const auto& picture :
+             {pane.picture, pane.marks, pane.wipe ? pane.wipe->other->picture : nullptr}) {
             if (picture && picture->tiles && picture->tiles->hasWanted()) blurred.push_back(picture);
         }
     }
