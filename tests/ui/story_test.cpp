@@ -6,6 +6,7 @@
 #include <QPushButton>
 #include <QSlider>
 #include <QTableView>
+#include <QTextDocumentFragment>
 #include <future>
 
 #include "engine/export/bundle.h"
@@ -225,6 +226,14 @@ private slots:
         user.type("shape", "7, 7");
         QVERIFY(!user.refusal().isEmpty());
         QCOMPARE(user.window.document().revision(), revision + 2);
+    }
+
+    void undoNamesAFileAsItIs() {
+        Driver user;
+        user.drop({user.writePhoto("<b>R&D.png")});
+        const QAction& undo = *user.window.findChild<QAction*>("undo");
+        QCOMPARE(undo.iconText(), "Undo Open <b>R&D.png");
+        QCOMPARE(QTextDocumentFragment::fromHtml(undo.toolTip()).toPlainText(), "Undo Open <b>R&D.png");
     }
 
     void aFindingLeadsToItsStep() {

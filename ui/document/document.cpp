@@ -11,7 +11,7 @@ namespace loupe {
 class Document::Edit : public QUndoCommand {
 public:
     Edit(Document& document, const QString& label, Experiment experiment, std::string selected)
-        : QUndoCommand(label),
+        : QUndoCommand(plainLabel(label)),
           document_(document),
           drag_(document.dragHolder_ ? document.dragsBegun_ : -1),
           before_{document.experiment(), document.selected()},

@@ -52,6 +52,9 @@ void addEditMenu(MenuBuilder& builder, QMenu& menu) {
         action->setObjectName(name);
         action->setIcon(QIcon(QString(":/icons/%1.svg").arg(name)));
         action->setIconVisibleInMenu(false);
+        // Its text names files and steps.
+        QObject::connect(action, &QAction::changed, action,
+                         [each = action] { each->setToolTip(plainTip(each->iconText())); });
         menu.addAction(action);
     }
     menu.addSeparator();
