@@ -60,6 +60,10 @@ class RecoveryTest : public QObject {
     }
 
     static void startWorker(QProcess& process, const Driver& user, const QString& mode) {
+        // Once killed, it cannot remove its own folders.
+        QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
+        environment.insert("TMPDIR", user.pathOf("."));
+        process.setProcessEnvironment(environment);
         process.start(QCoreApplication::applicationFilePath(),
                       {mode, user.pathOf("."), qEnvironmentVariable("XDG_DATA_HOME")});
         Driver::waitFor([&] { return process.canReadLine() || process.state() == QProcess::NotRunning; },
