@@ -10,8 +10,6 @@
 namespace loupe {
 namespace {
 
-constexpr std::size_t deepestNesting = 64;
-
 /// A first pass that builds nothing, for what the library would let through or word poorly.
 class Inspector : public Json::json_sax_t {
 public:
@@ -40,7 +38,8 @@ public:
 
 private:
     bool enter() {
-        if (keysByDepth_.size() == deepestNesting) fail("nesting is over the limit of {}", deepestNesting);
+        if (std::ssize(keysByDepth_) == deepestNesting)
+            fail("nesting is over the limit of {}", deepestNesting);
         keysByDepth_.emplace_back();
         return true;
     }
@@ -68,6 +67,13 @@ std::string jsonString(std::string_view text) {
     return jsonText(Json(text));
 }
 
+std::string jsonExcerpt(const Json& value) {
+    const std::string text = jsonText(value);
+    std::size_t length = std::min<std::size_t>(text.size(), 60);
+    while (length < text.size() && (text[length] & 0xC0) == 0x80) --length;
+    return text.substr(0, length);
+}
+
 std::string jsonMemberText(std::string_view object, const char* key) {
     const Json value = Json::parse(object, nullptr, false);
     return value.contains(key) && value[key].is_string() ? value[key].get<std::string>() : "";
@@ -84,8 +90,7 @@ Setting settingFromJson(const Json& value) {
         std::ranges::replace(numbers, -0.0, 0.0); // They are indices and sizes, which have one zero.
         return numbers;
     }
-    fail("expected a number, a word, true, false or a list of numbers, got {}",
-         jsonText(value).substr(0, 60));
+    fail("expected a number, a word, true, false or a list of numbers, got {}", jsonExcerpt(value));
 }
 
 std::string settingJson(const Setting& setting) {

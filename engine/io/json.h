@@ -11,12 +11,16 @@ namespace loupe {
 /// Keeps keys in the order written, so that a saved file stays diffable.
 using Json = nlohmann::ordered_json;
 
-/// Throws Error with the line and column, and for a repeated key or nesting over 64.
+inline constexpr int deepestNesting = 64;
+
+/// Throws Error with the line and column, and for a repeated key or deeper nesting.
 Json parseJson(std::string_view text);
 
 /// On one line. Bytes that are not UTF-8 become U+FFFD.
 std::string jsonText(const Json& value);
 std::string jsonString(std::string_view text);
+/// The start of a value, for an error message, cut between characters.
+std::string jsonExcerpt(const Json& value);
 
 /// The text under one key of a JSON object, or empty if there is none.
 std::string jsonMemberText(std::string_view object, const char* key);

@@ -31,7 +31,7 @@ Shape shapeIn(const Json& value) {
         return extent.is_number_unsigned() && extent <= INT64_MAX;
     };
     if (!value.is_array() || !std::ranges::all_of(value, isExtent)) {
-        fail("shape must be a list of whole numbers from 0 up, got {}", jsonText(value).substr(0, 60));
+        fail("shape must be a list of whole numbers from 0 up, got {}", jsonExcerpt(value));
     }
     return value.get<Shape>();
 }
@@ -42,9 +42,9 @@ std::optional<Exact> exactIn(const Json& value) {
     if (value.is_number_integer()) return value == 0 ? Exact(-0.0) : Exact(value.get<std::int64_t>());
     if (value.is_number()) return value.get<double>();
     if (value.is_boolean()) return value.get<bool>() ? 1 : 0;
-    if (value == "nan") return NAN;
-    if (value == "inf") return INFINITY;
-    if (value == "-inf") return -INFINITY;
+    if (value == "nan" || value == "NaN") return NAN;
+    if (value == "inf" || value == "Infinity") return INFINITY;
+    if (value == "-inf" || value == "-Infinity") return -INFINITY;
     return std::nullopt;
 }
 
@@ -112,8 +112,7 @@ Tensor tensorFromJson(const Json& literal) {
     }
 
     const auto refuse = [&](Index index) {
-        fail("values[{}] is {}, which {} cannot hold", index, jsonText(values[index]).substr(0, 60),
-             nameOf(dtype));
+        fail("values[{}] is {}, which {} cannot hold", index, jsonExcerpt(values[index]), nameOf(dtype));
     };
     if (dtype == DType::String) {
         for (Index i = 0; i < count; ++i) {

@@ -128,6 +128,8 @@ std::vector<Case> documents() {
         {"JSON with no results", "[]", "", ""},
         {"JSON lists", "[[[1,2]],[[3,4.5]]]", "", "float32 2×1×2: 1 2 3 4.5"},
         {"JSON literal", R"({"dtype":"int8","shape":[2],"values":[1,-2]})", "", "int8 2: 1 -2"},
+        {"JSON literal from Python", R"({"dtype":"float16","shape":[3],"values":[NaN,-Infinity,Infinity]})",
+         "", "float16 3: nan -inf inf"},
         {"COCO image with no boxes",
          R"({"images":[{"id":1},{"id":2}],"annotations":[{"image_id":1,"category_id":1,"bbox":[1,2,3,4]}]})",
          "image=2", ""},

@@ -12,8 +12,6 @@
 namespace loupe::io {
 namespace {
 
-constexpr int deepestNesting = 64;
-
 /// Quotes NaN and Infinity, and makes a list of JSON Lines. Lines keep their numbers.
 std::string standardised(std::string_view text) {
     std::string result = " ";
@@ -67,7 +65,7 @@ JsonDocument::JsonDocument(const std::string& text) {
              memoryBudget() >> 20);
     }
     if (parser_.parse(text).get(root_) == simdjson::SUCCESS) return;
-    const std::string standard = standardised(text);
+    const std::string& standard = rewritten_.emplace(standardised(text));
     const simdjson::error_code error = parser_.parse(standard).get(root_);
     if (error == simdjson::SUCCESS) return;
     // The slower parser can say where.

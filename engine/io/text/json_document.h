@@ -2,6 +2,7 @@
 
 #include <simdjson.h>
 
+#include <optional>
 #include <string>
 
 namespace loupe::io {
@@ -15,10 +16,13 @@ public:
     explicit JsonDocument(const std::string& text);
 
     JsonValue root() const { return root_; }
+    /// The text as standard JSON, if it was not that already.
+    const std::optional<std::string>& rewritten() const { return rewritten_; }
 
 private:
     simdjson::dom::parser parser_;
     JsonValue root_;
+    std::optional<std::string> rewritten_;
 };
 
 /// A number, or a string that spells one.

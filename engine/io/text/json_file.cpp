@@ -91,7 +91,8 @@ LoadedFile readJson(const std::string& text, Source& source) {
     const JsonDocument document(text);
     const JsonValue root = document.root();
     if (memberOf(root, "values") && (memberOf(root, "dtype") || memberOf(root, "shape"))) {
-        return finishArray({.format = "JSON tensor", .tensor = tensorFromJson(parseJson(text))}, source);
+        const Json literal = parseJson(document.rewritten() ? *document.rewritten() : text);
+        return finishArray({.format = "JSON tensor", .tensor = tensorFromJson(literal)}, source);
     }
     if (memberOf(root, "steps") && memberOf(root, "inputs"))
         fail("it is an experiment, not an input for one");
