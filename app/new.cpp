@@ -2,6 +2,7 @@
 
 #include "app/run_options.h"
 #include "app/verbs.h"
+#include "engine/graph/dropped_files.h"
 #include "engine/graph/experiment_file.h"
 #include "engine/graph/starters.h"
 #include "engine/runtime/file_cache.h"

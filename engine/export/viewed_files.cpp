@@ -25,14 +25,14 @@ void compareWith(Json& view, const fs::path& file) {
 } // namespace
 
 Annotations withViewedPaths(Annotations annotations, const std::function<fs::path(const fs::path&)>& change) {
+    // withPinnedPaths goes by the spelling alone, and would miss a file such as "a=b.npy" that has no mark.
     if (const auto opening = annotations.find("view"); opening != annotations.end()) {
         Json view = parseJson(opening->second);
         if (const auto file = comparedFile(view)) {
-            compareWith(view, change(*file));
+            compareWith(view, *file);
             opening->second = jsonText(view);
         }
     }
-    // withPinnedPaths goes by the spelling alone, and would miss a file such as "a=b.npy" that has no mark.
     if (const auto pinned = annotations.find(pinsKey); pinned != annotations.end()) {
         Json pins = parseJson(pinned->second);
         for (Json& pin : pins) {

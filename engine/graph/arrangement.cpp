@@ -57,23 +57,6 @@ void leadThrough(Experiment& experiment, Step& step) {
     step.annotations.erase(bypassKey);
 }
 
-/// Bypasses nest, so all are undone, last first, around any change to the wiring.
-void withPlainWiring(Experiment& experiment,
-                     const std::function<void(Experiment&, Words& bypassed)>& change) {
-    Experiment changed = experiment;
-    Words bypassed;
-    for (auto step = changed.steps.rbegin(); step != changed.steps.rend(); ++step) {
-        if (!isBypassed(*step)) continue;
-        bypassed.push_back(step->name);
-        leadThrough(changed, *step);
-    }
-    change(changed, bypassed);
-    for (Step& step : changed.steps) {
-        if (std::ranges::count(bypassed, step.name) > 0) leadAround(changed, step);
-    }
-    experiment = std::move(changed);
-}
-
 /// The port by which a step takes the tensor that it transforms, if its result is the same kind of thing.
 Reference* chainWire(Step& step) {
     return step.inputs.contains("x") && step.inputs.at("x") == mainSource(step) ? &step.inputs.at("x")
@@ -100,6 +83,22 @@ void swapWithNext(Experiment& experiment, std::size_t place) {
 }
 
 } // namespace
+
+void withPlainWiring(Experiment& experiment,
+                     const std::function<void(Experiment&, Words& bypassed)>& change) {
+    Experiment changed = experiment;
+    Words bypassed;
+    for (auto step = changed.steps.rbegin(); step != changed.steps.rend(); ++step) {
+        if (!isBypassed(*step)) continue;
+        bypassed.push_back(step->name);
+        leadThrough(changed, *step);
+    }
+    change(changed, bypassed);
+    for (Step& step : changed.steps) {
+        if (std::ranges::count(bypassed, step.name) > 0) leadAround(changed, step);
+    }
+    experiment = std::move(changed);
+}
 
 void moveNode(Experiment& experiment, const std::string& name, int places) {
     validate(experiment, Reference{name});

@@ -14,6 +14,10 @@ void moveNode(Experiment& experiment, const std::string& name, int places);
 void setBypassed(Experiment& experiment, const std::string& step, bool bypassed);
 bool isBypassed(const Step& step);
 
+/// Bypasses nest, so all are undone around any other change to the wiring, and those left in `bypassed` are
+/// then made again.
+void withPlainWiring(Experiment& experiment, const std::function<void(Experiment&, Words& bypassed)>& change);
+
 /// Keeps the record of who read a bypassed step true when one of them is renamed.
 void renameInBypasses(Experiment& experiment, const std::string& name, const std::string& newName);
 

@@ -4,9 +4,10 @@
 #include <nlohmann/json.hpp>
 
 #include "engine/graph/edits.h"
-#include "engine/graph/starters.h"
+#include "engine/graph/known_tensors.h"
 #include "engine/io/json.h"
 #include "engine/ops/nms/box_transform.h"
+#include "engine/ops/op.h"
 
 namespace loupe {
 namespace {

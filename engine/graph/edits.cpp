@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "engine/graph/arrangement.h"
+#include "engine/graph/filter_presets.h"
+#include "engine/graph/written_boxes.h"
 #include "engine/ops/op.h"
 #include "kernels/error.h"
 
@@ -11,12 +13,6 @@ namespace {
 
 bool isTaken(const Experiment& experiment, std::string_view name) {
     return experiment.findInput(name) || experiment.findStep(name);
-}
-
-Step& stepNamed(Experiment& experiment, std::string_view name) {
-    Step* step = experiment.findStep(name);
-    if (!step) throw Error(unknownWord("step", name, namesOf(experiment.steps)));
-    return *step;
 }
 
 void erase(Experiment& experiment, const std::string& name) {
@@ -30,6 +26,22 @@ void dropIfUnreadLiteral(Experiment& experiment, const std::string& name) {
     if (input && input->source.literal && readersOf(experiment, name).empty()) erase(experiment, name);
 }
 
+/// `name` is a copy, since the caller's may be the one that is erased.
+void cutOut(Experiment& experiment, std::string name) {
+    const Step* step = experiment.findStep(name);
+    const std::optional<Reference> heir = step ? mainSource(*step) : std::nullopt;
+    const auto wires = step ? step->inputs : decltype(step->inputs){};
+
+    for (Step& reader : experiment.steps) {
+        for (auto& [port, source] : reader.inputs) {
+            if (heir && source == Reference{name, ""}) source = *heir;
+        }
+        std::erase_if(reader.inputs, [&](const auto& wire) { return wire.second.name == name; });
+    }
+    erase(experiment, name);
+    for (const auto& [port, source] : wires) dropIfUnreadLiteral(experiment, source.name);
+}
+
 bool isOnlyAFilter(const Experiment& experiment, const std::string& name) {
     return std::ranges::all_of(experiment.steps, [&](const Step& step) {
         return std::ranges::all_of(step.inputs, [&](const auto& wire) {
@@ -40,6 +52,12 @@ bool isOnlyAFilter(const Experiment& experiment, const std::string& name) {
 }
 
 } // namespace
+
+Step& stepNamed(Experiment& experiment, std::string_view name) {
+    Step* step = experiment.findStep(name);
+    if (!step) throw Error(unknownWord("step", name, namesOf(experiment.steps)));
+    return *step;
+}
 
 std::string unusedName(const Experiment& experiment, std::string_view stem) {
     std::string name(stem);
@@ -96,18 +114,10 @@ std::string addStep(Experiment& experiment, Step step, std::string_view before) 
 
 void removeNode(Experiment& experiment, const std::string& name) {
     if (!isTaken(experiment, name)) throw Error(unknownWord("name", name, experiment.names()));
+    // A bypassed step's readers have been led around it already. Any other may itself be such a reader.
     const Step* step = experiment.findStep(name);
-    const std::optional<Reference> heir = step ? mainSource(*step) : std::nullopt;
-    const auto wires = step ? step->inputs : decltype(step->inputs){};
-
-    for (Step& reader : experiment.steps) {
-        for (auto& [port, source] : reader.inputs) {
-            if (heir && source == Reference{name, ""}) source = *heir;
-        }
-        std::erase_if(reader.inputs, [&](const auto& wire) { return wire.second.name == name; });
-    }
-    erase(experiment, std::string(name));
-    for (const auto& [port, source] : wires) dropIfUnreadLiteral(experiment, source.name);
+    if (step && isBypassed(*step)) return cutOut(experiment, name);
+    withPlainWiring(experiment, [&](Experiment& changed, Words&) { cutOut(changed, name); });
 }
 
 void renameNode(Experiment& experiment, const std::string& name, const std::string& newName) {
@@ -162,7 +172,16 @@ void wireLiteral(Experiment& experiment, const std::string& step, const std::str
 void replaceInput(Experiment& experiment, const std::string& name, Source source) {
     Input* input = experiment.findInput(name);
     if (!input) throw Error(unknownWord("input", name, namesOf(experiment.inputs)));
-    input->source = std::move(source);
+    if (source.literal && holdsWrittenBoxes(input->source)) source.options = input->source.options;
+    // The user's notes stay with the input, but the new values are no longer the preset's.
+    Annotations notes = input->source.annotations;
+    notes.erase(presetKey);
+    source.annotations.merge(notes);
+
+    Experiment changed = experiment;
+    changed.findInput(name)->source = std::move(source);
+    validate(changed);
+    experiment = std::move(changed);
 }
 
 } // namespace loupe

@@ -5,6 +5,8 @@
 // Changes that keep an experiment valid. Each throws Error before it changes anything.
 namespace loupe {
 
+Step& stepNamed(Experiment& experiment, std::string_view name);
+
 /// `stem`, or `stem2`, `stem3` and so on.
 std::string unusedName(const Experiment& experiment, std::string_view stem);
 
@@ -14,7 +16,8 @@ Words readersOf(const Experiment& experiment, std::string_view name);
 /// What a step reads first, by the order of its op's ports.
 std::optional<Reference> mainSource(const Step& step);
 
-/// What a tensor is made from, as far back along the main sources as `passes` holds for the step between.
+/// What a tensor is made from: as far back along the main sources as each step between carries a gradient
+/// and `passes`.
 Reference originOf(const Experiment& experiment, Reference tensor,
                    const std::function<bool(const Step&)>& passes);
 
@@ -36,7 +39,7 @@ void rewire(Experiment& experiment, const std::string& step, const std::string& 
 /// only as a filter is changed in place too, since the two halves of an opening must go on sharing theirs.
 void wireLiteral(Experiment& experiment, const std::string& step, const std::string& port, Source literal);
 
-/// Keeps the name and the readers.
+/// Keeps the name, the readers and the notes. Written boxes that are given new values stay boxes.
 void replaceInput(Experiment& experiment, const std::string& name, Source source);
 
 } // namespace loupe

@@ -35,8 +35,7 @@ void forMembers(const Json& object, const char* key, Read read) {
 std::string textOf(const Json& object, const char* key, bool required = false) {
     const Json& value = memberOf(object, key);
     if (value.is_null() && required) fail("\"{}\" is missing", key);
-    if (!value.is_null() && !value.is_string())
-        fail("\"{}\" must be text, got {}", key, jsonText(value).substr(0, 60));
+    if (!value.is_null() && !value.is_string()) fail("\"{}\" must be text, got {}", key, jsonExcerpt(value));
     return value.is_null() ? std::string() : value.get<std::string>();
 }
 
@@ -92,7 +91,7 @@ Step stepIn(const Json& value) {
     step.backend = textOf(object, "backend");
     forMembers(object, "inputs", [&](const std::string& port, const Json& reference) {
         if (!reference.is_string())
-            fail("input {} must name an input or a step, got {}", port, jsonText(reference).substr(0, 60));
+            fail("input {} must name an input or a step, got {}", port, jsonExcerpt(reference));
         step.inputs[port] = Reference::parse(reference.get<std::string>());
     });
     forMembers(object, "attrs", [&](const std::string& name, const Json& given) {
@@ -105,7 +104,7 @@ double toleranceOf(const Json& object, const char* key) {
     const Json& value = memberOf(object, key);
     if (value.is_null()) return 0;
     if (!value.is_number() || value < 0)
-        fail("{} must be a number from 0 up, got {}", key, jsonText(value).substr(0, 60));
+        fail("{} must be a number from 0 up, got {}", key, jsonExcerpt(value));
     return value.get<double>();
 }
 
@@ -114,7 +113,7 @@ void checkVersion(const Json& root) {
     if (version.is_null())
         fail("\"version\" is missing; an experiment starts with \"version\": {}", experimentVersion);
     if (!version.is_number() || version < 1)
-        fail("\"version\" must be a number from 1 up, got {}", jsonText(version).substr(0, 60));
+        fail("\"version\" must be a number from 1 up, got {}", jsonExcerpt(version));
     if (version > experimentVersion) {
         fail(
             "this file has version {}, and this TensorLoupe reads up to version {}; open it with a newer "

@@ -1,8 +1,11 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "engine/graph/experiment_file.h"
 #include "engine/graph/pins.h"
 #include "engine/io/literal.h"
+#include "engine/io/load.h"
 #include "engine/io/write_file.h"
 #include "kernels/error.h"
 
@@ -25,8 +28,18 @@ std::string block(char open, const Words& lines, char close) {
                          : fmt::format("{}\n  {}\n {}", open, fmt::join(lines, ",\n  "), close);
 }
 
-void addAnnotations(Words& members, const Annotations& annotations) {
-    for (const auto& [key, json] : annotations) members.push_back(member(key, json));
+/// The reader takes a note such as "line" for a slip unless "like" is there too, so such a key is written as
+/// null once it has no value. `members` must already hold those of `optional` that have one.
+void addAnnotations(Words& members, const Annotations& annotations, const Words& optional) {
+    for (const auto& [key, json] : annotations) {
+        const std::optional<std::string> lookalike = likelyMeant(key, optional);
+        const auto isLookalike = [&](const std::string& text) {
+            return text.starts_with(member(*lookalike, ""));
+        };
+        if (lookalike && std::ranges::none_of(members, isLookalike))
+            members.push_back(member(*lookalike, "null"));
+        members.push_back(member(key, json));
+    }
 }
 
 void addSettings(Words& members, const Settings& settings) {
@@ -45,7 +58,7 @@ Words sourceMembers(const Source& source, const fs::path& folder) {
     Words members;
     if (!source.literal) members.push_back(member("file", pathJson(source.file, folder)));
     addSettings(members, source.options);
-    addAnnotations(members, source.annotations);
+    addAnnotations(members, source.annotations, source.literal ? Words{} : fileOptionNames());
     if (source.literal) members.push_back(literalMembers(*source.literal));
     return members;
 }
@@ -62,7 +75,7 @@ std::string stepLine(const Step& step) {
     if (!attrs.empty()) members.push_back(member("attrs", inBraces(attrs)));
     if (!step.like.empty()) members.push_back(member("like", jsonString(step.like)));
     if (!step.backend.empty()) members.push_back(member("backend", jsonString(step.backend)));
-    addAnnotations(members, step.annotations);
+    addAnnotations(members, step.annotations, {"attrs", "like", "backend"});
     return inBraces(members);
 }
 
@@ -87,9 +100,9 @@ std::string experimentText(const Experiment& experiment, const fs::path& folder)
 
     Words members{member("version", std::to_string(experimentVersion))};
     if (!experiment.title.empty()) members.push_back(member("title", jsonString(experiment.title)));
-    addAnnotations(members, withPinnedPaths(experiment.annotations, [&](const fs::path& path) {
-                       return path.lexically_proximate(folder);
-                   }));
+    const auto relative = [&](const fs::path& path) { return path.lexically_proximate(folder); };
+    addAnnotations(members, withPinnedPaths(experiment.annotations, relative),
+                   expectations.empty() ? Words{"title", "expect"} : Words{"title"});
     members.push_back(member("inputs", block('{', inputs, '}')));
     members.push_back(member("steps", block('[', steps, ']')));
     if (!expectations.empty()) members.push_back(member("expect", block('{', expectations, '}')));

@@ -45,11 +45,11 @@ Source presetFilter(std::string_view preset, Index size, DType weightType) {
         }
     }
     return {.literal = Tensor::ofNumbers(found->weighted ? weightType : DType::Bool, {rows, columns}, taps),
-            .annotations = {{"preset", jsonString(preset)}}};
+            .annotations = {{presetKey, jsonString(preset)}}};
 }
 
 std::optional<PresetInUse> presetOf(const Source& source) {
-    const auto annotation = source.annotations.find("preset");
+    const auto annotation = source.annotations.find(presetKey);
     if (annotation == source.annotations.end() || !source.literal || source.literal->rank() != 2) {
         return std::nullopt;
     }

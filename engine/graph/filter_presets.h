@@ -5,7 +5,7 @@
 namespace loupe {
 
 struct FilterPreset {
-    /// The value of the "preset" annotation.
+    /// The value of the annotation.
     std::string name;
     std::string label;
     /// Weights that are added to the pixels, where the others are flat masks.
@@ -15,6 +15,8 @@ struct FilterPreset {
 const std::vector<FilterPreset>& filterPresets();
 
 inline constexpr Index maxPresetSize = 255;
+/// The annotation that names the preset which a literal was made from.
+inline constexpr const char* presetKey = "preset";
 
 /// An annotated literal, `size` taps across. A mask is bool, and weights take `weightType`. Throws Error.
 Source presetFilter(std::string_view preset, Index size, DType weightType = DType::Float32);

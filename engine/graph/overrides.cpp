@@ -1,5 +1,6 @@
 #include "engine/graph/overrides.h"
 
+#include "engine/graph/edits.h"
 #include "engine/graph/filter_presets.h"
 #include "engine/io/json.h"
 #include "engine/io/text/cells.h"
@@ -57,7 +58,8 @@ void applySetting(Experiment& experiment, std::string_view target, std::string_v
         if (!input->source.literal) {
             assign(input->source.options, key, setting);
         } else if (key == "preset") {
-            input->source = presetNamed(setting ? settingText(*setting) : "", input->source.literal->dtype());
+            replaceInput(changed, name,
+                         presetNamed(setting ? settingText(*setting) : "", input->source.literal->dtype()));
         } else {
             fail("input \"{}\" is written out in the experiment, so it has no options", name);
         }
@@ -72,8 +74,9 @@ void replaceInputFile(Experiment& experiment, std::string_view name, const std::
     Input* input = experiment.findInput(name);
     if (!input) throw Error(unknownWord("input", name, namesOf(experiment.inputs)));
     if (file.empty()) fail("the file's name is empty");
-    input->source = {.file = std::filesystem::absolute(file),
-                     .options = input->source.literal ? Settings{} : input->source.options};
+    replaceInput(experiment, input->name,
+                 {.file = std::filesystem::absolute(file),
+                  .options = input->source.literal ? Settings{} : input->source.options});
 }
 
 } // namespace loupe

@@ -91,14 +91,20 @@ void restorePin(Experiment& experiment, const Pin& pin) {
 Annotations withPinnedPaths(
     Annotations annotations,
     const std::function<std::filesystem::path(const std::filesystem::path&)>& change) {
+    const auto changeRival = [&](Json& view) {
+        const auto file = view.contains("with") ? comparedFile(view["with"]) : std::nullopt;
+        if (file) view["with"] = std::string(fileMark) + change(*file).generic_string();
+        return file.has_value();
+    };
+    if (const auto opening = annotations.find("view"); opening != annotations.end()) {
+        if (Json view = parseJson(opening->second); changeRival(view)) opening->second = jsonText(view);
+    }
     if (!annotations.contains(pinsKey)) return annotations;
     Json list = listIn(annotations);
     const Json::json_pointer inputs("/experiment/inputs");
-    const Json::json_pointer rival("/view/with");
     if (!list.is_array()) return annotations;
     for (Json& entry : list) {
-        if (const auto file = entry.contains(rival) ? comparedFile(entry[rival]) : std::nullopt)
-            entry[rival] = std::string(fileMark) + change(*file).generic_string();
+        if (entry.contains("view")) changeRival(entry["view"]);
         if (!entry.contains(inputs)) continue;
         for (Json& input : entry[inputs]) {
             if (input.is_object() && input.contains("file") && input["file"].is_string())

@@ -27,7 +27,7 @@ std::string addPin(Experiment& experiment, std::string caption, std::string view
 /// Gives the inputs and steps their pinned values. Whatever was added since stays, if it still can.
 void restorePin(Experiment& experiment, const Pin& pin);
 
-/// The annotations with each pinned input's path changed, for reading and writing a file.
+/// The annotations with the path changed of each pinned input, and of each file that a view is compared with.
 Annotations withPinnedPaths(Annotations annotations,
                             const std::function<std::filesystem::path(const std::filesystem::path&)>& change);
 

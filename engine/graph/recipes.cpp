@@ -5,7 +5,7 @@
 #include "engine/analysis/statistics.h"
 #include "engine/graph/edits.h"
 #include "engine/graph/filter_presets.h"
-#include "engine/graph/starters.h"
+#include "engine/graph/known_tensors.h"
 #include "engine/ops/op.h"
 #include "kernels/scalar.h"
 

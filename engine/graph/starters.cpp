@@ -5,18 +5,13 @@
 
 #include "engine/analysis/layout.h"
 #include "engine/analysis/statistics.h"
+#include "engine/graph/dropped_files.h"
 #include "engine/graph/edits.h"
 #include "engine/graph/filter_presets.h"
+#include "engine/graph/known_tensors.h"
 
 namespace loupe {
 namespace {
-
-Step nmsOf(const std::string& input, bool hasClasses) {
-    Step step{
-        .name = "kept", .op = "nms", .inputs = {{"boxes", {input, "boxes"}}, {"scores", {input, "scores"}}}};
-    if (hasClasses) step.inputs["classes"] = {input, "classes"};
-    return step;
-}
 
 Step castOf(const Reference& source) {
     return {
@@ -40,33 +35,6 @@ double tellingThreshold(const Tensor* tensor) {
     if (level == 0 || !std::isfinite(level)) return 0;
     const double unit = std::pow(10, 2 - std::floor(std::log10(std::abs(level))));
     return std::round(level * unit) / unit;
-}
-
-bool areScoresOf(const Tensor& boxes, const Tensor& scores) {
-    if (!isFloat(scores.dtype())) return false;
-    if (boxes.rank() == 2) return scores.shape() == Shape{boxes.shape()[0]};
-    return scores.rank() == 3 && scores.shape()[0] == boxes.shape()[0] &&
-           scores.shape()[2] == boxes.shape()[1];
-}
-
-/// Boxes that came without scores take them from the one array that fits, if either has just been opened.
-void adoptScores(Experiment& experiment, const std::map<std::string, const LoadedFile*>& opened,
-                 const RunResult& known) {
-    const auto fileOf = [&](const std::string& name) {
-        return opened.contains(name) ? opened.at(name) : known.fileOf(name);
-    };
-    for (Step& step : experiment.steps) {
-        if (step.op != "nms" || !step.inputs.contains("scores")) continue;
-        Reference& scores = step.inputs.at("scores");
-        const LoadedFile* boxes = fileOf(scores.name);
-        if (!boxes || boxes->kind != FileKind::Boxes || boxes->hasScores) continue;
-        Words fitting = namesOf(experiment.inputs);
-        std::erase_if(fitting, [&](const std::string& name) {
-            return !fileOf(name) || !areScoresOf(boxes->tensor, fileOf(name)->tensor);
-        });
-        if (fitting.size() == 1 && (opened.contains(fitting[0]) || opened.contains(scores.name)))
-            scores = {fitting[0]};
-    }
 }
 
 class Starter {
@@ -235,23 +203,6 @@ private:
 
 } // namespace
 
-std::string addFiles(Experiment& experiment, std::vector<DroppedFile> files, const RunResult& known) {
-    std::map<std::string, const LoadedFile*> opened;
-    std::ranges::stable_sort(files, {}, [](const DroppedFile& file) { return file.contents->kind; });
-    std::string shown;
-    for (DroppedFile& file : files) {
-        const FileKind kind = file.contents->kind;
-        const char* stem = kind == FileKind::Image ? "photo" : kind == FileKind::Boxes ? "raw" : "array";
-        shown = addInput(experiment, stem, std::move(file.source));
-        opened[shown] = file.contents.get();
-        if (kind == FileKind::Boxes && std::ranges::count(experiment.steps, "nms", &Step::op) == 0) {
-            shown = addStep(experiment, nmsOf(shown, file.contents->hasClasses));
-        }
-    }
-    adoptScores(experiment, opened, known);
-    return shown;
-}
-
 std::string addStarter(Experiment& experiment, const Op& op, const std::string& selected,
                        const RunResult& known) {
     if (!experiment.findInput(selected) && !experiment.findStep(selected)) {
@@ -262,39 +213,13 @@ std::string addStarter(Experiment& experiment, const Op& op, const std::string& 
 
 void usePreset(Experiment& experiment, const std::string& step, const std::string& port,
                std::string_view preset, Index size, const RunResult& known) {
-    const std::optional<Reference> source = mainSource(*experiment.findStep(step));
+    const std::optional<Reference> source = mainSource(stepNamed(experiment, step));
     const Tensor* x = source ? knownTensor(experiment, *source, known) : nullptr;
     Source filter = presetFilter(preset, size, x && isFloat(x->dtype()) ? x->dtype() : DType::Float32);
     if (x && isInteger(x->dtype()) && isFloat(filter.literal->dtype())) {
         rewire(experiment, step, "x", Reference{addStep(experiment, castOf(*source), step), ""});
     }
     wireLiteral(experiment, step, port, std::move(filter));
-}
-
-const Tensor* knownTensor(const Experiment& experiment, const Reference& reference, const RunResult& known) {
-    const Input* input = experiment.findInput(reference.name);
-    return input && input->source.literal && reference.output.empty() ? &*input->source.literal
-                                                                      : known.find(reference);
-}
-
-std::optional<std::string> objectionTo(const Experiment& experiment, const Step& step,
-                                       const RunResult& known) {
-    const Op& op = *findOp(step.op);
-    InputSpecs specs;
-    for (const auto& [port, source] : step.inputs) {
-        const Tensor* tensor = knownTensor(experiment, source, known);
-        if (!tensor) return std::nullopt;
-        specs[port] = tensor->spec();
-    }
-    for (const Port& port : op.ports) {
-        if (!port.optional && !specs.contains(port.name)) return std::nullopt;
-    }
-    try {
-        op.infer(op.resolve(step.attrs, step.like), specs);
-    } catch (const Error& error) {
-        return error.what();
-    }
-    return std::nullopt;
 }
 
 } // namespace loupe

@@ -65,6 +65,21 @@ private slots:
         QCOMPARE(experiment.findInput("f")->source.literal->size(), 1);
     }
 
+    void retypedBoxesStayBoxesAndKeepTheirNotes() {
+        Experiment experiment = parseExperiment(R"({"version": 1,
+            "inputs": {"raw": {"format": "boxes", "note": 7, "dtype": "float32", "shape": [1, 4], "values": [0, 0, 5, 5]}},
+            "steps": [{"name": "kept", "op": "nms", "inputs": {"boxes": "raw.boxes", "scores": "raw.scores"}}]})",
+                                                {});
+        replaceInput(experiment, "raw", {.literal = Tensor::zeros(DType::Float32, {2, 5})});
+        experiment = parseExperiment(experimentText(experiment, {}), {});
+        QCOMPARE(experiment.inputs[0].source.literal->shape(), (Shape{2, 5}));
+        QCOMPARE(experiment.inputs[0].source.annotations, (Annotations{{"note", "7"}}));
+
+        replaceInput(experiment, "raw", {.file = "/boxes.csv"});
+        QVERIFY_THROWS_EXCEPTION(Error, replaceInput(experiment, "raw", {.literal = Tensor()}));
+        QCOMPARE(experiment.inputs[0].source.file, "/boxes.csv");
+    }
+
     void presetsHaveTheirShapes() {
         QCOMPARE(drawn(presetFilter("cross", 3)), ".#.###.#.");
         QCOMPARE(drawn(presetFilter("disk", 4)), ".##.########.##.");

@@ -7,6 +7,7 @@
 #include "engine/graph/box_edits.h"
 #include "engine/graph/overrides.h"
 #include "engine/graph/pins.h"
+#include "engine/io/json.h"
 #include "engine/io/read_file.h"
 #include "tests/engine/pipeline.h"
 
@@ -98,6 +99,27 @@ private slots:
         QVERIFY(text.contains(from));
         const QString error = errorOf([&] { parseExperiment(text.replace(from, to).toStdString(), "/"); });
         QCOMPARE(error.left(message.size()), message);
+    }
+
+    void aNoteThatResemblesAClearedKeyStillOpens() {
+        Experiment experiment = parseExperiment(R"({"version": 1, "title": "A", "titles": ["B"],
+            "inputs": {"a": {"file": "a.npz", "key": "x", "keys": 2}},
+            "steps": [{"name": "s", "op": "where", "like": "torch", "line": 12}]})",
+                                                "/");
+        experiment.title.clear();
+        applySetting(experiment, "a.key", "null");
+        applySetting(experiment, "s.like", "null");
+        const std::string saved = experimentText(experiment, "/");
+        experiment = parseExperiment(saved, "/");
+        QCOMPARE(experiment.steps[0].annotations, (Annotations{{"line", "12"}}));
+        QCOMPARE(experimentText(experiment, "/"), saved);
+    }
+
+    void theOpeningViewFindsItsFileBesideTheExperiment() {
+        const Experiment experiment = parseExperiment(
+            R"({"version": 1, "view": {"kind": "difference", "with": "theirs.npy"}})", "/a/b");
+        QCOMPARE(jsonMemberText(experiment.annotations.at("view"), "with"), "file:/a/b/theirs.npy");
+        QVERIFY(experimentText(experiment, "/a").find(R"("file:b/theirs.npy")") != std::string::npos);
     }
 
     void deepNestingIsRefused() {

@@ -53,6 +53,15 @@ private slots:
         QCOMPARE(pipeline["end"], "int64 scalar: 8");
     }
 
+    void aBypassOutlivesItsReader() {
+        Pipeline pipeline = arithmetic();
+        setBypassed(pipeline.experiment, "plus", true);
+        removeNode(pipeline.experiment, "times");
+        QCOMPARE(pipeline["out"], "int64 scalar: 3");
+        setBypassed(pipeline.experiment, "plus", false);
+        QCOMPARE(pipeline["out"], "int64 scalar: 4");
+    }
+
     void boxesAreEditedInTheStepsFormat() {
         Pipeline pipeline;
         pipeline.input("b", DType::Float32, {2, 4}, {0, 0, 10, 10, 1, 1, 10, 10})

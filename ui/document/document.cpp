@@ -2,7 +2,7 @@
 
 #include "engine/graph/arrangement.h"
 #include "engine/graph/edits.h"
-#include "engine/graph/starters.h"
+#include "engine/graph/known_tensors.h"
 #include "ui/render/viewpoint.h"
 #include "ui/text.h"
 
@@ -77,6 +77,7 @@ Refusal Document::edit(const QString& label, const std::function<void(Experiment
     std::string name = selected();
     try {
         change(changed, name);
+        validate(changed); // Or it would be saved, and not open again.
     } catch (const Error& error) {
         return qt(error.what());
     }

@@ -3,6 +3,7 @@
 #include "engine/analysis/statistics.h"
 #include "engine/graph/edits.h"
 #include "engine/graph/filter_presets.h"
+#include "engine/graph/known_tensors.h"
 #include "engine/graph/starters.h"
 #include "ui/document/typed_value.h"
 #include "ui/panels/filter_grid.h"

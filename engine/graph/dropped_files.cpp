@@ -1,0 +1,64 @@
+#include "engine/graph/dropped_files.h"
+
+#include <algorithm>
+
+#include "engine/graph/edits.h"
+#include "engine/ops/op.h"
+
+namespace loupe {
+namespace {
+
+/// Boxes that came without scores take them from the one array that fits, if either has just been opened.
+void adoptScores(Experiment& experiment, const std::map<std::string, const LoadedFile*>& opened,
+                 const RunResult& known) {
+    const auto fileOf = [&](const std::string& name) {
+        return opened.contains(name) ? opened.at(name) : known.fileOf(name);
+    };
+    for (Step& step : experiment.steps) {
+        if (step.op != "nms" || !step.inputs.contains("scores")) continue;
+        Reference& scores = step.inputs.at("scores");
+        const LoadedFile* boxes = fileOf(scores.name);
+        if (!boxes || boxes->kind != FileKind::Boxes || boxes->hasScores) continue;
+        Words fitting = namesOf(experiment.inputs);
+        std::erase_if(fitting, [&](const std::string& name) {
+            return !fileOf(name) || !areScoresOf(boxes->tensor, fileOf(name)->tensor);
+        });
+        if (fitting.size() == 1 && (opened.contains(fitting[0]) || opened.contains(scores.name)))
+            scores = {fitting[0]};
+    }
+}
+
+} // namespace
+
+std::string addFiles(Experiment& experiment, std::vector<DroppedFile> files, const RunResult& known) {
+    std::map<std::string, const LoadedFile*> opened;
+    std::ranges::stable_sort(files, {}, [](const DroppedFile& file) { return file.contents->kind; });
+    std::string shown;
+    for (DroppedFile& file : files) {
+        const FileKind kind = file.contents->kind;
+        const char* stem = kind == FileKind::Image ? "photo" : kind == FileKind::Boxes ? "raw" : "array";
+        shown = addInput(experiment, stem, std::move(file.source));
+        opened[shown] = file.contents.get();
+        if (kind == FileKind::Boxes && std::ranges::count(experiment.steps, "nms", &Step::op) == 0) {
+            shown = addStep(experiment, nmsOf(shown, file.contents->hasClasses));
+        }
+    }
+    adoptScores(experiment, opened, known);
+    return shown;
+}
+
+Step nmsOf(const std::string& input, bool hasClasses) {
+    Step step{
+        .name = "kept", .op = "nms", .inputs = {{"boxes", {input, "boxes"}}, {"scores", {input, "scores"}}}};
+    if (hasClasses) step.inputs["classes"] = {input, "classes"};
+    return step;
+}
+
+bool areScoresOf(const Tensor& boxes, const Tensor& scores) {
+    if (!isFloat(scores.dtype())) return false;
+    if (boxes.rank() == 2) return scores.shape() == Shape{boxes.shape()[0]};
+    return scores.rank() == 3 && scores.shape()[0] == boxes.shape()[0] &&
+           scores.shape()[2] == boxes.shape()[1];
+}
+
+} // namespace loupe
