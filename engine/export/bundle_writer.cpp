@@ -27,8 +27,7 @@ std::set<std::string> inexactSteps(const Experiment& experiment) {
     std::set<std::string> names;
     for (const Step& step : experiment.steps) {
         const auto inherits = [&](const auto& port) { return names.contains(port.second.name); };
-        if (inexactnessOf(step).betweenDevices || std::ranges::any_of(step.inputs, inherits))
-            names.insert(step.name);
+        if (variesByDevice(step) || std::ranges::any_of(step.inputs, inherits)) names.insert(step.name);
     }
     return names;
 }

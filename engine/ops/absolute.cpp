@@ -38,6 +38,7 @@ void declareAbsolute(std::vector<Op>& ops) {
         .run = run,
         .gradient = gradient,
         .elementwise = true,
+        .counterpart = Counterpart{"abs", "abs", "abs"},
     });
 }
 

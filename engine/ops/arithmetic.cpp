@@ -36,9 +36,10 @@ Tensor gradient(Backward& back, Binary function) {
     return choose(back, xWins, forX ? incoming : zero, forX ? zero : incoming);
 }
 
-Op arithmetic(Binary function, std::string name, std::string title, std::string summary) {
+Op arithmetic(Binary function, const std::string& name, std::string inTfjs, std::string title,
+              std::string summary) {
     return {
-        .name = std::move(name),
+        .name = name,
         .title = std::move(title),
         .group = "Arithmetic",
         .summary = std::move(summary),
@@ -51,6 +52,8 @@ Op arithmetic(Binary function, std::string name, std::string title, std::string 
             [function](Call& call) { call.set(combine(call, function, call.input("x"), call.input("y"))); },
         .gradient = [function](Backward& back) { return gradient(back, function); },
         .elementwise = true,
+        .variesByDevice = function == Divide,
+        .counterpart = Counterpart{name, name, std::move(inTfjs)},
     };
 }
 
@@ -97,13 +100,13 @@ Op clip() {
 } // namespace
 
 void declareArithmetic(std::vector<Op>& ops) {
-    ops.push_back(arithmetic(Add, "add", "Add", "x + y. Integers wrap."));
-    ops.push_back(arithmetic(Subtract, "subtract", "Subtract", "x − y. Integers wrap."));
-    ops.push_back(arithmetic(Multiply, "multiply", "Multiply", "x × y. Integers wrap."));
-    ops.push_back(arithmetic(Divide, "divide", "Divide", "x / y. Integers divide as float32."));
-    ops.push_back(arithmetic(Minimum, "minimum", "Minimum",
+    ops.push_back(arithmetic(Add, "add", "add", "Add", "x + y. Integers wrap."));
+    ops.push_back(arithmetic(Subtract, "subtract", "sub", "Subtract", "x − y. Integers wrap."));
+    ops.push_back(arithmetic(Multiply, "multiply", "mul", "Multiply", "x × y. Integers wrap."));
+    ops.push_back(arithmetic(Divide, "divide", "div", "Divide", "x / y. Integers divide as float32."));
+    ops.push_back(arithmetic(Minimum, "minimum", "minimum", "Minimum",
                              "The smaller of x and y, or NaN if either is. At a tie, x gets the gradient."));
-    ops.push_back(arithmetic(Maximum, "maximum", "Maximum",
+    ops.push_back(arithmetic(Maximum, "maximum", "maximum", "Maximum",
                              "The larger of x and y, or NaN if either is. At a tie, x gets the gradient."));
     ops.push_back(clip());
 }

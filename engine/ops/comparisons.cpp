@@ -9,9 +9,11 @@ Tensor truthOf(Call& call, const std::string& port) {
     return castTo(call, call.input(port), DType::Bool);
 }
 
-Op predicate(std::string name, std::string title, std::string summary, std::function<Tensor(Call&)> compute) {
+/// The op has the name that TensorFlow gives it.
+Op predicate(const Counterpart& counterpart, std::string title, std::string summary,
+             std::function<Tensor(Call&)> compute) {
     return {
-        .name = std::move(name),
+        .name = counterpart.tensorflow,
         .title = std::move(title),
         .group = "Comparison and logic",
         .summary = std::move(summary),
@@ -26,6 +28,7 @@ Op predicate(std::string name, std::string title, std::string summary, std::func
         },
         .run = [compute = std::move(compute)](Call& call) { call.set(compute(call)); },
         .elementwise = true,
+        .counterpart = counterpart,
     };
 }
 
@@ -40,17 +43,22 @@ auto joining(Binary function) {
 } // namespace
 
 void declareComparisons(std::vector<Op>& ops) {
-    ops.push_back(predicate("greater", "Greater", "x > y.", comparing(Greater, "x", "y")));
     ops.push_back(
-        predicate("greater_equal", "Greater or equal", "x ≥ y.", comparing(GreaterEqual, "x", "y")));
-    ops.push_back(predicate("less", "Less", "x < y.", comparing(Greater, "y", "x")));
-    ops.push_back(predicate("less_equal", "Less or equal", "x ≤ y.", comparing(GreaterEqual, "y", "x")));
-    ops.push_back(predicate("equal", "Equal", "x = y. NaN equals nothing.", comparing(Equal, "x", "y")));
-    ops.push_back(predicate("logical_and", "And", "True where neither x nor y is zero.", joining(Minimum)));
-    ops.push_back(predicate("logical_or", "Or", "True where x or y is not zero.", joining(Maximum)));
-    ops.push_back(predicate("logical_not", "Not", "True where x is zero.", [](Call& call) {
-        return combine(call, Equal, truthOf(call, "x"), Tensor::zeros(DType::Bool, {}));
-    }));
+        predicate({"greater", "gt", "greater", true}, "Greater", "x > y.", comparing(Greater, "x", "y")));
+    ops.push_back(predicate({"greater_equal", "ge", "greaterEqual", true}, "Greater or equal", "x ≥ y.",
+                            comparing(GreaterEqual, "x", "y")));
+    ops.push_back(predicate({"less", "lt", "less", true}, "Less", "x < y.", comparing(Greater, "y", "x")));
+    ops.push_back(predicate({"less_equal", "le", "lessEqual", true}, "Less or equal", "x ≤ y.",
+                            comparing(GreaterEqual, "y", "x")));
+    ops.push_back(predicate({"equal", "eq", "equal", true}, "Equal", "x = y. NaN equals nothing.",
+                            comparing(Equal, "x", "y")));
+    ops.push_back(predicate({"logical_and", "logical_and", "logicalAnd"}, "And",
+                            "True where neither x nor y is zero.", joining(Minimum)));
+    ops.push_back(predicate({"logical_or", "logical_or", "logicalOr"}, "Or", "True where x or y is not zero.",
+                            joining(Maximum)));
+    ops.push_back(predicate(
+        {"logical_not", "logical_not", "logicalNot"}, "Not", "True where x is zero.",
+        [](Call& call) { return combine(call, Equal, truthOf(call, "x"), Tensor::zeros(DType::Bool, {})); }));
     ops.back().ports.pop_back();
 }
 

@@ -22,9 +22,9 @@ Tensor gradient(Backward& back, Unary function) {
                : slope;
 }
 
-Op functionOp(Unary function, std::string name, std::string title, std::string summary) {
+Op functionOp(Unary function, const std::string& name, std::string title, std::string summary) {
     return {
-        .name = std::move(name),
+        .name = name,
         .title = std::move(title),
         .group = "Arithmetic",
         .summary = std::move(summary),
@@ -36,6 +36,9 @@ Op functionOp(Unary function, std::string name, std::string title, std::string s
         .run = [function](Call& call) { call.set(evaluate(call, function, call.input("x"))); },
         .gradient = [function](Backward& back) { return gradient(back, function); },
         .elementwise = true,
+        .variesByDevice = true,
+        .variesByFramework = true,
+        .counterpart = Counterpart{"math." + name, name, name},
     };
 }
 

@@ -57,6 +57,7 @@ void declareGradient(std::vector<Op>& ops) {
             fail("the path runs through another gradient step, and second derivatives are not supported");
         },
         .readsHistory = true,
+        .variesByFramework = true,
     });
 }
 

@@ -48,6 +48,7 @@ void declareGrayscale(std::vector<Op>& ops) {
         .infer = infer,
         .run = run,
         .gradient = gradient,
+        .variesByFramework = true,
     });
 }
 

@@ -44,6 +44,16 @@ struct Likeness {
     bool lacksInput(DType dtype) const;
 };
 
+/// The frameworks' function for an op that takes its ports in order and nothing more, as an exported script
+/// spells it after `tf.` or `torch.`.
+struct Counterpart {
+    std::string tensorflow;
+    std::string torch;
+    std::string tfjs;
+    /// The operands meet in their common dtype, and not in the result's.
+    bool compares = false;
+};
+
 /// The dtype and shape at each wired port.
 using InputSpecs = std::map<std::string, TensorSpec, std::less<>>;
 
@@ -75,6 +85,12 @@ struct Op {
     bool readsHistory = false;
     /// Each element comes from the same place in each input, after broadcasting.
     bool elementwise = false;
+    /// The last bits of a float result may differ on an OpenCL device.
+    bool variesByDevice = false;
+    /// They may differ in a framework, which adds, interpolates or approximates in its own way.
+    bool variesByFramework = false;
+    /// Unset for an op whose script needs more, or that has none.
+    std::optional<Counterpart> counterpart;
 
     const Port* findPort(std::string_view port) const;
     const Attribute* findAttribute(std::string_view attribute) const;

@@ -94,6 +94,7 @@ void declareReductions(std::vector<Op>& ops) {
     sum.details =
         "Bool and integers sum as 64 bits. Floats add in at least float32, in runs of 256, so the order is "
         "the same on every backend.";
+    sum.variesByFramework = true;
     sum.run = [](Call& call) {
         call.set(sumTo(call, call.input("x"), Axes(call).result(true)).reshaped(call.result.shape));
     };

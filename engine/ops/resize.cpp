@@ -85,6 +85,7 @@ void declareResize(std::vector<Op>& ops) {
         .infer = infer,
         .run = run,
         .gradient = gradient,
+        .variesByFramework = true,
     });
 }
 

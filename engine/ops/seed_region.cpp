@@ -10,7 +10,11 @@ namespace {
 void fill(bool* flags, const Shape& shape, const Block& block, std::size_t axis, Index offset) {
     for (Index i = block.first[axis]; i < block.end[axis]; ++i) {
         const Index place = offset * shape[axis] + i;
-        axis + 1 < shape.size() ? fill(flags, shape, block, axis + 1, place) : void(flags[place] = true);
+        if (axis + 1 < shape.size()) {
+            fill(flags, shape, block, axis + 1, place);
+        } else {
+            flags[place] = true;
+        }
     }
 }
 

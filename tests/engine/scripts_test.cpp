@@ -2,6 +2,7 @@
 #include <QRegularExpression>
 
 #include "engine/export/script.h"
+#include "engine/graph/overrides.h"
 #include "tests/engine/exporting.h"
 
 using namespace loupe;
@@ -12,6 +13,11 @@ class ScriptsTest : public QObject {
     Q_OBJECT
 
     Scratch scratch_;
+
+    QString scriptOf(const Experiment& experiment, const std::string& step, const char* file) {
+        exportScript(experiment, {}, step, scratch_.path(file));
+        return textOf(scratch_.path(file));
+    }
 
 private slots:
     void scriptNamesRulesThatTheFrameworkLacks() {
@@ -32,6 +38,37 @@ private slots:
         QVERIFY(notes.size() == 1 && notes[0].starts_with("TF.js has no setting for inclusive_sizes"));
         QVERIFY(textOf(scratch_.path("s.js")).contains(notes[0].c_str()));
         QVERIFY(!textOf(scratch_.path("s.js")).contains(QChar(0x2028)));
+    }
+
+    void aPlainOpIsWrittenAsItsCounterpart() {
+        Pipeline p;
+        p.input("x", DType::Float32, {2}, {1, 2.75})
+            .step("high", "greater_equal", {{"x", "x"}, {"y", "x"}})
+            .step("low", "logical_not", {{"x", "high"}});
+        QVERIFY(scriptOf(p.experiment, "high", "s.js").contains("tf.greaterEqual(x, y)"));
+        QVERIFY(scriptOf(p.experiment, "low", "s.py").contains("tf.logical_not("));
+    }
+
+    void aGradientIsSeededInItsRegionAlone() {
+        Pipeline p;
+        p.input("x", DType::Float32, {3}, {1, 2, 3})
+            .step("y", "exp", {{"x", "x"}})
+            .step("slope", "gradient", {{"of", "y"}, {"wrt", "x"}});
+        QVERIFY(!scriptOf(p.experiment, "slope", "s.py").contains("region"));
+        applySetting(p.experiment, "slope.seed_region", "[1, 2]");
+        const QString script = scriptOf(p.experiment, "slope", "s.py");
+        QVERIFY(script.contains("region = np.array([0, 1, 0]") &&
+                script.contains("where(torch.tensor(region), "));
+    }
+
+    void ignoredClassesStayOutOfTheScript() {
+        Experiment experiment = detections(scratch_, 3, 2);
+        Step& kept = experiment.steps[0];
+        kept.like = "torch";
+        kept.inputs["classes"] = Reference::parse("raw.classes");
+        QVERIFY(scriptOf(experiment, "kept", "s.py").contains("np.unique(classes)"));
+        kept.attrs["ignore_classes"] = true;
+        QVERIFY(!scriptOf(experiment, "kept", "s.py").contains("classes"));
     }
 
     void scriptRunsAndTellsSameFromDifferent() {

@@ -38,8 +38,7 @@ void TrialRunner::allowForRounding() {
         !isFloat(values.dtype()))
         return;
     const Step* last = experiment_.findStep(reference_.name);
-    const auto isInexact = [](const Step& step) { return inexactnessOf(step).betweenFrameworks; };
-    if (std::ranges::any_of(experiment_.steps, isInexact)) {
+    if (std::ranges::any_of(experiment_.steps, variesByFramework)) {
         const Statistics range = statisticsOf(values, control_.stop);
         tolerance.rtol = 1e-4;
         tolerance.atol = 1e-7 * std::min(1.0, std::max(range.highest, -range.lowest));

@@ -10,10 +10,6 @@ namespace {
 
 using enum DType;
 
-bool numPyLacks(DType dtype) {
-    return isNarrowFloat(dtype) && dtype != Float16;
-}
-
 void writeNumPyCast(Writer& writer, DType from, DType to) {
     const auto converted = [&](DType dtype) {
         if (!numPyLacks(dtype))

@@ -11,10 +11,6 @@
 namespace loupe::scripts {
 namespace {
 
-bool needsWidening(DType dtype) {
-    return isNarrowFloat(dtype) && dtype != DType::Float16;
-}
-
 Shape axesIn(const Attributes& attrs, std::string_view name, int rank) {
     Shape axes(rank);
     std::iota(axes.begin(), axes.end(), 0);
@@ -57,6 +53,11 @@ Value Dialect::cast(const Value& x, DType to) const {
             {to, x.spec.shape}};
 }
 
+Value Dialect::masked(const Value& condition, const Value& x) const {
+    const std::string zeros = call(pick("zeros_like", "zeros_like", "zerosLike"), {x.text});
+    return {call("where", {condition.text, x.text, zeros}), {x.spec.dtype, condition.spec.shape}};
+}
+
 Value Dialect::reshape(const Value& x, const Shape& shape) const {
     return x.spec.shape == shape ? x
                                  : Value{call("reshape", {x.text, listText(shape)}), {x.spec.dtype, shape}};
@@ -76,7 +77,7 @@ Value Dialect::keep(std::string_view wish, const Value& value) {
 }
 
 void Dialect::deliver(const Value& value) {
-    const Value held = needsWidening(value.spec.dtype) ? cast(value, DType::Float32) : value;
+    const Value held = numPyLacks(value.spec.dtype) ? cast(value, DType::Float32) : value;
     const bool bytes = value.spec.dtype == DType::String && !writer_.isJavaScript();
     const std::string text = held.text + std::string(pick(".numpy()", ".numpy()", ""));
     keep("theirs", {bytes ? fmt::format("np.char.decode(np.array({}, bytes))", text) : text});
@@ -131,93 +132,20 @@ std::string Dialect::grayscale(const Value& x) {
                  std::string(pick("True", "True", "true"))});
 }
 
-/// A mask becomes weights of 0 and −∞.
-Value Dialect::weightsOf(const Step& step, const Value& filter, DType dtype) {
-    if (writer_.atPort(step, "filter").dtype() != DType::Bool) return cast(filter, dtype);
-    // A mask that is differentiated comes as floats, and its zeros must carry the gradient.
-    const std::string zeros =
-        filter.spec.dtype == DType::Bool ? "0.0" : call(pick("subtract", "", "sub"), {filter.text, "1.0"});
-    const std::string weights =
-        call("where", {cast(filter, DType::Bool).text, zeros, numberText(writer_, -INFINITY)});
-    return cast({weights, {DType::Float32, filter.spec.shape}}, dtype);
-}
-
-std::string Dialect::morphology(const Step& step, const Operands& operands, const TensorSpec& result) {
-    if (writer_.is("torch")) fail("PyTorch has no {}", step.op);
-    const bool erode = step.op == "erosion2d";
-    const Attributes attrs = writer_.rulesFor(step, {"strides", "dilations", "padding", "data_format"});
-    const Tensor& mask = writer_.atPort(step, "filter");
-    const WindowGeometry g =
-        geometryOf(attrs, {{"x", writer_.atPort(step, "x").spec()}, {"filter", mask.spec()}});
-    const bool padded = !attrs.is("padding", "same") && !attrs.is("padding", "valid");
-
-    DType dtype = result.dtype;
-    const bool holes = mask.dtype() == DType::Bool && std::ranges::count(mask.values<std::uint8_t>(), 0) > 0;
-    // Erosion negates, which an unsigned integer cannot stand.
-    if (!isFloat(dtype) && (holes || padded || dtype == DType::Bool || (erode && !isSigned(dtype)))) {
-        dtype = writer_.isJavaScript() ? DType::Float32 : DType::Float64;
-        writer_.note(
-            fmt::format("{} cannot do this {} in {}, so the script works in {}, where sums do not wrap.",
-                        writer_.title(), step.op, nameOf(result.dtype), nameOf(dtype)));
-    }
-
-    const ImageLayout layout(attrs, result.rank());
-    const bool channelsFirst = attrs.is("data_format", "NCHW") && result.rank() > 2;
-    Value x = cast(operands.at("x"), dtype);
-    if (channelsFirst) x = transpose(x, result.rank() == 4 ? Shape{0, 2, 3, 1} : Shape{1, 2, 0});
-    x = reshape(x, {g.batch, g.rows.input, g.columns.input, g.channels});
-    if (padded) {
-        Shape sides = attrs.integers("padding");
-        sides.resize(4, sides[0]);
-        x.text = fmt::format("tf.pad({}, [[0, 0], [{}, {}], [{}, {}], [0, 0]], {}{})", x.text, sides[0],
-                             sides[1], sides[2], sides[3], pick("constant_values=", "", ""),
-                             numberText(writer_, erode ? INFINITY : -INFINITY));
-    }
-    Value filter = weightsOf(step, operands.at("filter"), dtype);
-    if (filter.spec.rank() == 2) {
-        filter = reshape(filter, {g.rows.taps, g.columns.taps, 1});
-        if (g.channels > 1) filter.text = call("tile", {filter.text, listText({1, 1, g.channels})});
-    }
-    x = keep("image", x);
-    filter = keep("weights", filter);
-
-    std::string text;
-    if (writer_.isJavaScript()) {
-        text = call("dilation2d", {erode ? call("neg", {x.text}) : x.text,
-                                   erode ? call("reverse", {filter.text, "[0, 1]"}) : filter.text,
-                                   listText({g.rows.stride, g.columns.stride}),
-                                   attrs.is("padding", "same") ? "\"same\"" : "\"valid\"",
-                                   listText({g.rows.dilation, g.columns.dilation})});
-        if (erode) text = call("neg", {text});
-    } else {
-        text = call(
-            "nn." + step.op,
-            {x.text, filter.text, "strides=" + listText({1, g.rows.stride, g.columns.stride, 1}),
-             attrs.is("padding", "same") ? "padding=\"SAME\"" : "padding=\"VALID\"", "data_format=\"NHWC\"",
-             "dilations=" + listText({1, g.rows.dilation, g.columns.dilation, 1})});
-    }
-    Value y = keep("windows", {text, {dtype, layout.nhwc(result.shape)}});
-    if (channelsFirst) y = transpose(y, {0, 3, 1, 2});
-    return cast(reshape(y, result.shape), result.dtype).text;
+std::string Dialect::plainCall(const Step& step, const Operands& operands, DType result) {
+    const Op& op = *findOp(step.op);
+    const Counterpart& counterpart = op.counterpart.value();
+    writer_.rulesFor(step, {});
+    const DType dtype =
+        counterpart.compares ? commonDType(operands.at("x").spec, operands.at("y").spec) : result;
+    Words arguments;
+    for (const Port& port : op.ports) arguments.push_back(cast(operands.at(port.name), dtype).text);
+    return call(pick(counterpart.tensorflow, counterpart.torch, counterpart.tfjs), arguments);
 }
 
 std::string Dialect::supporting(const Step& step, const Operands& operands, const TensorSpec& result) {
     const std::string& op = step.op;
     const auto operand = [&](const std::string& port) { return cast(operands.at(port), result.dtype); };
-    static const std::map<std::string_view, std::string_view> inTfjs{
-        {"add", "add"},    {"subtract", "sub"},    {"multiply", "mul"},
-        {"divide", "div"}, {"minimum", "minimum"}, {"maximum", "maximum"}};
-    if (inTfjs.contains(op)) return call(pick(op, op, inTfjs.at(op)), {operand("x").text, operand("y").text});
-    static const std::map<std::string_view, std::string_view> comparisons{{"greater", "greater"},
-                                                                          {"greater_equal", "greaterEqual"},
-                                                                          {"less", "less"},
-                                                                          {"less_equal", "lessEqual"},
-                                                                          {"equal", "equal"}};
-    if (comparisons.contains(op)) {
-        const DType common = commonDType(operands.at("x").spec, operands.at("y").spec);
-        return call(pick(op, op == "equal" ? "eq" : std::string_view(op), comparisons.at(op)),
-                    {cast(operands.at("x"), common).text, cast(operands.at("y"), common).text});
-    }
     if (op == "reshape" || op == "expand_dims") return reshape(operand("x"), result.shape).text;
     if (op == "transpose") {
         const Attributes attrs = writer_.rulesFor(step, {"perm"});
@@ -228,7 +156,7 @@ std::string Dialect::supporting(const Step& step, const Operands& operands, cons
     if (op == "clip") {
         const Attributes attrs = writer_.rulesFor(step, {"min", "max"});
         const auto bound = [&](std::string_view name, double otherwise) {
-            return numberText(writer_, attrs.has(name) ? attrs.number(name) : otherwise);
+            return numberText(writer_.language(), attrs.has(name) ? attrs.number(name) : otherwise);
         };
         const Value x = cast(operand("x"), isFloat(result.dtype) ? result.dtype : DType::Float64);
         const std::string text = call(pick("clip_by_value", "clamp", "clipByValue"),
@@ -236,13 +164,6 @@ std::string Dialect::supporting(const Step& step, const Operands& operands, cons
         return cast({text, x.spec}, result.dtype).text;
     }
 
-    if (op == "abs") return call(op, {operand("x").text});
-
-    writer_.approximate = writer_.approximate || isFloat(result.dtype);
-    if (op == "sqrt" || op == "log" || op == "exp" || op == "sigmoid") {
-        writer_.rulesFor(step, {});
-        return call(op == "log" ? pick("math.log", "log", "log") : op, {operand("x").text});
-    }
     if (op == "sum" || op == "reduce_max") return reduce(step, operands.at("x"), result);
     if (op == "grayscale") return grayscale(operand("x"));
     if (op == "resize_bilinear") return resize(step, operands.at("x"), result);
@@ -252,6 +173,9 @@ std::string Dialect::supporting(const Step& step, const Operands& operands, cons
 Value Dialect::apply(const Step& step, const Operands& operands, DType dtype) {
     const TensorSpec result{writer_.isJavaScript() ? nearestInTfjs(dtype) : dtype,
                             writer_.result.reports.at(step.name).spec.shape};
+    const Op& op = *findOp(step.op);
+    if (op.variesByFramework && isFloat(result.dtype)) writer_.approximate = true;
+    if (op.counterpart) return {plainCall(step, operands, result.dtype), result};
     if (step.op == "select") return {select(step, operands, result), result};
     if (step.op == "dilation2d" || step.op == "erosion2d")
         return {morphology(step, operands, result), result};

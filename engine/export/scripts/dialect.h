@@ -14,6 +14,8 @@ public:
     /// Puts a tensor in the script, as one of the framework's own.
     Value load(std::string_view wish, const Tensor& tensor);
     Value cast(const Value& x, DType to) const;
+    /// x where the condition holds, and 0 elsewhere.
+    Value masked(const Value& condition, const Value& x) const;
     /// Writes a line that keeps the value in a new variable.
     Value keep(std::string_view wish, const Value& value);
     /// Writes the line that makes `theirs` of it.
@@ -32,6 +34,7 @@ private:
     Value reshape(const Value& x, const Shape& shape) const;
     Value transpose(const Value& x, const Shape& order) const;
 
+    std::string plainCall(const Step& step, const Operands& operands, DType result);
     std::string select(const Step& step, const Operands& operands, const TensorSpec& result);
     std::string reduce(const Step& step, const Value& x, const TensorSpec& result);
     std::string resize(const Step& step, const Value& x, const TensorSpec& result);

@@ -14,7 +14,7 @@ struct Problem {
     bool hasClasses = false;
 
     std::string number(std::string_view name) const {
-        return numberText(writer, attrs.has(name) ? attrs.number(name) : -INFINITY);
+        return numberText(writer.language(), attrs.has(name) ? attrs.number(name) : -INFINITY);
     }
     std::string limit(std::string_view otherwise) const {
         return attrs.has("max_output_size")
@@ -84,7 +84,7 @@ std::string openCvBody(const Problem& p, const Tensor& scores) {
     rects = np.hstack([corners[:, :2], corners[:, 2:] - corners[:, :2]])
     kept = cv2.dnn.NMSBoxes(rects.tolist(), scores.tolist(), {}, {}{})
     return np.array(kept, "int64").reshape(-1){})",
-        numberText(p.writer, std::max(threshold, 0.0)), p.number("iou_threshold"),
+        numberText(p.writer.language(), std::max(threshold, 0.0)), p.number("iou_threshold"),
         p.attrs.has("max_candidates") ? fmt::format(", top_k={}", p.attrs.integer("max_candidates")) : "",
         p.cut());
 }
@@ -163,11 +163,11 @@ const kept = [...new Set(label)].flatMap((c) => {{
 } // namespace
 
 void writeNms(Writer& writer, const Step& step) {
-    Words passed{"iou_threshold", "score_threshold", "max_output_size", "box_format",
-                 "pad_to_max_output_size"};
+    Words passed{"iou_threshold", "score_threshold",        "max_output_size",
+                 "box_format",    "pad_to_max_output_size", "ignore_classes"};
     const bool torch = writer.is("torch") || writer.is("ultralytics");
-    const bool hasClasses = step.inputs.contains("classes");
     const Attributes own = findOp(step.op)->resolve(step.attrs, step.like);
+    const bool hasClasses = step.inputs.contains("classes") && !own.flag("ignore_classes");
     if (writer.is("tensorflow") || writer.isJavaScript()) passed.emplace_back("soft_nms_sigma");
     if (!writer.isJavaScript()) passed.emplace_back("class_offset");
     // Class by class, a cap would count each on its own.

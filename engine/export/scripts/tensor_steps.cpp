@@ -3,6 +3,7 @@
 
 #include "engine/export/scripts/dialect.h"
 #include "engine/graph/history.h"
+#include "engine/ops/seed_region.h"
 #include "engine/ops/tensor_math.h"
 
 namespace loupe::scripts {
@@ -50,6 +51,16 @@ private:
     std::set<Reference> carried_;
 };
 
+/// An expression for the gradient that arrives at the result. Empty for ones.
+std::string seedOf(Writer& writer, Dialect& dialect, const Step& step, const TensorSpec& end) {
+    const auto region = seedMask(findOp(step.op)->resolve(step.attrs, step.like), end.shape);
+    if (!region && !step.inputs.contains("seed")) return {};
+    const Value seed = dialect.cast(
+        dialect.load("seed", step.inputs.contains("seed") ? writer.atPort(step, "seed") : constant(1)),
+        end.dtype);
+    return region ? dialect.masked(dialect.load("region", *region), seed).text : seed.text;
+}
+
 void writeGradient(Writer& writer, Dialect& dialect, const Step& step) {
     const Reference& wrt = step.inputs.at("wrt");
     const Reference& of = step.inputs.at("of");
@@ -74,10 +85,7 @@ void writeGradient(Writer& writer, Dialect& dialect, const Step& step) {
     writer.indent.clear();
     writer.add(writer.isJavaScript() ? "}\n" : "\n");
 
-    const std::string seed =
-        step.inputs.contains("seed")
-            ? dialect.cast(dialect.load("seed", writer.atPort(step, "seed")), end.spec.dtype).text
-            : "";
+    const std::string seed = seedOf(writer, dialect, step, end.spec);
     const std::string shape = listText(end.spec.shape);
     std::string gradient;
     if (writer.isJavaScript()) {

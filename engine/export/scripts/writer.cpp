@@ -3,9 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
-#include "engine/io/literal.h"
 #include "engine/io/npy.h"
 #include "engine/io/zip_archive.h"
 
@@ -13,7 +11,6 @@ namespace loupe::scripts {
 namespace {
 
 constexpr Index mostWrittenOut = 1000;
-constexpr std::size_t lineWidth = 100;
 
 struct Framework {
     std::string_view needs;
@@ -69,74 +66,6 @@ main().then((difference) => {{
 }});
 )";
 
-/// A string in either language, which also cannot end a comment. JavaScript ends lines at U+2028 and U+2029.
-std::string literalOf(std::string_view text) {
-    std::string literal = jsonString(text);
-    for (const auto& [mark, escape] : {std::pair{"\u2028", "\\u2028"}, {"\u2029", "\\u2029"}}) {
-        for (std::size_t at = 0; (at = literal.find(mark, at)) != literal.npos;)
-            literal.replace(at, 3, escape);
-    }
-    return literal;
-}
-
-/// Each part of each element.
-Words literalsOf(const Writer& writer, const Tensor& tensor) {
-    const Tensor parts(partOf(tensor.dtype()), {tensor.size() * (isComplex(tensor.dtype()) ? 2 : 1)},
-                       tensor.buffer());
-    Words literals;
-    for (Index i = 0; i < parts.size(); ++i) {
-        const std::string text = elementText(parts, i);
-        if (parts.dtype() == DType::String) {
-            literals.push_back(literalOf(text));
-        } else if (parts.dtype() == DType::Bool) {
-            literals.emplace_back(text == "true" ? "1" : "0");
-        } else if (!std::isfinite(parts.number(i))) {
-            literals.push_back(numberText(writer, parts.number(i)));
-        } else {
-            literals.push_back(text == "-0" ? "-0.0" : text);
-        }
-    }
-    return literals;
-}
-
-std::string wrappedList(const Words& items) {
-    std::string text = fmt::format("[{}]", fmt::join(items, ", "));
-    if (text.size() < lineWidth / 2) return text;
-    text = "[";
-    for (std::size_t lineStart = 0; const std::string& item : items) {
-        if (lineStart == 0 || text.size() - lineStart + item.size() > lineWidth) {
-            text += "\n   ";
-            lineStart = text.size() - 3;
-        }
-        text += ' ' + item + ',';
-    }
-    return text + "\n]";
-}
-
-Tensor asNumPyHoldsIt(const Tensor& tensor) {
-    if (!isNarrowFloat(tensor.dtype()) || tensor.dtype() == DType::Float16) return tensor;
-    const Buffer wide = allocateFor(DType::Float32, tensor.shape());
-    for (Index i = 0; i < tensor.size(); ++i) wide.as<float>()[i] = static_cast<float>(tensor.number(i));
-    return {DType::Float32, tensor.shape(), wide};
-}
-
-std::string arrayText(const Writer& writer, const Tensor& tensor) {
-    const DType dtype = tensor.dtype();
-    std::string text = fmt::format("np.array({}, \"{}\")", wrappedList(literalsOf(writer, tensor)),
-                                   dtype == DType::String ? "str" : nameOf(partOf(dtype)));
-    if (isComplex(dtype)) text += fmt::format(".view(\"{}\")", nameOf(dtype));
-    return tensor.rank() == 1 ? text : fmt::format("{}.reshape({})", text, listText(tensor.shape()));
-}
-
-std::string tfjsTensorText(const std::string& values, const TensorSpec& spec) {
-    const std::string shape = listText(spec.shape);
-    if (!isComplex(spec.dtype))
-        return fmt::format("tf.tensor({}, {}, \"{}\")", values, shape, nameOf(nearestInTfjs(spec.dtype)));
-    return fmt::format(
-        "tf.complex(...[0, 1].map((part) => tf.tensor({}.filter((_, i) => i % 2 === part), {})))", values,
-        shape);
-}
-
 std::string indented(std::string_view lines) {
     std::string text;
     for (const char c : lines)
@@ -145,23 +74,6 @@ std::string indented(std::string_view lines) {
 }
 
 } // namespace
-
-std::string listText(const Shape& numbers) {
-    return fmt::format("[{}]", fmt::join(numbers, ", "));
-}
-
-std::string numberText(const Writer& writer, double number) {
-    if (std::isnan(number)) return writer.isJavaScript() ? "NaN" : "np.nan";
-    if (std::isinf(number))
-        return std::string(number < 0 ? "-" : "") + (writer.isJavaScript() ? "Infinity" : "np.inf");
-    const std::string text = fmt::format("{}", number);
-    return text.find_first_of(".e") == text.npos ? text + ".0" : text;
-}
-
-DType nearestInTfjs(DType dtype) {
-    if (isInteger(dtype)) return DType::Int32;
-    return isFloat(dtype) ? DType::Float32 : isComplex(dtype) ? DType::Complex64 : dtype;
-}
 
 std::string Writer::variable(std::string_view wish) {
     std::string stem;
@@ -180,12 +92,11 @@ Value Writer::data(std::string_view wish, const Tensor& given) {
     const bool large = tensor.size() > mostWrittenOut && !(isJavaScript() && given.dtype() == DType::String);
     if (large) large_[name] = tensor;
     if (!isJavaScript()) {
-        definitions_ +=
-            fmt::format("{} = {}\n", name, large ? "saved[\"" + name + "\"]" : arrayText(*this, tensor));
+        definitions_ += fmt::format("{} = {}\n", name, large ? "saved[\"" + name + "\"]" : arrayText(tensor));
         return {name, tensor.spec()};
     }
     const std::string values =
-        large ? "saved." + name + ".map(Number)" : wrappedList(literalsOf(*this, tensor));
+        large ? "saved." + name + ".map(Number)" : wrappedList(literalsOf(language(), tensor));
     definitions_ += fmt::format("const {} = {};\n", name, tfjsTensorText(values, tensor.spec()));
     const DType dtype = nearestInTfjs(given.dtype());
     if (dtype != given.dtype() && wish != "ours")
@@ -269,7 +180,7 @@ std::string Writer::dataFileBytes(const ExportControl& control) const {
     Words members;
     for (const auto& [name, tensor] : large_) {
         reportProgress(control, std::ssize(members), std::ssize(large_));
-        Words values = literalsOf(*this, tensor);
+        Words values = literalsOf(language(), tensor);
         for (std::string& value : values) {
             if (value == "NaN" || value.ends_with("Infinity")) value = literalOf(value);
         }

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "engine/analysis/trials.h"
+#include "engine/export/scripts/literals.h"
 #include "engine/io/progress.h"
 #include "engine/ops/op.h"
 
@@ -22,6 +23,7 @@ public:
 
     bool is(std::string_view name) const { return framework == name; }
     bool isJavaScript() const { return is("tfjs"); }
+    Language language() const { return isJavaScript() ? Language::JavaScript : Language::Python; }
     std::string title() const { return frameworkTitle(framework); }
 
     /// A new variable's name, as near to `wish` as the language allows.
@@ -63,12 +65,6 @@ private:
     std::string body_;
     std::map<std::string, Tensor> large_;
 };
-
-/// "[1, 2]".
-std::string listText(const Shape& numbers);
-std::string numberText(const Writer& writer, double number);
-/// TF.js has four dtypes, and the nearest stands in for any other.
-DType nearestInTfjs(DType dtype);
 
 // Each of these writes code that sets `theirs`, or throws Error.
 
