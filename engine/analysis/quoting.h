@@ -15,9 +15,9 @@ namespace loupe {
 inline std::string quotedForShell(const std::string& word) {
     const auto isPlain = [](unsigned char c) {
         return std::isalnum(c) != 0 ||
-               std::string_view("._-=+,%/").find(static_cast<char>(c)) != std::string_view::npos;
+               std::string_view("._-=+,%/:@").find(static_cast<char>(c)) != std::string_view::npos;
     };
-    if (std::ranges::all_of(word, isPlain)) return word;
+    if (!word.empty() && std::ranges::all_of(word, isPlain)) return word;
     std::string quoted = "'";
     for (const char c : word) quoted += c == '\'' ? "'\\''" : std::string(1, c);
     return quoted + '\'';

@@ -9,6 +9,7 @@
 #include <QSysInfo>
 #include <cmath>
 
+#include "engine/analysis/quoting.h"
 #include "engine/io/literal.h"
 #include "engine/io/read_file.h"
 #include "engine/ops/op.h"
@@ -27,11 +28,6 @@ QString valuesText(const Tensor& tensor) {
     QStringList values;
     for (Index i = 0; i < tensor.size(); ++i) values << qt(elementText(tensor, i));
     return tensor.rank() == 0 ? values[0] : '[' + values.join(", ") + ']';
-}
-
-QString forShell(const std::string& word) {
-    static const QRegularExpression plain(R"(\A[\w./=:,+@%-]+\z)");
-    return plain.match(qt(word)).hasMatch() ? qt(word) : '\'' + qt(word).replace('\'', "'\\''") + '\'';
 }
 
 QString processorName() {
@@ -179,7 +175,7 @@ void addProvenance(Contents& contents, const Request& request,
     if (!hashes.rows.empty()) contents.add(hashes);
 
     QString command = "tensorloupe run";
-    for (const std::string& word : request.arguments) command += ' ' + forShell(word);
+    for (const std::string& word : request.arguments) command += ' ' + qt(quotedForShell(word));
     command += qt(" --backend " + settings.backend);
     for (const auto& [flag, value, usual] :
          {std::tuple<const char*, Index, Index>{"device", settings.device, 0},
