@@ -11,6 +11,7 @@
 
 #include "engine/export/bundle.h"
 #include "engine/graph/experiment_file.h"
+#include "engine/ops/op.h"
 #include "engine/runtime/ui_thread.h"
 #include "tests/ui/driver.h"
 #include "ui/views/canvas.h"

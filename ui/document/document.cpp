@@ -3,6 +3,7 @@
 #include "engine/graph/arrangement.h"
 #include "engine/graph/edits.h"
 #include "engine/graph/known_tensors.h"
+#include "engine/ops/op.h"
 #include "ui/render/viewpoint.h"
 #include "ui/text.h"
 

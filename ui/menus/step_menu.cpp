@@ -3,6 +3,7 @@
 #include "engine/graph/arrangement.h"
 #include "engine/graph/edits.h"
 #include "engine/graph/recipes.h"
+#include "engine/ops/op.h"
 #include "ui/menus/menu_builder.h"
 #include "ui/prompts.h"
 #include "ui/text.h"
