@@ -51,7 +51,7 @@ private:
     Backend* device_ = nullptr;
 };
 
-/// The most that one buffer may take: half of the machine's memory.
+/// The most that one buffer may take: TENSORLOUPE_MEMORY_MIB, or else half of the machine's memory.
 std::size_t memoryBudget();
 
 } // namespace loupe

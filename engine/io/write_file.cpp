@@ -42,6 +42,19 @@ void writeInPlace(const fs::path& path, std::initializer_list<std::string_view> 
     if (code != 0) failToWrite(path, code);
 }
 
+/// Where symbolic links lead, even to a file that is not there yet. A rename would replace the link itself.
+fs::path endOfLinks(const fs::path& path) {
+    constexpr int mostLinks = 40;
+    fs::path end = path;
+    for (int followed = 0; followed <= mostLinks; ++followed) {
+        std::error_code notALink;
+        const fs::path next = fs::read_symlink(end, notALink);
+        if (notALink) return end;
+        end = end.parent_path() / next;
+    }
+    failToWrite(path, ELOOP);
+}
+
 } // namespace
 
 void writeFileAtomically(const fs::path& path, std::initializer_list<std::string_view> pieces,
@@ -53,7 +66,7 @@ void writeFileAtomically(const fs::path& path, std::initializer_list<std::string
     if (exists && access(path.c_str(), W_OK) != 0) failToWrite(path, errno);
 
     static std::atomic<unsigned> serial{0};
-    const fs::path target = exists ? fs::canonical(path) : path; // Writes through a symbolic link.
+    const fs::path target = endOfLinks(path);
     const fs::path draft = target.parent_path() / fmt::format(".tensorloupe-{}-{}.tmp", getpid(), serial++);
     const int descriptor = open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (descriptor < 0) failToWrite(path, errno);

@@ -4,6 +4,7 @@
 #include <random>
 
 #include "engine/export/bundle.h"
+#include "engine/io/write_file.h"
 #include "tests/engine/exporting.h"
 
 using namespace loupe;
@@ -137,6 +138,18 @@ private slots:
         QCOMPARE(outcomeOf(exported(experiment, "kept", "n.json", "coco")), "160 180 480 300 1 3");
         experiment.inputs[1].source.annotations["letterbox"] = "[0.5, 0, 40]";
         QCOMPARE(outcomeOf(exported(experiment, "raw", "n.json", "coco")), "160 160 480 320 1 3");
+    }
+
+    void aSaveGoesThroughALink() {
+        const Scratch folder;
+        fs::create_symlink("run7.txt", folder.path("latest"));
+        for (const char* text : {"made", "replaced"}) {
+            writeFileAtomically(folder.path("latest"), {text});
+            QVERIFY(fs::is_symlink(folder.path("latest")));
+            QCOMPARE(textOf(folder.path("run7.txt")), text);
+        }
+        fs::create_symlink("loop", folder.path("loop"));
+        QVERIFY(errorOf([&] { writeFileAtomically(folder.path("loop"), {"x"}); }).contains("symbolic links"));
     }
 
     void fullDiskOrCancelLeavesTheEarlierFile() {
