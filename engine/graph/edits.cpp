@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "engine/graph/arrangement.h"
-#include "engine/graph/filter_presets.h"
+#include "engine/graph/input_notes.h"
 #include "engine/graph/written_boxes.h"
 #include "engine/ops/op.h"
 #include "kernels/error.h"
@@ -173,9 +173,8 @@ void replaceInput(Experiment& experiment, const std::string& name, Source source
     Input* input = experiment.findInput(name);
     if (!input) throw Error(unknownWord("input", name, namesOf(experiment.inputs)));
     if (source.literal && holdsWrittenBoxes(input->source)) source.options = input->source.options;
-    // The user's notes stay with the input, but the new values are no longer the preset's.
     Annotations notes = input->source.annotations;
-    notes.erase(presetKey);
+    for (const char* key : keysAboutContents) notes.erase(key);
     source.annotations.merge(notes);
 
     Experiment changed = experiment;

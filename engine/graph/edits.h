@@ -39,7 +39,7 @@ void rewire(Experiment& experiment, const std::string& step, const std::string& 
 /// only as a filter is changed in place too, since the two halves of an opening must go on sharing theirs.
 void wireLiteral(Experiment& experiment, const std::string& step, const std::string& port, Source literal);
 
-/// Keeps the name, the readers and the notes. Written boxes that are given new values stay boxes.
+/// Keeps the name, the readers and the user's notes. Written boxes that are given new values stay boxes.
 void replaceInput(Experiment& experiment, const std::string& name, Source source);
 
 } // namespace loupe

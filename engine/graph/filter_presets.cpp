@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/graph/input_notes.h"
 #include "engine/io/json.h"
 #include "engine/ops/op.h"
 #include "kernels/error.h"

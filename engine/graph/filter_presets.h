@@ -15,8 +15,6 @@ struct FilterPreset {
 const std::vector<FilterPreset>& filterPresets();
 
 inline constexpr Index maxPresetSize = 255;
-/// The annotation that names the preset which a literal was made from.
-inline constexpr const char* presetKey = "preset";
 
 /// An annotated literal, `size` taps across. A mask is bool, and weights take `weightType`. Throws Error.
 Source presetFilter(std::string_view preset, Index size, DType weightType = DType::Float32);

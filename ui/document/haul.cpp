@@ -1,7 +1,7 @@
 #include "ui/document/haul.h"
 
 #include "engine/graph/experiment_file.h"
-#include "ui/render/no_boxes.h"
+#include "engine/graph/input_notes.h"
 #include "ui/text.h"
 
 namespace loupe {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/graph/input_notes.h"
 #include "engine/io/folder.h"
 #include "ui/render/no_boxes.h"
 

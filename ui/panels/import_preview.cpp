@@ -10,6 +10,7 @@
 #include <QSpinBox>
 
 #include "engine/graph/edits.h"
+#include "engine/graph/input_notes.h"
 #include "ui/render/letterbox.h"
 #include "ui/text.h"
 #include "ui/views/canvas.h"
@@ -221,7 +222,7 @@ Source ImportPreview::chosen() const {
         source.options.erase("shape");
         if (!shape_->text().isEmpty()) source.options["shape"] = shapeIn(shape_->text());
     }
-    source.annotations.erase("letterbox");
+    source.annotations.erase(letterboxKey);
     if (letterboxed_->isChecked()) Letterbox{gain_->value(), padX_->value(), padY_->value()}.annotate(source);
     return source;
 }

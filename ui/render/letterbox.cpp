@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/graph/input_notes.h"
 #include "engine/io/json.h"
 #include "kernels/error.h"
 
@@ -13,7 +14,7 @@ Letterbox Letterbox::fitting(QSizeF image, double side) {
 }
 
 std::optional<Letterbox> Letterbox::of(const Source& source) {
-    const auto annotation = source.annotations.find("letterbox");
+    const auto annotation = source.annotations.find(letterboxKey);
     if (annotation == source.annotations.end()) return std::nullopt;
     try {
         const Setting setting = parseSetting(annotation->second);
@@ -26,7 +27,7 @@ std::optional<Letterbox> Letterbox::of(const Source& source) {
 }
 
 void Letterbox::annotate(Source& source) const {
-    source.annotations["letterbox"] = settingJson(std::vector<double>{gain, padX, padY});
+    source.annotations[letterboxKey] = settingJson(std::vector<double>{gain, padX, padY});
 }
 
 QTransform boxesToImage(const Source& source, bool normalised, QSizeF image) {

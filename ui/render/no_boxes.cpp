@@ -1,5 +1,6 @@
 #include "ui/render/no_boxes.h"
 
+#include "engine/graph/input_notes.h"
 #include "engine/io/json.h"
 
 namespace loupe {

@@ -5,9 +5,6 @@
 // Paging may reach an image that has no boxes. Its box input then fails to load, which is no fault.
 namespace loupe {
 
-/// The annotation of such an input, which holds the image's name.
-inline constexpr const char* noBoxesKey = "no_boxes_for";
-
 void markAsNoBoxes(Source& source, const std::filesystem::path& image);
 
 /// What to say in place of the error, for each such input and each step that failed for want of it.
