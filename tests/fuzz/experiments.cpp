@@ -21,16 +21,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-template <class Action>
-bool accepted(Action action) {
-    try {
-        action();
-        return true;
-    } catch (const Error&) {
-        return false;
-    }
-}
-
 void checkSaving(const Experiment& experiment) {
     const std::string saved = experimentText(experiment, "/folder");
     try {

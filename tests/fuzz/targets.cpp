@@ -15,7 +15,7 @@ const std::vector<Target>& targets() {
     static const std::vector<Target> all{
         {"arrays", feedDataFile, arraySeeds}, {"images", feedDataFile, imageSeeds},
         {"text", feedDataFile, textSeeds},    {"experiment", feedExperiment, experimentSeeds},
-        {"bundle", feedBundle, bundleSeeds},
+        {"bundle", feedBundle, bundleSeeds},  {"typed", feedTypedText, typedSeeds},
     };
     return all;
 }

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "engine/words.h"
+#include "kernels/error.h"
 
 // What the fuzzer feeds its inputs to. The suite fuzz_replay feeds them the inputs that once did harm.
 namespace loupe::fuzz {
@@ -28,6 +29,16 @@ Words filesEndingIn(const char* folder, const Words& endings);
 /// Throws std::logic_error.
 void require(bool holds, std::string_view promise);
 
+template <class Action>
+bool accepted(Action action) {
+    try {
+        action();
+        return true;
+    } catch (const Error&) {
+        return false;
+    }
+}
+
 /// The first byte chooses the options, and the rest is the file.
 bool feedDataFile(std::string_view input);
 Words arraySeeds();
@@ -41,5 +52,9 @@ Words experimentSeeds();
 /// An archive, or else names and contents between NULs, which are zipped with true checksums.
 bool feedBundle(std::string_view input);
 Words bundleSeeds();
+
+/// A byte that chooses a dtype, then what is typed in the window as a value or as a table's filter.
+bool feedTypedText(std::string_view input);
+Words typedSeeds();
 
 } // namespace loupe::fuzz
