@@ -1,5 +1,7 @@
 #include <png.h>
 
+#include <cstring>
+
 #include "engine/io/images/image.h"
 
 namespace loupe::io {
@@ -17,11 +19,19 @@ struct Decoder {
             auto& self = *static_cast<Decoder*>(png_get_io_ptr(from));
             self.file.read(self.offset, destination, bytes);
             self.offset += bytes;
+            if (png_get_io_state(from) & PNG_IO_CHUNK_HDR) self.requireChunkBytes(destination);
         });
     }
     Decoder(const Decoder&) = delete;
     Decoder& operator=(const Decoder&) = delete;
     ~Decoder() { png_destroy_read_struct(&png, &info, nullptr); }
+
+    /// For any chunk but pixels, the library may allocate whatever it claims to take, and only then read it.
+    void requireChunkBytes(png_const_bytep header) const {
+        const Index size = png_get_uint_32(header);
+        if (std::memcmp(header + 4, "IDAT", 4) != 0 && offset + size > file.size())
+            fail("damaged or cut-short PNG: a chunk promises {}", counted(size, "byte"));
+    }
 
     const InputFile& file;
     std::uint64_t offset = 0;
