@@ -27,17 +27,17 @@ Tolerance ToleranceOptions::tolerance() const {
             toleranceIn("--box-tolerance", box_)};
 }
 
-Rival rivalFrom(const Words& withs) {
+CompareTarget targetFrom(const Words& withs) {
     if (withs.empty()) fail("--with is required: a backend, a framework, a precision or STEP.ATTR=VALUE");
     return within("--with", [&] {
-        Rival rival = Rival::parse(withs[0]);
+        CompareTarget against = CompareTarget::parse(withs[0]);
         for (std::size_t i = 1; i < withs.size(); ++i) {
-            const Rival more = Rival::parse(withs[i]);
-            if (rival.kind != Rival::Kind::Changes || more.kind != Rival::Kind::Changes)
+            const CompareTarget more = CompareTarget::parse(withs[i]);
+            if (against.kind != CompareTarget::Kind::Changes || more.kind != CompareTarget::Kind::Changes)
                 fail("only STEP.ATTR=VALUE may be given more than once");
-            rival.settings.insert(rival.settings.end(), more.settings.begin(), more.settings.end());
+            against.settings.insert(against.settings.end(), more.settings.begin(), more.settings.end());
         }
-        return rival;
+        return against;
     });
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "app/command.h"
+#include "engine/analysis/compare/compare_target.h"
 #include "engine/analysis/compare/difference.h"
-#include "engine/analysis/compare/rival.h"
 
 // What compare, diagnose and shrink share.
 namespace loupe {
@@ -19,7 +19,7 @@ private:
 };
 
 /// The values of --with, of which there may be several only if all are settings. Throws Error.
-Rival rivalFrom(const Words& withs);
+CompareTarget targetFrom(const Words& withs);
 
 /// A percentage on standard error while it lives, if that is a terminal.
 class ProgressLine {

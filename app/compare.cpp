@@ -3,6 +3,7 @@
 #include "app/cause_options.h"
 #include "app/run_options.h"
 #include "app/verbs.h"
+#include "engine/export/open_experiment.h"
 #include "engine/graph/experiment_file.h"
 
 namespace loupe {
@@ -51,11 +52,11 @@ ExitStatus compareVerb(Command& command) {
         return report(compareFiles(here, there, tolerances.tolerance()), options.json);
     }
     const bool wantsTable = withs == Words{"all"};
-    const Rival rival = wantsTable ? Rival{} : rivalFrom(withs);
-    const bool isFile = rival.kind == Rival::Kind::File;
+    const CompareTarget against = wantsTable ? CompareTarget{} : targetFrom(withs);
+    const bool isFile = against.kind == CompareTarget::Kind::File;
     const RunRequest run = isFile ? options.requestBesideFile() : options.request();
-    CompareRequest request{run.experiment, run.settings, rival, {}, tolerances.tolerance()};
-    if (isFile) request.rival.file.options = options.fileOptions();
+    CompareRequest request{run.experiment, run.settings, against, {}, tolerances.tolerance()};
+    if (isFile) request.against.file.options = options.fileOptions();
     if (!second.empty()) request.reference = Reference::parse(second);
 
     Executor executor;

@@ -2,9 +2,9 @@
 
 #include "app/run_options.h"
 #include "app/verbs.h"
-#include "engine/graph/dropped_files.h"
+#include "engine/edit/dropped_files.h"
+#include "engine/edit/starters.h"
 #include "engine/graph/experiment_file.h"
-#include "engine/graph/starters.h"
 #include "engine/runtime/file_cache.h"
 
 namespace loupe {

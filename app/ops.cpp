@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "app/verbs.h"
-#include "engine/ops/manual.h"
+#include "engine/op_api/manual.h"
 #include "kernels/error.h"
 
 namespace loupe {

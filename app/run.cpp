@@ -5,8 +5,8 @@
 #include "app/run_options.h"
 #include "app/run_output.h"
 #include "app/verbs.h"
-#include "engine/analysis/expectations.h"
-#include "engine/graph/overrides.h"
+#include "engine/analysis/compare/expectations.h"
+#include "engine/edit/overrides.h"
 #include "engine/io/write_file.h"
 #include "engine/runtime/chrome_trace.h"
 

@@ -3,8 +3,9 @@
 #include <climits>
 
 #include "engine/analysis/trials.h"
+#include "engine/edit/overrides.h"
+#include "engine/export/open_experiment.h"
 #include "engine/graph/experiment_file.h"
-#include "engine/graph/overrides.h"
 #include "engine/io/json.h"
 #include "engine/runtime/devices.h"
 

@@ -21,9 +21,9 @@ ExitStatus shrinkVerb(Command& command) {
 
     const RunRequest run = options.request();
     options.protectSources(run.experiment, output);
-    const Shrunk shrunk = shrink(
-        {run.experiment, run.settings, Reference::parse(reference), rivalFrom(withs), tolerances.tolerance()},
-        ProgressLine("shrinking").control());
+    const Shrunk shrunk = shrink({run.experiment, run.settings, Reference::parse(reference),
+                                  targetFrom(withs), tolerances.tolerance()},
+                                 ProgressLine("shrinking").control());
     saveExperiment(shrunk.experiment, output);
     if (options.json) {
         fmt::print("{}", shrunkJson(shrunk, output));

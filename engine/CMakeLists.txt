@@ -7,4 +7,4 @@ target_link_libraries(loupe_engine PUBLIC loupe_kernels PRIVATE nlohmann_json::n
 
 include(io/Libraries.cmake)
 
-set_source_files_properties(analysis/statistics.cpp PROPERTIES COMPILE_OPTIONS "${VECTORISING_OPTIONS}")
+set_source_files_properties(tensor/statistics.cpp PROPERTIES COMPILE_OPTIONS "${VECTORISING_OPTIONS}")

@@ -3,8 +3,8 @@
 #include <QApplication>
 #include <QScreen>
 
-#include "engine/graph/edits.h"
-#include "engine/runtime/ui_thread.h"
+#include "engine/edit/edits.h"
+#include "engine/ui_thread.h"
 #include "ui/appearance.h"
 #include "ui/export/figure.h"
 #include "ui/export/report.h"
@@ -107,13 +107,15 @@ void exportFigure(const Experiment& experiment, const RunSettings& settings, con
         const auto named = std::ranges::find(viewNames(), request.view);
         if (named == viewNames().end()) throw Error(unknownWord("view", request.view, viewNames()));
         ViewRequest view{request.subject, static_cast<ViewKind>(named - viewNames().begin())};
-        if ((view.kind == ViewKind::Difference) == request.rival.empty())
+        if ((view.kind == ViewKind::Difference) == request.against.empty())
             fail("--view difference and --with go together");
-        view.difference.rival = request.rival;
+        view.difference.against = request.against;
         Experiment shown = experiment;
-        if (!request.rival.empty() && request.rival != allFrameworksRival) {
-            if (const Rival rival = Rival::parse(request.rival); rival.kind == Rival::Kind::File)
-                view.difference.rival = std::string(inputRivalMark) + addInput(shown, "theirs", rival.file);
+        if (!request.against.empty() && request.against != allFrameworksTarget) {
+            if (const CompareTarget against = CompareTarget::parse(request.against);
+                against.kind == CompareTarget::Kind::File)
+                view.difference.against =
+                    std::string(inputTargetMark) + addInput(shown, "theirs", against.file);
         }
         panels = {stagePanel(executor, settings, shown, {view}, {})};
     } else {

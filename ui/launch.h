@@ -18,7 +18,7 @@ struct FigureRequest {
     /// One of `viewNames()`.
     std::string view;
     /// What the difference view compares with.
-    std::string rival;
+    std::string against;
     /// In pixels; 0 if not given.
     int width = 0;
     int height = 0;

@@ -8,7 +8,7 @@
 #include <QSplitter>
 #include <QStackedWidget>
 
-#include "engine/graph/starters.h"
+#include "engine/edit/starters.h"
 #include "ui/menus/menu_builder.h"
 #include "ui/panels/bottom_panel.h"
 #include "ui/panels/card_list.h"

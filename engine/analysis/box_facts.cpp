@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "engine/analysis/trials.h"
-#include "engine/graph/box_edits.h"
+#include "engine/edit/box_edits.h"
 #include "engine/ops/nms/box_transform.h"
 
 namespace loupe {

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "engine/ops/attribute.h"
+#include "engine/op_api/attribute.h"
 #include "engine/runtime/run_result.h"
 
 // What became of each box in an nms step, and the one wording of why.

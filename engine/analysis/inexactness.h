@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/analysis/box_facts.h"
-#include "engine/ops/op.h"
+#include "engine/op_api/op.h"
 
 // Where the last bits of a step's floats may differ although nothing is wrong.
 namespace loupe {

@@ -6,9 +6,9 @@
 #include <set>
 
 #include "engine/analysis/quoting.h"
-#include "engine/graph/overrides.h"
+#include "engine/edit/overrides.h"
 #include "engine/io/json.h"
-#include "engine/ops/op.h"
+#include "engine/op_api/op.h"
 
 namespace loupe {
 namespace {
@@ -78,7 +78,7 @@ RunResult runNeededSteps(RunRequest request, const std::stop_token& stop) {
 }
 
 Attributes attributesOf(const Step& step) {
-    return findOp(step.op)->resolve(step.attrs, step.like);
+    return opOf(step).resolve(step.attrs, step.like);
 }
 
 Words failuresOf(const Experiment& experiment, const RunResult& result) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/ops/attribute.h"
+#include "engine/op_api/attribute.h"
 #include "engine/runtime/executor.h"
 
 // What the analyses and the exports share: changing an experiment, running part of it, and long work.

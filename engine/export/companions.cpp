@@ -7,7 +7,7 @@
 #include "engine/io/folder.h"
 #include "engine/io/read_file.h"
 #include "engine/io/text/cells.h"
-#include "engine/ops/op.h"
+#include "engine/op_api/op.h"
 #include "engine/runtime/file_cache.h"
 
 namespace loupe {

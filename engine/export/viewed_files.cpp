@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "engine/analysis/compare/rival.h"
+#include "engine/analysis/compare/compare_target.h"
 #include "engine/graph/pins.h"
 #include "engine/io/json.h"
 
@@ -15,11 +15,11 @@ namespace fs = std::filesystem;
 std::optional<fs::path> comparedFile(const Json& view) {
     if (!view.contains("with") || !view["with"].is_string()) return std::nullopt;
     const auto& with = view["with"].get_ref<const std::string&>();
-    return with == "all" || with.starts_with("input:") ? std::nullopt : Rival::fileIn(with);
+    return with == "all" || with.starts_with("input:") ? std::nullopt : CompareTarget::fileIn(with);
 }
 
 void compareWith(Json& view, const fs::path& file) {
-    view["with"] = Rival{.kind = Rival::Kind::File, .file = {file}}.text();
+    view["with"] = CompareTarget{.kind = CompareTarget::Kind::File, .file = {file}}.text();
 }
 
 } // namespace

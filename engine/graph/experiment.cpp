@@ -5,7 +5,6 @@
 
 #include "engine/graph/written_boxes.h"
 #include "engine/io/load.h"
-#include "engine/ops/op.h"
 #include "kernels/backend.h"
 
 namespace loupe {
@@ -50,13 +49,14 @@ void declare(Scope& scope, const std::string& name, Words outputs) {
 void checkStep(const Experiment& experiment, Scope& scope, const Step& step) {
     const Op* op = findOp(step.op);
     if (!op) throw Error(unknownWord("op", step.op, namesOf(allOps())));
+    const Signature signature = signatureOf(step);
     for (const auto& input : step.inputs) {
-        checkWord("input", input.first, namesOf(op->ports));
+        checkWord("input", input.first, namesOf(signature.ports));
         within("input " + input.first, [&] { checkReference(experiment, scope, input.second); });
     }
     for (const auto& [name, value] : step.attrs) checkWord("attribute", name, namesOf(op->attributes));
     if (!step.backend.empty()) checkWord("backend", step.backend, {backendNames.begin(), backendNames.end()});
-    declare(scope, step.name, namesOf(op->extraOutputs));
+    declare(scope, step.name, namesOf(signature.extraOutputs));
 }
 
 Scope checkedScope(const Experiment& experiment) {
@@ -83,6 +83,14 @@ Reference Reference::parse(std::string_view text) {
     const std::size_t dot = text.find('.');
     if (dot == std::string_view::npos) return {std::string(text), {}};
     return {std::string(text.substr(0, dot)), std::string(text.substr(dot + 1))};
+}
+
+const Op& opOf(const Step& step) {
+    return *findOp(step.op);
+}
+
+Signature signatureOf(const Step& step) {
+    return opOf(step).signatureFor(step.attrs);
 }
 
 const Input* Experiment::findInput(std::string_view name) const {

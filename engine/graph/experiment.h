@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <optional>
 
+#include "engine/op_api/op.h"
 #include "engine/setting.h"
 #include "engine/tensor/tensor.h"
 #include "engine/words.h"
@@ -51,6 +52,10 @@ struct Step {
     std::string backend;
     Annotations annotations;
 };
+
+/// The step's op must exist.
+const Op& opOf(const Step& step);
+Signature signatureOf(const Step& step);
 
 struct Expectation {
     Reference of;

@@ -14,11 +14,7 @@ std::string experimentText(const Experiment& experiment, const std::filesystem::
 /// The folder that an experiment file's paths are relative to, with links resolved so that ".." is safe.
 std::filesystem::path experimentFolder(const std::filesystem::path& path);
 
-Experiment loadExperiment(const std::filesystem::path& path);
-/// Atomic.
+/// Replaces the file atomically, so a crash leaves the old one whole.
 void saveExperiment(const Experiment& experiment, const std::filesystem::path& path);
-
-/// Whether the file is meant as an experiment, by its name or else by its keys. Never throws.
-bool isExperimentFile(const std::filesystem::path& path);
 
 } // namespace loupe

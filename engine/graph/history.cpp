@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/ops/tensor_math.h"
+#include "engine/op_api/tensor_math.h"
 #include "kernels/error.h"
 
 namespace loupe {
@@ -11,7 +11,7 @@ namespace {
 
 std::optional<Tensor> gradientFor(Launcher& launcher, const StepRun& run, const std::string& output,
                                   const Tensor& incoming, const std::string& port) {
-    if (!run.op->gradient || !(output.empty() || run.op->findOutput(output)->differentiable))
+    if (!run.op->gradient || !(output.empty() || signatureOf(*run.step).findOutput(output)->differentiable))
         return std::nullopt;
     Backward back({launcher, run.attrs, run.inputs}, run.outputs, output, incoming, port);
     const std::optional<Tensor> gradient = run.op->gradient(back);
@@ -81,7 +81,7 @@ Tensor History::backpropagate(Launcher& launcher, const Tensor& seed, const Tens
     const Tensors& arrived = gradients[wrt_.name];
     if (arrived.contains(wrt_.output)) return arrived.at(wrt_.output);
     if (stopper) {
-        const bool canPass = findOp(stopper->op)->findAttribute("straight_through") != nullptr;
+        const bool canPass = opOf(*stopper).findAttribute("straight_through") != nullptr;
         const auto* hint = canPass ? " Set straight_through on it to let the gradient pass." : "";
         launcher.raise("gradient-stopped",
                        fmt::format("The gradient is zero: step {} ({}) stops it on its way from {} to {}.{}",

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/graph/experiment.h"
-#include "engine/ops/call.h"
+#include "engine/op_api/call.h"
 
 namespace loupe {
 

@@ -5,7 +5,7 @@
 
 #include "engine/graph/experiment_file.h"
 #include "engine/io/json.h"
-#include "engine/ops/op.h"
+#include "engine/op_api/op.h"
 #include "kernels/error.h"
 
 namespace loupe {
@@ -19,8 +19,8 @@ Json listIn(const Annotations& annotations) {
 constexpr std::string_view fileMark = "file:";
 
 /// For a comparison with a file, and not with a backend, a setting or an input.
-std::optional<std::string> comparedFile(const Json& rival) {
-    const std::string text = rival.is_string() ? rival.get<std::string>() : "";
+std::optional<std::string> comparedFile(const Json& against) {
+    const std::string text = against.is_string() ? against.get<std::string>() : "";
     if (text.starts_with(fileMark)) return text.substr(fileMark.size());
     const bool isPath =
         !text.starts_with("input:") && text.find('=') == text.npos && text.find_first_of("./") != text.npos;
@@ -91,20 +91,20 @@ void restorePin(Experiment& experiment, const Pin& pin) {
 Annotations withPinnedPaths(
     Annotations annotations,
     const std::function<std::filesystem::path(const std::filesystem::path&)>& change) {
-    const auto changeRival = [&](Json& view) {
+    const auto changeTarget = [&](Json& view) {
         const auto file = view.contains("with") ? comparedFile(view["with"]) : std::nullopt;
         if (file) view["with"] = std::string(fileMark) + change(*file).generic_string();
         return file.has_value();
     };
     if (const auto opening = annotations.find("view"); opening != annotations.end()) {
-        if (Json view = parseJson(opening->second); changeRival(view)) opening->second = jsonText(view);
+        if (Json view = parseJson(opening->second); changeTarget(view)) opening->second = jsonText(view);
     }
     if (!annotations.contains(pinsKey)) return annotations;
     Json list = listIn(annotations);
     const Json::json_pointer inputs("/experiment/inputs");
     if (!list.is_array()) return annotations;
     for (Json& entry : list) {
-        if (entry.contains("view")) changeRival(entry["view"]);
+        if (entry.contains("view")) changeTarget(entry["view"]);
         if (!entry.contains(inputs)) continue;
         for (Json& input : entry[inputs]) {
             if (input.is_object() && input.contains("file") && input["file"].is_string())

@@ -1,4 +1,4 @@
-#include "engine/ops/op.h"
+#include "engine/op_api/op.h"
 
 // The one list of ops. Each entry names a function, in a file of its own, that adds one op or a family.
 #define LOUPE_OPS(ENTRY)      \

@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "engine/graph/history.h"
-#include "engine/ops/declare.h"
+#include "engine/op_api/declare.h"
 #include "engine/ops/seed_region.h"
 
 namespace loupe {

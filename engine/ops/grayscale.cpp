@@ -1,4 +1,4 @@
-#include "engine/ops/declare.h"
+#include "engine/op_api/declare.h"
 
 namespace loupe {
 namespace {

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "engine/ops/declare.h"
+#include "engine/op_api/declare.h"
 #include "kernels/reduce.h"
 
 namespace loupe {

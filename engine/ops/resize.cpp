@@ -1,6 +1,6 @@
 #include "kernels/resize.h"
 
-#include "engine/ops/declare.h"
+#include "engine/op_api/declare.h"
 
 namespace loupe {
 namespace {

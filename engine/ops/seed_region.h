@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/ops/attribute.h"
+#include "engine/op_api/attribute.h"
 #include "engine/tensor/tensor.h"
 
 // A gradient step's `seed_region`: blocks of the result, each as its first index and then its end on every

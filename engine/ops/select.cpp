@@ -1,5 +1,5 @@
-#include "engine/ops/declare.h"
-#include "engine/ops/rearrangement.h"
+#include "engine/op_api/declare.h"
+#include "engine/op_api/rearrangement.h"
 
 namespace loupe {
 namespace {

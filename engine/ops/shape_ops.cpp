@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "engine/ops/declare.h"
+#include "engine/op_api/declare.h"
 
 namespace loupe {
 namespace {

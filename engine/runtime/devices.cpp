@@ -2,7 +2,7 @@
 
 #include <sched.h>
 
-#include "engine/runtime/ui_thread.h"
+#include "engine/ui_thread.h"
 
 namespace loupe {
 

@@ -1,7 +1,7 @@
 #include "engine/runtime/executor.h"
 
 #include "engine/runtime/run.h"
-#include "engine/runtime/ui_thread.h"
+#include "engine/ui_thread.h"
 #include "kernels/device_fault.h"
 
 namespace loupe {

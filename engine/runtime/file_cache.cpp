@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "engine/runtime/ui_thread.h"
+#include "engine/ui_thread.h"
 
 namespace loupe {
 namespace {

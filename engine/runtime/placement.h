@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/ops/call.h"
+#include "engine/op_api/call.h"
 #include "engine/runtime/executor.h"
 
 namespace loupe {

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "engine/ops/call.h"
+#include "engine/op_api/call.h"
 #include "engine/runtime/run_result.h"
 
 namespace loupe {

@@ -18,15 +18,14 @@ struct Blocked : Error {
 };
 
 std::vector<const Step*> historyOf(const Experiment& experiment, const Step& step) {
-    if (!findOp(step.op)->readsHistory || !step.inputs.contains("of") || !step.inputs.contains("wrt"))
-        return {};
+    if (!opOf(step).readsHistory || !step.inputs.contains("of") || !step.inputs.contains("wrt")) return {};
     return stepsBetween(experiment, step.inputs.at("wrt"), step.inputs.at("of"));
 }
 
 void noteLackingDTypes(Launcher& launcher, const StepRun& run, DType result) {
     const Likeness* likeness = run.op->findLikeness(run.step->like);
     if (!likeness) return;
-    const DType source = run.inputs.at(run.op->ports.front().name).dtype();
+    const DType source = run.inputs.at(signatureOf(*run.step).ports.front().name).dtype();
     const bool lacksSource = likeness->lacksInput(source);
     if (!lacksSource && !likeness->lacksResult(result)) return;
     launcher.raise(
@@ -73,14 +72,14 @@ void Run::planOutputs() {
         for (const auto& [port, reference] : step.inputs)
             wantedOutputs_[reference.name].insert(reference.output);
         for (const Step* passed : historyOf(request_.experiment, step)) {
-            for (const ExtraOutput& output : findOp(passed->op)->extraOutputs) {
+            for (const ExtraOutput& output : signatureOf(*passed).extraOutputs) {
                 if (output.neededForGradient) wantedOutputs_[passed->name].insert(output.name);
             }
         }
     }
     for (const Step& step : request_.experiment.steps) {
         std::erase_if(wantedOutputs_[step.name],
-                      [&](const std::string& output) { return !findOp(step.op)->hasOutput(output); });
+                      [&](const std::string& output) { return !signatureOf(step).hasOutput(output); });
     }
 }
 
@@ -134,7 +133,7 @@ void Run::load(const Input& input) {
 void Run::runStep(const Step& step) {
     StepRun run{&step, findOp(step.op)};
     run.attrs = run.op->resolve(step.attrs, step.like);
-    for (const Port& port : run.op->ports) {
+    for (const Port& port : signatureOf(*run.step).ports) {
         const auto wired = step.inputs.find(port.name);
         if (wired != step.inputs.end()) run.inputs[port.name] = tensorAt(wired->second);
         if (wired == step.inputs.end() && !port.optional) fail("input {} is not connected", port.name);

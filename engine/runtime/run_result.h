@@ -5,7 +5,7 @@
 
 #include "engine/graph/experiment.h"
 #include "engine/io/load.h"
-#include "engine/ops/launcher.h"
+#include "engine/op_api/launcher.h"
 
 namespace loupe {
 

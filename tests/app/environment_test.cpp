@@ -5,7 +5,7 @@
 #include <clocale>
 #include <locale>
 
-#include "engine/analysis/expectations.h"
+#include "engine/analysis/compare/expectations.h"
 #include "engine/export/data.h"
 #include "engine/graph/experiment_file.h"
 #include "engine/io/read_file.h"
@@ -140,4 +140,5 @@ private slots:
 };
 
 QTEST_GUILESS_MAIN(EnvironmentTest)
+#include "engine/export/open_experiment.h"
 #include "environment_test.moc"

@@ -2,8 +2,8 @@
 #include <cmath>
 
 #include "engine/analysis/box_facts.h"
-#include "engine/analysis/statistics.h"
 #include "engine/runtime/executor.h"
+#include "engine/tensor/statistics.h"
 
 using namespace loupe;
 

@@ -1,7 +1,7 @@
 #include "engine/export/bundle.h"
 
-#include "engine/analysis/compare/rival.h"
-#include "engine/analysis/expectations.h"
+#include "engine/analysis/compare/compare_target.h"
+#include "engine/analysis/compare/expectations.h"
 #include "engine/graph/pins.h"
 #include "engine/io/npy.h"
 #include "engine/io/zip_archive.h"
@@ -104,12 +104,12 @@ private slots:
             const fs::path theirs = scratch_.path(name);
             saveNpy(theirs, Tensor::zeros(DType::UInt8, {7}));
             for (const std::string& with : withIn(loadExperiment(zippedByHand(comparedWith(theirs)))))
-                QVERIFY2(!fs::exists(Rival::fileIn(with).value()), with.c_str());
+                QVERIFY2(!fs::exists(CompareTarget::fileIn(with).value()), with.c_str());
 
             QVERIFY(exportBundle(comparedWith(theirs), {}, scratch_.path("packed.zip")).empty());
             fs::remove(theirs);
             for (const std::string& with : withIn(loadExperiment(scratch_.path("packed.zip"))))
-                QCOMPARE(loadFile(Rival::fileIn(with).value(), {}).tensor.size(), 7);
+                QCOMPARE(loadFile(CompareTarget::fileIn(with).value(), {}).tensor.size(), 7);
         }
         for (const std::string with : {"tfjs", "all", "input:a/b", "kept.iou_threshold=0.3"})
             QCOMPARE(withIn(loadExperiment(zippedByHand(comparedWith(with)))), (Words{with, with}));
@@ -149,3 +149,4 @@ private slots:
 
 QTEST_APPLESS_MAIN(BundleTest)
 #include "bundle_test.moc"
+#include "engine/export/open_experiment.h"

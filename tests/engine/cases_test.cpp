@@ -1,7 +1,7 @@
 #include <QDir>
 #include <QTest>
 
-#include "engine/analysis/expectations.h"
+#include "engine/analysis/compare/expectations.h"
 #include "tests/engine/pipeline.h"
 
 using namespace loupe;
@@ -56,3 +56,4 @@ private slots:
 
 QTEST_APPLESS_MAIN(CasesTest)
 #include "cases_test.moc"
+#include "engine/export/open_experiment.h"

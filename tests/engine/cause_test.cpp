@@ -3,8 +3,8 @@
 #include <random>
 
 #include "engine/analysis/compare/compare.h"
+#include "engine/analysis/compare/expectations.h"
 #include "engine/analysis/diagnose/diagnose.h"
-#include "engine/analysis/expectations.h"
 #include "engine/analysis/shrink/shrink.h"
 #include "engine/export/data.h"
 #include "engine/graph/written_boxes.h"
@@ -60,12 +60,12 @@ Pipeline picture(DType filterDType, const Shape& filterShape, const std::vector<
 }
 
 Pipeline changed(Pipeline p, const std::string& settings) {
-    p.experiment = withSettings(p.experiment, Rival::parse(settings).settings);
+    p.experiment = withSettings(p.experiment, CompareTarget::parse(settings).settings);
     return p;
 }
 
 Comparison compared(const Pipeline& p, const std::string& with) {
-    return compare(sharedExecutor(), {p.experiment, {}, Rival::parse(with)});
+    return compare(sharedExecutor(), {p.experiment, {}, CompareTarget::parse(with)});
 }
 
 Diagnosis diagnosed(const Pipeline& p, const std::string& reference, const Tensor& theirs) {
@@ -77,7 +77,7 @@ QString firstMatch(const Diagnosis& diagnosis) {
 }
 
 Shrunk shrunk(const Pipeline& p, const std::string& reference, const std::string& with) {
-    return shrink({p.experiment, {}, Reference::parse(reference), Rival::parse(with)});
+    return shrink({p.experiment, {}, Reference::parse(reference), CompareTarget::parse(with)});
 }
 
 } // namespace
@@ -105,15 +105,15 @@ private slots:
         QCOMPARE(differenceOf(big(0), big(1)).largestAbsolute, 1.0);
     }
 
-    void rivalsReadBackFromTheirText() {
+    void targetsReadBackFromTheirText() {
         for (const char* text :
              {"opencl", "tfjs", "default", "int8", "a.strides=[1,2],b.like=torch", "file:/a=b.npy"})
-            QCOMPARE(qt(Rival::parse(text).text()), text);
-        QCOMPARE(Rival::parse("a.strides=[1,2],b.like=torch").settings.size(), 2U);
-        QVERIFY(errorOf([] { Rival::parse("tfsj"); }).contains("did you mean \"tfjs\""));
-        QVERIFY(errorOf([] { Rival::parse("TF.js"); }).contains("did you mean \"tfjs\""));
-        QVERIFY(errorOf([] { Rival::parse("PyTorch"); }).contains("did you mean \"torch\""));
-        QVERIFY(errorOf([] { Rival::parse("fp16"); }).contains("did you mean \"float16\""));
+            QCOMPARE(qt(CompareTarget::parse(text).text()), text);
+        QCOMPARE(CompareTarget::parse("a.strides=[1,2],b.like=torch").settings.size(), 2U);
+        QVERIFY(errorOf([] { CompareTarget::parse("tfsj"); }).contains("did you mean \"tfjs\""));
+        QVERIFY(errorOf([] { CompareTarget::parse("TF.js"); }).contains("did you mean \"tfjs\""));
+        QVERIFY(errorOf([] { CompareTarget::parse("PyTorch"); }).contains("did you mean \"torch\""));
+        QVERIFY(errorOf([] { CompareTarget::parse("fp16"); }).contains("did you mean \"float16\""));
     }
 
     void compareNamesTheFirstDecisionAndExplainsBothSides() {
@@ -143,7 +143,7 @@ private slots:
     void normalisedBoxesAgainstPixelsAreNoted() {
         const Scratch scratch;
         const Pipeline p = onThreshold();
-        Rival yolo{.kind = Rival::Kind::File, .file = {scratch.path("kept.txt")}};
+        CompareTarget yolo{.kind = CompareTarget::Kind::File, .file = {scratch.path("kept.txt")}};
         exportData(p.experiment, {}, {{"kept"}, yolo.file.file, "yolo", {{64, 64}}});
         const auto asksForSize = [](const Words& notes) { return qt(listed(notes)).contains("size=["); };
         QVERIFY(asksForSize(compare(sharedExecutor(), {p.experiment, {}, yolo}).notes));
@@ -283,7 +283,8 @@ private slots:
         const Tensor theirs = changed(ours, QTest::currentDataTag()).tensor(name);
         const Diagnosis result = diagnosed(ours, name, theirs);
         QVERIFY(!result.matches.empty() && !result.matches[0].settings.empty());
-        QVERIFY(result.matches[0].settings.size() <= Rival::parse(QTest::currentDataTag()).settings.size());
+        QVERIFY(result.matches[0].settings.size() <=
+                CompareTarget::parse(QTest::currentDataTag()).settings.size());
         for (const DiagnosisMatch& match : result.matches)
             QCOMPARE(qt(firstDifference(Pipeline{withSettings(ours.experiment, match.settings)}.tensor(name),
                                         theirs, 0, 1e-6)),
@@ -364,9 +365,11 @@ private slots:
             diagnose({crowd(50).experiment, {}, {"kept"}, {.literal = Tensor::zeros(Int64, {1})}}, control));
         QCOMPARE(reports, 3);
         QVERIFY_THROWS_EXCEPTION(
-            Cancelled, shrink({onThreshold().experiment, {}, {"kept"}, Rival::parse("tfjs")}, control));
+            Cancelled,
+            shrink({onThreshold().experiment, {}, {"kept"}, CompareTarget::parse("tfjs")}, control));
     }
 };
 
 QTEST_APPLESS_MAIN(CauseTest)
 #include "cause_test.moc"
+#include "engine/export/open_experiment.h"

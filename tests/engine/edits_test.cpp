@@ -1,10 +1,10 @@
-#include "engine/graph/edits.h"
+#include "engine/edit/edits.h"
 
 #include <QTest>
 
+#include "engine/edit/filter_presets.h"
+#include "engine/edit/starters.h"
 #include "engine/graph/experiment_file.h"
-#include "engine/graph/filter_presets.h"
-#include "engine/graph/starters.h"
 #include "engine/runtime/executor.h"
 
 using namespace loupe;

@@ -4,7 +4,7 @@
 #include <thread>
 
 #include "engine/io/npy.h"
-#include "engine/runtime/ui_thread.h"
+#include "engine/ui_thread.h"
 #include "kernels/cast.h"
 #include "tests/engine/pipeline.h"
 
@@ -199,4 +199,5 @@ private slots:
 };
 
 QTEST_APPLESS_MAIN(ExecutorTest)
+#include "engine/export/open_experiment.h"
 #include "executor_test.moc"

@@ -2,10 +2,10 @@
 #include <QTest>
 #include <random>
 
-#include "engine/analysis/expectations.h"
-#include "engine/graph/arrangement.h"
-#include "engine/graph/box_edits.h"
-#include "engine/graph/overrides.h"
+#include "engine/analysis/compare/expectations.h"
+#include "engine/edit/arrangement.h"
+#include "engine/edit/box_edits.h"
+#include "engine/edit/overrides.h"
 #include "engine/graph/pins.h"
 #include "engine/io/json.h"
 #include "engine/io/read_file.h"
@@ -146,4 +146,5 @@ private slots:
 };
 
 QTEST_APPLESS_MAIN(ExperimentFileTest)
+#include "engine/export/open_experiment.h"
 #include "experiment_file_test.moc"

@@ -166,4 +166,5 @@ private slots:
 };
 
 QTEST_APPLESS_MAIN(ExplainTest)
+#include "engine/export/open_experiment.h"
 #include "explain_test.moc"

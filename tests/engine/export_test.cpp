@@ -183,4 +183,5 @@ private slots:
 };
 
 QTEST_APPLESS_MAIN(ExportTest)
+#include "engine/export/open_experiment.h"
 #include "export_test.moc"

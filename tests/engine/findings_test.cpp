@@ -187,4 +187,5 @@ private slots:
 };
 
 QTEST_APPLESS_MAIN(FindingsTest)
+#include "engine/export/open_experiment.h"
 #include "findings_test.moc"

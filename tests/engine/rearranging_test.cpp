@@ -1,9 +1,9 @@
 #include <QTest>
 
 #include "engine/analysis/explain/explanation.h"
-#include "engine/graph/arrangement.h"
-#include "engine/graph/box_edits.h"
-#include "engine/graph/edits.h"
+#include "engine/edit/arrangement.h"
+#include "engine/edit/box_edits.h"
+#include "engine/edit/edits.h"
 #include "engine/graph/pins.h"
 #include "tests/engine/pipeline.h"
 

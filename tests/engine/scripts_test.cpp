@@ -1,8 +1,8 @@
 #include <QProcess>
 #include <QRegularExpression>
 
+#include "engine/edit/overrides.h"
 #include "engine/export/script.h"
-#include "engine/graph/overrides.h"
 #include "tests/engine/exporting.h"
 
 using namespace loupe;
@@ -89,4 +89,5 @@ private slots:
 };
 
 QTEST_GUILESS_MAIN(ScriptsTest)
+#include "engine/export/open_experiment.h"
 #include "scripts_test.moc"

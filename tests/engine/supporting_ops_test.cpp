@@ -3,7 +3,7 @@
 #include <random>
 
 #include "engine/io/read_file.h"
-#include "engine/ops/manual.h"
+#include "engine/op_api/manual.h"
 #include "tests/engine/pipeline.h"
 
 using namespace loupe;
@@ -159,8 +159,8 @@ private slots:
                 const RunResult result = sharedExecutor().run(request);
                 const Report& report = result.reports.at("result");
                 // These three read a small input's values on the host first.
-                if (!report.error.empty() &&
-                    (op.name == "gather" || op.name == "resize_bilinear" || op.findPort("filter")))
+                if (!report.error.empty() && (op.name == "gather" || op.name == "resize_bilinear" ||
+                                              op.signatureFor({}).findPort("filter")))
                     continue;
                 const std::string text = experimentText(p.experiment, "/");
                 QVERIFY2(result.missing.empty() || op.readsHistory,

@@ -3,7 +3,7 @@
 #include <QTemporaryDir>
 #include <QTest>
 
-#include "engine/analysis/expectations.h"
+#include "engine/analysis/compare/expectations.h"
 #include "engine/runtime/devices.h"
 #include "tests/engine/pipeline.h"
 #include "tests/faults/driver.h"

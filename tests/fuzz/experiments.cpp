@@ -2,18 +2,19 @@
 #include <cstdlib>
 #include <set>
 
-#include "engine/analysis/compare/rival.h"
-#include "engine/analysis/expectations.h"
+#include "engine/analysis/compare/compare_target.h"
+#include "engine/analysis/compare/expectations.h"
 #include "engine/analysis/explain/explanation.h"
 #include "engine/analysis/findings/findings.h"
 #include "engine/export/bundle.h"
+#include "engine/export/open_experiment.h"
 #include "engine/graph/experiment_file.h"
 #include "engine/graph/pins.h"
 #include "engine/io/literal.h"
 #include "engine/io/read_file.h"
 #include "engine/io/text/cells.h"
 #include "engine/io/zip_archive.h"
-#include "engine/ops/op.h"
+#include "engine/op_api/op.h"
 #include "tests/fuzz/targets.h"
 
 namespace loupe::fuzz {
@@ -40,7 +41,7 @@ void runWrittenOut(Experiment experiment) {
     for (Step& step : experiment.steps) {
         if (step.backend == "opencl") step.backend.clear();
         request.wanted.push_back({step.name});
-        for (const ExtraOutput& output : findOp(step.op)->extraOutputs)
+        for (const ExtraOutput& output : signatureOf(step).extraOutputs)
             request.wanted.push_back({step.name, output.name});
     }
     request.experiment = experiment;
@@ -77,10 +78,10 @@ bool feedExperiment(std::string_view input) {
     accepted([&] {
         for (const Pin& pin : pinsOf(experiment)) restorePin(experiment, pin);
     });
-    const bool changed = end < input.size() && accepted([&] {
-                             experiment =
-                                 withSettings(experiment, Rival::parse(input.substr(end + 1)).settings);
-                         });
+    const bool changed =
+        end < input.size() && accepted([&] {
+            experiment = withSettings(experiment, CompareTarget::parse(input.substr(end + 1)).settings);
+        });
     if (changed) accepted([&] { checkSaving(experiment); });
     runWrittenOut(experiment);
     return true;

@@ -4,7 +4,7 @@
 #include <random>
 
 #include "engine/io/text/cells.h"
-#include "engine/ops/op.h"
+#include "engine/op_api/op.h"
 #include "kernels/error.h"
 #include "tests/fuzz/targets.h"
 

@@ -3,7 +3,7 @@
 #include <QSlider>
 
 #include "engine/analysis/compare/compare.h"
-#include "engine/runtime/ui_thread.h"
+#include "engine/ui_thread.h"
 #include "tests/ui/driver.h"
 #include "ui/views/canvas.h"
 #include "ui/views/drop_targets.h"
@@ -21,8 +21,8 @@ void dropBoxesOnTheThreshold(Driver& user) {
              "x1,y1,x2,y2,score\n10,10,30,30,0.9\n10,10,30,20,0.8\n40,20,60,40,0.7\n41,21,60,40,0.6\n")});
 }
 
-void compareWith(Driver& user, const QString& rival) {
-    user.clickMenu("compare." + rival);
+void compareWith(Driver& user, const QString& against) {
+    user.clickMenu("compare." + against);
     user.settle();
 }
 

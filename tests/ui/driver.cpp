@@ -13,7 +13,7 @@
 #include <QToolButton>
 
 #include "engine/io/npy.h"
-#include "engine/runtime/ui_thread.h"
+#include "engine/ui_thread.h"
 #include "ui/appearance.h"
 #include "ui/panels/table_page.h"
 #include "ui/views/canvas.h"

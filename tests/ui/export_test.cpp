@@ -15,7 +15,7 @@
 
 #include "engine/export/bundle.h"
 #include "engine/io/json.h"
-#include "engine/runtime/ui_thread.h"
+#include "engine/ui_thread.h"
 #include "tests/ui/driver.h"
 #include "ui/export/export_dialog.h"
 #include "ui/export/figure.h"

@@ -8,7 +8,7 @@
 #include <QPushButton>
 
 #include "engine/io/npy.h"
-#include "engine/runtime/ui_thread.h"
+#include "engine/ui_thread.h"
 #include "tests/ui/driver.h"
 #include "ui/document/recent_files.h"
 #include "ui/views/canvas.h"

@@ -2,8 +2,8 @@
 #include <QScopeGuard>
 #include <atomic>
 
-#include "engine/graph/edits.h"
-#include "engine/runtime/ui_thread.h"
+#include "engine/edit/edits.h"
+#include "engine/ui_thread.h"
 #include "tests/ui/driver.h"
 #include "ui/views/canvas.h"
 

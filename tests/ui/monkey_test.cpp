@@ -16,9 +16,9 @@
 #include <future>
 #include <random>
 
-#include "engine/analysis/expectations.h"
+#include "engine/analysis/compare/expectations.h"
 #include "engine/graph/experiment_file.h"
-#include "engine/runtime/ui_thread.h"
+#include "engine/ui_thread.h"
 #include "tests/ui/driver.h"
 #include "ui/views/canvas.h"
 

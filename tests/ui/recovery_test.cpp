@@ -152,4 +152,5 @@ int main(int count, char** arguments) {
     return QTest::qExec(&test, count, arguments);
 }
 
+#include "engine/export/open_experiment.h"
 #include "recovery_test.moc"

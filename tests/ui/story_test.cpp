@@ -11,8 +11,8 @@
 
 #include "engine/export/bundle.h"
 #include "engine/graph/experiment_file.h"
-#include "engine/ops/op.h"
-#include "engine/runtime/ui_thread.h"
+#include "engine/op_api/op.h"
+#include "engine/ui_thread.h"
 #include "tests/ui/driver.h"
 #include "ui/views/canvas.h"
 
@@ -312,4 +312,5 @@ private slots:
 };
 
 QTEST_MAIN(StoryTest)
+#include "engine/export/open_experiment.h"
 #include "story_test.moc"

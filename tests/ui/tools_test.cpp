@@ -10,7 +10,7 @@
 #include <numeric>
 
 #include "engine/graph/experiment_file.h"
-#include "engine/runtime/ui_thread.h"
+#include "engine/ui_thread.h"
 #include "tests/ui/driver.h"
 #include "ui/render/theme.h"
 #include "ui/views/canvas.h"

@@ -3,7 +3,7 @@
 #include <QLineEdit>
 #include <QSlider>
 
-#include "engine/runtime/ui_thread.h"
+#include "engine/ui_thread.h"
 #include "tests/ui/driver.h"
 #include "ui/panels/filter_grid.h"
 #include "ui/panels/timeline.h"

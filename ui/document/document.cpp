@@ -1,9 +1,9 @@
 #include "ui/document/document.h"
 
-#include "engine/graph/arrangement.h"
-#include "engine/graph/edits.h"
-#include "engine/graph/known_tensors.h"
-#include "engine/ops/op.h"
+#include "engine/edit/arrangement.h"
+#include "engine/edit/edits.h"
+#include "engine/edit/known_tensors.h"
+#include "engine/op_api/op.h"
 #include "ui/render/viewpoint.h"
 #include "ui/text.h"
 
@@ -144,10 +144,10 @@ void Document::select(const std::string& name) {
     if (name != selected()) setView(view_.turnedTo(name));
 }
 
-void Document::compareWith(const std::string& rival) {
+void Document::compareWith(const std::string& against) {
     ViewRequest view = view_;
     view.kind = ViewKind::Difference;
-    view.difference.rival = rival;
+    view.difference.against = against;
     setView(view);
 }
 
@@ -157,7 +157,7 @@ bool hasCard(const Experiment& experiment, const Input& input) {
         for (const auto& [port, source] : step.inputs) {
             if (source.name != input.name) continue;
             if (input.source.literal->rank() == 0 ||
-                findOp(step.op)->findPort(port)->role == PortRole::Filter)
+                signatureOf(step).findPort(port)->role == PortRole::Filter)
                 return false;
         }
     }

@@ -52,8 +52,8 @@ public:
     const ViewRequest& view() const { return view_; }
     void setView(ViewRequest view);
     void select(const std::string& name);
-    /// Turns to the Difference view. See `rivalIn`.
-    void compareWith(const std::string& rival);
+    /// Turns to the Difference view. See `targetIn`.
+    void compareWith(const std::string& against);
     const std::string& selected() const { return view_.subject.name; }
     const Step* selectedStep() const { return experiment_.findStep(selected()); }
     const Input* selectedInput() const { return experiment_.findInput(selected()); }

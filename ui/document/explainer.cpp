@@ -31,13 +31,13 @@ std::shared_ptr<const Explanation> explainThere(Executor& executor, const Snapsh
     if (view.kind != ViewKind::Difference) return nullptr;
     try {
         const Side side = sideOf(executor, snapshot.experiment, snapshot.settings,
-                                 rivalIn(snapshot.experiment, view.difference.rival), stop);
+                                 targetIn(snapshot.experiment, view.difference.against), stop);
         Explanation why = explain(executor, side.experiment, side.settings, element, stop);
         if (side.held.contains(element.tensor)) {
             const std::string held =
                 explain(executor, side.experiment, side.settings, {side.at(element.tensor), element.at}, stop)
                     .value;
-            why.sentences.push_back(fmt::format("Held in {}, it becomes {}.", view.difference.rival, held));
+            why.sentences.push_back(fmt::format("Held in {}, it becomes {}.", view.difference.against, held));
         }
         return std::make_shared<const Explanation>(std::move(why));
     } catch (const Error&) {
@@ -111,7 +111,7 @@ void Explainer::refresh() {
             return std::pair(std::move(here), explainThere(executor_, *snapshot, view, element, stop));
         };
         background_.submit(work, [this](const auto& explanations) {
-            std::tie(explanation_, rivalExplanation_) = explanations;
+            std::tie(explanation_, otherExplanation_) = explanations;
             emit changed();
         });
     }

@@ -19,7 +19,7 @@ public:
     /// Of the present pick, or null. After an edit, the last one stays until the next is ready.
     const std::shared_ptr<const Explanation>& explanation() const { return explanation_; }
     /// The other side's, in the Difference view.
-    const std::shared_ptr<const Explanation>& rivalExplanation() const { return rivalExplanation_; }
+    const std::shared_ptr<const Explanation>& otherExplanation() const { return otherExplanation_; }
     /// Why there is none, if that is for a reason other than time.
     const QString& problem() const { return problem_; }
     bool isCurrent() const { return presenter_.isCurrent() && !background_.isBusy(); }
@@ -49,7 +49,7 @@ private:
     Index channel_ = 0;
     std::optional<Element> element_;
     std::shared_ptr<const Explanation> explanation_;
-    std::shared_ptr<const Explanation> rivalExplanation_;
+    std::shared_ptr<const Explanation> otherExplanation_;
     QString problem_;
     /// Its own, on cpu, so that a slow explanation never holds up the picture.
     Executor executor_;

@@ -1,5 +1,6 @@
 #include "ui/document/haul.h"
 
+#include "engine/export/open_experiment.h"
 #include "engine/graph/experiment_file.h"
 #include "engine/graph/input_notes.h"
 #include "ui/text.h"

@@ -2,7 +2,7 @@
 
 #include <QStringList>
 
-#include "engine/graph/dropped_files.h"
+#include "engine/edit/dropped_files.h"
 #include "ui/document/wishes.h"
 
 namespace loupe {

@@ -7,7 +7,7 @@
 #include <QStandardPaths>
 #include <QUrl>
 
-#include "engine/graph/edits.h"
+#include "engine/edit/edits.h"
 #include "engine/io/write_file.h"
 #include "ui/document/recent_files.h"
 #include "ui/render/difference.h"
@@ -162,7 +162,7 @@ void Importer::adoptResult(const Source& source, const std::string& step) {
             experiment.findInput(name) ? replaceInput(experiment, name, source)
                                        : void(addInput(experiment, name, source));
         });
-    refusal.isEmpty() ? document_.compareWith(std::string(inputRivalMark) + name) : emit failed(refusal);
+    refusal.isEmpty() ? document_.compareWith(std::string(inputTargetMark) + name) : emit failed(refusal);
 }
 
 void Importer::deliver(Haul haul) {

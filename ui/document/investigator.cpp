@@ -9,9 +9,9 @@
 namespace loupe {
 namespace {
 
-/// Such a rival can be diagnosed, but not run again on a smaller input.
-bool isStoredResult(const std::string& rival) {
-    return rival.starts_with(inputRivalMark) || rival.starts_with("file:");
+/// Such another side can be diagnosed, but not run again on a smaller input.
+bool isStoredResult(const std::string& against) {
+    return against.starts_with(inputTargetMark) || against.starts_with("file:");
 }
 
 } // namespace
@@ -59,11 +59,11 @@ void Investigator::followScene() {
 
 void Investigator::diagnoseAgain() {
     const ViewRequest& view = document_.view();
-    if (!isStoredResult(view.difference.rival)) return;
+    if (!isStoredResult(view.difference.against)) return;
     setActivity("Diagnosing");
     background_.submit(
         [this, view, snapshot = document_.runner().snapshot()](const std::stop_token& stop) {
-            const Source theirs = rivalIn(snapshot->experiment, view.difference.rival).file;
+            const Source theirs = targetIn(snapshot->experiment, view.difference.against).file;
             return std::make_shared<const Diagnosis>(
                 diagnose({snapshot->experiment, {}, view.subject, theirs, view.difference.tolerance},
                          controlFor(stop)));
@@ -76,7 +76,7 @@ void Investigator::diagnoseAgain() {
 
 bool Investigator::canShrink() const {
     const auto& comparison = presenter_.scene()->comparison;
-    return comparison && comparison->differs && !isStoredResult(document_.view().difference.rival);
+    return comparison && comparison->differs && !isStoredResult(document_.view().difference.against);
 }
 
 void Investigator::shrinkInto(const std::filesystem::path& path) {
@@ -85,9 +85,9 @@ void Investigator::shrinkInto(const std::filesystem::path& path) {
     background_.submit(
         [this, path, view = document_.view(),
          snapshot = document_.runner().snapshot()](const std::stop_token& stop) {
-            const Rival rival = rivalIn(snapshot->experiment, view.difference.rival);
+            const CompareTarget against = targetIn(snapshot->experiment, view.difference.against);
             Shrunk small = shrink(
-                {snapshot->experiment, snapshot->settings, view.subject, rival, view.difference.tolerance},
+                {snapshot->experiment, snapshot->settings, view.subject, against, view.difference.tolerance},
                 controlFor(stop));
             small.experiment.annotations["view"] =
                 Viewpoint{{.subject = view.subject, .kind = view.kind, .difference = view.difference}}.json();

@@ -5,6 +5,7 @@
 #include <QStandardPaths>
 #include <QUuid>
 
+#include "engine/export/open_experiment.h"
 #include "engine/graph/experiment_file.h"
 #include "engine/io/json.h"
 #include "ui/text.h"

@@ -2,7 +2,7 @@
 #include <QFormLayout>
 
 #include "engine/export/data.h"
-#include "engine/ops/op.h"
+#include "engine/op_api/op.h"
 #include "ui/export/export_dialog.h"
 #include "ui/text.h"
 #include "ui/widgets.h"
@@ -21,7 +21,7 @@ public:
             const LoadedFile* file = known.fileOf(name);
             const bool boxes = step ? step->op == "nms" : file && file->kind == FileKind::Boxes;
             subject_->addItem(qt(name), boxes);
-            for (const std::string& output : step    ? namesOf(findOp(step->op)->extraOutputs)
+            for (const std::string& output : step    ? namesOf(signatureOf(*step).extraOutputs)
                                              : boxes ? Words{"scores", "classes"}
                                                      : Words{})
                 subject_->addItem(qt(name + '.' + output), output == "boxes");

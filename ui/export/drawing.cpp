@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "engine/io/write_file.h"
-#include "engine/runtime/ui_thread.h"
+#include "engine/ui_thread.h"
 #include "kernels/error.h"
 
 namespace loupe {

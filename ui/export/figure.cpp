@@ -5,7 +5,7 @@
 #include <QJsonObject>
 
 #include "engine/export/data.h"
-#include "engine/ops/op.h"
+#include "engine/op_api/op.h"
 #include "ui/render/scene_builder.h"
 #include "ui/text.h"
 

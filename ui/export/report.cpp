@@ -5,10 +5,10 @@
 #include <QDate>
 #include <QRegularExpression>
 
-#include "engine/analysis/expectations.h"
+#include "engine/analysis/compare/expectations.h"
 #include "engine/analysis/findings/findings.h"
 #include "engine/io/json.h"
-#include "engine/ops/op.h"
+#include "engine/op_api/op.h"
 #include "ui/document/explainer.h"
 #include "ui/export/figure.h"
 #include "ui/export/report_facts.h"
@@ -29,7 +29,7 @@ Drawing drawnForPage(Panel panel, double tallest, const std::stop_token& stop) {
     return drawFigure({std::move(panel)}, {}, {.width = width, .tallestPicture = tallest}, stop);
 }
 
-/// The picked box and its rival, with nothing else in the way.
+/// The picked box and the one it competes with, with nothing else in the way.
 Panel closeUp(const Panel& whole, const SuppressionFacts& facts) {
     Pane pane = *whole.scene.subject();
     pane.wipe.reset();
@@ -218,7 +218,7 @@ private:
     }
 
     void addStep(const Step& step) {
-        add(Heading{3, qt(step.name), qt(findOp(step.op)->title)});
+        add(Heading{3, qt(step.name), qt(opOf(step).title)});
         add(parametersOf(experiment_, step));
         const Tensor* tensor = result().find({step.name});
         if (!tensor)

@@ -12,7 +12,7 @@
 #include "engine/analysis/quoting.h"
 #include "engine/io/literal.h"
 #include "engine/io/read_file.h"
-#include "engine/ops/op.h"
+#include "engine/op_api/op.h"
 #include "engine/runtime/devices.h"
 #include "ui/text.h"
 
@@ -57,10 +57,10 @@ QStringList hashRow(const std::filesystem::path& path, const std::stop_token& st
 } // namespace
 
 Facts parametersOf(const Experiment& experiment, const Step& step) {
-    const Op& op = *findOp(step.op);
+    const Op& op = opOf(step);
     Entries entries(1);
     Words wires;
-    for (const Port& port : op.ports) {
+    for (const Port& port : signatureOf(step).ports) {
         if (!step.inputs.contains(port.name)) continue;
         const Reference& source = step.inputs.at(port.name);
         wires.push_back(port.name + ": " + source.text());

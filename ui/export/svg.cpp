@@ -3,7 +3,7 @@
 #include <QXmlStreamWriter>
 #include <cmath>
 
-#include "engine/runtime/ui_thread.h"
+#include "engine/ui_thread.h"
 #include "ui/export/drawing.h"
 
 // QSvgGenerator drops clipping, blurs images and leaves its title unescaped. This writes what the renderer

@@ -1,6 +1,6 @@
 #include <QPushButton>
 
-#include "engine/ops/op.h"
+#include "engine/op_api/op.h"
 #include "ui/menus/menu_builder.h"
 #include "ui/prompts.h"
 #include "ui/render/difference.h"
@@ -13,7 +13,7 @@ namespace {
 QString exampleSetting(const Document& document) {
     const Step* step = document.selectedStep();
     if (!step) return {};
-    for (const Attribute& attribute : findOp(step->op)->attributes) {
+    for (const Attribute& attribute : opOf(*step).attributes) {
         const auto value =
             step->attrs.contains(attribute.name) ? step->attrs.at(attribute.name) : attribute.byDefault;
         if (value) return qt(step->name + '.' + attribute.name + '=' + settingText(*value));
@@ -37,7 +37,7 @@ void askForSetting(MainWindow& window) {
                [&document](const QString& text) -> Refusal {
                    try {
                        if (!text.contains('=')) fail("a setting has the form STEP.ATTRIBUTE=VALUE");
-                       withSettings(document.experiment(), Rival::parse(text.toStdString()).settings);
+                       withSettings(document.experiment(), CompareTarget::parse(text.toStdString()).settings);
                    } catch (const Error& error) {
                        return qt(error.what());
                    }
@@ -58,24 +58,24 @@ void askForResult(MainWindow& window) {
 void addCompareMenu(MenuBuilder& builder, QMenu& menu) {
     MainWindow* window = &builder.window;
     builder.needsContents(menu.menuAction())->setObjectName("compare");
-    const auto addRival = [&](QMenu& into, std::string_view rival, const QString& title) {
-        builder.add(into, "compare." + qt(rival), title, {},
-                    [window, rival = std::string(rival)] { window->document().compareWith(rival); });
+    const auto addTarget = [&](QMenu& into, std::string_view against, const QString& title) {
+        builder.add(into, "compare." + qt(against), title, {},
+                    [window, against = std::string(against)] { window->document().compareWith(against); });
     };
     builder.add(menu, "compare.result", "&My result, to diagnose it…", {}, [=] { askForResult(*window); });
     menu.addSeparator();
-    addRival(menu, allFrameworksRival, "&All frameworks");
+    addTarget(menu, allFrameworksTarget, "&All frameworks");
     for (const std::string& framework : allFrameworks())
-        addRival(menu, framework, qt(frameworkTitle(framework)));
-    addRival(menu, "default", "The default rules");
+        addTarget(menu, framework, qt(frameworkTitle(framework)));
+    addTarget(menu, "default", "The default rules");
     menu.addSeparator();
     QMenu& backends = *menu.addMenu("Another &backend");
     for (const auto& [name, title] :
          {std::pair{"cpu", "CPU"}, {"opencl", "OpenCL"}, {"reference", "Reference"}})
-        addRival(backends, name, title);
+        addTarget(backends, name, title);
     QMenu& precisions = *menu.addMenu("Floats held in a lower &precision");
-    for (const std::string& precision : rivalPrecisions)
-        addRival(precisions, precision, precision == "int8" ? "Quantised int8" : qt(precision));
+    for (const std::string& precision : targetPrecisions)
+        addTarget(precisions, precision, precision == "int8" ? "Quantised int8" : qt(precision));
     builder.add(menu, "compare.setting", "Another &setting…", {}, [=] { askForSetting(*window); });
     menu.addSeparator();
     QAction* shrink = builder.add(menu, "shrinkDifference", "S&hrink this difference…", {},
@@ -83,7 +83,7 @@ void addCompareMenu(MenuBuilder& builder, QMenu& menu) {
     shrink->setEnabled(false);
     QObject::connect(&window->presenter(), &Presenter::sceneChanged, shrink,
                      [=] { shrink->setEnabled(window->investigator().canShrink()); });
-    window->findChild<QPushButton*>("rival")->setMenu(&menu);
+    window->findChild<QPushButton*>("against")->setMenu(&menu);
 }
 
 } // namespace loupe

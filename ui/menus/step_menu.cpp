@@ -1,9 +1,9 @@
 #include <QListWidget>
 
-#include "engine/graph/arrangement.h"
-#include "engine/graph/edits.h"
-#include "engine/graph/recipes.h"
-#include "engine/ops/op.h"
+#include "engine/edit/arrangement.h"
+#include "engine/edit/edits.h"
+#include "engine/edit/recipes.h"
+#include "engine/op_api/op.h"
 #include "ui/menus/menu_builder.h"
 #include "ui/prompts.h"
 #include "ui/text.h"

@@ -64,7 +64,7 @@ private:
     std::optional<Setting> inForce() const {
         const Step& step = *document_.selectedStep();
         if (step.attrs.contains(attribute_.name)) return step.attrs.at(attribute_.name);
-        const Likeness* likeness = findOp(step.op)->findLikeness(step.like);
+        const Likeness* likeness = opOf(step).findLikeness(step.like);
         if (likeness && likeness->rules.contains(attribute_.name)) return likeness->rules.at(attribute_.name);
         return attribute_.byDefault;
     }

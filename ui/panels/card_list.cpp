@@ -4,7 +4,7 @@
 #include <QPainter>
 #include <QStyledItemDelegate>
 
-#include "engine/graph/arrangement.h"
+#include "engine/edit/arrangement.h"
 #include "ui/render/captions.h"
 #include "ui/render/theme.h"
 #include "ui/text.h"

@@ -130,7 +130,7 @@ void DifferencePanel::showComparison() {
     }
     if (explainer_.explanation()) {
         tell(here_, "Here", explainer_.explanation());
-        tell(there_, there, explainer_.rivalExplanation());
+        tell(there_, there, explainer_.otherExplanation());
     } else if (const auto& first = comparison.first) {
         if (first->here) tell(here_, "Here", {scene.comparison, &*first->here});
         if (first->there) tell(there_, there, {scene.comparison, &*first->there});

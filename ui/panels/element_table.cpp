@@ -1,8 +1,8 @@
 #include <cmath>
 #include <ranges>
 
-#include "engine/analysis/statistics.h"
 #include "engine/io/literal.h"
+#include "engine/tensor/statistics.h"
 #include "ui/document/background.h"
 #include "ui/panels/row_filter.h"
 #include "ui/panels/table_models.h"

@@ -7,8 +7,8 @@
 #include <QPainter>
 #include <cmath>
 
-#include "engine/analysis/statistics.h"
-#include "engine/graph/edits.h"
+#include "engine/edit/edits.h"
+#include "engine/tensor/statistics.h"
 #include "kernels/scalar.h"
 #include "ui/render/theme.h"
 #include "ui/text.h"

@@ -2,7 +2,7 @@
 
 #include <QWidget>
 
-#include "engine/ops/attribute.h"
+#include "engine/op_api/attribute.h"
 #include "ui/document/document.h"
 
 class QLabel;

@@ -9,7 +9,7 @@
 #include <QRegularExpression>
 #include <QSpinBox>
 
-#include "engine/graph/edits.h"
+#include "engine/edit/edits.h"
 #include "engine/graph/input_notes.h"
 #include "ui/render/letterbox.h"
 #include "ui/text.h"

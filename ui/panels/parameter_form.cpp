@@ -3,8 +3,8 @@
 #include <QBoxLayout>
 #include <QPushButton>
 
-#include "engine/graph/arrangement.h"
-#include "engine/graph/edits.h"
+#include "engine/edit/arrangement.h"
+#include "engine/edit/edits.h"
 #include "ui/document/typed_value.h"
 #include "ui/panels/step_rows.h"
 #include "ui/render/letterbox.h"
@@ -181,12 +181,12 @@ void ParameterForm::addRow(QBoxLayout& column, FormRow* row) {
 }
 
 void ParameterForm::addStepRows(QBoxLayout& column, const Step& step) {
-    const Op& op = *findOp(step.op);
+    const Op& op = opOf(step);
     heading_->setText("Parameters · " + qt(op.name));
     heading_->setToolTip(plainTip(qt(op.summary)));
     auto* more = new QWidget;
     QBoxLayout& rare = *makeColumn(more);
-    for (const Port& port : op.ports) addRow(column, makePortRow(document_, port));
+    for (const Port& port : signatureOf(step).ports) addRow(column, makePortRow(document_, port));
     if (!op.likenesses.empty()) addRow(column, makeLikenessRow(document_, op));
     for (const Attribute& attribute : op.attributes)
         addRow(attribute.rare ? rare : column, makeAttributeRow(document_, attribute));

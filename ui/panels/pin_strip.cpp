@@ -7,7 +7,7 @@
 #include <QPainter>
 #include <QPushButton>
 
-#include "engine/ops/op.h"
+#include "engine/op_api/op.h"
 #include "ui/prompts.h"
 #include "ui/render/renderer.h"
 #include "ui/render/theme.h"
@@ -26,7 +26,7 @@ std::string captionFor(const Experiment& experiment, const Reference& subject) {
     Words settings;
     if (step && !step->like.empty()) settings.push_back("like " + frameworkTitle(step->like));
     for (const auto& [name, value] : step ? step->attrs : Settings{}) {
-        const Attribute& attribute = *findOp(step->op)->findAttribute(name);
+        const Attribute& attribute = opOf(*step)->findAttribute(name);
         if (settingText(value).size() <= 20) settings.push_back(attribute.label + ' ' + settingText(value));
     }
     return fmt::format("{}{}{}", subject.text(), settings.empty() ? "" : ": ", fmt::join(settings, ", "));

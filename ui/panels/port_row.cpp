@@ -1,10 +1,10 @@
 #include <QComboBox>
 
-#include "engine/analysis/statistics.h"
-#include "engine/graph/edits.h"
-#include "engine/graph/filter_presets.h"
-#include "engine/graph/known_tensors.h"
-#include "engine/graph/starters.h"
+#include "engine/edit/edits.h"
+#include "engine/edit/filter_presets.h"
+#include "engine/edit/known_tensors.h"
+#include "engine/edit/starters.h"
+#include "engine/tensor/statistics.h"
 #include "ui/document/typed_value.h"
 #include "ui/panels/filter_grid.h"
 #include "ui/panels/step_rows.h"
@@ -108,7 +108,7 @@ private:
         for (const Step& step : experiment.steps) {
             if (step.name == document_.selected()) break;
             mains << qt(step.name);
-            for (const ExtraOutput& extra : findOp(step.op)->extraOutputs)
+            for (const ExtraOutput& extra : signatureOf(step).extraOutputs)
                 extras << qt(step.name + '.' + extra.name);
         }
         if (wire() && !literal() && !presetInUse() && !(mains + extras).contains(qt(wire()->text())))

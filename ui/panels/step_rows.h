@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/ops/op.h"
+#include "engine/op_api/op.h"
 #include "ui/panels/form_parts.h"
 
 // The rows that edit the selected step, each made from its op's declaration alone.

@@ -7,7 +7,7 @@
 #include <QTabBar>
 
 #include "engine/io/json.h"
-#include "engine/ops/op.h"
+#include "engine/op_api/op.h"
 #include "ui/panels/why_pictures.h"
 #include "ui/render/theme.h"
 #include "ui/text.h"

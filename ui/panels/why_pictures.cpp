@@ -4,7 +4,7 @@
 #include <QPainter>
 #include <cmath>
 
-#include "engine/ops/op.h"
+#include "engine/op_api/op.h"
 #include "ui/render/captions.h"
 #include "ui/render/diagrams.h"
 #include "ui/render/renderer.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/analysis/vectorised.h"
+#include "engine/tensor/vectorised.h"
 #include "ui/render/theme.h"
 
 namespace loupe {

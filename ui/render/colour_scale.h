@@ -3,7 +3,7 @@
 #include <QRgb>
 #include <optional>
 
-#include "engine/analysis/statistics.h"
+#include "engine/tensor/statistics.h"
 
 namespace loupe {
 

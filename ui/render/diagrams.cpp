@@ -3,7 +3,7 @@
 #include <QPainter>
 #include <cmath>
 
-#include "engine/ops/op.h"
+#include "engine/op_api/op.h"
 #include "ui/render/captions.h"
 #include "ui/render/theme.h"
 #include "ui/text.h"

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "engine/ops/op.h"
+#include "engine/op_api/op.h"
 #include "ui/text.h"
 
 namespace loupe {
@@ -128,25 +128,25 @@ QString captionOf(const Comparison& comparison) {
 
 std::string comparisonKey(const Snapshot& snapshot, const ViewRequest& view) {
     const Tolerance& allowed = view.difference.tolerance;
-    std::string key = fmt::format("{} {} {} {} {}", view.subject.text(), view.difference.rival, allowed.atol,
-                                  allowed.rtol, allowed.box.value_or(-1));
+    std::string key = fmt::format("{} {} {} {} {}", view.subject.text(), view.difference.against,
+                                  allowed.atol, allowed.rtol, allowed.box.value_or(-1));
     for (const auto& [name, report] : snapshot.result.reports)
         key += name + report.fingerprint + report.error;
     return key;
 }
 
-Rival rivalIn(const Experiment& experiment, const std::string& text) {
-    if (!text.starts_with(inputRivalMark)) return Rival::parse(text);
-    const std::string name = text.substr(inputRivalMark.size());
+CompareTarget targetIn(const Experiment& experiment, const std::string& text) {
+    if (!text.starts_with(inputTargetMark)) return CompareTarget::parse(text);
+    const std::string name = text.substr(inputTargetMark.size());
     const Input* input = experiment.findInput(name);
     if (!input) throw Error(unknownWord("input", name, namesOf(experiment.inputs)));
-    return {.kind = Rival::Kind::File, .file = input->source};
+    return {.kind = CompareTarget::Kind::File, .file = input->source};
 }
 
-QString rivalTitle(const Experiment& experiment, const std::string& text) {
-    if (text == allFrameworksRival) return "all frameworks";
+QString targetTitle(const Experiment& experiment, const std::string& text) {
+    if (text == allFrameworksTarget) return "all frameworks";
     try {
-        return qt(rivalIn(experiment, text).title());
+        return qt(targetIn(experiment, text).title());
     } catch (const Error&) {
         return qt(text);
     }
@@ -161,10 +161,10 @@ void DifferenceBuilder::compareAgain(const Snapshot& snapshot, const ViewRequest
     if (!executor_) executor_.emplace(snapshot.files, Executor::defaultCacheBytes / 2);
     CompareRequest request{
         snapshot.experiment, snapshot.settings, {}, view.subject, view.difference.tolerance};
-    if (view.difference.rival == allFrameworksRival) {
+    if (view.difference.against == allFrameworksTarget) {
         table_ = std::make_shared<const FrameworkTable>(compareFrameworks(*executor_, request, control));
     } else {
-        request.rival = rivalIn(snapshot.experiment, view.difference.rival);
+        request.against = targetIn(snapshot.experiment, view.difference.against);
         comparison_ = std::make_shared<const Comparison>(compare(*executor_, request, control));
     }
     comparedFor_ = comparisonKey(snapshot, view);
@@ -174,7 +174,7 @@ void DifferenceBuilder::build(Scene& scene, const Pane& own, const Snapshot& sna
                               const ViewRequest& view, const WorkControl& control) {
     scene.panes = {{.title = own.title, .source = own.source}};
     Pane& notice = scene.panes.front();
-    if (view.difference.rival.empty()) {
+    if (view.difference.against.empty()) {
         notice.message =
             "Choose a backend, a framework, a precision or a setting to compare with, or drop your own "
             "result on the window.";

@@ -5,14 +5,14 @@
 
 namespace loupe {
 
-/// As `DifferenceRequest::rival`: the table of all frameworks, and the mark before an input's name.
-inline constexpr std::string_view allFrameworksRival = "all";
-inline constexpr std::string_view inputRivalMark = "input:";
+/// As `DifferenceRequest::against`: the table of all frameworks, and the mark before an input's name.
+inline constexpr std::string_view allFrameworksTarget = "all";
+inline constexpr std::string_view inputTargetMark = "input:";
 
 /// What follows `--with`, or an input of the experiment that holds the user's own result. Throws Error.
-Rival rivalIn(const Experiment& experiment, const std::string& text);
+CompareTarget targetIn(const Experiment& experiment, const std::string& text);
 /// For people. Never throws.
-QString rivalTitle(const Experiment& experiment, const std::string& text);
+QString targetTitle(const Experiment& experiment, const std::string& text);
 
 /// Changes whenever the comparison may have.
 std::string comparisonKey(const Snapshot& snapshot, const ViewRequest& view);

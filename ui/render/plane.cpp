@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "engine/analysis/layout.h"
+#include "engine/tensor/layout.h"
 
 namespace loupe {
 

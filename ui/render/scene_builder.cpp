@@ -1,8 +1,8 @@
 #include "ui/render/scene_builder.h"
 
-#include "engine/graph/arrangement.h"
-#include "engine/graph/edits.h"
-#include "engine/ops/op.h"
+#include "engine/edit/arrangement.h"
+#include "engine/edit/edits.h"
+#include "engine/op_api/op.h"
 #include "engine/ops/seed_region.h"
 #include "ui/render/difference.h"
 #include "ui/render/letterbox.h"
@@ -73,7 +73,7 @@ public:
         }
         const bool why = step && view_.kind == ViewKind::Why;
         const Pane after = why ? whyPane(*step) : paneOf(view_.subject);
-        if (why && !after.legend.empty() && findOp(step->op)->hasOutput("error")) {
+        if (why && !after.legend.empty() && signatureOf(*step).hasOutput("error")) {
             scene.panes.push_back(paneOf({step->name, "error"}));
         } else if (const Input* photo =
                        after.failed && step && step->op == "nms" ? backdropFor(snapshot_, {}) : nullptr) {

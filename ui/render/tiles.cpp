@@ -3,7 +3,7 @@
 #include <QPainter>
 #include <bit>
 
-#include "engine/runtime/ui_thread.h"
+#include "engine/ui_thread.h"
 
 namespace loupe {
 namespace {

@@ -1,8 +1,8 @@
 #include "ui/render/view_request.h"
 
-#include "engine/graph/edits.h"
+#include "engine/edit/edits.h"
 #include "engine/io/json.h"
-#include "engine/ops/op.h"
+#include "engine/op_api/op.h"
 
 namespace loupe {
 
@@ -25,14 +25,14 @@ std::vector<Step> gradientProbes(const Experiment& experiment, const std::string
         add(step->inputs.at("wrt"));
         step = experiment.findStep(step->inputs.at("of").name);
     }
-    if (!step || !findOp(step->op)->gradient) return probes;
-    const Op& op = *findOp(step->op);
+    if (!step || !opOf(*step).gradient) return probes;
+    const Signature signature = signatureOf(*step);
     std::vector<Reference> numbers;
-    for (const Port& port : op.ports) {
+    for (const Port& port : signature.ports) {
         const auto wire = step->inputs.find(port.name);
         if (wire == step->inputs.end() || port.role == PortRole::Condition) continue;
         // Indices have no gradient, but the boxes and scores that they pick do.
-        if (ofItself) probe.inputs["of"].output = op.hasOutput(port.name) ? port.name : "";
+        if (ofItself) probe.inputs["of"].output = signature.hasOutput(port.name) ? port.name : "";
         const Input* input = experiment.findInput(wire->second.name);
         const bool isNumber = input && input->source.literal && input->source.literal->rank() == 0;
         isNumber ? numbers.push_back(wire->second) : add(wire->second);

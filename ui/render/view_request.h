@@ -21,8 +21,8 @@ struct Snapshot {
 enum class DifferenceMode { Map, SideBySide, Wipe };
 
 struct DifferenceRequest {
-    /// See `rivalIn`. Empty until the user has chosen.
-    std::string rival;
+    /// See `targetIn`. Empty until the user has chosen.
+    std::string against;
     Tolerance tolerance;
     DifferenceMode mode = DifferenceMode::Map;
     double wipe = 0.5;

@@ -98,7 +98,7 @@ std::string Viewpoint::json() const {
     put("colour_map", nameIn(colourMapNames, view.colourMap));
     if (view.kind == ViewKind::Difference) {
         const DifferenceRequest& difference = view.difference;
-        put("with", valueOf(difference.rival));
+        put("with", valueOf(difference.against));
         put("mode", nameIn(modeNames, std::optional(difference.mode)));
         if (difference.mode == DifferenceMode::Wipe) put("wipe", difference.wipe);
         if (difference.tolerance.atol > 0) put("atol", difference.tolerance.atol);

@@ -58,7 +58,7 @@ QColor colourOfDirection(QPointF offset, double reach) {
 WhyMap winnerMap(const Step& step, const RunResult& result, const Tensor& ties) {
     InputSpecs specs;
     for (const auto& [port, source] : step.inputs) specs[port] = result.find(source)->spec();
-    const WindowGeometry g = geometryOf(findOp(step.op)->resolve(step.attrs, step.like), specs);
+    const WindowGeometry g = geometryOf(opOf(step).resolve(step.attrs, step.like), specs);
 
     auto field = std::make_shared<TapField>(TapField{{}, ties});
     const auto fromCentre = [](const WindowAxis& axis, Index tap) {
@@ -96,7 +96,7 @@ WhyMap winnerMap(const Step& step, const RunResult& result, const Tensor& ties) 
 std::vector<Reference> whyMapReferences(const Step& step) {
     std::vector<Reference> references;
     for (const char* output : {"change", "error", "branch", "winner", "ties"}) {
-        if (findOp(step.op)->hasOutput(output)) references.push_back({step.name, output});
+        if (signatureOf(step).hasOutput(output)) references.push_back({step.name, output});
     }
     return references;
 }

@@ -5,7 +5,7 @@
 #include <QPushButton>
 #include <cmath>
 
-#include "engine/graph/box_edits.h"
+#include "engine/edit/box_edits.h"
 #include "ui/panels/form_parts.h"
 #include "ui/text.h"
 #include "ui/views/canvas.h"

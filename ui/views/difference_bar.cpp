@@ -15,7 +15,7 @@ namespace loupe {
 DifferenceBar::DifferenceBar(Document& document, Presenter& presenter)
     : document_(document),
       presenter_(presenter),
-      rival_(makeButton({}, "rival", "menu")),
+      against_(makeButton({}, "against", "menu")),
       mode_(makeComboBox("differenceMode")),
       wipe_(new QSlider(Qt::Horizontal)),
       absolute_(makeTolerance("atol", "atol", "Values agree within atol + rtol × |there|",
@@ -34,7 +34,7 @@ DifferenceBar::DifferenceBar(Document& document, Presenter& presenter)
     wipe_->setMaximumWidth(220);
     auto* row = new QHBoxLayout(this);
     row->setContentsMargins(0, 0, 0, 0);
-    row->addWidget(rival_);
+    row->addWidget(against_);
     row->addWidget(mode_);
     row->addWidget(wipe_, 100);
     for (QWidget* each : {absolute_, relative_, box_}) row->addWidget(each);
@@ -88,8 +88,8 @@ void DifferenceBar::refresh() {
     if (isHidden()) return;
     const DifferenceRequest& request = document_.view().difference;
     const QString title =
-        fontMetrics().elidedText(rivalTitle(document_.experiment(), request.rival), Qt::ElideMiddle, 130);
-    rival_->setText(request.rival.empty() ? "Compare with…" : "With " + plainLabel(title));
+        fontMetrics().elidedText(targetTitle(document_.experiment(), request.against), Qt::ElideMiddle, 130);
+    against_->setText(request.against.empty() ? "Compare with…" : "With " + plainLabel(title));
 
     const auto& comparison = presenter_.scene()->comparison;
     const std::optional<BoxComparison> none;
@@ -103,8 +103,8 @@ void DifferenceBar::refresh() {
         part->setVisible(applies);
         part->findChild<ValueField*>()->showValue(value ? shortNumber(*value) : QString());
     };
-    showTolerance(absolute_, !request.rival.empty() && !boxes, request.tolerance.atol);
-    showTolerance(relative_, !request.rival.empty() && !boxes, request.tolerance.rtol);
+    showTolerance(absolute_, !request.against.empty() && !boxes, request.tolerance.atol);
+    showTolerance(relative_, !request.against.empty() && !boxes, request.tolerance.rtol);
     showTolerance(box_, boxes && boxes->tolerance, boxes ? boxes->tolerance : std::nullopt);
 }
 

@@ -23,7 +23,7 @@ private:
 
     Document& document_;
     Presenter& presenter_;
-    QPushButton* rival_;
+    QPushButton* against_;
     QComboBox* mode_;
     QSlider* wipe_;
     QWidget* absolute_;

@@ -7,7 +7,7 @@
 #include <QtMath>
 #include <cmath>
 
-#include "engine/graph/edits.h"
+#include "engine/edit/edits.h"
 #include "ui/text.h"
 #include "ui/views/canvas.h"
 #include "ui/widgets.h"

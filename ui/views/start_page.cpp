@@ -7,6 +7,7 @@
 #include <QScrollArea>
 #include <QToolButton>
 
+#include "engine/export/open_experiment.h"
 #include "engine/graph/experiment_file.h"
 #include "ui/document/recent_files.h"
 #include "ui/render/renderer.h"

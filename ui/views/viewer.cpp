@@ -6,7 +6,7 @@
 #include <QSpinBox>
 #include <QTabBar>
 
-#include "engine/ops/op.h"
+#include "engine/op_api/op.h"
 #include "ui/text.h"
 #include "ui/views/box_tool.h"
 #include "ui/views/canvas.h"
@@ -161,7 +161,7 @@ void Viewer::showView() {
     output_->clear();
     output_->addItem("result", "");
     if (const Step* step = document_.selectedStep()) {
-        for (const ExtraOutput& extra : findOp(step->op)->extraOutputs) {
+        for (const ExtraOutput& extra : signatureOf(*step).extraOutputs) {
             output_->addItem('.' + qt(extra.name), qt(extra.name));
             output_->setItemData(output_->count() - 1, plainTip(qt(extra.help)), Qt::ToolTipRole);
         }

@@ -6,7 +6,7 @@
 
 #include "engine/analysis/compare/their_result.h"
 #include "engine/io/literal.h"
-#include "engine/ops/op.h"
+#include "engine/op_api/op.h"
 
 namespace loupe {
 namespace {
@@ -37,11 +37,11 @@ public:
         return run(executor, {trimmed(request_.experiment), request_.settings}, stop);
     }
 
-    Outcome runThere(Executor& executor, const Rival& rival, const std::stop_token& stop) const {
+    Outcome runThere(Executor& executor, const CompareTarget& against, const std::stop_token& stop) const {
         // Settings may name steps that are out of scope.
-        const bool trimsAfter = rival.kind == Rival::Kind::Changes;
+        const bool trimsAfter = against.kind == CompareTarget::Kind::Changes;
         Side side = sideOf(executor, trimsAfter ? request_.experiment : trimmed(request_.experiment),
-                           request_.settings, rival, stop);
+                           request_.settings, against, stop);
         if (trimsAfter) side.experiment = trimmed(side.experiment);
         return run(executor, std::move(side), stop);
     }
@@ -133,7 +133,7 @@ Comparison compareWithFile(Executor& executor, const CompareRequest& request, co
     here.result =
         executor.run({experiment, request.settings, TheirResult::needs(experiment, reference)}, control.stop);
     reportFraction(control, 0.4);
-    const TheirResult theirs(request.rival.file, experiment, reference, here.result, request.tolerance,
+    const TheirResult theirs(request.against.file, experiment, reference, here.result, request.tolerance,
                              control.stop);
     const TheirResult::Verdict verdict = theirs.judge(here.result);
     const bool onlyOrderDiffers = verdict.matches() && !verdict.boxes && !verdict.exact;
@@ -146,7 +146,7 @@ Comparison compareWithFile(Executor& executor, const CompareRequest& request, co
         .there = verdict.there,
         .values = verdict.values,
         .boxes = verdict.boxes};
-    Comparison result{.with = request.rival.title(), .steps = {step}, .differs = step.differs};
+    Comparison result{.with = request.against.title(), .steps = {step}, .differs = step.differs};
     if (!step.differs) return result;
     reportFraction(control, 0.7);
     result.notes = theirs.notes();
@@ -200,20 +200,20 @@ std::string Comparison::headline() const {
 }
 
 Comparison compare(Executor& executor, const CompareRequest& request, const WorkControl& control) {
-    if (request.rival.kind == Rival::Kind::File) return compareWithFile(executor, request, control);
+    if (request.against.kind == CompareTarget::Kind::File) return compareWithFile(executor, request, control);
     const Scope scope(request);
     const Outcome here = scope.runHere(executor, control.stop);
     reportFraction(control, 0.3);
-    const Outcome there = scope.runThere(executor, request.rival, control.stop);
+    const Outcome there = scope.runThere(executor, request.against, control.stop);
     reportFraction(control, 0.6);
 
-    Comparison result{request.rival.title(), compareAll(scope, here, there, request, control.stop)};
+    Comparison result{request.against.title(), compareAll(scope, here, there, request, control.stop)};
     result.notes = there.side.notes;
     for (const Step& step : there.side.experiment.steps) {
         const std::string& note = there.result.reports.at(step.name).note;
-        if (!note.empty() && request.rival.kind == Rival::Kind::Backend)
+        if (!note.empty() && request.against.kind == CompareTarget::Kind::Backend)
             result.notes.push_back(
-                fmt::format("{} did not run wholly on {}: {}.", step.name, request.rival.name, note));
+                fmt::format("{} did not run wholly on {}: {}.", step.name, request.against.name, note));
     }
     const auto first = std::ranges::find(result.steps, true, &StepComparison::differs);
     result.chosen = result.steps.size() - 1;
@@ -231,7 +231,7 @@ Comparison compare(Executor& executor, const CompareRequest& request, const Work
     result.first->there = explainIfThere(executor, there.side, element, control.stop);
     if (result.first->there && there.side.held.contains(element.tensor)) {
         result.first->there->sentences.push_back(
-            fmt::format("Held in {}, it becomes {}.", request.rival.name,
+            fmt::format("Held in {}, it becomes {}.", request.against.name,
                         elementText(first->there, flatIndex(first->there.shape(), element.at))));
     }
     return result;
@@ -247,7 +247,7 @@ FrameworkTable compareFrameworks(Executor& executor, const CompareRequest& reque
     Words frameworks{"default"};
     for (const std::string& framework : allFrameworks()) {
         const auto canBeLike = [&](const Step& step) {
-            return findOp(step.op)->findLikeness(framework) != nullptr;
+            return opOf(step).findLikeness(framework) != nullptr;
         };
         if (std::ranges::any_of(leaders[0].side.experiment.steps, canBeLike)) frameworks.push_back(framework);
     }
@@ -256,7 +256,7 @@ FrameworkTable compareFrameworks(Executor& executor, const CompareRequest& reque
     for (const std::string& framework : frameworks) {
         reportFraction(control,
                        static_cast<double>(table.rows.size()) / static_cast<double>(frameworks.size() + 1));
-        Outcome outcome = scope.runThere(executor, {Rival::Kind::Framework, framework}, control.stop);
+        Outcome outcome = scope.runThere(executor, {CompareTarget::Kind::Framework, framework}, control.stop);
         FrameworkTable::Row row{
             .framework = framework, .title = frameworkTitle(framework), .notes = outcome.side.notes};
         for (const Finding& finding : outcome.result.findings) {

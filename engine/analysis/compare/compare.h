@@ -1,17 +1,17 @@
 #pragma once
 
+#include "engine/analysis/compare/compare_target.h"
 #include "engine/analysis/compare/difference.h"
 #include "engine/analysis/compare/kept_boxes.h"
-#include "engine/analysis/compare/rival.h"
 #include "engine/analysis/explain/explanation.h"
 
-// "Here" is the experiment as it is, and "there" the rival. Everything throws Error and Cancelled.
+// "Here" is the experiment as it is, and "there" the other side. Everything throws Error and Cancelled.
 namespace loupe {
 
 struct CompareRequest {
     Experiment experiment;
     RunSettings settings;
-    Rival rival;
+    CompareTarget against;
     /// Limits the comparison to this tensor and the steps that lead to it. A file needs one, and otherwise
     /// stands for the last step.
     std::optional<Reference> reference;
@@ -51,7 +51,7 @@ struct Divergence {
 std::optional<Divergence> divergenceIn(const StepComparison& step, const Shape& scoresShape);
 
 struct Comparison {
-    /// The rival's title.
+    /// The other side's title.
     std::string with;
     /// In the experiment's order.
     std::vector<StepComparison> steps;
@@ -93,7 +93,7 @@ struct FrameworkTable {
     int groups = 1;
 };
 
-/// Of the frameworks that some step can be like. The request's rival is not used.
+/// Of the frameworks that some step can be like. The request's `against` is not used.
 FrameworkTable compareFrameworks(Executor& executor, const CompareRequest& request,
                                  const WorkControl& control = {});
 

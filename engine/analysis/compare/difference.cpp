@@ -4,7 +4,7 @@
 #include <cfloat>
 #include <cmath>
 
-#include "engine/analysis/statistics.h"
+#include "engine/tensor/statistics.h"
 #include "engine/words.h"
 #include "kernels/error.h"
 #include "kernels/scalar.h"

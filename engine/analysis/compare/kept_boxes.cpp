@@ -4,9 +4,9 @@
 #include <numeric>
 #include <unordered_map>
 
-#include "engine/analysis/statistics.h"
 #include "engine/analysis/trials.h"
 #include "engine/ops/nms/box_transform.h"
+#include "engine/tensor/statistics.h"
 
 namespace loupe {
 namespace {

@@ -4,9 +4,9 @@
 
 #include "engine/analysis/box_facts.h"
 #include "engine/analysis/compare/result_file.h"
-#include "engine/analysis/statistics.h"
 #include "engine/io/text/cells.h"
 #include "engine/ops/nms/box_transform.h"
+#include "engine/tensor/statistics.h"
 
 namespace loupe {
 namespace {

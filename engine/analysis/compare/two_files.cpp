@@ -2,7 +2,7 @@
 
 #include "engine/analysis/compare/compare.h"
 #include "engine/analysis/compare/result_file.h"
-#include "engine/analysis/statistics.h"
+#include "engine/tensor/statistics.h"
 
 namespace loupe {
 namespace {

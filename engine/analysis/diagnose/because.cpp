@@ -7,7 +7,7 @@
 #include "engine/analysis/compare/kept_boxes.h"
 #include "engine/analysis/explain/explanation.h"
 #include "engine/io/literal.h"
-#include "engine/ops/rearrangement.h"
+#include "engine/op_api/rearrangement.h"
 
 namespace loupe {
 namespace {

@@ -5,7 +5,7 @@
 #include "engine/analysis/diagnose/because.h"
 #include "engine/analysis/diagnose/suspects.h"
 #include "engine/analysis/diagnose/trial_runner.h"
-#include "engine/analysis/statistics.h"
+#include "engine/tensor/statistics.h"
 
 namespace loupe {
 namespace {

@@ -7,10 +7,10 @@
 #include <set>
 
 #include "engine/analysis/box_facts.h"
-#include "engine/analysis/compare/rival.h"
-#include "engine/analysis/statistics.h"
-#include "engine/graph/filter_presets.h"
-#include "engine/ops/op.h"
+#include "engine/analysis/compare/compare_target.h"
+#include "engine/edit/filter_presets.h"
+#include "engine/op_api/op.h"
+#include "engine/tensor/statistics.h"
 
 namespace loupe {
 namespace {
@@ -35,7 +35,7 @@ void addValues(Suspects& suspects, const Step& step, std::string_view attribute,
 /// Every flag and choice that the op declares, so that a new rule is searched without a word here.
 void addDeclaredRules(Suspects& suspects, const Step& step) {
     static const Words notRules{"to", "type_numbers", "pad_to_max_output_size", "kept_box_format"};
-    for (const Attribute& attribute : findOp(step.op)->attributes) {
+    for (const Attribute& attribute : opOf(step).attributes) {
         if (std::ranges::count(notRules, attribute.name) > 0) continue;
         Words values = attribute.type == AttributeType::Flag ? Words{"true", "false"} : Words{};
         for (const Choice& choice : attribute.choices) values.push_back(choice.word);
@@ -158,7 +158,7 @@ Suspects frameworkSuspects(const Experiment& experiment) {
     for (const std::string& framework : frameworks) {
         SettingChanges all;
         for (const Step& step : experiment.steps) {
-            const Op& op = *findOp(step.op);
+            const Op& op = opOf(step);
             if (!framework.empty() && !op.findLikeness(framework)) continue;
             if (op.resolve(step.attrs, framework).all() == attributesOf(step).all()) continue;
             suspects.push_back(
@@ -175,7 +175,7 @@ Suspects ruleSuspects(const Evidence& evidence) {
     const std::vector<Step>& steps = evidence.experiment.steps;
     std::vector<const Step*> rearrangeable;
     for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
-        const Op& op = *findOp(step->op);
+        const Op& op = opOf(*step);
         addDeclaredRules(suspects, *step);
         if (op.findAttribute("window_shift")) addWindowRules(suspects, *step);
         if (step->op == "nms") addBoxRules(suspects, *step, evidence);

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "engine/analysis/inexactness.h"
-#include "engine/analysis/statistics.h"
+#include "engine/tensor/statistics.h"
 
 namespace loupe {
 

@@ -3,9 +3,9 @@
 #include <cmath>
 
 #include "engine/analysis/explain/inquiry.h"
-#include "engine/graph/edits.h"
+#include "engine/edit/edits.h"
 #include "engine/io/literal.h"
-#include "engine/ops/rearrangement.h"
+#include "engine/op_api/rearrangement.h"
 
 namespace loupe {
 namespace {
@@ -76,9 +76,9 @@ void linkByGradient(Inquiry& inquiry, const std::string& port) {
 
 /// Serves any op from its declaration, so that a new one needs no explainer of its own.
 void explainByDeclaration(Inquiry& inquiry) {
-    const Op& op = *findOp(inquiry.step().op);
+    const Op& op = opOf(inquiry.step());
     Words values;
-    for (const Port& port : op.ports) {
+    for (const Port& port : signatureOf(inquiry.step()).ports) {
         if (!inquiry.step().inputs.contains(port.name)) continue;
         if (op.elementwise) {
             const Shape at = broadcastIndex(inquiry.input(port.name).shape(), inquiry.at());
@@ -96,7 +96,7 @@ void explainByDeclaration(Inquiry& inquiry) {
 void explainElement(Inquiry& inquiry) {
     const Step& step = inquiry.step();
     const std::string& output = inquiry.answer.element.tensor.output;
-    if (step.op == "nms") return inquiry.say("{}", findOp(step.op)->findOutput(output)->help);
+    if (step.op == "nms") return inquiry.say("{}", signatureOf(step).findOutput(output)->help);
     if (step.op == "dilation2d" || step.op == "erosion2d")
         return explainWindow(inquiry, step.op == "erosion2d");
     if (step.op == "cast") return explainCast(inquiry);

@@ -2,11 +2,11 @@
 #include <cmath>
 
 #include "engine/analysis/explain/inquiry.h"
-#include "engine/graph/edits.h"
+#include "engine/edit/edits.h"
 #include "engine/graph/history.h"
 #include "engine/io/literal.h"
+#include "engine/op_api/tensor_math.h"
 #include "engine/ops/seed_region.h"
-#include "engine/ops/tensor_math.h"
 
 namespace loupe {
 namespace {
@@ -114,7 +114,7 @@ std::string nanMaker(Inquiry& inquiry, Path& path) {
             cleaned[i] = firstNan == i ? 0 : incoming.number(i);
         }
         const bool samePlace =
-            findOp(step->op)->elementwise && incoming.shape() == inquiry.tensor(here.tensor).shape();
+            opOf(*step).elementwise && incoming.shape() == inquiry.tensor(here.tensor).shape();
         const bool madeHere =
             samePlace ? !std::isnan(incoming.number(flatIndex(incoming.shape(), here.at)))
                       : !firstNan || passedOn(Tensor::ofNumbers(DType::Float64, incoming.shape(), cleaned));

@@ -2,7 +2,7 @@
 
 #include "engine/analysis/explain/explanation.h"
 #include "engine/analysis/trials.h"
-#include "engine/ops/call.h"
+#include "engine/op_api/call.h"
 
 namespace loupe {
 

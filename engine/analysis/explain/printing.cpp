@@ -6,7 +6,7 @@
 
 #include "engine/analysis/explain/explanation.h"
 #include "engine/io/json.h"
-#include "engine/ops/op.h"
+#include "engine/op_api/op.h"
 
 // An explanation for a terminal and for a script.
 namespace loupe {

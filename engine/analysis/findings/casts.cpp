@@ -3,7 +3,7 @@
 
 #include "engine/analysis/findings/inspection.h"
 #include "engine/io/literal.h"
-#include "engine/ops/rearrangement.h"
+#include "engine/op_api/rearrangement.h"
 #include "kernels/scalar.h"
 
 namespace loupe {

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "engine/analysis/findings/inspection.h"
-#include "engine/graph/edits.h"
+#include "engine/edit/edits.h"
 #include "engine/graph/history.h"
 
 namespace loupe {

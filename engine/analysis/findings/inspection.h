@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/analysis/findings/findings.h"
-#include "engine/analysis/statistics.h"
+#include "engine/tensor/statistics.h"
 
 namespace loupe {
 

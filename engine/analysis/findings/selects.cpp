@@ -1,8 +1,8 @@
 #include <cmath>
 
 #include "engine/analysis/findings/inspection.h"
-#include "engine/ops/rearrangement.h"
-#include "engine/ops/tensor_math.h"
+#include "engine/op_api/rearrangement.h"
+#include "engine/op_api/tensor_math.h"
 
 namespace loupe {
 namespace {

@@ -2,8 +2,8 @@
 #include <cmath>
 
 #include "engine/analysis/findings/inspection.h"
+#include "engine/op_api/rearrangement.h"
 #include "engine/ops/dilation/windows.h"
-#include "engine/ops/rearrangement.h"
 
 // The checks of dilation and erosion.
 namespace loupe {

@@ -6,8 +6,8 @@
 
 #include "engine/analysis/trials.h"
 #include "engine/graph/written_boxes.h"
+#include "engine/op_api/rearrangement.h"
 #include "engine/ops/dilation/windows.h"
-#include "engine/ops/rearrangement.h"
 
 namespace loupe {
 namespace {
@@ -36,12 +36,12 @@ public:
         const Reference result{step.name};
         const auto at = [&](const char* port) { return step.inputs.at(port); };
         if (step.op == "nms") return linkSuppression(step);
-        if (findOp(step.op)->findPort("filter")) {
+        if (signatureOf(step).findPort("filter")) {
             linkWindows(step);
         } else if (step.op == "gradient") {
             alignRight(at("wrt"), result);
             if (step.inputs.contains("seed")) alignRight(at("seed"), at("of"));
-        } else if (findOp(step.op)->elementwise && !rearranges(step.attrs)) {
+        } else if (opOf(step).elementwise && !rearranges(step.attrs)) {
             for (const auto& [port, source] : step.inputs) alignRight(source, result);
             if (picksRows && rankOf(at("condition")) == 1 && rankOf(result) > 0)
                 joinIfEqual({at("condition"), 0}, {result, 0});
@@ -52,7 +52,7 @@ public:
         } else if (step.op != "where" && step.op != "shape") {
             for (const auto& [port, source] : step.inputs) alignByExtent(source, result);
         }
-        for (const ExtraOutput& output : findOp(step.op)->extraOutputs) {
+        for (const ExtraOutput& output : signatureOf(step).extraOutputs) {
             if (run_.find({step.name, output.name})) alignByExtent({step.name, output.name}, result);
         }
     }
@@ -114,7 +114,7 @@ private:
 
 } // namespace
 
-std::vector<SharedAxis> sharedAxesOf(const Experiment& experiment, const Experiment& rival,
+std::vector<SharedAxis> sharedAxesOf(const Experiment& experiment, const Experiment& against,
                                      const RunResult& run) {
     Linker linker(run);
     for (const Input& input : experiment.inputs) {
@@ -122,7 +122,7 @@ std::vector<SharedAxis> sharedAxesOf(const Experiment& experiment, const Experim
     }
     for (const Step& step : experiment.steps) {
         const auto picksRows = [](const Step& each) { return attributesOf(each).is("broadcast", "rows"); };
-        linker.linkStep(step, picksRows(step) || picksRows(*rival.findStep(step.name)));
+        linker.linkStep(step, picksRows(step) || picksRows(*against.findStep(step.name)));
     }
 
     std::map<Axis, SharedAxis> byRoot;

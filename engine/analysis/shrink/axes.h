@@ -13,8 +13,8 @@ struct SharedAxis {
 };
 
 /// Follows each axis through the steps. A filter's taps and a box's four numbers are left out.
-/// `run` has every tensor that a step reads or gives. `rival` is the same steps under other settings.
-std::vector<SharedAxis> sharedAxesOf(const Experiment& experiment, const Experiment& rival,
+/// `run` has every tensor that a step reads or gives. `against` is the same steps under other settings.
+std::vector<SharedAxis> sharedAxesOf(const Experiment& experiment, const Experiment& against,
                                      const RunResult& run);
 
 /// The entries at these places along one axis.

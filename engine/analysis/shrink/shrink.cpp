@@ -34,14 +34,15 @@ public:
         : control_(control),
           request_{leadingTo(request.experiment, request.reference.name),
                    request.settings,
-                   request.rival,
+                   request.against,
                    request.reference,
                    request.tolerance,
                    false} {
         // This also refuses a file, and settings that name nothing.
-        sideOf(executor_, request.rival.kind == Rival::Kind::Precision ? Experiment{} : request.experiment,
-               request.settings, request.rival);
-        std::erase_if(request_.rival.settings, [&](const SettingChange& change) {
+        sideOf(executor_,
+               request.against.kind == CompareTarget::Kind::Precision ? Experiment{} : request.experiment,
+               request.settings, request.against);
+        std::erase_if(request_.against.settings, [&](const SettingChange& change) {
             const std::string name = Reference::parse(change.target).name;
             if (request_.experiment.findInput(name))
                 fail("{} changes how a file is read, and a shrunk experiment has no files", change.text());
@@ -76,7 +77,7 @@ public:
             fmt::format("Where {} differs from {}", request_.reference->text(), whole.with);
         best.experiment.annotations = {
             {"note",
-             jsonString(fmt::format("{} Compare it with {}.", best.headline(), request_.rival.text()))},
+             jsonString(fmt::format("{} Compare it with {}.", best.headline(), request_.against.text()))},
             {"view", fmt::format(R"({{"step":{}}})", jsonString(request_.reference->name))}};
         return best;
     }
@@ -123,7 +124,7 @@ private:
         for (std::size_t i = 0; i < whole.firstStep.value_or(0); ++i)
             names.push_back(whole.steps[i].reference.name);
         std::erase(names, request_.reference->name);
-        for (const SettingChange& change : request_.rival.settings)
+        for (const SettingChange& change : request_.against.settings)
             std::erase(names, Reference::parse(change.target).name);
         for (const Step& step : steps) {
             for (const auto& [port, source] : step.inputs) {
@@ -204,7 +205,7 @@ private:
                 origins_[i].push_back(placesUpTo(extent));
         }
         const std::vector<SharedAxis> axes =
-            sharedAxesOf(start, withSettings(start, request_.rival.settings), everyTensorOf(start));
+            sharedAxesOf(start, withSettings(start, request_.against.settings), everyTensorOf(start));
         // Only a pass that removes nothing shows that no one entry can go.
         for (bool shrank = true; shrank;) {
             shrank = false;

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "engine/analysis/compare/compare_target.h"
 #include "engine/analysis/compare/difference.h"
-#include "engine/analysis/compare/rival.h"
 
 // The least input that still shows a disagreement.
 namespace loupe {
@@ -11,7 +11,7 @@ struct ShrinkRequest {
     RunSettings settings;
     Reference reference;
     /// Anything but a file, which cannot be run on a smaller input.
-    Rival rival;
+    CompareTarget against;
     Tolerance tolerance;
 };
 

@@ -133,13 +133,14 @@ std::string Dialect::grayscale(const Value& x) {
 }
 
 std::string Dialect::plainCall(const Step& step, const Operands& operands, DType result) {
-    const Op& op = *findOp(step.op);
+    const Op& op = opOf(step);
     const Counterpart& counterpart = op.counterpart.value();
     writer_.rulesFor(step, {});
     const DType dtype =
         counterpart.compares ? commonDType(operands.at("x").spec, operands.at("y").spec) : result;
     Words arguments;
-    for (const Port& port : op.ports) arguments.push_back(cast(operands.at(port.name), dtype).text);
+    for (const Port& port : signatureOf(step).ports)
+        arguments.push_back(cast(operands.at(port.name), dtype).text);
     return call(pick(counterpart.tensorflow, counterpart.torch, counterpart.tfjs), arguments);
 }
 
@@ -173,7 +174,7 @@ std::string Dialect::supporting(const Step& step, const Operands& operands, cons
 Value Dialect::apply(const Step& step, const Operands& operands, DType dtype) {
     const TensorSpec result{writer_.isJavaScript() ? nearestInTfjs(dtype) : dtype,
                             writer_.result.reports.at(step.name).spec.shape};
-    const Op& op = *findOp(step.op);
+    const Op& op = opOf(step);
     if (op.variesByFramework && isFloat(result.dtype)) writer_.approximate = true;
     if (op.counterpart) return {plainCall(step, operands, result.dtype), result};
     if (step.op == "select") return {select(step, operands, result), result};

@@ -166,7 +166,7 @@ void writeNms(Writer& writer, const Step& step) {
     Words passed{"iou_threshold", "score_threshold",        "max_output_size",
                  "box_format",    "pad_to_max_output_size", "ignore_classes"};
     const bool torch = writer.is("torch") || writer.is("ultralytics");
-    const Attributes own = findOp(step.op)->resolve(step.attrs, step.like);
+    const Attributes own = opOf(step).resolve(step.attrs, step.like);
     const bool hasClasses = step.inputs.contains("classes") && !own.flag("ignore_classes");
     if (writer.is("tensorflow") || writer.isJavaScript()) passed.emplace_back("soft_nms_sigma");
     if (!writer.isJavaScript()) passed.emplace_back("class_offset");

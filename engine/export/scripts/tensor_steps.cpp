@@ -3,8 +3,8 @@
 
 #include "engine/export/scripts/dialect.h"
 #include "engine/graph/history.h"
+#include "engine/op_api/tensor_math.h"
 #include "engine/ops/seed_region.h"
-#include "engine/ops/tensor_math.h"
 
 namespace loupe::scripts {
 namespace {
@@ -21,7 +21,7 @@ public:
         const auto isCarried = [&](const auto& port) {
             return carries(port.second) && port.first != "condition";
         };
-        if (!findOp(step.op)->gradient || !std::ranges::any_of(step.inputs, isCarried)) return;
+        if (!opOf(step).gradient || !std::ranges::any_of(step.inputs, isCarried)) return;
         Operands operands;
         for (const auto& [port, source] : step.inputs) operands[port] = valueOf(source);
         const DType dtype = writer_.result.reports.at(step.name).spec.dtype;
@@ -53,7 +53,7 @@ private:
 
 /// An expression for the gradient that arrives at the result. Empty for ones.
 std::string seedOf(Writer& writer, Dialect& dialect, const Step& step, const TensorSpec& end) {
-    const auto region = seedMask(findOp(step.op)->resolve(step.attrs, step.like), end.shape);
+    const auto region = seedMask(opOf(step).resolve(step.attrs, step.like), end.shape);
     if (!region && !step.inputs.contains("seed")) return {};
     const Value seed = dialect.cast(
         dialect.load("seed", step.inputs.contains("seed") ? writer.atPort(step, "seed") : constant(1)),

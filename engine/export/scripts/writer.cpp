@@ -109,7 +109,7 @@ void Writer::note(const std::string& sentence) {
 }
 
 Attributes Writer::rulesFor(const Step& step, const Words& passed) {
-    const Op& op = *findOp(step.op);
+    const Op& op = opOf(step);
     const Attributes ours = op.resolve(step.attrs, step.like);
     Settings given;
     for (const std::string& name : passed) {

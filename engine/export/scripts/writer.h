@@ -5,7 +5,7 @@
 #include "engine/analysis/trials.h"
 #include "engine/export/scripts/literals.h"
 #include "engine/io/progress.h"
-#include "engine/ops/op.h"
+#include "engine/op_api/op.h"
 
 // What the parts of a script share. The rest of the program uses export/script.h.
 namespace loupe::scripts {

@@ -1,9 +1,9 @@
 #include <cmath>
 
 #include "engine/io/literal.h"
-#include "engine/ops/declare.h"
+#include "engine/op_api/declare.h"
+#include "engine/op_api/rearrangement.h"
 #include "engine/ops/dilation/windows.h"
-#include "engine/ops/rearrangement.h"
 
 namespace loupe {
 namespace {

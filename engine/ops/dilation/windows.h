@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/ops/op.h"
-#include "engine/ops/tensor_math.h"
+#include "engine/op_api/op.h"
+#include "engine/op_api/tensor_math.h"
 #include "kernels/dilation.h"
 
 // Where the windows of a dilation or an erosion lie.

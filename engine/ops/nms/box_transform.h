@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "engine/ops/attribute.h"
+#include "engine/op_api/attribute.h"
 
 // What an nms step does to the numbers of its boxes, before and after suppressing.
 namespace loupe::nms {

@@ -1,4 +1,4 @@
-#include "engine/ops/declare.h"
+#include "engine/op_api/declare.h"
 #include "engine/ops/nms/box_transform.h"
 #include "engine/ops/nms/rules.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/ops/declare.h"
+#include "engine/op_api/declare.h"
 
 namespace loupe::nms {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/ops/op.h"
+#include "engine/op_api/op.h"
 #include "kernels/nms.h"
 
 // The attributes of nms, each framework's values for them, and what they mean to a kernel.

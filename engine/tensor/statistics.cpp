@@ -1,11 +1,11 @@
-#include "engine/analysis/statistics.h"
+#include "engine/tensor/statistics.h"
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
-#include "engine/analysis/vectorised.h"
-#include "engine/runtime/ui_thread.h"
+#include "engine/tensor/vectorised.h"
+#include "engine/ui_thread.h"
 #include "kernels/error.h"
 #include "kernels/scalar.h"
 

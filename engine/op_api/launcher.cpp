@@ -1,4 +1,4 @@
-#include "engine/ops/launcher.h"
+#include "engine/op_api/launcher.h"
 
 #include <algorithm>
 

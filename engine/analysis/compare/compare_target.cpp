@@ -1,4 +1,4 @@
-#include "engine/analysis/compare/rival.h"
+#include "engine/analysis/compare/compare_target.h"
 
 #include <fmt/format.h>
 
@@ -6,23 +6,24 @@
 #include <set>
 
 #include <cmath>
-#include "engine/analysis/statistics.h"
-#include "engine/graph/overrides.h"
+#include "engine/edit/overrides.h"
 #include "engine/io/text/cells.h"
-#include "engine/ops/op.h"
+#include "engine/op_api/op.h"
 #include "engine/runtime/devices.h"
+#include "engine/tensor/statistics.h"
 
 namespace loupe {
 namespace {
 
 constexpr std::string_view fileMark = "file:";
 
-const std::map<std::string, Rival::Kind, std::less<>>& namedRivals() {
+const std::map<std::string, CompareTarget::Kind, std::less<>>& namedTargets() {
     static const auto all = [] {
-        std::map<std::string, Rival::Kind, std::less<>> kinds{{"default", Rival::Kind::Framework}};
-        for (const auto& name : backendNames) kinds.emplace(name, Rival::Kind::Backend);
-        for (const std::string& name : allFrameworks()) kinds.emplace(name, Rival::Kind::Framework);
-        for (const std::string& name : rivalPrecisions) kinds.emplace(name, Rival::Kind::Precision);
+        std::map<std::string, CompareTarget::Kind, std::less<>> kinds{
+            {"default", CompareTarget::Kind::Framework}};
+        for (const auto& name : backendNames) kinds.emplace(name, CompareTarget::Kind::Backend);
+        for (const std::string& name : allFrameworks()) kinds.emplace(name, CompareTarget::Kind::Framework);
+        for (const std::string& name : targetPrecisions) kinds.emplace(name, CompareTarget::Kind::Precision);
         return kinds;
     }();
     return all;
@@ -73,7 +74,7 @@ void moveToBackend(Side& side, const std::string& backend) {
 void makeLike(Side& side, const std::string& framework) {
     Words leftAlone;
     for (Step& step : side.experiment.steps) {
-        const Op& op = *findOp(step.op);
+        const Op& op = opOf(step);
         if (framework == "default") {
             step.like.clear();
         } else if (op.findLikeness(framework)) {
@@ -181,18 +182,18 @@ const Words& allFrameworks() {
     return frameworks;
 }
 
-std::optional<std::filesystem::path> Rival::fileIn(std::string_view text) {
+std::optional<std::filesystem::path> CompareTarget::fileIn(std::string_view text) {
     if (text.starts_with(fileMark) && text.size() > fileMark.size()) return text.substr(fileMark.size());
     std::error_code unreadable;
     const bool looksLikePath =
         text.find('=') == text.npos && text.find_first_of("./") != text.npos && !usualNameOf(text);
     const bool isFile = looksLikePath || std::filesystem::is_regular_file(text, unreadable);
-    if (!isFile || namedRivals().contains(text)) return std::nullopt;
+    if (!isFile || namedTargets().contains(text)) return std::nullopt;
     return text;
 }
 
-Rival Rival::parse(std::string_view text) {
-    if (const auto named = namedRivals().find(text); named != namedRivals().end())
+CompareTarget CompareTarget::parse(std::string_view text) {
+    if (const auto named = namedTargets().find(text); named != namedTargets().end())
         return {named->second, named->first};
     if (const auto path = fileIn(text))
         return {Kind::File, {}, {}, {.file = std::filesystem::absolute(*path)}};
@@ -201,11 +202,11 @@ Rival Rival::parse(std::string_view text) {
     if (const auto meant = usualNameOf(text))
         fail("unknown {} \"{}\"; did you mean \"{}\"?", what, text, *meant);
     Words known;
-    for (const auto& [name, kind] : namedRivals()) known.push_back(name);
+    for (const auto& [name, kind] : namedTargets()) known.push_back(name);
     throw Error(unknownWord(what, text, known));
 }
 
-std::string Rival::text() const {
+std::string CompareTarget::text() const {
     if (kind == Kind::File) return std::string(fileMark) + file.file.string();
     if (kind != Kind::Changes) return name;
     Words parts;
@@ -213,21 +214,23 @@ std::string Rival::text() const {
     return fmt::format("{}", fmt::join(parts, ","));
 }
 
-std::string Rival::title() const {
+std::string CompareTarget::title() const {
     if (kind == Kind::File) return file.literal ? "your result" : file.file.filename().string();
     return kind == Kind::Framework ? frameworkTitle(name) : text();
 }
 
-Side sideOf(Executor& executor, const Experiment& experiment, const RunSettings& settings, const Rival& rival,
-            const std::stop_token& stop) {
+Side sideOf(Executor& executor, const Experiment& experiment, const RunSettings& settings,
+            const CompareTarget& against, const std::stop_token& stop) {
     Side side{experiment, settings};
-    switch (rival.kind) {
-        case Rival::Kind::Backend: moveToBackend(side, rival.name); break;
-        case Rival::Kind::Framework: makeLike(side, rival.name); break;
-        case Rival::Kind::Changes: side.experiment = withSettings(experiment, rival.settings); break;
-        case Rival::Kind::Precision: Narrowing(side, rival.name, stop).apply(executor); break;
-        case Rival::Kind::File:
-            fail("{} is a result and cannot be run again; diagnose finds settings that can", rival.title());
+    switch (against.kind) {
+        case CompareTarget::Kind::Backend: moveToBackend(side, against.name); break;
+        case CompareTarget::Kind::Framework: makeLike(side, against.name); break;
+        case CompareTarget::Kind::Changes:
+            side.experiment = withSettings(experiment, against.settings);
+            break;
+        case CompareTarget::Kind::Precision: Narrowing(side, against.name, stop).apply(executor); break;
+        case CompareTarget::Kind::File:
+            fail("{} is a result and cannot be run again; diagnose finds settings that can", against.title());
     }
     return side;
 }

@@ -1,14 +1,14 @@
-#include "engine/graph/starters.h"
+#include "engine/edit/starters.h"
 
 #include <algorithm>
 #include <cmath>
 
-#include "engine/analysis/layout.h"
-#include "engine/analysis/statistics.h"
-#include "engine/graph/dropped_files.h"
-#include "engine/graph/edits.h"
-#include "engine/graph/filter_presets.h"
-#include "engine/graph/known_tensors.h"
+#include "engine/edit/dropped_files.h"
+#include "engine/edit/edits.h"
+#include "engine/edit/filter_presets.h"
+#include "engine/edit/known_tensors.h"
+#include "engine/tensor/layout.h"
+#include "engine/tensor/statistics.h"
 
 namespace loupe {
 namespace {
@@ -45,20 +45,21 @@ public:
         if (op.name == "nms") return addNms(selected);
         if (op.name == "gradient") return addGradient(selected);
 
-        const bool wantsPicture = op.findPort("filter") || op.findPort("condition");
+        const Signature signature = op.signatureFor({});
+        const bool wantsPicture = signature.findPort("filter") || signature.findPort("condition");
         const Reference source{wantsPicture ? pictureNear(selected) : selected, ""};
         Step step{.name = stemFor(op), .op = op.name};
         const bool logical = op.name.starts_with("logical_");
-        for (const Port& port : op.ports) {
+        for (const Port& port : signature.ports) {
             if (port.role == PortRole::Condition || (logical && port.name == "x")) {
                 step.inputs[port.name] = op.name == "select" ? maskFor(source) : maskOf(source);
-            } else if (port.name == "x" || &port == &op.ports.front()) {
+            } else if (port.name == "x" || &port == &signature.ports.front()) {
                 step.inputs[port.name] = op.name == "select" ? unmasked(source) : source;
             }
         }
         setAttributes(op, step, tensorAt(source));
         const std::string name = addStep(experiment_, step);
-        for (const Port& port : op.ports) {
+        for (const Port& port : signature.ports) {
             if (port.optional || step.inputs.contains(port.name)) continue;
             wireLiteral(experiment_, name, port.name, literalFor(op, port, tensorAt(*mainSource(step))));
         }

@@ -1,13 +1,13 @@
-#include "engine/graph/box_edits.h"
+#include "engine/edit/box_edits.h"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "engine/graph/edits.h"
-#include "engine/graph/known_tensors.h"
+#include "engine/edit/edits.h"
+#include "engine/edit/known_tensors.h"
 #include "engine/io/json.h"
+#include "engine/op_api/op.h"
 #include "engine/ops/nms/box_transform.h"
-#include "engine/ops/op.h"
 
 namespace loupe {
 namespace {

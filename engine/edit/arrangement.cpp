@@ -1,11 +1,11 @@
-#include "engine/graph/arrangement.h"
+#include "engine/edit/arrangement.h"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "engine/graph/edits.h"
+#include "engine/edit/edits.h"
 #include "engine/io/json.h"
-#include "engine/ops/op.h"
+#include "engine/op_api/op.h"
 #include "kernels/error.h"
 
 namespace loupe {

@@ -1,4 +1,4 @@
-#include "engine/ops/op.h"
+#include "engine/op_api/op.h"
 
 #include <algorithm>
 
@@ -23,7 +23,7 @@ bool Likeness::lacksInput(DType dtype) const {
     return lacksResult(dtype) || std::ranges::count(lacksAsInput, dtype) > 0;
 }
 
-const Port* Op::findPort(std::string_view port) const {
+const Port* Signature::findPort(std::string_view port) const {
     return findBy(ports, port, &Port::name);
 }
 
@@ -35,8 +35,25 @@ const Likeness* Op::findLikeness(std::string_view framework) const {
     return findBy(likenesses, framework, &Likeness::framework);
 }
 
-const ExtraOutput* Op::findOutput(std::string_view output) const {
+const ExtraOutput* Signature::findOutput(std::string_view output) const {
     return findBy(extraOutputs, output, &ExtraOutput::name);
+}
+
+Signature Op::signatureFor(const Settings& own) const {
+    Signature signature{ports, extraOutputs};
+    if (!extendSignature) return signature;
+    Settings inForce;
+    for (const Attribute& attribute : attributes) {
+        if (attribute.byDefault) inForce[attribute.name] = attribute.validated(*attribute.byDefault);
+        try {
+            if (own.contains(attribute.name))
+                inForce[attribute.name] = attribute.validated(own.at(attribute.name));
+        } catch (const Error&) {
+            continue;
+        }
+    }
+    extendSignature(Attributes(std::move(inForce)), signature);
+    return signature;
 }
 
 Attributes Op::resolve(const Settings& own, std::string_view like) const {

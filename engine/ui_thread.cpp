@@ -1,4 +1,4 @@
-#include "engine/runtime/ui_thread.h"
+#include "engine/ui_thread.h"
 
 #include <fmt/core.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/ops/op.h"
+#include "engine/op_api/op.h"
 
 // The ops' declarations, written out.
 namespace loupe {

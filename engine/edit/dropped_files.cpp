@@ -1,9 +1,9 @@
-#include "engine/graph/dropped_files.h"
+#include "engine/edit/dropped_files.h"
 
 #include <algorithm>
 
-#include "engine/graph/edits.h"
-#include "engine/ops/op.h"
+#include "engine/edit/edits.h"
+#include "engine/op_api/op.h"
 
 namespace loupe {
 namespace {

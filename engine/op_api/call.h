@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "engine/ops/launcher.h"
-#include "engine/ops/op.h"
+#include "engine/op_api/launcher.h"
+#include "engine/op_api/op.h"
 
 namespace loupe {
 

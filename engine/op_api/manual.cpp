@@ -1,4 +1,4 @@
-#include "engine/ops/manual.h"
+#include "engine/op_api/manual.h"
 
 #include <fmt/format.h>
 

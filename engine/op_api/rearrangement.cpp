@@ -1,9 +1,9 @@
-#include "engine/ops/rearrangement.h"
+#include "engine/op_api/rearrangement.h"
 
 #include <algorithm>
 #include <numeric>
 
-#include "engine/ops/declare.h"
+#include "engine/op_api/declare.h"
 
 namespace loupe {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "engine/ops/attribute.h"
+#include "engine/op_api/attribute.h"
 #include "engine/tensor/tensor.h"
 
 namespace loupe {
@@ -60,6 +60,17 @@ using InputSpecs = std::map<std::string, TensorSpec, std::less<>>;
 /// In an inferred shape, an extent that depends on the values.
 inline constexpr Index unknownExtent = -1;
 
+/// The ports and the extra outputs of one step.
+struct Signature {
+    std::vector<Port> ports;
+    std::vector<ExtraOutput> extraOutputs;
+
+    const Port* findPort(std::string_view port) const;
+    const ExtraOutput* findOutput(std::string_view output) const;
+    /// An empty name is the main output.
+    bool hasOutput(std::string_view output) const { return output.empty() || findOutput(output); }
+};
+
 /// Everything about an op. The form, the command line, validation and docs/ops.md derive from this.
 struct Op {
     std::string name;
@@ -70,11 +81,14 @@ struct Op {
     std::string summary;
     /// The full rules, in Markdown.
     std::string details;
+    /// The manual lists these and `extraOutputs`. A step's own are in its Signature.
     std::vector<Port> ports;
     std::vector<Attribute> attributes;
     std::vector<ExtraOutput> extraOutputs;
     std::vector<Likeness> likenesses;
 
+    /// Adds the ports and outputs that depend on attributes, such as one output for each part of a split.
+    std::function<void(const Attributes&, Signature&)> extendSignature;
     /// Checks ranks, shapes and dtypes, and gives the main output's. Cheap; throws Error.
     std::function<TensorSpec(const Attributes&, const InputSpecs&)> infer;
     /// Runs after `infer` has passed, and sets the wanted outputs.
@@ -92,13 +106,10 @@ struct Op {
     /// Unset for an op whose script needs more, or that has none.
     std::optional<Counterpart> counterpart;
 
-    const Port* findPort(std::string_view port) const;
     const Attribute* findAttribute(std::string_view attribute) const;
     const Likeness* findLikeness(std::string_view framework) const;
-    const ExtraOutput* findOutput(std::string_view output) const;
-    /// An empty name is the main output.
-    bool hasOutput(std::string_view output) const { return output.empty() || findOutput(output); }
-
+    /// An invalid attribute counts as left out, since it fails only its own step, and only when that runs.
+    Signature signatureFor(const Settings& own) const;
     /// Validates `own` and fills in the rest from `like` and the defaults. Throws Error.
     Attributes resolve(const Settings& own, std::string_view like) const;
 };

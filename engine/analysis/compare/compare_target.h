@@ -5,7 +5,7 @@
 namespace loupe {
 
 /// What an experiment is compared with.
-struct Rival {
+struct CompareTarget {
     enum class Kind { Backend, Framework, Changes, Precision, File };
 
     Kind kind = Kind::Backend;
@@ -17,7 +17,7 @@ struct Rival {
 
     /// Reads what follows `--with`: one of those names, STEP.ATTR=VALUE with commas between several, or a
     /// file, which may be marked as `file:PATH`. Throws Error.
-    static Rival parse(std::string_view text);
+    static CompareTarget parse(std::string_view text);
     /// The path as written, if `parse` takes the text for a file.
     static std::optional<std::filesystem::path> fileIn(std::string_view text);
     /// What `parse` reads back. A file's options are not in it.
@@ -26,7 +26,7 @@ struct Rival {
     std::string title() const;
 };
 
-inline const Words rivalPrecisions{"float16", "bfloat16", "int8"};
+inline const Words targetPrecisions{"float16", "bfloat16", "int8"};
 /// Every framework that some op can be like.
 const Words& allFrameworks();
 
@@ -45,9 +45,9 @@ struct Side {
     }
 };
 
-/// The experiment as the rival runs it, under the same names. A precision needs a run, for dtypes and
+/// The experiment as the other side runs it, under the same names. A precision needs a run, for dtypes and
 /// ranges. A file has no side. Throws Error and Cancelled.
-Side sideOf(Executor& executor, const Experiment& experiment, const RunSettings& settings, const Rival& rival,
-            const std::stop_token& stop = {});
+Side sideOf(Executor& executor, const Experiment& experiment, const RunSettings& settings,
+            const CompareTarget& against, const std::stop_token& stop = {});
 
 } // namespace loupe

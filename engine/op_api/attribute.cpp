@@ -1,4 +1,4 @@
-#include "engine/ops/attribute.h"
+#include "engine/op_api/attribute.h"
 
 #include <algorithm>
 #include <cmath>

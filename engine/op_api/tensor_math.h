@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/ops/launcher.h"
+#include "engine/op_api/launcher.h"
 #include "kernels/cast.h"
 #include "kernels/elementwise.h"
 

@@ -1,11 +1,11 @@
-#include "engine/graph/filter_presets.h"
+#include "engine/edit/filter_presets.h"
 
 #include <algorithm>
 #include <cmath>
 
 #include "engine/graph/input_notes.h"
 #include "engine/io/json.h"
-#include "engine/ops/op.h"
+#include "engine/op_api/op.h"
 #include "kernels/error.h"
 
 namespace loupe {

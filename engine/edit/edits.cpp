@@ -1,11 +1,11 @@
-#include "engine/graph/edits.h"
+#include "engine/edit/edits.h"
 
 #include <algorithm>
 
-#include "engine/graph/arrangement.h"
+#include "engine/edit/arrangement.h"
 #include "engine/graph/input_notes.h"
 #include "engine/graph/written_boxes.h"
-#include "engine/ops/op.h"
+#include "engine/op_api/op.h"
 #include "kernels/error.h"
 
 namespace loupe {
@@ -46,7 +46,7 @@ bool isOnlyAFilter(const Experiment& experiment, const std::string& name) {
     return std::ranges::all_of(experiment.steps, [&](const Step& step) {
         return std::ranges::all_of(step.inputs, [&](const auto& wire) {
             return wire.second.name != name ||
-                   findOp(step.op)->findPort(wire.first)->role == PortRole::Filter;
+                   signatureOf(step).findPort(wire.first)->role == PortRole::Filter;
         });
     });
 }
@@ -78,7 +78,7 @@ Words readersOf(const Experiment& experiment, std::string_view name) {
 std::optional<Reference> mainSource(const Step& step) {
     // A condition only steers, unless it is all that the step reads.
     std::optional<Reference> condition;
-    for (const Port& port : findOp(step.op)->ports) {
+    for (const Port& port : signatureOf(step).ports) {
         const auto wire = step.inputs.find(port.name);
         if (wire == step.inputs.end()) continue;
         if (port.role != PortRole::Condition) return wire->second;
@@ -90,8 +90,8 @@ std::optional<Reference> mainSource(const Step& step) {
 Reference originOf(const Experiment& experiment, Reference tensor,
                    const std::function<bool(const Step&)>& passes) {
     for (const Step* step; tensor.output.empty() && (step = experiment.findStep(tensor.name));) {
-        if (step->op == "gradient" || step->op == "nms" || !findOp(step->op)->gradient ||
-            !mainSource(*step) || !passes(*step))
+        if (step->op == "gradient" || step->op == "nms" || !opOf(*step).gradient || !mainSource(*step) ||
+            !passes(*step))
             break;
         tensor = *mainSource(*step);
     }
@@ -139,8 +139,8 @@ void renameNode(Experiment& experiment, const std::string& name, const std::stri
 void rewire(Experiment& experiment, const std::string& step, const std::string& port,
             const std::optional<Reference>& source) {
     Step& reader = stepNamed(experiment, step);
-    const Op& op = *findOp(reader.op);
-    if (!op.findPort(port)) throw Error(unknownWord("port", port, namesOf(op.ports)));
+    const Signature signature = signatureOf(reader);
+    if (!signature.findPort(port)) throw Error(unknownWord("port", port, namesOf(signature.ports)));
     if (source) {
         validate(experiment, *source);
         const Step* writer = experiment.findStep(source->name);

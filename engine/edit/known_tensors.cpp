@@ -1,6 +1,6 @@
-#include "engine/graph/known_tensors.h"
+#include "engine/edit/known_tensors.h"
 
-#include "engine/ops/op.h"
+#include "engine/op_api/op.h"
 #include "kernels/error.h"
 
 namespace loupe {
@@ -13,14 +13,14 @@ const Tensor* knownTensor(const Experiment& experiment, const Reference& referen
 
 std::optional<std::string> objectionTo(const Experiment& experiment, const Step& step,
                                        const RunResult& known) {
-    const Op& op = *findOp(step.op);
+    const Op& op = opOf(step);
     InputSpecs specs;
     for (const auto& [port, source] : step.inputs) {
         const Tensor* tensor = knownTensor(experiment, source, known);
         if (!tensor) return std::nullopt;
         specs[port] = tensor->spec();
     }
-    for (const Port& port : op.ports) {
+    for (const Port& port : signatureOf(step).ports) {
         if (!port.optional && !specs.contains(port.name)) return std::nullopt;
     }
     try {

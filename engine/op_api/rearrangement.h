@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/ops/op.h"
+#include "engine/op_api/op.h"
 
 // Swapped channels and axes as attributes, so that a result in another layout can be reproduced by a setting.
 namespace loupe {

@@ -1,4 +1,4 @@
-#include "engine/analysis/expectations.h"
+#include "engine/analysis/compare/expectations.h"
 
 #include "engine/analysis/compare/difference.h"
 #include "engine/io/literal.h"

@@ -1,12 +1,12 @@
-#include "engine/graph/recipes.h"
+#include "engine/edit/recipes.h"
 
 #include <cmath>
 
-#include "engine/analysis/statistics.h"
-#include "engine/graph/edits.h"
-#include "engine/graph/filter_presets.h"
-#include "engine/graph/known_tensors.h"
-#include "engine/ops/op.h"
+#include "engine/edit/edits.h"
+#include "engine/edit/filter_presets.h"
+#include "engine/edit/known_tensors.h"
+#include "engine/op_api/op.h"
+#include "engine/tensor/statistics.h"
 #include "kernels/scalar.h"
 
 namespace loupe {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/ops/op.h"
+#include "engine/op_api/op.h"
 #include "engine/runtime/run_result.h"
 
 // What clicking an op or a preset builds. All of it is cheap enough for the UI thread.

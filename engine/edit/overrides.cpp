@@ -1,10 +1,10 @@
-#include "engine/graph/overrides.h"
+#include "engine/edit/overrides.h"
 
-#include "engine/graph/edits.h"
-#include "engine/graph/filter_presets.h"
+#include "engine/edit/edits.h"
+#include "engine/edit/filter_presets.h"
 #include "engine/io/json.h"
 #include "engine/io/text/cells.h"
-#include "engine/ops/op.h"
+#include "engine/op_api/op.h"
 #include "kernels/error.h"
 
 namespace loupe {
@@ -31,7 +31,7 @@ void assignToStep(Step& step, const std::string& key, const std::optional<Settin
         (key == "like" ? step.like : step.backend) = value ? settingText(*value) : "";
         return;
     }
-    const Op& op = *findOp(step.op);
+    const Op& op = opOf(step);
     Words keys = namesOf(op.attributes);
     keys.insert(keys.end(), {"like", "backend"});
     if (!op.findAttribute(key)) throw Error(unknownWord("attribute", key, keys));

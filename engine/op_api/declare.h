@@ -1,8 +1,8 @@
 #pragma once
 
-#include "engine/ops/call.h"
-#include "engine/ops/op.h"
-#include "engine/ops/tensor_math.h"
+#include "engine/op_api/call.h"
+#include "engine/op_api/op.h"
+#include "engine/op_api/tensor_math.h"
 #include "kernels/error.h"
 
 // What an op's file needs: short ways to declare attributes, and the checks that many ops share.

@@ -1,4 +1,4 @@
-#include "engine/ops/tensor_math.h"
+#include "engine/op_api/tensor_math.h"
 
 #include <algorithm>
 
