@@ -2,27 +2,20 @@ cmake_minimum_required(VERSION 3.25)
 project(TensorLoupe VERSION 0.1.0 LANGUAGES C CXX)
 
 include(cmake/Toolchain.cmake)
+include(cmake/BuildTime.cmake)
 include(cmake/Sanitizers.cmake)
 include(GNUInstallDirs)
 find_package(PkgConfig REQUIRED)
 
-option(WITH_PROGRAM "Build ui/ and app/, and their suites" ON)
-
 # Each layer links only the ones above it in this list.
 add_subdirectory(kernels)
 add_subdirectory(engine)
-if(WITH_PROGRAM)
-  add_subdirectory(ui)
-  add_subdirectory(app)
-  include(cmake/Install.cmake)
-endif()
+add_subdirectory(ui)
+add_subdirectory(app)
+include(cmake/Install.cmake)
 
 option(BUILD_TESTING "Build the test suites" ON)
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)
-endif()
-
-if(SANITIZERS)
-  tune_sanitized_targets()
 endif()

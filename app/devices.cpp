@@ -8,7 +8,7 @@
 namespace loupe {
 namespace {
 
-void printJson(const DeviceList& list) {
+void printDevicesJson(const DeviceList& list) {
     Words devices;
     for (const DeviceInfo& device : list.devices) {
         devices.push_back(fmt::format(
@@ -22,7 +22,7 @@ void printJson(const DeviceList& list) {
                list.problem.empty() ? "null" : jsonString(list.problem));
 }
 
-void printText(const DeviceList& list) {
+void printDevicesText(const DeviceList& list) {
     fmt::print("reference  plain loops on one thread\ncpu        {}\n",
                counted(availableThreads(), "thread"));
     if (list.devices.empty()) fmt::print("opencl     unavailable: {}\n", list.problem);
@@ -41,7 +41,7 @@ ExitStatus devicesVerb(Command& command) {
     bool json = false;
     command.flag("--json", json, "Print JSON.");
     command.parse();
-    (json ? printJson : printText)(findDevices());
+    (json ? printDevicesJson : printDevicesText)(findDevices());
     return Fine;
 }
 

@@ -8,9 +8,6 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 # A fused multiply-add would round differently from one backend to the next.
 add_compile_options(-ffp-contract=off -Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 
-# For the loops over every pixel of a picture. None of these changes a result.
-set(VECTORISING_OPTIONS $<$<CONFIG:Release>:-O3> -fno-math-errno -fno-trapping-math)
-
 find_program(CCACHE ccache)
 if(CCACHE)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})

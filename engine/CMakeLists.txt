@@ -7,4 +7,6 @@ target_link_libraries(loupe_engine PUBLIC loupe_kernels PRIVATE nlohmann_json::n
 
 include(io/Libraries.cmake)
 
-set_source_files_properties(tensor/statistics.cpp PROPERTIES COMPILE_OPTIONS "${VECTORISING_OPTIONS}")
+target_precompile_headers(loupe_engine PRIVATE ${STANDARD_HEADERS} <nlohmann/json.hpp>)
+compile_in_batches(loupe_engine APART engine/ops)
+vectorise(tensor/statistics.cpp)

@@ -20,6 +20,12 @@ target_include_directories(loupe_kernels PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(loupe_kernels
   PUBLIC fmt::fmt Threads::Threads
   PRIVATE Eigen3::Eigen OpenCL::OpenCL PkgConfig::Highway)
+# Highway includes each file of cpu/ once for every target, which a batch would repeat.
+compile_in_batches(loupe_kernels APART kernels/cpu)
+if(NOT CMAKE_BUILD_TYPE STREQUAL Release)
+  # Unoptimised arithmetic would take longer to test than it saves in compiling.
+  target_compile_options(loupe_kernels PRIVATE -O1)
+endif()
 # Any machine with SSSE3 and no SSE4 is served by the scalar target.
 set(UNUSED_VECTOR_TARGETS HWY_SSSE3 CACHE STRING "The Highway targets that are not compiled")
 target_compile_definitions(loupe_kernels PRIVATE HWY_DISABLED_TARGETS=${UNUSED_VECTOR_TARGETS})

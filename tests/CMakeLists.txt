@@ -1,20 +1,24 @@
 find_package(Qt6 6.4 REQUIRED COMPONENTS Test)
 
-# The sanitized presets share the default one's, because PoCL compiles slowly under a sanitizer.
+# The presets share the default one's, because PoCL compiles slowly under a sanitizer.
 set(TEST_CACHE ${CMAKE_CURRENT_BINARY_DIR}/cache CACHE PATH "Where the suites keep built OpenCL programs")
+add_compile_definitions(SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
-# Makes a suite of each FOLDER/NAME_test.cpp, called FOLDER_NAME and linked with the remaining arguments.
+# Makes the program FOLDER_tests, linked with the remaining arguments, and a suite FOLDER_NAME of each
+# FOLDER/NAME_test.cpp in it.
 function(add_suites folder)
   file(GLOB suites CONFIGURE_DEPENDS ${folder}/*_test.cpp)
+  set(program ${folder}_tests)
+  add_executable(${program} suite_main.cpp ${suites})
+  set_target_properties(${program} PROPERTIES AUTOMOC ON UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  target_link_libraries(${program} PRIVATE Qt6::Test ${ARGN})
+  # A suite's time goes to the code under test, so optimising the suite itself would only slow the build.
+  target_compile_options(${program} PRIVATE -O0)
   foreach(source IN LISTS suites)
     get_filename_component(stem ${source} NAME_WE)
-    string(REGEX REPLACE "_test$" "" name ${folder}_${stem})
-    add_executable(${name} ${source})
-    set_target_properties(${name} PROPERTIES AUTOMOC ON)
-    target_link_libraries(${name} PRIVATE Qt6::Test ${ARGN})
-    target_compile_definitions(${name} PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-    add_test(NAME ${name} COMMAND ${name})
-    set_tests_properties(${name} PROPERTIES ENVIRONMENT
+    string(REGEX REPLACE "_test$" "" name ${stem})
+    add_test(NAME ${folder}_${name} COMMAND ${program} ${name})
+    set_tests_properties(${folder}_${name} PROPERTIES ENVIRONMENT
       "QT_QPA_PLATFORM=offscreen;XDG_CACHE_HOME=${TEST_CACHE};XDG_DATA_HOME=${CMAKE_CURRENT_BINARY_DIR}/data")
   endforeach()
 endfunction()
@@ -28,24 +32,14 @@ add_suites(fuzz fuzz_targets)
 add_subdirectory(faults)
 add_suites(faults faulty_driver loupe_engine)
 
-if(NOT WITH_PROGRAM)
-  return()
-endif()
+add_suites(app loupe_engine)
+add_dependencies(app_tests tensorloupe)
+target_compile_definitions(app_tests PRIVATE PROGRAM="$<TARGET_FILE:tensorloupe>")
 
-add_library(program_under_test INTERFACE)
-add_dependencies(program_under_test tensorloupe)
-target_compile_definitions(program_under_test INTERFACE PROGRAM="$<TARGET_FILE:tensorloupe>")
-add_suites(app program_under_test)
-target_link_libraries(app_environment PRIVATE loupe_engine)
+add_suites(ui loupe_ui)
+target_sources(ui_tests PRIVATE ui/driver.cpp)
 
-add_library(ui_driver STATIC ui/driver.cpp)
-target_link_libraries(ui_driver PUBLIC loupe_ui Qt6::Test)
-add_suites(ui ui_driver)
-
-add_executable(screenshots ui/screenshots.cpp)
-target_link_libraries(screenshots PRIVATE ui_driver)
-target_compile_definitions(screenshots PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-
-add_executable(window_bench benchmarks/window_bench.cpp)
-target_link_libraries(window_bench PRIVATE ui_driver)
-target_compile_definitions(window_bench PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+add_executable(screenshots EXCLUDE_FROM_ALL ui/screenshots.cpp ui/driver.cpp)
+target_link_libraries(screenshots PRIVATE loupe_ui Qt6::Test)
+add_executable(window_bench EXCLUDE_FROM_ALL benchmarks/window_bench.cpp ui/driver.cpp)
+target_link_libraries(window_bench PRIVATE loupe_ui Qt6::Test)

@@ -4,8 +4,10 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(loupe_ui STATIC ${sources} ${PROJECT_SOURCE_DIR}/resources/resources.qrc)
 set_target_properties(loupe_ui PROPERTIES AUTOMOC ON AUTORCC ON)
 target_link_libraries(loupe_ui PUBLIC loupe_engine Qt6::Widgets)
-target_compile_definitions(loupe_ui PRIVATE LOUPE_VERSION="${PROJECT_VERSION}")
+
 file(RELATIVE_PATH samples ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/tensorloupe/samples)
-set_source_files_properties(launch.cpp PROPERTIES COMPILE_DEFINITIONS LOUPE_SAMPLES_FROM_PROGRAM="${samples}")
-set_source_files_properties(render/colour_scale.cpp render/picture.cpp render/box_density.cpp
-  PROPERTIES COMPILE_OPTIONS "${VECTORISING_OPTIONS}")
+target_compile_definitions(loupe_ui PRIVATE LOUPE_VERSION="${PROJECT_VERSION}" LOUPE_SAMPLES_FROM_PROGRAM="${samples}")
+target_precompile_headers(loupe_ui PRIVATE ${STANDARD_HEADERS} <QApplication> <QBoxLayout> <QComboBox> <QDialog> <QLabel>
+                          <QListWidget> <QMainWindow> <QMouseEvent> <QPainter> <QPushButton> <QTimer>)
+compile_in_batches(loupe_ui)
+vectorise(render/colour_scale.cpp render/picture.cpp render/box_density.cpp)

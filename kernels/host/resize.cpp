@@ -10,20 +10,20 @@ namespace loupe::host {
 namespace {
 
 /// The two input elements around one output, and how far it lies from the first to the second.
-struct Neighbours {
+struct NearestPixels {
     Index low, high;
     float weight;
 };
 
 /// Those of each output. For a thin image this is larger than the result, so it is held to the memory budget.
 Buffer neighboursAlong(const ResizeAxis& axis) {
-    const Buffer all = Buffer::allocate(axis.output * sizeof(Neighbours));
+    const Buffer all = Buffer::allocate(axis.output * sizeof(NearestPixels));
     for (Index i = 0; i < axis.output; ++i) {
         const float at = (static_cast<float>(i) + axis.shift) * axis.scale - axis.shift;
         const auto inside = [&](float position) {
             return std::clamp<Index>(static_cast<Index>(position), 0, axis.input - 1);
         };
-        all.as<Neighbours>()[i] = {inside(std::floor(at)), inside(std::ceil(at)), at - std::floor(at)};
+        all.as<NearestPixels>()[i] = {inside(std::floor(at)), inside(std::ceil(at)), at - std::floor(at)};
     }
     return all;
 }
@@ -36,12 +36,12 @@ void forOutputs(const ResizeParams& params, const Buffer& rows, const Buffer& co
     Index output = beginRow * params.columns.output * params.channels;
     for (Index row = beginRow; row < endRow; ++row) {
         const Index top = row / params.rows.output * params.rows.input;
-        for (const Neighbours& across : std::span(columns.as<Neighbours>(), params.columns.output)) {
+        for (const NearestPixels& across : std::span(columns.as<NearestPixels>(), params.columns.output)) {
             for (Index channel = 0; channel < params.channels; ++channel) {
                 const auto corner = [&](Index y, Index x) {
                     return ((top + y) * params.columns.input + x) * params.channels + channel;
                 };
-                visit(output++, corner, rows.as<Neighbours>()[row % params.rows.output], across);
+                visit(output++, corner, rows.as<NearestPixels>()[row % params.rows.output], across);
             }
         }
     }
@@ -58,8 +58,8 @@ Buffer resize(const Context& context, const ResizeParams& params, const Buffer& 
     const Buffer rows = neighboursAlong(params.rows);
     const Buffer columns = neighboursAlong(params.columns);
     const float* in = x.as<float>();
-    const auto sample = [&](Index output, const auto& corner, const Neighbours& down,
-                            const Neighbours& across) {
+    const auto sample = [&](Index output, const auto& corner, const NearestPixels& down,
+                            const NearestPixels& across) {
         const auto along = [&](Index y) {
             return between(in[corner(y, across.low)], in[corner(y, across.high)], across.weight);
         };
@@ -77,8 +77,8 @@ Buffer resizeGradient(const Context& context, const ResizeParams& params, const 
     const Buffer rows = neighboursAlong(params.rows);
     const Buffer columns = neighboursAlong(params.columns);
     auto* sums = result.as<float>();
-    const auto spread = [&](Index output, const auto& corner, const Neighbours& down,
-                            const Neighbours& across) {
+    const auto spread = [&](Index output, const auto& corner, const NearestPixels& down,
+                            const NearestPixels& across) {
         const float gradient = x.as<float>()[output];
         sums[corner(down.low, across.low)] += gradient * (1 - down.weight) * (1 - across.weight);
         sums[corner(down.low, across.high)] += gradient * (1 - down.weight) * across.weight;

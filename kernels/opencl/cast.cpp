@@ -9,7 +9,7 @@ namespace {
 struct Format {
     std::int32_t kind, bytes, parts, exponentBits, fractionBits, hasInfinity;
 };
-struct Rules {
+struct CastRules {
     std::int32_t towardZero, saturateFloats, viaFloat32, nearestInteger, wrapFloats, wrapIntegers,
         viaIntegerBits, realPartOnly;
 };
@@ -68,14 +68,14 @@ Buffer cast(const Context& context, const CastParams& params, const Buffer& x) {
         device.launch(context, {"vector_cast"}, "cast_vectors", {vectors, 8}, {int32(vectors), *rules, x, y});
         return y;
     }
-    const Rules rules{params.floatRounding.towardZero,
-                      params.floatRounding.saturate,
-                      params.viaFloat32,
-                      params.nearestInteger,
-                      params.wrapFloats,
-                      params.wrapIntegers,
-                      params.viaInteger ? 8 * sizeOf(*params.viaInteger) : 0,
-                      params.realPartOnly};
+    const CastRules rules{params.floatRounding.towardZero,
+                          params.floatRounding.saturate,
+                          params.viaFloat32,
+                          params.nearestInteger,
+                          params.wrapFloats,
+                          params.wrapIntegers,
+                          params.viaInteger ? 8 * sizeOf(*params.viaInteger) : 0,
+                          params.realPartOnly};
 
     device.launch(context, {"cast"}, "cast", {params.count, 8},
                   {int32(params.count), formatOf(params.from), formatOf(params.to), rules, x, y});

@@ -8,7 +8,7 @@ constexpr Index tileWidth = 128;
 constexpr Index tileCapacity = 4000;
 
 /// As dilation.cl declares it.
-struct Rules {
+struct DilationRules {
     std::uint64_t flip, startBits;
     std::int32_t flat, wantsWinners, wantsTies;
 };
@@ -69,8 +69,8 @@ Dilated dilate(const Context& context, const DilationParams& params, const Buffe
 
     const DType lanes = lanesOf(params.dtype);
     const Program program = programFor(params.dtype);
-    const Rules rules{flipFor(params, lanes), isFloat(lanes) ? encodeFloat(lanes, params.start) : 0,
-                      params.flat, params.wantsWinners, params.wantsWinners && params.wantsTies};
+    const DilationRules rules{flipFor(params, lanes), isFloat(lanes) ? encodeFloat(lanes, params.start) : 0,
+                              params.flat, params.wantsWinners, params.wantsWinners && params.wantsTies};
     const Buffer y = device.allocate(count * sizeOf(params.dtype));
     const Buffer winners = device.allocate(rules.wantsWinners * count * sizeof(std::int32_t));
     const Buffer ties = device.allocate(rules.wantsTies * count * sizeof(std::int32_t));

@@ -18,7 +18,7 @@ constexpr Index sortTile = 2048;
 constexpr std::size_t candidateBytes = 56;
 
 // These two are as nms.cl declares them.
-struct Rules {
+struct NmsRules {
     std::int32_t count, firstBox, firstScore, maxOutputs, maxCandidates;
     BoxFormat format;
     EmptyBoxes emptyBoxes;
@@ -38,7 +38,7 @@ T strictBound(double threshold, bool orEqual) {
                                                                     : nearest;
 }
 
-Rules rulesFor(const NmsParams& p) {
+NmsRules rulesFor(const NmsParams& p) {
     return {int32(p.count),
             int32(p.firstBox),
             int32(p.firstScore),
@@ -59,7 +59,7 @@ Rules rulesFor(const NmsParams& p) {
             p.hasClasses ? p.classOffset : 0};
 }
 
-Buffer sortedKeys(const Context& context, const Program& program, const Rules& rules, const Buffer& scores,
+Buffer sortedKeys(const Context& context, const Program& program, const NmsRules& rules, const Buffer& scores,
                   const Buffer& tally) {
     Device& device = Device::of(context);
     const auto padded = static_cast<Index>(std::bit_ceil(static_cast<std::uint32_t>(rules.count)));
@@ -94,7 +94,7 @@ Suppression nms(const Context& context, const NmsParams& params, const Buffer& b
                           fmt::format("{} -D BLOCK={} -D SHARES={} -D SORT_TILE={}{}",
                                       typeDefinitions(params.arithmetic()), blockSize, shares, sortTile,
                                       params.precision == IouPrecision::Float16 ? " -D HALF" : "")};
-    const Rules rules = rulesFor(params);
+    const NmsRules rules = rulesFor(params);
     const auto narrowBound = strictBound<float>(params.iouThreshold, params.suppressAtThreshold);
     const auto wideBound = strictBound<double>(params.iouThreshold, params.suppressAtThreshold);
     const Argument bound = params.isWide() ? Argument(wideBound) : Argument(narrowBound);

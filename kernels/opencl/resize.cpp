@@ -6,8 +6,8 @@ namespace loupe::opencl {
 namespace {
 
 /// Axis, as resize.cl declares it.
-struct DeviceAxis {
-    explicit DeviceAxis(const ResizeAxis& axis)
+struct DeviceResizeAxis {
+    explicit DeviceResizeAxis(const ResizeAxis& axis)
         : input(int32(axis.input)), output(int32(axis.output)), scale(axis.scale), shift(axis.shift) {}
 
     std::int32_t input, output;
@@ -20,9 +20,9 @@ Buffer resize(const Context& context, const ResizeParams& params, const Buffer& 
     Device& device = Device::of(context);
     const Index count = params.outputCount();
     const Buffer y = device.allocate(count * sizeof(float));
-    device.launch(
-        context, {"resize"}, "resize", {count, 4},
-        {int32(count), DeviceAxis(params.rows), DeviceAxis(params.columns), int32(params.channels), x, y});
+    device.launch(context, {"resize"}, "resize", {count, 4},
+                  {int32(count), DeviceResizeAxis(params.rows), DeviceResizeAxis(params.columns),
+                   int32(params.channels), x, y});
     return y;
 }
 

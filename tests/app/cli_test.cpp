@@ -7,6 +7,8 @@
 #include <QTemporaryDir>
 #include <QTest>
 
+#include "tests/suite.h"
+
 namespace {
 
 const QString coins = SOURCE_DIR "/datasets/coins.loupe.json";
@@ -344,5 +346,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(CliTest)
+REGISTER_SUITE(CliTest);
 #include "cli_test.moc"

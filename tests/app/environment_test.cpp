@@ -7,8 +7,10 @@
 
 #include "engine/analysis/compare/expectations.h"
 #include "engine/export/data.h"
+#include "engine/export/open_experiment.h"
 #include "engine/graph/experiment_file.h"
 #include "engine/io/read_file.h"
+#include "tests/suite.h"
 
 using namespace loupe;
 
@@ -16,13 +18,12 @@ namespace {
 
 constexpr const char* german = "de_DE.UTF-8";
 
-struct Outcome {
+struct Exit {
     int status;
     QByteArray printed;
 };
 
-Outcome run(const QString& folder, const QString& variable, const QString& value,
-            const QStringList& arguments) {
+Exit run(const QString& folder, const QString& variable, const QString& value, const QStringList& arguments) {
     QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
     environment.insert(variable, value);
     QProcess process;
@@ -79,7 +80,7 @@ private slots:
             QStringList arguments{"export", folder + "/coins.loupe.json", "--backend=cpu",
                                   "--set=kept.iou_threshold=0.35"};
             arguments << flags.split(' ') << "-o" << output;
-            const Outcome outcome = run(root_.path(), "LC_ALL", locale, arguments);
+            const Exit outcome = run(root_.path(), "LC_ALL", locale, arguments);
             QVERIFY2(outcome.status == 0, outcome.printed);
             written.push_back(readWholeFile(output.toStdString()));
         }
@@ -89,7 +90,7 @@ private slots:
     void theProgramPrintsTheSameBytes() {
         for (const QString command :
              {"info coins.csv", "explain coins.loupe.json kept --at 5 --backend cpu"}) {
-            const Outcome usual = run(plain_, "LC_ALL", "C", command.split(' '));
+            const Exit usual = run(plain_, "LC_ALL", "C", command.split(' '));
             QCOMPARE(usual.status, 0);
             QCOMPARE(run(accented_, "LC_ALL", german, command.split(' ')).printed, usual.printed);
         }
@@ -132,13 +133,12 @@ private slots:
         QCOMPARE(run(plain_, "TENSORLOUPE_MEMORY_MIB", "64", arguments).status, 0);
         for (const auto& [value, said] : {std::pair{"1", "over the memory budget of 1 MiB"},
                                           {"2G", "whole number of MiB from 1 up, got \"2G\""}}) {
-            const Outcome outcome = run(plain_, "TENSORLOUPE_MEMORY_MIB", value, arguments);
+            const Exit outcome = run(plain_, "TENSORLOUPE_MEMORY_MIB", value, arguments);
             QCOMPARE(outcome.status, 2);
             QVERIFY2(outcome.printed.contains(said), outcome.printed);
         }
     }
 };
 
-QTEST_GUILESS_MAIN(EnvironmentTest)
-#include "engine/export/open_experiment.h"
+REGISTER_SUITE(EnvironmentTest);
 #include "environment_test.moc"

@@ -4,6 +4,7 @@
 #include "engine/analysis/box_facts.h"
 #include "engine/runtime/executor.h"
 #include "engine/tensor/statistics.h"
+#include "tests/suite.h"
 
 using namespace loupe;
 
@@ -72,5 +73,5 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(AnalysisTest)
+REGISTER_SUITE(AnalysisTest);
 #include "analysis_test.moc"

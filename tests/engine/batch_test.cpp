@@ -1,6 +1,7 @@
 #include "engine/export/batch.h"
 
 #include "tests/engine/exporting.h"
+#include "tests/suite.h"
 
 using namespace loupe;
 using namespace loupe::testing;
@@ -69,5 +70,5 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(BatchTest)
+REGISTER_SUITE(BatchTest);
 #include "batch_test.moc"

@@ -2,10 +2,12 @@
 
 #include "engine/analysis/compare/compare_target.h"
 #include "engine/analysis/compare/expectations.h"
+#include "engine/export/open_experiment.h"
 #include "engine/graph/pins.h"
 #include "engine/io/npy.h"
 #include "engine/io/zip_archive.h"
 #include "tests/engine/exporting.h"
+#include "tests/suite.h"
 
 using namespace loupe;
 using namespace loupe::testing;
@@ -147,6 +149,5 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(BundleTest)
+REGISTER_SUITE(BundleTest);
 #include "bundle_test.moc"
-#include "engine/export/open_experiment.h"

@@ -2,7 +2,9 @@
 #include <QTest>
 
 #include "engine/analysis/compare/expectations.h"
+#include "engine/export/open_experiment.h"
 #include "tests/engine/pipeline.h"
+#include "tests/suite.h"
 
 using namespace loupe;
 using namespace loupe::testing;
@@ -54,6 +56,5 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(CasesTest)
+REGISTER_SUITE(CasesTest);
 #include "cases_test.moc"
-#include "engine/export/open_experiment.h"

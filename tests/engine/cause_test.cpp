@@ -7,9 +7,11 @@
 #include "engine/analysis/diagnose/diagnose.h"
 #include "engine/analysis/shrink/shrink.h"
 #include "engine/export/data.h"
+#include "engine/export/open_experiment.h"
 #include "engine/graph/written_boxes.h"
 #include "tests/engine/pipeline.h"
 #include "tests/io/scratch.h"
+#include "tests/suite.h"
 
 using namespace loupe;
 using namespace loupe::testing;
@@ -370,6 +372,5 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(CauseTest)
+REGISTER_SUITE(CauseTest);
 #include "cause_test.moc"
-#include "engine/export/open_experiment.h"

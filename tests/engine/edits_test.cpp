@@ -6,6 +6,7 @@
 #include "engine/edit/starters.h"
 #include "engine/graph/experiment_file.h"
 #include "engine/runtime/executor.h"
+#include "tests/suite.h"
 
 using namespace loupe;
 
@@ -105,5 +106,5 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(EditsTest)
+REGISTER_SUITE(EditsTest);
 #include "edits_test.moc"

@@ -3,10 +3,12 @@
 #include <atomic>
 #include <thread>
 
+#include "engine/export/open_experiment.h"
 #include "engine/io/npy.h"
 #include "engine/ui_thread.h"
 #include "kernels/cast.h"
 #include "tests/engine/pipeline.h"
+#include "tests/suite.h"
 
 using namespace loupe;
 using namespace loupe::testing;
@@ -198,6 +200,5 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(ExecutorTest)
-#include "engine/export/open_experiment.h"
+REGISTER_SUITE(ExecutorTest);
 #include "executor_test.moc"

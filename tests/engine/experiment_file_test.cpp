@@ -6,10 +6,12 @@
 #include "engine/edit/arrangement.h"
 #include "engine/edit/box_edits.h"
 #include "engine/edit/overrides.h"
+#include "engine/export/open_experiment.h"
 #include "engine/graph/pins.h"
 #include "engine/io/json.h"
 #include "engine/io/read_file.h"
 #include "tests/engine/pipeline.h"
+#include "tests/suite.h"
 
 using namespace loupe;
 using namespace loupe::testing;
@@ -145,6 +147,5 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(ExperimentFileTest)
-#include "engine/export/open_experiment.h"
+REGISTER_SUITE(ExperimentFileTest);
 #include "experiment_file_test.moc"

@@ -2,7 +2,9 @@
 #include <cmath>
 
 #include "engine/analysis/explain/explanation.h"
+#include "engine/export/open_experiment.h"
 #include "tests/engine/pipeline.h"
+#include "tests/suite.h"
 
 using namespace loupe;
 using namespace loupe::testing;
@@ -165,6 +167,5 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(ExplainTest)
-#include "engine/export/open_experiment.h"
+REGISTER_SUITE(ExplainTest);
 #include "explain_test.moc"

@@ -4,8 +4,10 @@
 #include <random>
 
 #include "engine/export/bundle.h"
+#include "engine/export/open_experiment.h"
 #include "engine/io/write_file.h"
 #include "tests/engine/exporting.h"
+#include "tests/suite.h"
 
 using namespace loupe;
 using namespace loupe::testing;
@@ -182,6 +184,5 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(ExportTest)
-#include "engine/export/open_experiment.h"
+REGISTER_SUITE(ExportTest);
 #include "export_test.moc"

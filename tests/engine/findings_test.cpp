@@ -2,7 +2,9 @@
 
 #include <QTest>
 
+#include "engine/export/open_experiment.h"
 #include "tests/engine/pipeline.h"
+#include "tests/suite.h"
 
 using namespace loupe;
 using namespace loupe::testing;
@@ -37,8 +39,8 @@ Pipeline cast(DType from, const std::vector<double>& values, const char* to) {
         .step("y", "cast", {{"x", "x"}}, {{"to", to}});
 }
 
-Pipeline nms(const std::vector<double>& boxes, const std::vector<double>& scores,
-             const Settings& attrs = {}) {
+Pipeline nmsOfBoxes(const std::vector<double>& boxes, const std::vector<double>& scores,
+                    const Settings& attrs = {}) {
     Pipeline p;
     p.input("boxes", Float32, {std::ssize(scores), 4}, boxes)
         .input("scores", Float32, {std::ssize(scores)}, scores);
@@ -65,7 +67,7 @@ Pipeline choice(const std::vector<double>& condition, const Shape& shape, const 
     return p.step("y", "select", {{"condition", "c"}, {"x", "x"}, {"y", "mask"}});
 }
 
-Pipeline sample(const std::string& name) {
+Pipeline samplePipeline(const std::string& name) {
     return {loadExperiment(SOURCE_DIR "/datasets/" + name + ".loupe.json")};
 }
 
@@ -112,33 +114,35 @@ private slots:
     }
 
     void coordinates() {
-        QCOMPARE(found(nms({0, 0, 9, 9, 20, 20, 30, 30}, {0.9, 0.8})), "");
-        QCOMPARE(found(nms({0, 0, 9, 9, 30, 20, 20, 30}, {0.9, 0.8})), "boxes-flipped@1");
-        QCOMPARE(found(nms({0, 0, 9, 9, 20, 20, 20, 30}, {0.9, 0.8})), "boxes-empty@1");
-        QCOMPARE(found(nms({0, 0, 9, 9, 20, NAN, 30, 30}, {0.9, 0.8})), "boxes-nan@1");
-        QCOMPARE(found(nms({0, 0, 9, 9, 20, 20, 30, 30}, {NAN, 0.8})), "boxes-nan-score@0");
-        QCOMPARE(found(nms({50, 60, 9, 9, 200, 200, 30, 30}, {0.9, 0.8})), "boxes-other-format@0@1 fixed");
-        QCOMPARE(found(onCoins(nms({0, 0, 9, 9, 380, 0, 400, 9}, {0.9, 0.8}))), "boxes-outside-image@1");
-        QCOMPARE(found(onCoins(nms({0, 0, 9, 9, 360, 0, 386, 9}, {0.9, 0.8}))), "");
-        QCOMPARE(found(onCoins(nms({0, 320, 9, 340, 20, 350, 30, 380}, {0.9, 0.8}))),
+        QCOMPARE(found(nmsOfBoxes({0, 0, 9, 9, 20, 20, 30, 30}, {0.9, 0.8})), "");
+        QCOMPARE(found(nmsOfBoxes({0, 0, 9, 9, 30, 20, 20, 30}, {0.9, 0.8})), "boxes-flipped@1");
+        QCOMPARE(found(nmsOfBoxes({0, 0, 9, 9, 20, 20, 20, 30}, {0.9, 0.8})), "boxes-empty@1");
+        QCOMPARE(found(nmsOfBoxes({0, 0, 9, 9, 20, NAN, 30, 30}, {0.9, 0.8})), "boxes-nan@1");
+        QCOMPARE(found(nmsOfBoxes({0, 0, 9, 9, 20, 20, 30, 30}, {NAN, 0.8})), "boxes-nan-score@0");
+        QCOMPARE(found(nmsOfBoxes({50, 60, 9, 9, 200, 200, 30, 30}, {0.9, 0.8})),
                  "boxes-other-format@0@1 fixed");
-        QCOMPARE(found(nms({0, 0, 182, 182}, {0.9}, {{"iou_precision", "float16"}})),
+        QCOMPARE(found(onCoins(nmsOfBoxes({0, 0, 9, 9, 380, 0, 400, 9}, {0.9, 0.8}))),
+                 "boxes-outside-image@1");
+        QCOMPARE(found(onCoins(nmsOfBoxes({0, 0, 9, 9, 360, 0, 386, 9}, {0.9, 0.8}))), "");
+        QCOMPARE(found(onCoins(nmsOfBoxes({0, 320, 9, 340, 20, 350, 30, 380}, {0.9, 0.8}))),
+                 "boxes-other-format@0@1 fixed");
+        QCOMPARE(found(nmsOfBoxes({0, 0, 182, 182}, {0.9}, {{"iou_precision", "float16"}})),
                  "boxes-area-overflow@0 fixed");
-        QCOMPARE(found(nms({0, 0, 180, 180}, {0.9}, {{"iou_precision", "float16"}})), "");
-        QCOMPARE(found(nms({0, 0, 182, 182}, {0.9})), "");
+        QCOMPARE(found(nmsOfBoxes({0, 0, 180, 180}, {0.9}, {{"iou_precision", "float16"}})), "");
+        QCOMPARE(found(nmsOfBoxes({0, 0, 182, 182}, {0.9})), "");
     }
 
     void decisions() {
-        QCOMPARE(found(nms({0, 0, 4, 4, 0, 0, 4, 2}, {0.9, 0.8})), "nms-on-threshold@1");
-        QCOMPARE(found(nms({0, 0, 10, 10, 0, 0, 10, 3}, {0.9, 0.8}, {{"iou_threshold", 0.3}})),
+        QCOMPARE(found(nmsOfBoxes({0, 0, 4, 4, 0, 0, 4, 2}, {0.9, 0.8})), "nms-on-threshold@1");
+        QCOMPARE(found(nmsOfBoxes({0, 0, 10, 10, 0, 0, 10, 3}, {0.9, 0.8}, {{"iou_threshold", 0.3}})),
                  "nms-on-threshold@1");
-        QCOMPARE(found(nms({0, 0, 4, 4, 0, 0, 4, 2.001}, {0.9, 0.8})), "");
-        QCOMPARE(found(nms({0, 0, 9, 9, 1, 1, 9, 9}, {0.9, 0.9})), "nms-tied-scores@0@1");
-        QCOMPARE(found(nms({0, 0, 9, 9, 20, 20, 30, 30}, {0.9, 0.9})), "");
+        QCOMPARE(found(nmsOfBoxes({0, 0, 4, 4, 0, 0, 4, 2.001}, {0.9, 0.8})), "");
+        QCOMPARE(found(nmsOfBoxes({0, 0, 9, 9, 1, 1, 9, 9}, {0.9, 0.9})), "nms-tied-scores@0@1");
+        QCOMPARE(found(nmsOfBoxes({0, 0, 9, 9, 20, 20, 30, 30}, {0.9, 0.9})), "");
         for (const char* limit : {"max_output_size", "max_candidates"}) {
-            QCOMPARE(found(nms({0, 0, 9, 9, 20, 20, 30, 30}, {0.9, 0.8}, {{limit, 1}})),
+            QCOMPARE(found(nmsOfBoxes({0, 0, 9, 9, 20, 20, 30, 30}, {0.9, 0.8}, {{limit, 1}})),
                      "nms-cut-by-limit@1 fixed");
-            QCOMPARE(found(nms({0, 0, 9, 9, 1, 1, 9, 9}, {0.9, 0.8}, {{limit, 1}})), "");
+            QCOMPARE(found(nmsOfBoxes({0, 0, 9, 9, 1, 1, 9, 9}, {0.9, 0.8}, {{limit, 1}})), "");
         }
     }
 
@@ -162,8 +166,9 @@ private slots:
     }
 
     void readBacks() {
-        QCOMPARE(found(sample("deeplab-resize"), {.backend = "opencl", .forward = 0}), "read-back fixed");
-        QCOMPARE(found(sample("deeplab-resize"), {.backend = "opencl"}), "");
+        QCOMPARE(found(samplePipeline("deeplab-resize"), {.backend = "opencl", .forward = 0}),
+                 "read-back fixed");
+        QCOMPARE(found(samplePipeline("deeplab-resize"), {.backend = "opencl"}), "");
     }
 
     void samplesRaiseOnlyWhatTheyShow() {
@@ -179,13 +184,13 @@ private slots:
             {"tfjs-and-torch", "nms-on-thresholdnms-on-threshold"}};
         for (const auto& [name, codes] : expected) {
             std::string raised;
-            for (const DetailedFinding& finding : findingsIn(sample(name).experiment)) raised += finding.code;
+            for (const DetailedFinding& finding : findingsIn(samplePipeline(name).experiment))
+                raised += finding.code;
             QCOMPARE(QString::fromStdString(name + ": " + raised),
                      QString::fromStdString(name + ": " + codes));
         }
     }
 };
 
-QTEST_APPLESS_MAIN(FindingsTest)
-#include "engine/export/open_experiment.h"
+REGISTER_SUITE(FindingsTest);
 #include "findings_test.moc"

@@ -4,6 +4,7 @@
 #include <random>
 
 #include "tests/engine/pipeline.h"
+#include "tests/suite.h"
 
 using namespace loupe;
 using namespace loupe::testing;
@@ -181,5 +182,5 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(GradientTest)
+REGISTER_SUITE(GradientTest);
 #include "gradient_test.moc"

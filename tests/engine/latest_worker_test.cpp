@@ -5,6 +5,7 @@
 #include <latch>
 
 #include "kernels/error.h"
+#include "tests/suite.h"
 
 using namespace loupe;
 using namespace std::chrono_literals;
@@ -74,5 +75,5 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(LatestWorkerTest)
+REGISTER_SUITE(LatestWorkerTest);
 #include "latest_worker_test.moc"

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "tests/engine/pipeline.h"
+#include "tests/suite.h"
 
 using namespace loupe;
 using namespace loupe::testing;
@@ -40,7 +41,7 @@ Pipeline nms(const List& boxes, const List& scores, const Settings& attrs = {},
 }
 
 /// Each overlaps the next by 0.6, and the one after that by a third.
-const List chain{0, 0, 8, 1, 2, 0, 10, 1, 4, 0, 12, 1};
+const List chainedBoxes{0, 0, 8, 1, 2, 0, 10, 1, 4, 0, 12, 1};
 
 } // namespace
 
@@ -145,11 +146,11 @@ private slots:
 
     void eachNmsRuleChangesTheAnswer() {
         const List falling{0.9, 0.8, 0.7};
-        QCOMPARE(nms(chain, falling)["y"], "int64 2: 0 2");
-        QCOMPARE(nms(chain, falling, {{"removed_boxes_suppress", true}})["y"], "int64 1: 0");
-        QCOMPARE(nms(chain, falling, {{"max_candidates", 2}})["y.fate"], "uint8 3: 0 1 3");
-        QCOMPARE(nms(chain, {1, 1, 1}, {{"equal_scores", "higher_index_first"}})["y"], "int64 2: 2 0");
-        QCOMPARE(nms(chain, falling, {{"iou_threshold", 0.35}, {"inclusive_sizes", true}})["y"],
+        QCOMPARE(nms(chainedBoxes, falling)["y"], "int64 2: 0 2");
+        QCOMPARE(nms(chainedBoxes, falling, {{"removed_boxes_suppress", true}})["y"], "int64 1: 0");
+        QCOMPARE(nms(chainedBoxes, falling, {{"max_candidates", 2}})["y.fate"], "uint8 3: 0 1 3");
+        QCOMPARE(nms(chainedBoxes, {1, 1, 1}, {{"equal_scores", "higher_index_first"}})["y"], "int64 2: 2 0");
+        QCOMPARE(nms(chainedBoxes, falling, {{"iou_threshold", 0.35}, {"inclusive_sizes", true}})["y"],
                  "int64 1: 0");
         QCOMPARE(nms({0, 0, 200, 200, 4, 4, 204, 204}, {0.9, 0.8}, {{"iou_precision", "float16"}})["y"],
                  "int64 2: 0 1");
@@ -169,7 +170,7 @@ private slots:
 
     void batchedNmsExplainsEachClass() {
         Pipeline p;
-        p.input("b", Float32, {1, 3, 4}, chain)
+        p.input("b", Float32, {1, 3, 4}, chainedBoxes)
             .input("s", Float32, {1, 2, 3}, {0.9, 0.8, 0.7, 0.1, 0.5, 0.2})
             .step("y", "nms", {{"boxes", "b"}, {"scores", "s"}});
         QCOMPARE(p["y"], "int64 3×3: 0 0 0 0 0 2 0 1 1");
@@ -206,9 +207,9 @@ private slots:
         QCOMPARE(
             morph("dilation2d", image, square, {}, "torch")["y"],
             "dilation2d cannot be like \"torch\"; its frameworks are tensorflow, tfjs, opencv and scipy");
-        QCOMPARE(nms(chain, {1, 2, 3}, {{"iou_threshold", 1.5}})["y"],
+        QCOMPARE(nms(chainedBoxes, {1, 2, 3}, {{"iou_threshold", 1.5}})["y"],
                  "iou_threshold must be a number from 0 to 1, got 1.5");
-        QCOMPARE(nms(chain, {1, 2, 3}, {{"pad_to_max_output_size", true}})["y"],
+        QCOMPARE(nms(chainedBoxes, {1, 2, 3}, {{"pad_to_max_output_size", true}})["y"],
                  "pad_to_max_output_size needs a max_output_size");
         QCOMPARE(cast(image, {{"to", "flaot16"}})["y"],
                  "to cannot be \"flaot16\"; did you mean \"float16\"?");
@@ -217,5 +218,5 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(MainOpsTest)
+REGISTER_SUITE(MainOpsTest);
 #include "main_ops_test.moc"

@@ -6,6 +6,7 @@
 #include "engine/edit/edits.h"
 #include "engine/graph/pins.h"
 #include "tests/engine/pipeline.h"
+#include "tests/suite.h"
 
 using namespace loupe;
 using namespace loupe::testing;
@@ -113,5 +114,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(RearrangingTest)
+REGISTER_SUITE(RearrangingTest);
 #include "rearranging_test.moc"

@@ -2,8 +2,10 @@
 #include <QRegularExpression>
 
 #include "engine/edit/overrides.h"
+#include "engine/export/open_experiment.h"
 #include "engine/export/script.h"
 #include "tests/engine/exporting.h"
+#include "tests/suite.h"
 
 using namespace loupe;
 using namespace loupe::testing;
@@ -88,6 +90,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(ScriptsTest)
-#include "engine/export/open_experiment.h"
+REGISTER_SUITE(ScriptsTest);
 #include "scripts_test.moc"

@@ -5,6 +5,7 @@
 #include "engine/io/read_file.h"
 #include "engine/op_api/manual.h"
 #include "tests/engine/pipeline.h"
+#include "tests/suite.h"
 
 using namespace loupe;
 using namespace loupe::testing;
@@ -193,5 +194,5 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(SupportingOpsTest)
+REGISTER_SUITE(SupportingOpsTest);
 #include "supporting_ops_test.moc"

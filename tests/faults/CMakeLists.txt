@@ -8,7 +8,7 @@ target_link_libraries(faulty_driver PUBLIC OpenCL::OpenCL ${CMAKE_DL_LIBS})
 if(NOT SANITIZERS)
   add_executable(simulated_parity simulated_parity.cpp)
   target_link_libraries(simulated_parity PRIVATE faulty_driver loupe_parity)
-  target_compile_definitions(simulated_parity PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
   add_test(NAME kernels_oclgrind COMMAND oclgrind --data-races --check-api $<TARGET_FILE:simulated_parity>)
   # It exits with 0 whatever it finds. With no cache, no program comes from an earlier run.
   set_tests_properties(kernels_oclgrind PROPERTIES FAIL_REGULAR_EXPRESSION "." ENVIRONMENT "XDG_CACHE_HOME=;HOME=")

@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "tests/engine/pipeline.h"
+#include "tests/suite.h"
 
 using namespace loupe;
 using namespace loupe::testing;
@@ -96,5 +97,5 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(MemoryTest)
+REGISTER_SUITE(MemoryTest);
 #include "memory_test.moc"

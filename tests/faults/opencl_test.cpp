@@ -7,6 +7,7 @@
 #include "engine/runtime/devices.h"
 #include "tests/engine/pipeline.h"
 #include "tests/faults/driver.h"
+#include "tests/suite.h"
 
 using namespace loupe;
 using namespace loupe::testing;
@@ -185,5 +186,5 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(OpenClFaultsTest)
+REGISTER_SUITE(OpenClFaultsTest);
 #include "opencl_test.moc"

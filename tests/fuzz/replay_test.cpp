@@ -3,6 +3,7 @@
 
 #include "engine/io/read_file.h"
 #include "tests/fuzz/targets.h"
+#include "tests/suite.h"
 
 using namespace loupe;
 
@@ -41,5 +42,5 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(ReplayTest)
+REGISTER_SUITE(ReplayTest);
 #include "replay_test.moc"

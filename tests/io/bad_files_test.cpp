@@ -3,6 +3,7 @@
 #include <random>
 
 #include "tests/io/scratch.h"
+#include "tests/suite.h"
 
 using namespace loupe;
 using namespace std::string_literals;
@@ -201,5 +202,5 @@ private:
     Scratch scratch_;
 };
 
-QTEST_GUILESS_MAIN(BadFilesTest)
+REGISTER_SUITE(BadFilesTest);
 #include "bad_files_test.moc"

@@ -4,6 +4,7 @@
 #include "engine/io/folder.h"
 #include "engine/io/npy.h"
 #include "tests/io/scratch.h"
+#include "tests/suite.h"
 
 using namespace loupe;
 using namespace std::string_literals;
@@ -217,5 +218,5 @@ private:
     Scratch scratch_;
 };
 
-QTEST_GUILESS_MAIN(FormatsTest)
+REGISTER_SUITE(FormatsTest);
 #include "formats_test.moc"

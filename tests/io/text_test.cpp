@@ -3,6 +3,7 @@
 #include "engine/io/npy.h"
 #include "engine/io/text/encoding.h"
 #include "tests/io/scratch.h"
+#include "tests/suite.h"
 
 using namespace loupe;
 using io::recoded;
@@ -279,5 +280,5 @@ private:
     Scratch scratch_;
 };
 
-QTEST_GUILESS_MAIN(TextTest)
+REGISTER_SUITE(TextTest);
 #include "text_test.moc"

@@ -4,6 +4,7 @@
 
 #include "kernels/opencl/device.h"
 #include "kernels/opencl/platform.h"
+#include "tests/suite.h"
 
 using namespace loupe;
 
@@ -46,5 +47,5 @@ private:
     std::array<std::unique_ptr<Backend>, 2> devices_;
 };
 
-QTEST_APPLESS_MAIN(ParityTest)
+REGISTER_SUITE(ParityTest);
 #include "parity_test.moc"

@@ -8,6 +8,7 @@
 #include "kernels/buffer.h"
 #include "kernels/opencl/program_cache.h"
 #include "kernels/shape.h"
+#include "tests/suite.h"
 
 using namespace loupe;
 using opencl::ProgramCache;
@@ -86,5 +87,5 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(ReuseTest)
+REGISTER_SUITE(ReuseTest);
 #include "reuse_test.moc"

@@ -4,15 +4,18 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(loupe_parity STATIC ${sources})
 target_link_libraries(loupe_parity PUBLIC loupe_kernels)
 
+target_compile_options(loupe_parity PRIVATE -O1)
+compile_in_batches(loupe_parity)
+
 if(SANITIZERS)
   return()
 endif()
 
-add_executable(kernel_parity gpu-kit/main.cpp)
+add_executable(kernel_parity EXCLUDE_FROM_ALL gpu-kit/main.cpp)
 target_link_libraries(kernel_parity PRIVATE loupe_parity)
-add_library(loupe_workloads STATIC ../benchmarks/workloads.cpp)
+add_library(loupe_workloads STATIC EXCLUDE_FROM_ALL ../benchmarks/workloads.cpp)
 target_link_libraries(loupe_workloads PUBLIC loupe_kernels benchmark::benchmark)
-add_executable(kernel_bench ../benchmarks/kernel_bench.cpp)
+add_executable(kernel_bench EXCLUDE_FROM_ALL ../benchmarks/kernel_bench.cpp)
 target_link_libraries(kernel_bench PRIVATE loupe_workloads)
 
 # The same benchmark beside OpenCV, which nothing else needs. Debian's CMake files come only with all its modules.

@@ -4,6 +4,7 @@
 
 #include "engine/analysis/compare/compare.h"
 #include "engine/ui_thread.h"
+#include "tests/suite.h"
 #include "tests/ui/driver.h"
 #include "ui/views/canvas.h"
 #include "ui/views/drop_targets.h"
@@ -160,5 +161,5 @@ private slots:
     }
 };
 
-QTEST_MAIN(CauseTest)
+REGISTER_SUITE(CauseTest);
 #include "cause_test.moc"

@@ -16,6 +16,7 @@
 #include "engine/export/bundle.h"
 #include "engine/io/json.h"
 #include "engine/ui_thread.h"
+#include "tests/suite.h"
 #include "tests/ui/driver.h"
 #include "ui/export/export_dialog.h"
 #include "ui/export/figure.h"
@@ -296,5 +297,5 @@ private slots:
     }
 };
 
-QTEST_MAIN(ExportTest)
+REGISTER_SUITE(ExportTest);
 #include "export_test.moc"

@@ -9,6 +9,7 @@
 
 #include "engine/io/npy.h"
 #include "engine/ui_thread.h"
+#include "tests/suite.h"
 #include "tests/ui/driver.h"
 #include "ui/document/recent_files.h"
 #include "ui/views/canvas.h"
@@ -270,5 +271,5 @@ private slots:
     }
 };
 
-QTEST_MAIN(FilesTest)
+REGISTER_SUITE(FilesTest);
 #include "files_test.moc"

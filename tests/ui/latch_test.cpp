@@ -4,6 +4,7 @@
 
 #include "engine/edit/edits.h"
 #include "engine/ui_thread.h"
+#include "tests/suite.h"
 #include "tests/ui/driver.h"
 #include "ui/views/canvas.h"
 
@@ -132,5 +133,5 @@ private slots:
     }
 };
 
-QTEST_MAIN(LatchTest)
+REGISTER_SUITE(LatchTest);
 #include "latch_test.moc"

@@ -19,6 +19,7 @@
 #include "engine/analysis/compare/expectations.h"
 #include "engine/graph/experiment_file.h"
 #include "engine/ui_thread.h"
+#include "tests/suite.h"
 #include "tests/ui/driver.h"
 #include "ui/views/canvas.h"
 
@@ -234,5 +235,5 @@ private slots:
     }
 };
 
-QTEST_MAIN(MonkeyTest)
+REGISTER_SUITE(MonkeyTest);
 #include "monkey_test.moc"

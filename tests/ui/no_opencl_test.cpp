@@ -1,3 +1,4 @@
+#include "tests/suite.h"
 #include "tests/ui/driver.h"
 
 using namespace loupe;
@@ -22,5 +23,5 @@ private slots:
     }
 };
 
-QTEST_MAIN(NoOpenClTest)
+REGISTER_SUITE(NoOpenClTest);
 #include "no_opencl_test.moc"

@@ -5,7 +5,9 @@
 #include <QPushButton>
 #include <QStandardPaths>
 
+#include "engine/export/open_experiment.h"
 #include "engine/graph/experiment_file.h"
+#include "tests/suite.h"
 #include "tests/ui/driver.h"
 
 using namespace loupe;
@@ -65,7 +67,7 @@ class RecoveryTest : public QObject {
         environment.insert("TMPDIR", user.pathOf("."));
         process.setProcessEnvironment(environment);
         process.start(QCoreApplication::applicationFilePath(),
-                      {mode, user.pathOf("."), qEnvironmentVariable("XDG_DATA_HOME")});
+                      {"work-until-killed", mode, user.pathOf("."), qEnvironmentVariable("XDG_DATA_HOME")});
         Driver::waitFor([&] { return process.canReadLine() || process.state() == QProcess::NotRunning; },
                         "the other process");
         if (process.readLine() != "ready\n")
@@ -141,16 +143,13 @@ private slots:
     }
 };
 
-int main(int count, char** arguments) {
-    const QApplication application(count, arguments);
-    if (const QStringList given = QApplication::arguments(); given.size() == 4 && given[1].startsWith("--")) {
-        Driver::prepare();
-        qputenv("XDG_DATA_HOME", given[3].toUtf8());
-        workUntilKilled(given[2], given[1] == "--save");
-    }
-    RecoveryTest test;
-    return QTest::qExec(&test, count, arguments);
-}
+REGISTER_SUITE(RecoveryTest);
 
-#include "engine/export/open_experiment.h"
+const auto registeredVictim =
+    testing::registeredSuites().emplace("work-until-killed", [](int, char** given) -> int {
+        Driver::prepare();
+        qputenv("XDG_DATA_HOME", given[3]);
+        workUntilKilled(given[2], std::string_view(given[1]) == "--save");
+    });
+
 #include "recovery_test.moc"

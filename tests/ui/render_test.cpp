@@ -2,6 +2,7 @@
 #include <QTest>
 #include <cmath>
 
+#include "tests/suite.h"
 #include "ui/document/typed_value.h"
 #include "ui/render/renderer.h"
 #include "ui/render/theme.h"
@@ -108,5 +109,5 @@ private slots:
     }
 };
 
-QTEST_MAIN(RenderTest)
+REGISTER_SUITE(RenderTest);
 #include "render_test.moc"

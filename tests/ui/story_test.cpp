@@ -10,9 +10,11 @@
 #include <future>
 
 #include "engine/export/bundle.h"
+#include "engine/export/open_experiment.h"
 #include "engine/graph/experiment_file.h"
 #include "engine/op_api/op.h"
 #include "engine/ui_thread.h"
+#include "tests/suite.h"
 #include "tests/ui/driver.h"
 #include "ui/views/canvas.h"
 
@@ -311,6 +313,5 @@ private slots:
     }
 };
 
-QTEST_MAIN(StoryTest)
-#include "engine/export/open_experiment.h"
+REGISTER_SUITE(StoryTest);
 #include "story_test.moc"

@@ -11,6 +11,7 @@
 
 #include "engine/graph/experiment_file.h"
 #include "engine/ui_thread.h"
+#include "tests/suite.h"
 #include "tests/ui/driver.h"
 #include "ui/render/theme.h"
 #include "ui/views/canvas.h"
@@ -309,5 +310,5 @@ private slots:
     }
 };
 
-QTEST_MAIN(ToolsTest)
+REGISTER_SUITE(ToolsTest);
 #include "tools_test.moc"

@@ -4,6 +4,7 @@
 #include <QSlider>
 
 #include "engine/ui_thread.h"
+#include "tests/suite.h"
 #include "tests/ui/driver.h"
 #include "ui/panels/filter_grid.h"
 #include "ui/panels/timeline.h"
@@ -187,5 +188,5 @@ private slots:
     }
 };
 
-QTEST_MAIN(WhyTest)
+REGISTER_SUITE(WhyTest);
 #include "why_test.moc"

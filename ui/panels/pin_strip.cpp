@@ -26,7 +26,7 @@ std::string captionFor(const Experiment& experiment, const Reference& subject) {
     Words settings;
     if (step && !step->like.empty()) settings.push_back("like " + frameworkTitle(step->like));
     for (const auto& [name, value] : step ? step->attrs : Settings{}) {
-        const Attribute& attribute = opOf(*step)->findAttribute(name);
+        const Attribute& attribute = *opOf(*step).findAttribute(name);
         if (settingText(value).size() <= 20) settings.push_back(attribute.label + ' ' + settingText(value));
     }
     return fmt::format("{}{}{}", subject.text(), settings.empty() ? "" : ": ", fmt::join(settings, ", "));

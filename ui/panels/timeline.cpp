@@ -18,8 +18,8 @@ namespace loupe {
 namespace {
 
 constexpr std::string_view readBackLabel = "read back";
-constexpr double margin = 12;
-constexpr double labelWidth = margin + 96;
+constexpr double timelineMargin = 12;
+constexpr double labelWidth = timelineMargin + 96;
 constexpr double laneHeight = 19;
 constexpr std::size_t mostStretchesKept = 4096;
 constexpr std::array laneNames{"UI thread", "Worker: steps", "CPU kernels", "Device kernels",
@@ -101,7 +101,7 @@ void Timeline::take(const RunResult& result) {
 }
 
 QRectF Timeline::barOf(const TraceSpan& span, int lane) const {
-    const double scale = (width() - labelWidth - margin - 2) / std::max(milliseconds_, 1e-6);
+    const double scale = (width() - labelWidth - timelineMargin - 2) / std::max(milliseconds_, 1e-6);
     const double left = labelWidth + scale * TraceSpan{.start = start_, .end = span.start}.milliseconds();
     return {left, laneHeight * lane + 2, std::max(2.0, scale * span.milliseconds() - 1), laneHeight - 4};
 }
@@ -109,8 +109,9 @@ QRectF Timeline::barOf(const TraceSpan& span, int lane) const {
 void Timeline::paintEvent(QPaintEvent*) {
     QPainter painter(this);
     for (std::size_t lane = 0; lane < laneNames.size(); ++lane) {
-        const QRectF row(margin, laneHeight * static_cast<double>(lane), width() - 2 * margin, laneHeight);
-        painter.fillRect(row.adjusted(labelWidth - margin, 1, 0, -1), theme::now().well);
+        const QRectF row(timelineMargin, laneHeight * static_cast<double>(lane), width() - 2 * timelineMargin,
+                         laneHeight);
+        painter.fillRect(row.adjusted(labelWidth - timelineMargin, 1, 0, -1), theme::now().well);
         TextLine(painter, row).add(laneNames[lane], theme::sans(12), theme::now().muted);
     }
     for (const TraceSpan& span : windowSpans_)
@@ -129,7 +130,7 @@ void Timeline::paintEvent(QPaintEvent*) {
                                     barOf(span, laneOf(span)).left() + 1, bottom));
     }
 
-    TextLine footer(painter, {margin, bottom + 1, width() - 2 * margin, laneHeight});
+    TextLine footer(painter, {timelineMargin, bottom + 1, width() - 2 * timelineMargin, laneHeight});
     footer.add(spans_.empty() ? "Nothing has run yet." : QString::number(milliseconds_, 'g', 3) + " ms",
                theme::mono(11), theme::now().text, 18);
     if (!stalls_.isEmpty()) footer.add("▲ " + stalls_.join("; "), theme::sans(12), theme::now().warning, 18);

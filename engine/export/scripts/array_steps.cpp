@@ -143,7 +143,7 @@ std::string sciPyPlane(Writer& writer, const Step& step, const WindowGeometry& g
 void writeArrayCast(Writer& writer, const Step& step) {
     const Tensor& x = writer.atPort(step, "x");
     const DType to = writer.result.reports.at(step.name).spec.dtype;
-    const Likeness& likeness = opOf(step)->findLikeness(writer.framework);
+    const Likeness& likeness = *opOf(step).findLikeness(writer.framework);
     if (!writer.is("numpy") && (likeness.lacksInput(x.dtype()) || likeness.lacksResult(to)))
         fail("{} has no cast from {} to {}", writer.title(), nameOf(x.dtype()), nameOf(to));
     writer.rulesFor(step, {"to", "type_numbers", "straight_through"});
