@@ -6,6 +6,7 @@
 #include "engine/edit/starters.h"
 #include "engine/graph/experiment_file.h"
 #include "engine/runtime/file_cache.h"
+#include "engine/runtime/session.h"
 
 namespace loupe {
 namespace {
@@ -51,13 +52,13 @@ ExitStatus newVerb(Command& command) {
     if (!op) throw Error(unknownWord("op", opName, namesOf(allOps())));
     if (!output.ends_with(".json")) fail("{}: an experiment's name must end in .loupe.json", output);
 
-    const auto cache = std::make_shared<FileCache>();
-    RunRequest request;
+    Executor executor;
+    RunRequest request{.alsoReport = AlsoReport::Everything};
     Experiment& experiment = request.experiment;
-    addFiles(experiment, readFiles(names, parseFileOptions(assignments), *cache));
+    addFiles(experiment, readFiles(names, parseFileOptions(assignments), executor.session().files()));
     protectInputs(experiment, output);
     for (const Input& input : experiment.inputs) request.wanted.push_back({input.name, ""});
-    Executor executor(cache);
+
     // Boxes have brought their own nms step.
     if (op->name != "nms" || experiment.steps.empty()) {
         addStarter(experiment, *op, experiment.inputs.front().name, executor.run(request));

@@ -78,6 +78,7 @@ ExitStatus runVerb(Command& command) {
     if (!traceFile.empty()) within("--trace", [&] { options.protectSources(experiment, traceFile); });
     const std::vector<Reference> printed = referencesIn(printLists);
     within("--print", [&] { validate(experiment, printed); });
+    request.alsoReport = AlsoReport::Everything;
     request.wanted = expectedReferences(experiment);
     request.wanted.insert(request.wanted.end(), printed.begin(), printed.end());
 

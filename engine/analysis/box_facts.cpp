@@ -130,7 +130,7 @@ std::optional<BoxSet> boxesOfStep(const Step& nms, const RunResult& result, Inde
     BoxSet set{.hasClasses = classes || batched, .rules = attributesOf(nms)};
     if (classes) {
         const auto& file = result.reports.at(nms.inputs.find("classes")->second.name).file;
-        set.classNames = file ? file->classNames : classNamesKeptBy(nms);
+        set.classNames = file ? file->classNames : nms.classNames;
     }
     if (scores->size() == 0) return set;
 

@@ -27,6 +27,7 @@ std::set<std::string> keepStepsLeadingTo(Experiment& experiment, std::set<std::s
 Words failedInputsAndSteps(const Experiment& experiment, const RunResult& result) {
     Words failures;
     for (const std::string& name : experiment.names()) {
+        if (!result.reports.contains(name)) continue;
         const std::string& error = result.reports.at(name).error;
         if (error.empty()) continue;
         failures.push_back(
@@ -71,9 +72,7 @@ Experiment leadingTo(Experiment experiment, const std::string& name) {
 }
 
 RunResult runNeededSteps(RunRequest request, const std::stop_token& stop) {
-    std::set<std::string> wanted;
-    for (const Reference& reference : request.wanted) wanted.insert(reference.name);
-    keepStepsLeadingTo(request.experiment, std::move(wanted));
+    request.alsoReport = AlsoReport::EveryInput;
     return Executor().run(request, stop);
 }
 

@@ -4,27 +4,11 @@
 #include <nlohmann/json.hpp>
 
 #include "engine/edit/edits.h"
-#include "engine/io/json.h"
 #include "engine/op_api/op.h"
 #include "kernels/error.h"
 
 namespace loupe {
 namespace {
-
-/// A list of [reader, port, output], for each wire that was led around the step.
-constexpr const char* bypassKey = "bypassed_by";
-
-using Detour = std::array<std::string, 3>;
-
-std::optional<std::vector<Detour>> detoursOf(const Step& step) {
-    const auto annotation = step.annotations.find(bypassKey);
-    if (annotation == step.annotations.end()) return std::nullopt;
-    try {
-        return parseJson(annotation->second).get<std::vector<Detour>>();
-    } catch (const Json::exception&) {
-        return std::nullopt; // Someone else's note under the same key.
-    }
-}
 
 /// What stands in for an output: the port of the same name, as for the boxes of nms.
 std::optional<Reference> standIn(const Step& step, const std::string& output) {
@@ -42,11 +26,11 @@ void leadAround(Experiment& experiment, Step& step) {
             source = *other;
         }
     }
-    step.annotations[bypassKey] = jsonText(detours);
+    step.bypassedBy = std::move(detours);
 }
 
 void leadThrough(Experiment& experiment, Step& step) {
-    for (const auto& [name, port, output] : detoursOf(step).value_or(std::vector<Detour>{})) {
+    for (const auto& [name, port, output] : step.bypassedBy.value_or(std::vector<Detour>{})) {
         Step* reader = experiment.findStep(name);
         // A wire that the user has moved since stays where they put it.
         if (reader && reader > &step && reader->inputs.contains(port) &&
@@ -54,7 +38,7 @@ void leadThrough(Experiment& experiment, Step& step) {
             reader->inputs.at(port) = {step.name, output};
         }
     }
-    step.annotations.erase(bypassKey);
+    step.bypassedBy.reset();
 }
 
 /// The port by which a step takes the tensor that it transforms, if its result is the same kind of thing.
@@ -63,7 +47,7 @@ Reference* chainWire(Step& step) {
                                                                                 : nullptr;
 }
 
-void swapWithNext(Experiment& experiment, std::size_t place) {
+void swapWithNext(Experiment& experiment, std::size_t place, bool movesDown) {
     Step& first = experiment.steps[place];
     Step& second = experiment.steps[place + 1];
     const auto wires = std::ranges::count_if(
@@ -78,6 +62,20 @@ void swapWithNext(Experiment& experiment, std::size_t place) {
             }
         }
         *chainWire(second) = std::exchange(*chainWire(first), {second.name});
+    }
+    // A step that moves past the edge of a group joins or leaves it, so that the group stays in one piece.
+    const auto groupAt = [&](std::size_t at) {
+        return at < experiment.steps.size() ? experiment.steps[at].group : "";
+    };
+    if (first.group != second.group) {
+        Step& mover = movesDown ? first : second;
+        const std::string beyond = groupAt(movesDown ? place + 2 : place - 1);
+        const std::string& passed = (movesDown ? second : first).group;
+        if (passed == beyond) {
+            mover.group = passed;
+        } else if (mover.group == groupAt(movesDown ? place - 1 : place + 2)) {
+            mover.group.clear();
+        }
     }
     std::swap(first, second);
 }
@@ -111,7 +109,7 @@ void moveNode(Experiment& experiment, const std::string& name, int places) {
         for (Index moved = 0; moved < std::abs(places); ++moved) {
             const Index upper = places > 0 ? from + moved : from - moved - 1;
             isInput ? std::swap(changed.inputs[upper], changed.inputs[upper + 1])
-                    : swapWithNext(changed, upper);
+                    : swapWithNext(changed, upper, places > 0);
         }
     });
 }
@@ -127,17 +125,15 @@ void setBypassed(Experiment& experiment, const std::string& step, bool bypassed)
 }
 
 bool isBypassed(const Step& step) {
-    return detoursOf(step).has_value();
+    return step.bypassedBy.has_value();
 }
 
 void renameInBypasses(Experiment& experiment, const std::string& name, const std::string& newName) {
     for (Step& step : experiment.steps) {
-        auto detours = detoursOf(step);
-        if (!detours) continue;
-        for (Detour& detour : *detours) {
-            if (detour[0] == name) detour[0] = newName;
+        if (!step.bypassedBy) continue;
+        for (Detour& detour : *step.bypassedBy) {
+            if (detour.reader == name) detour.reader = newName;
         }
-        step.annotations[bypassKey] = jsonText(*detours);
     }
 }
 

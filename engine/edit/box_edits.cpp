@@ -5,18 +5,10 @@
 
 #include "engine/edit/edits.h"
 #include "engine/edit/known_tensors.h"
-#include "engine/io/json.h"
 #include "engine/op_api/op.h"
 #include "engine/ops/nms/box_transform.h"
 
 namespace loupe {
-namespace {
-
-/// A list of [number, name].
-constexpr const char* namesKey = "class_names";
-
-} // namespace
-
 BoxEditor::BoxEditor(Experiment& experiment, std::string step, const RunResult& known)
     : experiment_(experiment), step_(std::move(step)), known_(known) {
     if (!experiment.findStep(step_) || this->step().op != "nms") fail("{} is not an nms step", step_);
@@ -73,9 +65,11 @@ void BoxEditor::splice(const std::string& port, Index row, Index removed,
 
     const std::string origin = step().inputs.at(port).name;
     const Input* input = experiment_.findInput(origin);
-    wireLiteral(experiment_, step_, port,
-                {.literal = Tensor(former.dtype(), shape, values),
-                 .annotations = input ? input->source.annotations : Annotations{}});
+    Source edited = input ? input->source : Source{};
+    edited.file.clear();
+    edited.options.clear();
+    edited.literal = Tensor(former.dtype(), shape, values);
+    wireLiteral(experiment_, step_, port, std::move(edited));
     if (step().inputs.at(port).name == origin) return;
     renameNode(experiment_, step().inputs.at(port).name, unusedName(experiment_, "edited_" + port));
     keepPresentation(port, origin);
@@ -96,17 +90,7 @@ void BoxEditor::keepPresentation(const std::string& port, const std::string& ori
     if (place != inputs.end()) std::rotate(place + 1, inputs.end() - 1, inputs.end());
     const LoadedFile* file = known_.fileOf(origin);
     if (port == "classes" && file && !file->classNames.empty())
-        experiment_.findStep(step_)->annotations[namesKey] = jsonText(file->classNames);
-}
-
-std::map<std::int64_t, std::string> classNamesKeptBy(const Step& nms) {
-    const auto annotation = nms.annotations.find(namesKey);
-    if (annotation == nms.annotations.end()) return {};
-    try {
-        return parseJson(annotation->second).get<std::map<std::int64_t, std::string>>();
-    } catch (const Json::exception&) {
-        return {}; // Someone else's note under the same key.
-    }
+        experiment_.findStep(step_)->classNames = file->classNames;
 }
 
 } // namespace loupe

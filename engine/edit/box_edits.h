@@ -36,7 +36,4 @@ private:
     const RunResult& known_;
 };
 
-/// The class names that a step was left when its classes were copied from their file.
-std::map<std::int64_t, std::string> classNamesKeptBy(const Step& nms);
-
 } // namespace loupe

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "engine/edit/arrangement.h"
-#include "engine/graph/input_notes.h"
 #include "engine/graph/written_boxes.h"
 #include "engine/op_api/op.h"
 #include "kernels/error.h"
@@ -109,6 +108,10 @@ std::string addStep(Experiment& experiment, Step step, std::string_view before) 
     if (experiment.steps.size() >= maxSteps) fail("an experiment holds at most {} steps", grouped(maxSteps));
     step.name = unusedName(experiment, step.name);
     const auto place = std::ranges::find(experiment.steps, before, &Step::name);
+    // A step that lands inside a group would otherwise cut it in two.
+    if (place != experiment.steps.begin() && place != experiment.steps.end() &&
+        place->group == place[-1].group)
+        step.group = place->group;
     return experiment.steps.insert(place, std::move(step))->name;
 }
 
@@ -174,7 +177,7 @@ void replaceInput(Experiment& experiment, const std::string& name, Source source
     if (!input) throw Error(unknownWord("input", name, namesOf(experiment.inputs)));
     if (source.literal && holdsWrittenBoxes(input->source)) source.options = input->source.options;
     Annotations notes = input->source.annotations;
-    for (const char* key : keysAboutContents) notes.erase(key);
+
     source.annotations.merge(notes);
 
     Experiment changed = experiment;

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/graph/input_notes.h"
-#include "engine/io/json.h"
 #include "engine/op_api/op.h"
 #include "kernels/error.h"
 
@@ -46,16 +44,15 @@ Source presetFilter(std::string_view preset, Index size, DType weightType) {
         }
     }
     return {.literal = Tensor::ofNumbers(found->weighted ? weightType : DType::Bool, {rows, columns}, taps),
-            .annotations = {{presetKey, jsonString(preset)}}};
+            .preset = std::string(preset)};
 }
 
 std::optional<PresetInUse> presetOf(const Source& source) {
-    const auto annotation = source.annotations.find(presetKey);
-    if (annotation == source.annotations.end() || !source.literal || source.literal->rank() != 2) {
+    if (!source.literal || source.literal->rank() != 2) {
         return std::nullopt;
     }
     for (const FilterPreset& preset : filterPresets()) {
-        if (annotation->second == jsonString(preset.name)) {
+        if (source.preset == preset.name) {
             return PresetInUse{preset.name, std::ranges::max(source.literal->shape())};
         }
     }

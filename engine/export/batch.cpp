@@ -11,6 +11,7 @@
 #include "engine/io/text/csv_cell.h"
 #include "engine/io/write_file.h"
 #include "engine/runtime/file_cache.h"
+#include "engine/runtime/session.h"
 
 namespace loupe {
 namespace {
@@ -54,7 +55,7 @@ std::string summaryCsv(const BatchSummary& summary) {
 class Batch {
 public:
     Batch(const BatchRequest& request, const BatchControl& control)
-        : request_(request), control_(control), companions_(request, *files_) {
+        : request_(request), control_(control), companions_(request, session_->files()) {
         const std::vector<Step>& steps = request.experiment.steps;
         if (steps.empty() && saves_.empty()) fail("the experiment has no steps");
         if (saves_.empty())
@@ -111,7 +112,8 @@ private:
     void runOne(BatchItem& item, RunResult& result) {
         const Experiment experiment = companions_.experimentFor(item, control_.stop);
         executor_.forgetResults();
-        result = executor_.run({experiment, request_.settings, wanted_}, control_.stop);
+        result =
+            executor_.run({experiment, request_.settings, wanted_, AlsoReport::Everything}, control_.stop);
         if (const Words failures = failuresOf(experiment, result); !failures.empty())
             item.error = failures[0];
         addScalars(experiment, result);
@@ -159,8 +161,8 @@ private:
 
     const BatchRequest& request_;
     const BatchControl& control_;
-    std::shared_ptr<FileCache> files_ = std::make_shared<FileCache>();
-    Executor executor_{files_};
+    std::shared_ptr<Session> session_ = std::make_shared<Session>();
+    Executor executor_{session_};
     Companions companions_;
     std::vector<DataRequest> saves_ = request_.saves;
     std::vector<Reference> wanted_;

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "engine/analysis/trials.h"
-#include "engine/graph/input_notes.h"
 #include "engine/io/json.h"
 #include "engine/ops/nms/box_transform.h"
 
@@ -103,13 +102,7 @@ void findImage(BoxTable& table, const Experiment& experiment, const RunResult& r
     const Source& source = origin->source;
     if (!table.imageSize && source.options.contains("size"))
         table.imageSize = positiveList<2>(source.options.at("size"));
-    if (!source.annotations.contains(letterboxKey)) return;
-    try {
-        table.letterbox =
-            positiveList<3>(parseSetting(source.annotations.at(letterboxKey))).value_or(table.letterbox);
-    } catch (const Error&) {
-        // Someone else's note under the same key.
-    }
+    if (const auto& fit = source.letterbox) table.letterbox = {fit->gain, fit->padX, fit->padY};
 }
 
 } // namespace

@@ -132,7 +132,7 @@ Experiment open(const fs::path& path, const std::stop_token& stop) {
     for (const Input& input : experiment.inputs) need(input.source);
     for (const Expectation& expectation : experiment.expectations) need(expectation.answer);
     // A view whose file is not in the bundle fails by itself, and never reads one from outside.
-    experiment.annotations = withViewedPaths(experiment.annotations, [&](const fs::path& written) {
+    changeViewedPaths(experiment, [&](const fs::path& written) {
         fs::path viewed = (base / written).lexically_normal();
         if (!held.contains(viewed)) return folder / "missing" / safeFileName(viewed.filename().string());
         need({viewed});

@@ -93,16 +93,16 @@ Words exportBundle(const Experiment& experiment, const RunSettings& settings, co
     }
 
     Words notes;
-    packed.annotations = withViewedPaths(packed.annotations, [&](const fs::path& file) {
+    changeViewedPaths(packed, [&](const fs::path& file) {
         throwIfCancelled(control.stop);
         Source source{fs::absolute(file)};
         try {
             packer.pack(source);
         } catch (const Error& error) {
             notes.push_back(fmt::format("A view's file is left out of the bundle: {}", error.what()));
-            return "missing" / file.filename();
+            return packer.root / "missing" / file.filename();
         }
-        return source.file.lexically_relative(packer.root);
+        return source.file;
     });
     const std::set<std::string> inexact = inexactSteps(experiment);
     packed.expectations.clear();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/export/batch.h"
+#include "engine/runtime/file_cache.h"
 
 namespace loupe {
 

@@ -6,9 +6,10 @@
 
 namespace loupe {
 
-/// The annotations with the path changed of every file that a view reads: the inputs of the pinned views, and
-/// what they or the opening view are compared with. The last is passed as it was written, so may be relative.
-Annotations withViewedPaths(Annotations annotations,
-                            const std::function<std::filesystem::path(const std::filesystem::path&)>& change);
+using PathChange = std::function<std::filesystem::path(const std::filesystem::path&)>;
+
+/// Changes the path of every file that a view reads: the inputs of the pinned views, and what they or the
+/// opening view are compared with. The last may be relative.
+void changeViewedPaths(Experiment& experiment, const PathChange& change);
 
 } // namespace loupe

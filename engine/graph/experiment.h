@@ -1,8 +1,11 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <optional>
 
+#include "engine/graph/figure.h"
+#include "engine/graph/view_state.h"
 #include "engine/op_api/op.h"
 #include "engine/setting.h"
 #include "engine/tensor/tensor.h"
@@ -10,28 +13,30 @@
 
 namespace loupe {
 
-/// Keys that the engine does not read, such as view state and notes, each with its value as JSON text.
-/// They are saved again as they came.
-using Annotations = std::map<std::string, std::string, std::less<>>;
+/// How a detector fitted the image into its own input: image = (box − padding) / gain. It moves boxes for
+/// drawing and exporting only, so the arithmetic being debugged stays the file's own.
+struct Letterbox {
+    double gain = 1;
+    double padX = 0;
+    double padY = 0;
 
-/// `name`, or `name.output`.
-struct Reference {
-    std::string name;
-    /// Empty for the main output.
-    std::string output;
-
-    static Reference parse(std::string_view text);
-    std::string text() const { return output.empty() ? name : name + '.' + output; }
-    auto operator<=>(const Reference&) const = default;
+    bool operator==(const Letterbox&) const = default;
 };
 
-/// A file to load or a tensor written out.
+/// A file to load, or a tensor written out.
 struct Source {
-    /// Absolute. Empty for a literal.
+    /// The path is absolute. A literal has none.
     std::filesystem::path file;
     Settings options;
     std::optional<Tensor> literal;
     Annotations annotations;
+
+    // These describe the present contents, so they do not carry over to new ones as annotations do.
+    /// It names the shape that a filter was made from.
+    std::optional<std::string> preset;
+    std::optional<Letterbox> letterbox;
+    /// Paging reached this image, which has no file of boxes, so the failure to load one is no fault.
+    std::optional<std::string> noBoxesFor;
 };
 
 struct Input {
@@ -39,18 +44,32 @@ struct Input {
     Source source;
 };
 
+/// A wire that read this output of a step until the step was bypassed.
+struct Detour {
+    std::string reader;
+    std::string port;
+    std::string output;
+};
+
 struct Step {
     std::string name;
     std::string op;
-    /// By port.
+    /// The key is the port.
     std::map<std::string, Reference, std::less<>> inputs;
-    /// Only those that the user set.
+    /// It holds only those that the user set.
     Settings attrs;
-    /// A framework, or empty for the default behaviour.
+    /// It names a framework, or is empty for the default behaviour.
     std::string like;
-    /// Pins the step to a backend; empty follows the run's.
+    /// It pins the step to a backend, or is empty to follow the run's.
     std::string backend;
     Annotations annotations;
+
+    /// Consecutive steps of one group fold into one card. A step in none has an empty name here.
+    std::string group;
+    /// It is set while the step is bypassed, even if nothing read it.
+    std::optional<std::vector<Detour>> bypassedBy;
+    /// The step keeps these when its classes are copied out of their file for editing.
+    std::map<std::int64_t, std::string> classNames;
 };
 
 /// The step's op must exist.
@@ -64,7 +83,9 @@ struct Expectation {
     double rtol = 0;
 };
 
-/// A value: an edit changes a copy, which is cheap because tensors are shared.
+struct Pin;
+
+/// An experiment is a value: an edit changes a copy, which is cheap because tensors are shared.
 struct Experiment {
     std::string title;
     std::vector<Input> inputs;
@@ -73,11 +94,20 @@ struct Experiment {
     std::vector<Expectation> expectations;
     Annotations annotations;
 
+    std::string note;
+    /// The window opens on it.
+    ViewState view;
+    /// Copies share the list until one of them changes it. Use these four through pins.h.
+    std::shared_ptr<const std::vector<Pin>> pins;
+    std::optional<Unreadable> unreadablePins;
+    std::vector<Figure> figures;
+    std::optional<Unreadable> unreadableFigures;
+
     const Input* findInput(std::string_view name) const;
     const Step* findStep(std::string_view name) const;
     Input* findInput(std::string_view name);
     Step* findStep(std::string_view name);
-    /// Of the inputs, then the steps.
+    /// Lists the inputs, then the steps.
     Words names() const;
 };
 
@@ -89,7 +119,7 @@ void checkName(std::string_view name);
 /// Checks names, ops, ports, attribute names and references. Throws Error with the place and the nearest
 /// valid word. Values, shapes and unwired ports are checked when a step runs, and fail only that step.
 void validate(const Experiment& experiment);
-/// The same for references from outside.
+/// These also check references that come from outside the experiment.
 void validate(const Experiment& experiment, const Reference& reference);
 void validate(const Experiment& experiment, const std::vector<Reference>& references);
 

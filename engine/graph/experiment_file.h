@@ -2,7 +2,7 @@
 
 #include "engine/graph/experiment.h"
 
-// NAME.loupe.json. Everything here throws Error, with the place and the cause.
+// These read and write NAME.loupe.json. Everything here throws Error, with the place and the cause.
 namespace loupe {
 
 inline constexpr int experimentVersion = 1;
@@ -11,7 +11,8 @@ inline constexpr int experimentVersion = 1;
 Experiment parseExperiment(std::string_view text, const std::filesystem::path& folder);
 std::string experimentText(const Experiment& experiment, const std::filesystem::path& folder);
 
-/// The folder that an experiment file's paths are relative to, with links resolved so that ".." is safe.
+/// Returns the folder that an experiment file's paths are relative to, with links resolved so that ".." is
+/// safe.
 std::filesystem::path experimentFolder(const std::filesystem::path& path);
 
 /// Replaces the file atomically, so a crash leaves the old one whole.

@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "engine/graph/experiment_file.h"
-#include "engine/graph/pins.h"
+#include "engine/graph/window_keys.h"
 #include "engine/io/literal.h"
 #include "engine/io/load.h"
 
@@ -15,7 +15,7 @@ const Json& objectIn(const Json& value) {
     return value;
 }
 
-/// A member that may be left out.
+/// Returns null for a member that is left out.
 const Json& memberOf(const Json& object, const char* key) {
     static const Json absent;
     return object.contains(key) ? object[key] : absent;
@@ -37,17 +37,18 @@ std::string textOf(const Json& object, const char* key, bool required = false) {
     return value.is_null() ? std::string() : value.get<std::string>();
 }
 
-/// Other keys are kept, unless one looks like a slip for a known key that is not there.
-Annotations annotationsOf(const Json& object, const Words& known) {
-    Annotations annotations;
+/// Returns the members that are not in `known`. One that looks like a slip for an absent known key is an
+/// error.
+Json otherKeysOf(const Json& object, const Words& known) {
+    Json others = Json::object();
     for (const auto& member : object.items()) {
         if (std::ranges::count(known, member.key()) > 0) continue;
         if (const auto meant = likelyMeant(member.key(), known); meant && !object.contains(*meant)) {
             throw Error(unknownWord("key", member.key(), known));
         }
-        annotations[member.key()] = jsonText(member.value());
+        others[member.key()] = member.value();
     }
-    return annotations;
+    return others;
 }
 
 Source sourceIn(const Json& value, const fs::path& folder, Words known = {}) {
@@ -66,12 +67,12 @@ Source sourceIn(const Json& value, const fs::path& folder, Words known = {}) {
             if (!given.is_null())
                 source.options[option] = within(option, [&] { return settingFromJson(given); });
         }
-        source.annotations = annotationsOf(object, known);
+        readWindowKeys(otherKeysOf(object, known), source);
         return source;
     }
     known.insert(known.end(), {"file", "dtype", "shape", "values"});
     if (memberOf(object, "format") == "boxes") source.options[known.emplace_back("format")] = "boxes";
-    source.annotations = annotationsOf(object, known);
+    readWindowKeys(otherKeysOf(object, known), source);
     if (!object.contains("dtype") && !object.contains("values"))
         fail("expected \"file\", or \"dtype\", \"shape\" and \"values\"");
     source.literal = tensorFromJson(object);
@@ -81,7 +82,7 @@ Source sourceIn(const Json& value, const fs::path& folder, Words known = {}) {
 Step stepIn(const Json& value) {
     const Json& object = objectIn(value);
     Step step;
-    step.annotations = annotationsOf(object, {"name", "op", "inputs", "attrs", "like", "backend"});
+    readWindowKeys(otherKeysOf(object, {"name", "op", "inputs", "attrs", "like", "backend"}), step);
     if (step.annotations.contains("attributes")) fail("unknown key \"attributes\"; did you mean \"attrs\"?");
     step.name = textOf(object, "name", true);
     step.op = textOf(object, "op", true);
@@ -127,9 +128,7 @@ Experiment parseExperiment(std::string_view text, const fs::path& folder) {
     checkVersion(objectIn(root));
 
     Experiment experiment;
-    experiment.annotations =
-        withPinnedPaths(annotationsOf(root, {"version", "title", "inputs", "steps", "expect"}),
-                        [&](const fs::path& path) { return (folder / path).lexically_normal(); });
+    readWindowKeys(otherKeysOf(root, {"version", "title", "inputs", "steps", "expect"}), experiment, folder);
     experiment.title = textOf(root, "title");
     forMembers(root, "inputs", [&](const std::string& name, const Json& value) {
         experiment.inputs.push_back(

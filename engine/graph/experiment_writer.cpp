@@ -3,13 +3,13 @@
 #include <algorithm>
 
 #include "engine/graph/experiment_file.h"
-#include "engine/graph/pins.h"
+#include "engine/graph/window_keys.h"
 #include "engine/io/literal.h"
 #include "engine/io/load.h"
 #include "engine/io/write_file.h"
 #include "kernels/error.h"
 
-// One line for each input, step and expectation, so that a change shows as one line of a diff.
+// Each input, step and expectation takes one line, so that a change shows as one line of a diff.
 namespace loupe {
 namespace {
 
@@ -58,7 +58,7 @@ Words sourceMembers(const Source& source, const fs::path& folder) {
     Words members;
     if (!source.literal) members.push_back(member("file", pathJson(source.file, folder)));
     addSettings(members, source.options);
-    addAnnotations(members, source.annotations, source.literal ? Words{} : fileOptionNames());
+    addAnnotations(members, windowKeysOf(source), source.literal ? Words{} : fileOptionNames());
     if (source.literal) members.push_back(literalMembers(*source.literal));
     return members;
 }
@@ -75,7 +75,7 @@ std::string stepLine(const Step& step) {
     if (!attrs.empty()) members.push_back(member("attrs", inBraces(attrs)));
     if (!step.like.empty()) members.push_back(member("like", jsonString(step.like)));
     if (!step.backend.empty()) members.push_back(member("backend", jsonString(step.backend)));
-    addAnnotations(members, step.annotations, {"attrs", "like", "backend"});
+    addAnnotations(members, windowKeysOf(step), {"attrs", "like", "backend"});
     return inBraces(members);
 }
 
@@ -100,8 +100,7 @@ std::string experimentText(const Experiment& experiment, const fs::path& folder)
 
     Words members{member("version", std::to_string(experimentVersion))};
     if (!experiment.title.empty()) members.push_back(member("title", jsonString(experiment.title)));
-    const auto relative = [&](const fs::path& path) { return path.lexically_proximate(folder); };
-    addAnnotations(members, withPinnedPaths(experiment.annotations, relative),
+    addAnnotations(members, windowKeysOf(experiment, folder),
                    expectations.empty() ? Words{"title", "expect"} : Words{"title"});
     members.push_back(member("inputs", block('{', inputs, '}')));
     members.push_back(member("steps", block('[', steps, ']')));

@@ -5,10 +5,10 @@
 
 namespace loupe {
 
-/// An input's `.boxes` is its main output under another name.
+/// Spells an input's `.boxes` as its main output, which is the same tensor.
 Reference canonical(const Experiment& experiment, Reference reference);
 
-/// The steps that lie on some path from `wrt` to `of`, in order.
+/// Lists the steps that lie on some path from `wrt` to `of`, in order.
 std::vector<const Step*> stepsBetween(const Experiment& experiment, const Reference& wrt,
                                       const Reference& of);
 
@@ -27,7 +27,7 @@ public:
     History(const Experiment& experiment, const Reference& wrt, const Reference& of,
             std::vector<const StepRun*> runs);
 
-    /// Reverse mode, summing where paths join. `seed` is the gradient of `of`.
+    /// Works in reverse mode, and sums where paths join. `seed` is the gradient of `of`.
     /// With no path, the result is zeros and a finding names the step that stops it.
     Tensor backpropagate(Launcher& launcher, const Tensor& seed, const TensorSpec& result) const;
 

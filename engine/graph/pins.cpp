@@ -1,30 +1,22 @@
 #include "engine/graph/pins.h"
 
-#include <algorithm>
-#include <nlohmann/json.hpp>
+#include <fmt/format.h>
 
-#include "engine/graph/experiment_file.h"
-#include "engine/io/json.h"
-#include "engine/op_api/op.h"
-#include "kernels/error.h"
+#include <algorithm>
 
 namespace loupe {
 namespace {
 
-Json listIn(const Annotations& annotations) {
-    const auto found = annotations.find(pinsKey);
-    return found == annotations.end() ? Json::array() : parseJson(found->second);
+void requireReadable(const std::optional<Unreadable>& unreadable) {
+    if (unreadable) throw Error(unreadable->problem);
 }
 
-constexpr std::string_view fileMark = "file:";
-
-/// For a comparison with a file, and not with a backend, a setting or an input.
-std::optional<std::string> comparedFile(const Json& against) {
-    const std::string text = against.is_string() ? against.get<std::string>() : "";
-    if (text.starts_with(fileMark)) return text.substr(fileMark.size());
-    const bool isPath =
-        !text.starts_with("input:") && text.find('=') == text.npos && text.find_first_of("./") != text.npos;
-    return isPath ? std::optional(text) : std::nullopt;
+template <class Named>
+std::string firstUnusedName(std::string_view stem, const std::vector<Named>& taken) {
+    for (int number = 1;; ++number) {
+        std::string name = fmt::format("{}{}", stem, number);
+        if (std::ranges::count(taken, name, &Named::name) == 0) return name;
+    }
 }
 
 template <class Named>
@@ -36,45 +28,20 @@ void addMissing(std::vector<Named>& restored, const std::vector<Named>& present,
 } // namespace
 
 std::vector<Pin> pinsOf(const Experiment& experiment) {
-    std::vector<Pin> pins;
-    const Json list = listIn(experiment.annotations);
-    if (!list.is_array()) fail("{} must be a list, got {}", pinsKey, list.type_name());
-    for (const Json& entry : list) {
-        within(fmt::format("{}, entry {}", pinsKey, pins.size() + 1), [&] {
-            try {
-                pins.push_back({entry.at("name").get<std::string>(), entry.value("caption", ""),
-                                jsonText(entry.value("view", Json::object())),
-                                parseExperiment(jsonText(entry.at("experiment")), "/")});
-            } catch (const Json::exception&) {
-                fail("expected a \"name\" and a \"caption\" as text, a \"view\" and an \"experiment\"");
-            }
-        });
-    }
-    return pins;
+    requireReadable(experiment.unreadablePins);
+    return experiment.pins ? *experiment.pins : std::vector<Pin>{};
 }
 
-void setPins(Experiment& experiment, const std::vector<Pin>& pins) {
-    Json list = Json::array();
-    for (const Pin& pin : pins) {
-        list.push_back({{"name", pin.name},
-                        {"caption", pin.caption},
-                        {"view", parseJson(pin.view)},
-                        {"experiment", parseJson(experimentText(pin.experiment, "/"))}});
-    }
-    experiment.annotations.erase(pinsKey);
-    if (pins.empty()) return;
-    experiment.annotations[pinsKey] = jsonText(list);
-    experiment.annotations = withPinnedPaths(std::move(experiment.annotations),
-                                             [](const std::filesystem::path& path) { return "/" / path; });
+void setPins(Experiment& experiment, std::vector<Pin> pins) {
+    experiment.unreadablePins.reset();
+    experiment.pins = pins.empty() ? nullptr : std::make_shared<const std::vector<Pin>>(std::move(pins));
 }
 
-std::string addPin(Experiment& experiment, std::string caption, std::string view) {
+std::string addPin(Experiment& experiment, std::string caption, ViewState view) {
     std::vector<Pin> pins = pinsOf(experiment);
-    std::string name = "pin1";
-    for (int number = 2; std::ranges::count(pins, name, &Pin::name) > 0; ++number)
-        name = fmt::format("pin{}", number);
+    const std::string name = firstUnusedName("pin", pins);
     pins.push_back({name, std::move(caption), std::move(view), {{}, experiment.inputs, experiment.steps}});
-    setPins(experiment, pins);
+    setPins(experiment, std::move(pins));
     return name;
 }
 
@@ -88,31 +55,42 @@ void restorePin(Experiment& experiment, const Pin& pin) {
     experiment = std::move(restored);
 }
 
-Annotations withPinnedPaths(
-    Annotations annotations,
-    const std::function<std::filesystem::path(const std::filesystem::path&)>& change) {
-    const auto changeTarget = [&](Json& view) {
-        const auto file = view.contains("with") ? comparedFile(view["with"]) : std::nullopt;
-        if (file) view["with"] = std::string(fileMark) + change(*file).generic_string();
-        return file.has_value();
-    };
-    if (const auto opening = annotations.find("view"); opening != annotations.end()) {
-        if (Json view = parseJson(opening->second); changeTarget(view)) opening->second = jsonText(view);
+std::vector<Figure> figuresOf(const Experiment& experiment) {
+    requireReadable(experiment.unreadableFigures);
+    std::map<std::string, const Figure*> byName;
+    for (const Figure& figure : experiment.figures) byName[figure.name] = &figure;
+    std::vector<Figure> figures;
+    for (const auto& [name, figure] : byName) {
+        requireReadable(figure->unreadable);
+        figures.push_back(*figure);
     }
-    if (!annotations.contains(pinsKey)) return annotations;
-    Json list = listIn(annotations);
-    const Json::json_pointer inputs("/experiment/inputs");
-    if (!list.is_array()) return annotations;
-    for (Json& entry : list) {
-        if (entry.contains("view")) changeTarget(entry["view"]);
-        if (!entry.contains(inputs)) continue;
-        for (Json& input : entry[inputs]) {
-            if (input.is_object() && input.contains("file") && input["file"].is_string())
-                input["file"] = change(input["file"].get<std::string>()).generic_string();
-        }
+    return figures;
+}
+
+std::string unusedFigureName(const Experiment& experiment) {
+    requireReadable(experiment.unreadableFigures);
+    return firstUnusedName("figure", experiment.figures);
+}
+
+void keepFigure(Experiment& experiment, const Figure& figure) {
+    requireReadable(experiment.unreadableFigures);
+    std::erase_if(experiment.figures, [&](const Figure& saved) { return saved.name == figure.name; });
+    experiment.figures.push_back(figure);
+}
+
+Figure figureNamed(const Experiment& experiment, const std::string& name) {
+    requireReadable(experiment.unreadableFigures);
+    const auto saved = std::ranges::find(experiment.figures, name, &Figure::name);
+    if (saved != experiment.figures.end()) {
+        requireReadable(saved->unreadable);
+        return *saved;
     }
-    annotations[pinsKey] = jsonText(list);
-    return annotations;
+    Words names = namesOf(pinsOf(experiment));
+    if (std::ranges::count(names, name) > 0) return {name, experiment.title, {name}};
+    for (const Figure& other : experiment.figures) names.insert(names.begin(), other.name);
+    if (names.empty())
+        fail("there is no figure \"{}\": this experiment has no figures and no pinned views", name);
+    throw Error(unknownWord("figure", name, names));
 }
 
 } // namespace loupe

@@ -1,34 +1,38 @@
 #pragma once
 
+#include <functional>
+
 #include "engine/graph/experiment.h"
+
+// Pinned views, and the figures that are made of them. Whatever reads them throws Error if they were
+// unreadable.
 
 namespace loupe {
 
 /// A view kept for figures and reports, with the inputs and steps as they were.
 struct Pin {
-    /// Unique.
+    /// No two pins share a name.
     std::string name;
     std::string caption;
-    /// A JSON object that the window reads: the step, the kind of view, the crop, the range and the pick.
-    std::string view = "{}";
+    ViewState view;
     Experiment experiment;
+    Annotations annotations;
 };
 
-/// The annotation that holds them. In memory, the paths in it are absolute.
-inline constexpr const char* pinsKey = "pinned_views";
-
-/// Throws Error for a pin that cannot be read.
 std::vector<Pin> pinsOf(const Experiment& experiment);
-void setPins(Experiment& experiment, const std::vector<Pin>& pins);
-
+void setPins(Experiment& experiment, std::vector<Pin> pins);
 /// Pins the experiment as it is now, and returns the name given.
-std::string addPin(Experiment& experiment, std::string caption, std::string view);
-
+std::string addPin(Experiment& experiment, std::string caption, ViewState view);
 /// Gives the inputs and steps their pinned values. Whatever was added since stays, if it still can.
 void restorePin(Experiment& experiment, const Pin& pin);
 
-/// The annotations with the path changed of each pinned input, and of each file that a view is compared with.
-Annotations withPinnedPaths(Annotations annotations,
-                            const std::function<std::filesystem::path(const std::filesystem::path&)>& change);
+/// Lists the saved figures by name.
+std::vector<Figure> figuresOf(const Experiment& experiment);
+/// Returns "figure1", or the first such name that no figure has, readable or not.
+std::string unusedFigureName(const Experiment& experiment);
+/// Takes the place of any figure with its name.
+void keepFigure(Experiment& experiment, const Figure& figure);
+/// Returns a saved figure, or else one of the pin with that name by itself.
+Figure figureNamed(const Experiment& experiment, const std::string& name);
 
 } // namespace loupe

@@ -7,7 +7,7 @@ namespace loupe {
 /// Blocks the first time, while the drivers load.
 const DeviceList& findDevices();
 
-/// The cores that this process may use.
+/// Counts the cores that this process may use.
 int availableThreads();
 
 } // namespace loupe

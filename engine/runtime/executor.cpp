@@ -6,46 +6,32 @@
 
 namespace loupe {
 
-// In this order, because cached tensors may live on a backend's device.
-struct Executor::State {
-    std::shared_ptr<FileCache> files;
-    Backends backends;
-    ResultCache cache;
-};
+Executor::Executor() : session_(std::make_shared<Session>()) {}
 
-Executor::Executor(std::shared_ptr<FileCache> files, std::size_t cacheBytes)
-    : state_(
-          new State{files ? std::move(files) : std::make_shared<FileCache>(), {}, ResultCache(cacheBytes)}) {}
+Executor Executor::forTrials() const {
+    Executor trials = *this;
+    trials.runsTrials_ = true;
+    return trials;
+}
 
-Executor::~Executor() = default;
-
-RunResult Executor::run(const RunRequest& request, const std::stop_token& stop) {
+RunResult Executor::run(const RunRequest& request, const std::stop_token& stop) const {
     warnIfUiThread("Executor::run");
     validate(request.experiment);
-    // A drag cancels run after run, so the budget must hold for those too.
-    struct Trim {
-        ResultCache& cache;
-        ~Trim() { cache.trim(); }
-    } const trim{state_->cache};
     const auto execute = [&] {
-        return Run(request, stop, *state_->files, state_->backends, state_->cache).execute();
+        return Run(request, stop, *session_, runsTrials_ ? Retention::Passing : Retention::Wanted).execute();
     };
     try {
         return execute();
     } catch (const DeviceFault& fault) {
         // What the device holds is lost, so it is computed again on the host.
-        state_->backends.abandon(request.settings.device, fault.what());
+        session_->backends().abandon(request.settings.device, fault.what());
         forgetResults();
         return execute();
     }
 }
 
-void Executor::forgetResults() {
-    state_->cache.dropSteps();
-}
-
-std::size_t Executor::cachedBytes() const {
-    return state_->cache.bytes();
+void Executor::forgetResults() const {
+    session_->results().dropSteps();
 }
 
 } // namespace loupe

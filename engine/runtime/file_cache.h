@@ -11,12 +11,12 @@ namespace loupe {
 class FileCache {
 public:
     struct Entry {
-        /// The path, the options and the file's identity, size and time.
+        /// It holds the path, the options and the file's identity, size and time.
         std::string stamp;
         std::shared_ptr<const LoadedFile> file;
     };
 
-    /// Changes when the file does.
+    /// Returns text that changes when the file does.
     static std::string stampOf(const std::filesystem::path& path, const Settings& options);
 
     /// Throws as loadFile does.

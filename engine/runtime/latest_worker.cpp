@@ -1,26 +1,25 @@
 #include "engine/runtime/latest_worker.h"
 
-#include <sys/resource.h>
-#include <unistd.h>
+#include <utility>
 
 #include "kernels/error.h"
 
 namespace loupe {
 
-LatestWorker::LatestWorker(std::chrono::milliseconds grace)
-    : grace_(grace), worker_([this] { work(); }), watchdog_([this] { stopOverdueJobs(); }) {}
-
 LatestWorker::~LatestWorker() {
-    const std::lock_guard lock(mutex_);
-    closing_ = true;
-    running_.request_stop();
-    changed_.notify_all();
+    cancel();
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [this] { return !working_ && !watching_; });
 }
 
 void LatestWorker::submit(Job job) {
     const std::lock_guard lock(mutex_);
     waiting_.swap(job);
-    changed_.notify_all();
+    if (!std::exchange(working_, true)) {
+        pool_->post([this] { runJobs(); });
+    } else if (!std::exchange(watching_, true)) {
+        pool_->post([this] { stopOverdueJobs(); });
+    }
 }
 
 void LatestWorker::cancel() {
@@ -28,20 +27,17 @@ void LatestWorker::cancel() {
     const std::lock_guard lock(mutex_);
     waiting_.swap(dropped);
     running_.request_stop();
+    changed_.notify_all();
 }
 
-void LatestWorker::work() {
-    // Linux keeps a priority for each thread, and the threads that a job starts inherit it.
-    setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, gettid()) + 5);
-
+void LatestWorker::runJobs() {
     std::unique_lock lock(mutex_);
-    while (true) {
-        changed_.wait(lock, [this] { return closing_ || waiting_; });
-        if (closing_) return;
+    while (waiting_) {
         Job job = std::exchange(waiting_, nullptr);
         running_ = std::stop_source();
         graceEnds_ = std::chrono::steady_clock::now() + grace_;
         const std::stop_token stop = running_.get_token();
+        changed_.notify_all();
         lock.unlock();
         try {
             job(stop);
@@ -52,13 +48,15 @@ void LatestWorker::work() {
         lock.lock();
         running_ = std::stop_source(std::nostopstate);
     }
+    working_ = false;
+    changed_.notify_all();
 }
 
 void LatestWorker::stopOverdueJobs() {
     std::unique_lock lock(mutex_);
-    while (!closing_) {
+    while (waiting_) {
         const auto deadline = graceEnds_;
-        if (!waiting_ || !running_.stop_possible() || running_.stop_requested()) {
+        if (!running_.stop_possible() || running_.stop_requested()) {
             changed_.wait(lock);
         } else if (std::chrono::steady_clock::now() < deadline) {
             changed_.wait_until(lock, deadline);
@@ -66,6 +64,8 @@ void LatestWorker::stopOverdueJobs() {
             running_.request_stop();
         }
     }
+    watching_ = false;
+    changed_.notify_all();
 }
 
 } // namespace loupe

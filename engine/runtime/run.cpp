@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "engine/graph/written_boxes.h"
+#include "engine/runtime/computation.h"
+#include "engine/runtime/fingerprint.h"
 #include "kernels/device_fault.h"
 
 namespace loupe {
@@ -16,23 +18,6 @@ struct Blocked : Error {
         : Error(fmt::format("needs {}, which failed", first)), cause(first) {}
     std::string cause;
 };
-
-std::vector<const Step*> historyOf(const Experiment& experiment, const Step& step) {
-    if (!opOf(step).readsHistory || !step.inputs.contains("of") || !step.inputs.contains("wrt")) return {};
-    return stepsBetween(experiment, step.inputs.at("wrt"), step.inputs.at("of"));
-}
-
-void noteLackingDTypes(Launcher& launcher, const StepRun& run, DType result) {
-    const Likeness* likeness = run.op->findLikeness(run.step->like);
-    if (!likeness) return;
-    const DType source = run.inputs.at(signatureOf(*run.step).ports.front().name).dtype();
-    const bool lacksSource = likeness->lacksInput(source);
-    if (!lacksSource && !likeness->lacksResult(result)) return;
-    launcher.raise(
-        "framework-lacks-dtype",
-        fmt::format("{} has no {} {} {}, so its nearest rule is used.", frameworkTitle(likeness->framework),
-                    run.op->name, lacksSource ? "of" : "to", nameOf(lacksSource ? source : result)));
-}
 
 void noteMissingScores(const Step& step, RunResult& result) {
     for (const auto& [port, source] : step.inputs) {
@@ -47,119 +32,241 @@ void noteMissingScores(const Step& step, RunResult& result) {
     }
 }
 
-void describePlace(Report& report, const Placement& placement, const Launcher::Record& record) {
-    const bool handedOver = !record.handovers.empty();
-    report.backend = (handedOver && !record.usedPlaced ? placement.host : placement.backend).name();
-    report.note = handedOver ? fmt::format("{}{}", record.usedPlaced ? "partly on cpu: " : "",
-                                           fmt::join(record.handovers, "; "))
-                             : placement.note;
+std::shared_ptr<const ResultSummary> summarised(ResultSummary summary, const Tensors& tensors) {
+    for (const auto& [name, tensor] : tensors) summary.outputs[name] = {tensor.spec(), tensor.onHost()};
+    summary.report.spec = tensors.at("").spec();
+    return std::make_shared<const ResultSummary>(std::move(summary));
+}
+
+/// An extent that depends on the values counts as 0. Throws Error past the limits on a tensor.
+std::size_t leastBytesOf(TensorSpec inferred) {
+    std::ranges::replace(inferred.shape, unknownExtent, 0);
+    return checkedBytes(inferred.dtype, inferred.shape);
+}
+
+bool anyOnDevice(const Tensors& tensors) {
+    return std::ranges::any_of(tensors, [](const auto& named) { return !named.second.onHost(); });
 }
 
 } // namespace
 
+Run::Run(const RunRequest& request, std::stop_token stop, Session& session, Retention retention)
+    : request_(request),
+      stop_(std::move(stop)),
+      session_(session),
+      retention_(retention),
+      cpu_(session.backends().lendCpu(request.settings)),
+      plan_(request),
+      states_(plan_.nodes.size()) {}
+
 RunResult Run::execute() {
-    planOutputs();
-    for (const Input& input : request_.experiment.inputs) attempt(input.name, [&] { load(input); });
-    for (const Step& step : request_.experiment.steps) attempt(step.name, [&] { runStep(step); });
+    for (; current_ < plan_.nodes.size(); ++current_) {
+        visit(current_);
+        for (const std::size_t source : plan_.nodes[current_].sources) releaseIfUnread(source);
+        releaseIfUnread(current_);
+    }
     for (const Reference& reference : request_.wanted) deliver(reference);
     return std::move(result_);
 }
 
-void Run::planOutputs() {
-    for (const Reference& reference : request_.wanted)
-        wantedOutputs_[reference.name].insert(reference.output);
-    for (const Step& step : request_.experiment.steps) {
-        for (const auto& [port, reference] : step.inputs)
-            wantedOutputs_[reference.name].insert(reference.output);
-        for (const Step* passed : historyOf(request_.experiment, step)) {
-            for (const ExtraOutput& output : signatureOf(*passed).extraOutputs) {
-                if (output.neededForGradient) wantedOutputs_[passed->name].insert(output.name);
-            }
-        }
-    }
-    for (const Step& step : request_.experiment.steps) {
-        std::erase_if(wantedOutputs_[step.name],
-                      [&](const std::string& output) { return !signatureOf(step).hasOutput(output); });
-    }
-}
-
-void Run::attempt(const std::string& name, const std::function<void()>& work) {
+void Run::visit(std::size_t place) {
+    const PlannedNode& node = plan_.nodes[place];
+    State& state = states_[place];
     throwIfCancelled(stop_);
-    if (request_.onStart) request_.onStart(name);
+    if (request_.onStart) request_.onStart(node.name());
     try {
-        work();
+        if (node.input) return load(place);
+        prepareStep(place);
+        recall(place);
+        if (!state.summary || (node.wanted && state.tensors.empty())) {
+            produce(place);
+        } else {
+            publish(place, true);
+        }
+        for (const Finding& finding : state.summary->findings)
+            result_.findings.push_back({finding.code, node.name(), finding.message});
+        noteMissingScores(*node.step, result_);
     } catch (const DeviceFault&) {
         throw;
     } catch (const std::exception& error) {
         const auto* blocked = dynamic_cast<const Blocked*>(&error);
-        causes_[name] = blocked ? blocked->cause : name;
-        result_.reports[name].error =
+        state.failedAt = blocked ? blocked->cause : node.name();
+        result_.reports[node.name()].error =
             dynamic_cast<const std::bad_alloc*>(&error) ? "out of memory" : error.what();
     }
 }
 
-void Run::load(const Input& input) {
+void Run::load(std::size_t place) {
+    const auto& [name, source] = *plan_.nodes[place].input;
     const Clock::time_point start = Clock::now();
-    ResultCache::Entry entry{.isInput = true};
     Fingerprint fingerprint;
-    if (holdsWrittenBoxes(input.source)) {
-        fingerprint.add("boxes").add(*input.source.literal);
-        entry.report.file = std::make_shared<const LoadedFile>(readWrittenBoxes(*input.source.literal));
-    } else if (input.source.literal) {
-        fingerprint.add(*input.source.literal);
-        entry.outputs[""] = input.source.literal->detached();
+    Tensors tensors;
+    std::shared_ptr<const LoadedFile> file;
+    if (holdsWrittenBoxes(source)) {
+        fingerprint.add("boxes").add(*source.literal);
+        file = std::make_shared<const LoadedFile>(readWrittenBoxes(*source.literal));
+    } else if (source.literal) {
+        fingerprint.add(*source.literal);
+        tensors[""] = source.literal->detached();
     } else {
         const FileCache::Entry loaded =
-            files_.load(input.source.file, input.source.options, {stop_, request_.onProgress});
+            session_.files().load(source.file, source.options, {stop_, request_.onProgress});
         fingerprint.add(loaded.stamp);
-        entry.report.file = loaded.file;
+        file = loaded.file;
     }
-    if (const auto& file = entry.report.file) {
-        entry.outputs[""] = file->tensor.detached();
-        if (file->kind == FileKind::Boxes) {
-            entry.outputs["scores"] = file->scores.detached();
-            entry.outputs["classes"] = file->classes.detached();
-        }
+    if (file) tensors[""] = file->tensor.detached();
+    if (file && file->kind == FileKind::Boxes) {
+        tensors["scores"] = file->scores.detached();
+        tensors["classes"] = file->classes.detached();
     }
+
+    State& state = states_[place];
+    state.fingerprint = fingerprint.finish();
     // The cached tensors are the same values, but may already have copies on the device.
-    const std::string key = fingerprint.finish();
-    if (const ResultCache::Entry* known = cache_.find(key)) return publish(input.name, key, *known, true);
-    const TraceSpan span{SpanKind::Load, input.name, input.name, false, start, Clock::now()};
-    if (entry.report.file) result_.trace.push_back(span);
-    entry.report.milliseconds = span.milliseconds();
-    publish(input.name, key, cache_.store(key, std::move(entry)), false);
+    ResultCache::Entry entry = session_.results().find(state.fingerprint, retention_);
+    const bool cached = entry.summary != nullptr;
+    if (!cached) {
+        const TraceSpan span{SpanKind::Load, name, name, false, start, Clock::now()};
+        if (file) result_.trace.push_back(span);
+        const Report report{.milliseconds = span.milliseconds(), .file = file};
+        entry = {summarised({.report = report, .maker = name, .isInput = true}, tensors), tensors};
+        session_.results().store(state.fingerprint, entry, retention_);
+    }
+    state.summary = entry.summary;
+    hold(place, std::move(entry.tensors));
+    publish(place, cached);
 }
 
-void Run::runStep(const Step& step) {
-    StepRun run{&step, findOp(step.op)};
-    run.attrs = run.op->resolve(step.attrs, step.like);
-    for (const Port& port : signatureOf(*run.step).ports) {
+void Run::prepareStep(std::size_t place) {
+    const Step& step = *plan_.nodes[place].step;
+    State& state = states_[place];
+    state.attrs = opOf(step).resolve(step.attrs, step.like);
+    InputSpecs specs;
+    bool smallOnHost = true;
+    for (const Port& port : signatureOf(step).ports) {
         const auto wired = step.inputs.find(port.name);
-        if (wired != step.inputs.end()) run.inputs[port.name] = tensorAt(wired->second);
-        if (wired == step.inputs.end() && !port.optional) fail("input {} is not connected", port.name);
+        if (wired == step.inputs.end()) {
+            if (port.optional) continue;
+            fail("input {} is not connected", port.name);
+        }
+        const auto [source, output] = resolve(wired->second);
+        const ResultSummary::Output& input = states_[source].summary->outputs.at(output);
+        specs[port.name] = input.spec;
+        smallOnHost &= input.onHost && elementCount(input.spec.shape) <= request_.settings.forward;
     }
-    const TensorSpec result = run.op->infer(run.attrs, specsOf(run.inputs));
-    Shape least = result.shape;
-    std::ranges::replace(least, unknownExtent, 0);
-    const std::size_t bytes = checkedBytes(result.dtype, least);
+    state.inferred = opOf(step).infer(state.attrs, specs);
+    leastBytesOf(state.inferred);
+    state.placement.emplace(session_.backends().place(request_.settings, step, *cpu_, smallOnHost));
+    state.fingerprint = fingerprintOf(place);
+}
 
-    const Placement placement = backends_.place(request_.settings, step, run.inputs);
-    const std::vector<const Step*> path = historyOf(request_.experiment, step);
-    const std::string key = fingerprintOf(run, placement, path);
-    const ResultCache::Entry* entry = cache_.find(key);
-    const bool cached = entry && std::ranges::all_of(wantedOutputs_[step.name], [&](const auto& name) {
-                            return entry->outputs.contains(name);
-                        });
-    if (!cached) {
-        requireRoomFor(bytes);
-        ResultCache::Entry fresh = computeAnywhere(run, result, placement, path);
-        if (entry) fresh.outputs.insert(entry->outputs.begin(), entry->outputs.end());
-        fresh.maker = step.name;
-        entry = &cache_.store(key, std::move(fresh));
+std::string Run::fingerprintOf(std::size_t place) const {
+    const Step& step = *plan_.nodes[place].step;
+    const Placement& placement = *states_[place].placement;
+    Fingerprint fingerprint;
+    fingerprint.add(step.op).add(step.like).add(placement.backend.name()).add(placement.note);
+    if (placement.backend.isDevice()) fingerprint.add(std::to_string(request_.settings.device));
+    for (const auto& [name, value] : states_[place].attrs.all())
+        fingerprint.add(name).add(settingText(value));
+    for (const auto& [port, reference] : step.inputs) {
+        fingerprint.add(port).add(states_[plan_.places.at(reference.name)].fingerprint).add(reference.output);
+        if (opOf(step).readsHistory) fingerprint.add(reference.name);
     }
-    done_[step.name] = std::move(run);
-    publish(step.name, key, *entry, cached);
-    noteMissingScores(step, result_);
+    // Two inputs may hold equal values, so a gradient depends on the wiring as well.
+    for (const Step* passed : plan_.nodes[place].path) {
+        fingerprint.add(passed->name);
+        for (const auto& [port, reference] : passed->inputs) fingerprint.add(reference.name);
+    }
+    return fingerprint.finish();
+}
+
+void Run::recall(std::size_t place) {
+    State& state = states_[place];
+    ResultCache::Entry entry = session_.results().find(state.fingerprint, retentionOf(place));
+    const auto isThere = [&](const std::string& output) { return entry.summary->outputs.contains(output); };
+    if (!entry.summary || !std::ranges::all_of(plan_.nodes[place].outputs, isThere)) return;
+    state.summary = entry.summary;
+    hold(place, std::move(entry.tensors));
+}
+
+void Run::produce(std::size_t goal) {
+    // A chain may be thousands of steps long, which is too deep to follow by recursion.
+    std::vector<std::size_t> missing{goal};
+    std::map<std::size_t, int> readsLeft;
+    for (std::size_t i = 0; i < missing.size(); ++i) {
+        for (const std::size_t source : plan_.nodes[missing[i]].sources) {
+            if (++readsLeft[source] > 1 || !states_[source].tensors.empty()) continue;
+            recall(source);
+            if (states_[source].tensors.empty()) missing.push_back(source);
+        }
+    }
+    std::ranges::sort(missing);
+    for (const std::size_t place : missing) {
+        throwIfCancelled(stop_);
+        if (missing.size() > 1 && request_.onStart) request_.onStart(plan_.nodes[place].name());
+        compute(place);
+        for (const std::size_t source : plan_.nodes[place].sources) {
+            if (--readsLeft[source] == 0) releaseIfUnread(source);
+        }
+    }
+}
+
+void Run::compute(std::size_t place) {
+    const PlannedNode& node = plan_.nodes[place];
+    State& state = states_[place];
+    requireRoomFor(leastBytesOf(state.inferred));
+    Computation computation{request_, stop_, runOf(place), {}, state.inferred, node.outputs};
+    for (const Step* passed : node.path) computation.path.push_back(runOf(plan_.places.at(passed->name)));
+
+    const bool usesDevice =
+        state.placement->backend.isDevice() || std::ranges::any_of(node.sources, [&](std::size_t source) {
+            return anyOnDevice(states_[source].tensors);
+        });
+    const auto turn = usesDevice ? session_.backends().takeDeviceTurn(stop_) : std::unique_lock<std::mutex>();
+    Computation::Outcome outcome = computation.runOn(*state.placement);
+    collect(outcome.record, node.name());
+
+    ResultCache& cache = session_.results();
+    if (usesDevice) {
+        for (const std::size_t source : node.sources) cache.countMirrors(states_[source].fingerprint);
+    }
+    // Extra outputs that an earlier run asked for stay with the new ones.
+    outcome.outputs.merge(cache.find(state.fingerprint, Retention::SummaryOnly).tensors);
+    state.summary = summarised(
+        {.report = outcome.report, .findings = std::move(outcome.record.findings), .maker = node.name()},
+        outcome.outputs);
+    cache.store(state.fingerprint, {state.summary, outcome.outputs}, retentionOf(place));
+    hold(place, std::move(outcome.outputs));
+    publish(place, false);
+}
+
+StepRun Run::runOf(std::size_t place) const {
+    const Step& step = *plan_.nodes[place].step;
+    StepRun run{&step, &opOf(step), states_[place].attrs, {}, states_[place].tensors};
+    for (const auto& [port, reference] : step.inputs) {
+        const auto [source, output] = resolve(reference);
+        run.inputs[port] = states_[source].tensors.at(output);
+    }
+    return run;
+}
+
+Retention Run::retentionOf(std::size_t place) const {
+    return plan_.nodes[place].wanted ? retention_ : Retention::Passing;
+}
+
+void Run::hold(std::size_t place, Tensors tensors) {
+    for (const auto& [output, tensor] : tensors) {
+        if (++holders_[tensor.buffer().data()] == 1) heldBytes_ += tensor.buffer().bytes();
+    }
+    for (const auto& [output, tensor] : std::exchange(states_[place].tensors, std::move(tensors))) {
+        if (--holders_[tensor.buffer().data()] == 0) heldBytes_ -= tensor.buffer().bytes();
+    }
+}
+
+void Run::releaseIfUnread(std::size_t place) {
+    // An input's report holds its file, so letting go of its tensors would free nothing.
+    const PlannedNode& node = plan_.nodes[place];
+    if (node.step && !node.wanted && node.lastReader <= current_) hold(place, {});
 }
 
 void Run::requireRoomFor(std::size_t bytes) const {
@@ -171,80 +278,10 @@ void Run::requireRoomFor(std::size_t bytes) const {
         bytes >> 20, heldBytes_ >> 20, memoryBudget() >> 20);
 }
 
-std::string Run::fingerprintOf(const StepRun& run, const Placement& placement,
-                               const std::vector<const Step*>& path) const {
-    Fingerprint fingerprint;
-    fingerprint.add(run.op->name).add(run.step->like).add(placement.backend.name()).add(placement.note);
-    if (placement.backend.isDevice()) fingerprint.add(std::to_string(request_.settings.device));
-    for (const auto& [name, value] : run.attrs.all()) fingerprint.add(name).add(settingText(value));
-    for (const auto& [port, reference] : run.step->inputs) {
-        fingerprint.add(port).add(result_.reports.at(reference.name).fingerprint).add(reference.output);
-        if (run.op->readsHistory) fingerprint.add(reference.name);
-    }
-    // Two inputs may hold equal values, so a gradient depends on the wiring as well.
-    for (const Step* passed : path) {
-        fingerprint.add(passed->name);
-        for (const auto& [port, reference] : passed->inputs) fingerprint.add(reference.name);
-    }
-    return fingerprint.finish();
-}
-
-ResultCache::Entry Run::computeAnywhere(const StepRun& run, const TensorSpec& result,
-                                        const Placement& placement, const std::vector<const Step*>& path) {
-    try {
-        return compute(run, result, placement, path);
-    } catch (const DeviceFault& fault) {
-        if (!placement.backend.isDevice()) throw;
-        return compute(run, result, {placement.host, placement.host, fault.what()}, path);
-    }
-}
-
-ResultCache::Entry Run::compute(const StepRun& run, const TensorSpec& result, const Placement& placement,
-                                const std::vector<const Step*>& path) {
-    const Step& step = *run.step;
-    Launcher launcher({placement.backend, placement.host, step.name, stop_, request_.onKernel});
-    const auto nameInputsOf = [&](const StepRun& reader) {
-        for (const auto& [port, tensor] : reader.inputs)
-            launcher.setName(tensor, reader.step->inputs.at(port).text());
-    };
-    nameInputsOf(run);
-    std::vector<const StepRun*> passed;
-    for (const Step* earlier : path) nameInputsOf(*passed.emplace_back(&done_.at(earlier->name)));
-    std::optional<History> history;
-    if (run.op->readsHistory)
-        history.emplace(request_.experiment, step.inputs.at("wrt"), step.inputs.at("of"), passed);
-
-    const Clock::time_point start = Clock::now();
-    Call call({launcher, run.attrs, run.inputs}, result, wantedOutputs_[step.name],
-              history ? &*history : nullptr);
-    run.op->run(call);
-    const TraceSpan span{SpanKind::Step, step.name, step.name, false, start, Clock::now()};
-    noteLackingDTypes(launcher, run, result.dtype);
-
-    Launcher::Record& record = launcher.record();
-    ResultCache::Entry entry{
-        std::move(call.outputs), {.milliseconds = span.milliseconds()}, std::move(record.findings)};
-    describePlace(entry.report, placement, record);
-    for (const TraceSpan& part : record.trace) {
-        if (part.kind == SpanKind::Build) entry.report.milliseconds -= part.milliseconds();
-    }
-    result_.trace.push_back(span);
-    collect(record, step.name);
-    return entry;
-}
-
-void Run::publish(const std::string& name, const std::string& fingerprint, const ResultCache::Entry& entry,
-                  bool cached) {
-    done_[name].outputs = entry.outputs;
-    for (const auto& [output, tensor] : entry.outputs) {
-        if (held_.insert(tensor.buffer().data()).second) heldBytes_ += tensor.buffer().bytes();
-    }
-    Report& report = result_.reports[name] = entry.report;
-    report.spec = entry.outputs.at("").spec();
-    report.fingerprint = fingerprint;
+void Run::publish(std::size_t place, bool cached) {
+    Report& report = result_.reports[plan_.nodes[place].name()] = states_[place].summary->report;
+    report.fingerprint = states_[place].fingerprint;
     report.cached = cached;
-    for (const Finding& finding : entry.findings)
-        result_.findings.push_back({finding.code, name, finding.message});
 }
 
 void Run::collect(Launcher::Record& record, const std::string& step) {
@@ -257,12 +294,15 @@ void Run::collect(Launcher::Record& record, const std::string& step) {
 
 void Run::deliver(const Reference& reference) {
     throwIfCancelled(stop_);
-    Backend& host = backends_.cpu(request_.settings);
-    Launcher launcher({host, host});
+    Launcher launcher({*cpu_, *cpu_});
     try {
-        const Tensor& tensor = tensorAt(reference);
+        const auto [place, output] = resolve(reference);
+        const Tensor& tensor = states_[place].tensors.at(output);
+        const auto turn =
+            tensor.onHost() ? std::unique_lock<std::mutex>() : session_.backends().takeDeviceTurn(stop_);
         launcher.setName(tensor, reference.text());
         result_.tensors.insert_or_assign(reference, launcher.onHost(tensor).detached());
+        if (turn) session_.results().countMirrors(states_[place].fingerprint);
     } catch (const DeviceFault&) {
         throw;
     } catch (const Blocked&) {
@@ -273,15 +313,15 @@ void Run::deliver(const Reference& reference) {
     collect(launcher.record(), {});
 }
 
-const Tensor& Run::tensorAt(const Reference& reference) const {
-    if (causes_.contains(reference.name)) throw Blocked(causes_.at(reference.name));
-    const auto found = done_.find(reference.name);
-    if (found == done_.end()) throw Error(unknownWord("name", reference.name, request_.experiment.names()));
-
-    const Tensors& outputs = found->second.outputs;
-    const LoadedFile* file = result_.reports.at(reference.name).file.get();
-    if (file && file->kind == FileKind::Boxes && reference.output == "boxes") return outputs.at("");
-    if (outputs.contains(reference.output)) return outputs.at(reference.output);
+std::pair<std::size_t, std::string> Run::resolve(const Reference& reference) const {
+    const auto found = plan_.places.find(reference.name);
+    if (found == plan_.places.end())
+        throw Error(unknownWord("name", reference.name, request_.experiment.names()));
+    const State& state = states_[found->second];
+    if (state.failedAt) throw Blocked(*state.failedAt);
+    const LoadedFile* file = state.summary->report.file.get();
+    if (file && file->kind == FileKind::Boxes && reference.output == "boxes") return {found->second, ""};
+    if (state.summary->outputs.contains(reference.output)) return {found->second, reference.output};
     if (!file) fail("{} has no output \"{}\"", reference.name, reference.output);
     fail("{} has no .{}: its file was read as {} {}, not as boxes{}", reference.name, reference.output,
          file->kind == FileKind::Image ? "an image," : "an array,", specText(file->tensor.spec()),

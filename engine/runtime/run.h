@@ -1,57 +1,67 @@
 #pragma once
 
 #include "engine/graph/history.h"
-#include "engine/runtime/file_cache.h"
-#include "engine/runtime/placement.h"
-#include "engine/runtime/result_cache.h"
+#include "engine/runtime/plan.h"
+#include "engine/runtime/session.h"
 
 namespace loupe {
 
-/// One pass of the executor over an experiment.
+/// One pass over what a request needs. Each step is checked and looked up from its sources' summaries alone,
+/// so tensors are touched only where something has to be computed or delivered.
 class Run {
 public:
-    Run(const RunRequest& request, std::stop_token stop, FileCache& files, Backends& backends,
-        ResultCache& cache)
-        : request_(request), stop_(std::move(stop)), files_(files), backends_(backends), cache_(cache) {}
+    /// `retention` is for the inputs and the wanted results. Every other result is passing.
+    Run(const RunRequest& request, std::stop_token stop, Session& session, Retention retention);
 
     /// Throws DeviceFault if a result cannot be read back from the device.
     RunResult execute();
 
 private:
-    void planOutputs();
-    /// Reports a failure of `work` as that name's own.
-    void attempt(const std::string& name, const std::function<void()>& work);
-    void load(const Input& input);
-    void runStep(const Step& step);
-    /// Every result lives until the run ends, so they share the memory budget.
+    /// What the run knows so far about one node of the plan.
+    struct State {
+        std::string fingerprint;
+        std::shared_ptr<const ResultSummary> summary;
+        /// It is empty until something needs the values, and again after their last reader.
+        Tensors tensors;
+        /// If the node failed, this names the one that failed first.
+        std::optional<std::string> failedAt;
+        Attributes attrs;
+        TensorSpec inferred;
+        std::optional<Placement> placement;
+    };
+
+    /// Reports a failure as the node's own.
+    void visit(std::size_t place);
+    void load(std::size_t place);
+    void prepareStep(std::size_t place);
+    std::string fingerprintOf(std::size_t place) const;
+    /// Takes what the cache has for the node, if that includes every output that the plan reads.
+    void recall(std::size_t place);
+    /// Computes the step, after any sources whose tensors the cache has dropped.
+    void produce(std::size_t goal);
+    void compute(std::size_t place);
+    StepRun runOf(std::size_t place) const;
+    Retention retentionOf(std::size_t place) const;
+    void hold(std::size_t place, Tensors tensors);
+    void releaseIfUnread(std::size_t place);
     void requireRoomFor(std::size_t bytes) const;
-    std::string fingerprintOf(const StepRun& run, const Placement& placement,
-                              const std::vector<const Step*>& path) const;
-    /// Where it was placed, or on the host if the device fails.
-    ResultCache::Entry computeAnywhere(const StepRun& run, const TensorSpec& result,
-                                       const Placement& placement, const std::vector<const Step*>& path);
-    ResultCache::Entry compute(const StepRun& run, const TensorSpec& result, const Placement& placement,
-                               const std::vector<const Step*>& path);
-    void publish(const std::string& name, const std::string& fingerprint, const ResultCache::Entry& entry,
-                 bool cached);
+    void publish(std::size_t place, bool cached);
     void collect(Launcher::Record& record, const std::string& step);
     void deliver(const Reference& reference);
-    /// Throws Error if whatever makes it has failed.
-    const Tensor& tensorAt(const Reference& reference) const;
+    /// Returns the node and its output that a reference means. Throws Error if there is none, or it has
+    /// failed.
+    std::pair<std::size_t, std::string> resolve(const Reference& reference) const;
 
     const RunRequest& request_;
-    std::stop_token stop_;
-    FileCache& files_;
-    Backends& backends_;
-    ResultCache& cache_;
-
-    std::map<std::string, std::set<std::string>> wantedOutputs_;
-    /// An input has only outputs.
-    std::map<std::string, StepRun> done_;
-    /// For each failed name, the one that failed first.
-    std::map<std::string, std::string> causes_;
-    /// The results' memory, of which several may share one block.
-    std::set<const void*> held_;
+    const std::stop_token stop_;
+    Session& session_;
+    const Retention retention_;
+    const std::shared_ptr<Backend> cpu_;
+    const Plan plan_;
+    std::vector<State> states_;
+    std::size_t current_ = 0;
+    /// Several results may share one block of memory, so the holders of each are counted.
+    std::map<const void*, int> holders_;
     std::size_t heldBytes_ = 0;
     RunResult result_;
 };

@@ -52,6 +52,8 @@ private slots:
         QVERIFY(isExperimentFile(scratch_.path("b.zip")));
         Experiment opened = loadExperiment(scratch_.path("b.zip"));
         QCOMPARE(opened.annotations, experiment.annotations);
+        QCOMPARE(opened.note, experiment.note);
+        QVERIFY(opened.view == experiment.view);
         QCOMPARE(opened.expectations.size(), experiment.steps.size());
         QCOMPARE(verdictOn(opened, "reference"), "");
         // A file that was changed since is unpacked again.
@@ -67,7 +69,7 @@ private slots:
         for (const char* name : {"pinned.npy", "gone.npy", "now.npy"}) {
             saveNpy(folder.path(name), Tensor::zeros(DType::UInt8, {std::ssize(std::string(name))}));
             experiment.inputs = {{"x", {folder.path(name)}}};
-            addPin(experiment, name, "{\"with\": " + jsonString(folder.path("pinned.npy").string()) + '}');
+            addPin(experiment, name, {.difference = {WithFile{folder.path("pinned.npy")}}});
         }
         fs::remove(folder.path("gone.npy"));
         const Words notes = exportBundle(experiment, {}, scratch_.path("pins.zip"));
@@ -79,7 +81,8 @@ private slots:
         const fs::path unpacked = pinnedFile(scratch_.path("pins.zip"), 0);
         QVERIFY(unpacked.string().starts_with(fs::canonical(scratch_.path("data")).string()));
         QCOMPARE(loadFile(unpacked, {}).tensor.size(), 10);
-        QCOMPARE(jsonMemberText(pinsOf(loadExperiment(scratch_.path("pins.zip")))[2].view, "with"),
+        QCOMPARE(comparedWithText(
+                     pinsOf(loadExperiment(scratch_.path("pins.zip")))[2].view.difference.with.value()),
                  "file:" + unpacked.string());
         QVERIFY(!fs::exists(pinnedFile(scratch_.path("pins.zip"), 1)));
 
@@ -90,12 +93,12 @@ private slots:
 
     void aViewIsComparedOnlyWithTheBundlesFiles() {
         const auto withIn = [](const Experiment& experiment) {
-            return Words{jsonMemberText(experiment.annotations.at("view"), "with"),
-                         jsonMemberText(pinsOf(experiment).at(0).view, "with")};
+            return Words{comparedWithText(experiment.view.difference.with.value()),
+                         comparedWithText(pinsOf(experiment).at(0).view.difference.with.value())};
         };
         const auto comparedWith = [](const std::string& with) {
-            Experiment experiment{.annotations = {{"view", "{\"with\": " + jsonString(with) + '}'}}};
-            addPin(experiment, "", experiment.annotations.at("view"));
+            Experiment experiment{.view = {.difference = {parseComparedWith(with)}}};
+            addPin(experiment, "", experiment.view);
             return experiment;
         };
         const auto zippedByHand = [&](const Experiment& experiment) {

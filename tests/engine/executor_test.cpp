@@ -67,20 +67,20 @@ private slots:
     void editRecomputesOnlyWhatFollows() {
         Executor executor;
         Experiment experiment = chain().experiment;
-        QCOMPARE(recomputed(experiment, executor.run({experiment})), "x grown bright spots");
-        QCOMPARE(recomputed(experiment, executor.run({experiment})), "");
+        QCOMPARE(recomputed(experiment, executor.run(wholeRun(experiment))), "x grown bright spots");
+        QCOMPARE(recomputed(experiment, executor.run(wholeRun(experiment))), "");
         experiment.findInput("level")->source.literal = Tensor::scalar(Float32, 5);
-        QCOMPARE(recomputed(experiment, executor.run({experiment})), "bright spots");
+        QCOMPARE(recomputed(experiment, executor.run(wholeRun(experiment))), "bright spots");
         experiment.findStep("grown")->attrs["strides"] = 2;
-        QCOMPARE(recomputed(experiment, executor.run({experiment})), "grown bright spots");
-        QCOMPARE(recomputed(experiment, executor.run({experiment, {.backend = "reference"}})),
+        QCOMPARE(recomputed(experiment, executor.run(wholeRun(experiment))), "grown bright spots");
+        QCOMPARE(recomputed(experiment, executor.run(wholeRun(experiment, {.backend = "reference"}))),
                  "x grown bright spots");
     }
 
     void extraOutputsAreComputedOnDemand() {
         Executor executor;
         QStringList kernels;
-        RunRequest request{chain().experiment};
+        RunRequest request = wholeRun(chain().experiment);
         request.onKernel = [&](std::string_view name) { kernels << std::string(name).c_str(); };
         executor.run(request);
         QVERIFY(!kernels.contains("measuring a cast's change"));
@@ -91,12 +91,12 @@ private slots:
 
     void cacheStaysWithinItsBudget() {
         constexpr std::size_t budget = 300000;
-        Executor executor(nullptr, budget);
+        Executor executor(std::make_shared<Session>(budget));
         Experiment experiment = chain().experiment;
         for (int edit = 0; edit < 50; ++edit) {
             experiment.findInput("level")->source.literal = Tensor::scalar(Float32, -1 - edit);
-            const RunResult result = executor.run({experiment});
-            QVERIFY(executor.cachedBytes() <= budget);
+            const RunResult result = executor.run({experiment, {}, {{"spots"}}});
+            QVERIFY(executor.session().results().bytes() <= budget);
             QCOMPARE(result.reports.at("grown").cached, edit > 0);
         }
     }
@@ -126,12 +126,13 @@ private slots:
     void cancelledRunKeepsFinishedSteps() {
         Executor executor;
         const std::stop_source source;
-        RunRequest request{chain().experiment};
+        RunRequest request = wholeRun(chain().experiment);
         request.onKernel = [&](std::string_view name) {
             if (name == "dilation") source.request_stop();
         };
         QVERIFY_THROWS_EXCEPTION(Cancelled, executor.run(request, source.get_token()));
-        QCOMPARE(recomputed(request.experiment, executor.run({request.experiment})), "grown bright spots");
+        QCOMPARE(recomputed(request.experiment, executor.run(wholeRun(request.experiment))),
+                 "grown bright spots");
     }
 
     void kernelStopsBetweenTiles() {
@@ -156,7 +157,8 @@ private slots:
     }
 
     void pipelineStaysOnTheDevice() {
-        const RunResult result = Executor().run({chain().experiment, {.backend = "opencl"}, {{"bright"}}});
+        const RunResult result =
+            Executor().run({chain().experiment, {.backend = "opencl"}, {{"bright"}}, AlsoReport::Everything});
         for (const char* step : {"x", "grown", "bright", "spots"})
             QCOMPARE(result.reports.at(step).backend, "opencl");
         QCOMPARE(readBacks(result), "bright (4800) for the result");
@@ -165,7 +167,7 @@ private slots:
     void forwardingAvoidsTheReadBack() {
         Experiment experiment = loadExperiment(SOURCE_DIR "/datasets/deeplab-resize.loupe.json");
         const auto run = [&](Index forward) {
-            return Executor().run({experiment, {.backend = "opencl", .forward = forward}});
+            return Executor().run(wholeRun(experiment, {.backend = "opencl", .forward = forward}));
         };
         QCOMPARE(readBacks(run(0)), "size (12) for resized");
 
@@ -185,7 +187,7 @@ private slots:
         QCOMPARE(top.note, "finding maxima has no OpenCL kernel");
 
         const Report missing =
-            Executor().run({p.experiment, {.backend = "opencl", .device = 99}}).reports.at("grown");
+            Executor().run(wholeRun(p.experiment, {.backend = "opencl", .device = 99})).reports.at("grown");
         QCOMPARE(missing.backend, "cpu");
         QVERIFY(missing.note.starts_with("there is no OpenCL device 99"));
     }

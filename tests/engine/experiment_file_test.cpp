@@ -40,7 +40,7 @@ private slots:
     void versionOneKeepsItsPinsAndBypasses() {
         Experiment experiment = loadExperiment(SOURCE_DIR "/tests/engine/version-1-pinned.loupe.json");
         QVERIFY(std::filesystem::exists(pinsOf(experiment).at(1).experiment.inputs.at(0).source.file));
-        QCOMPARE(classNamesKeptBy(*experiment.findStep("kept")).at(0), "coin");
+        QCOMPARE(experiment.findStep("kept")->classNames.at(0), "coin");
         setBypassed(experiment, "shrunk", false);
         QCOMPARE(experiment.findStep("grown")->inputs.at("x").name, "shrunk");
     }
@@ -120,7 +120,7 @@ private slots:
     void theOpeningViewFindsItsFileBesideTheExperiment() {
         const Experiment experiment = parseExperiment(
             R"({"version": 1, "view": {"kind": "difference", "with": "theirs.npy"}})", "/a/b");
-        QCOMPARE(jsonMemberText(experiment.annotations.at("view"), "with"), "file:/a/b/theirs.npy");
+        QCOMPARE(std::get<WithFile>(experiment.view.difference.with.value()).path, "/a/b/theirs.npy");
         QVERIFY(experimentText(experiment, "/a").find(R"("file:b/theirs.npy")") != std::string::npos);
     }
 

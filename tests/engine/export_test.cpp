@@ -138,7 +138,7 @@ private slots:
         QCOMPARE(outcomeOf(exported(experiment, "raw", "n.json", "coco")), "160 180 480 300 1 3");
         experiment.steps[0].attrs = {{"coordinate_scale", 640.0}, {"coordinate_scale_y", 480.0}};
         QCOMPARE(outcomeOf(exported(experiment, "kept", "n.json", "coco")), "160 180 480 300 1 3");
-        experiment.inputs[1].source.annotations["letterbox"] = "[0.5, 0, 40]";
+        experiment.inputs[1].source.letterbox = Letterbox{0.5, 0, 40};
         QCOMPARE(outcomeOf(exported(experiment, "raw", "n.json", "coco")), "160 160 480 320 1 3");
     }
 

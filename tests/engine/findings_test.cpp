@@ -15,7 +15,8 @@ namespace {
 std::vector<DetailedFinding> findingsIn(const Experiment& experiment, const RunSettings& settings = {}) {
     // Only a step that runs afresh transfers anything.
     sharedExecutor().forgetResults();
-    return findingsOf(sharedExecutor(), experiment, settings, sharedExecutor().run({experiment, settings}));
+    return findingsOf(sharedExecutor(), experiment, settings,
+                      sharedExecutor().run(wholeRun(experiment, settings)));
 }
 
 /// "code@elements" for each finding, and a complaint if its fix leaves it standing.

@@ -29,7 +29,7 @@ private slots:
     void onlyTheNewestWaitsAndAShortJobFinishes() {
         std::latch started(1), release(1), finished(1);
         std::vector<int> ran;
-        LatestWorker worker(1h);
+        LatestWorker worker(std::make_shared<WorkerPool>(), 1h);
         worker.submit([&](const std::stop_token& stop) {
             started.count_down();
             release.wait();
@@ -50,7 +50,7 @@ private slots:
     void aLongJobIsStoppedOnlyForANewerOne() {
         std::atomic<bool> stopped = false;
         std::promise<bool> newerWasStopped;
-        LatestWorker worker(1ms);
+        LatestWorker worker(std::make_shared<WorkerPool>(), 1ms);
         startEndlessJob(worker, stopped);
         std::this_thread::sleep_for(30ms);
         QVERIFY(!stopped);
@@ -64,7 +64,7 @@ private slots:
             std::atomic<bool> stopped = false;
             std::atomic<bool> nextRan = false;
             {
-                LatestWorker worker(1h);
+                LatestWorker worker(std::make_shared<WorkerPool>(), 1h);
                 startEndlessJob(worker, stopped);
                 worker.submit([&](const std::stop_token&) { nextRan = true; });
                 if (cancels) worker.cancel();

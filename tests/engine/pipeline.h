@@ -5,6 +5,7 @@
 #include "engine/graph/experiment_file.h"
 #include "engine/io/literal.h"
 #include "engine/runtime/executor.h"
+#include "engine/runtime/session.h"
 
 namespace loupe::testing {
 
@@ -14,6 +15,11 @@ inline const Words everyBackend{"reference", "cpu", "opencl"};
 inline Executor& sharedExecutor() {
     static Executor* executor = new Executor; // Never destroyed: the driver may be gone by then.
     return *executor;
+}
+
+/// Asks for every step's report, and for no tensor.
+inline RunRequest wholeRun(const Experiment& experiment, const RunSettings& settings = {}) {
+    return {experiment, settings, {}, AlsoReport::Everything};
 }
 
 inline QString valuesOf(const Tensor& tensor) {
@@ -43,8 +49,10 @@ public:
     }
 
     RunResult run(const std::string& reference, const std::string& backend = "cpu") const {
-        return sharedExecutor().run(
-            {experiment, {.backend = backend, .forward = 0}, {Reference::parse(reference)}});
+        return sharedExecutor().run({experiment,
+                                     {.backend = backend, .forward = 0},
+                                     {Reference::parse(reference)},
+                                     AlsoReport::Everything});
     }
     Tensor tensor(const std::string& reference, const std::string& backend = "cpu") const {
         const RunResult result = run(reference, backend);

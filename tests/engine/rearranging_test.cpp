@@ -98,7 +98,7 @@ private slots:
     void pinsKeepTheirParametersAndFollowTheFile() {
         Pipeline pipeline = arithmetic();
         pipeline.experiment.inputs.push_back({"photo", {"/data/set/photo.png"}});
-        QCOMPARE(addPin(pipeline.experiment, "<b>\"8\"", R"({"step": "out"})"), "pin1");
+        QCOMPARE(addPin(pipeline.experiment, "<b>\"8\"", {.subject = {"out"}}), "pin1");
         pipeline.experiment.findStep("times")->op = "add";
         pipeline.step("later", "sqrt", {{"x", "out"}});
 

@@ -30,7 +30,7 @@ private slots:
 
     void aResultPastTheBudgetIsRefusedBeforeAnyKernel() {
         int kernels = 0;
-        RunRequest request{square(40000).experiment};
+        RunRequest request = wholeRun(square(40000).experiment);
         request.onKernel = [&](std::string_view) { ++kernels; };
         QCOMPARE(Executor().run(request).reports.at("grid").error,
                  "float32 40000×40000 takes 6103 MiB, over the memory budget of 10 MiB");
@@ -67,7 +67,7 @@ private slots:
         p.step("text", "cast", {{"x", "bytes"}}, {{"to", "string"}})
             .step("thin", "resize_bilinear", {{"x", "pixel"}, {"size", "size"}})
             .step("grown", "dilation2d", {{"x", "pixel"}, {"filter", "filter"}});
-        const std::string error = Executor().run({p.experiment}).reports.at(step.toStdString()).error;
+        const std::string error = Executor().run(wholeRun(p.experiment)).reports.at(step.toStdString()).error;
         QVERIFY2(error.ends_with("over the memory budget of 10 MiB") && !error.starts_with("its result"),
                  error.c_str());
     }
@@ -85,15 +85,25 @@ private slots:
         QCOMPARE(p["total"], "float32 scalar: 0");
     }
 
+    void aResultThatNothingWillReadLeavesTheBudget() {
+        Pipeline p = square(1024);
+        std::string last = "grid";
+        for (int i = 0; i < 20; ++i) {
+            p.step(last + '+', "maximum", {{"x", last}, {"y", "row"}});
+            last += '+';
+        }
+        QCOMPARE(p.step("total", "sum", {{"x", last}})["total"], "float32 scalar: 0");
+    }
+
     void theCacheDropsWhatWasUsedLongestAgo() {
-        Executor executor(nullptr, 2'500'000);
+        Executor executor(std::make_shared<Session>(2'500'000));
         const auto isCached = [&](Index side) {
-            return executor.run({square(side).experiment}).reports.at("grid").cached;
+            return executor.run({square(side).experiment, {}, {{"grid"}}}).reports.at("grid").cached;
         };
         QVERIFY(!isCached(500) && !isCached(501) && isCached(500));
         QVERIFY(!isCached(502) && isCached(500));
         QVERIFY(!isCached(501));
-        QVERIFY(executor.cachedBytes() <= 2'500'000);
+        QVERIFY(executor.session().results().bytes() <= 2'500'000);
     }
 };
 

@@ -90,7 +90,7 @@ bool feedExperiment(std::string_view input) {
 Words experimentSeeds() {
     Words seeds = filesEndingIn("tests/engine", {".loupe.json"});
     Experiment pinned = parseExperiment(seeds.at(0), "/folder");
-    addPin(pinned, "A caption", R"({"step": "kept"})");
+    addPin(pinned, "A caption", {.subject = {"kept"}});
     seeds.push_back(experimentText(pinned, "/folder") + '\0' +
                     "kept.like=torch,grown.strides=[1,2],raw.image=a");
 

@@ -50,7 +50,7 @@ public:
 
 private:
     Outcome run(Executor& executor, Side side, const std::stop_token& stop) const {
-        RunRequest request{side.experiment, side.settings};
+        RunRequest request{side.experiment, side.settings, {}, AlsoReport::Everything};
         for (const Reference& reference : references) {
             request.wanted.push_back(side.at(reference));
             const Step* step = side.experiment.findStep(reference.name);

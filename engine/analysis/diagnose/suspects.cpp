@@ -193,7 +193,7 @@ Suspects ruleSuspects(const Evidence& evidence) {
 Suspects mendsFor(const Experiment& experiment, const RunSettings& settings, const Reference& reference,
                   const std::stop_token& stop) {
     Executor executor;
-    const RunResult result = executor.run({experiment, settings}, stop);
+    const RunResult result = executor.run({experiment, settings, {}, AlsoReport::Everything}, stop);
     const auto failed = std::ranges::find_if(
         experiment.steps, [&](const Step& step) { return !result.reports.at(step.name).error.empty(); });
     if (failed == experiment.steps.end()) return {};

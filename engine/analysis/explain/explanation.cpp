@@ -117,7 +117,9 @@ Explanation explain(Executor& executor, const Experiment& experiment, const RunS
     validate(experiment, element.tensor);
     const Step* step = experiment.findStep(element.tensor.name);
     Explanation answer{element, step ? step->op : ""};
-    Inquiry inquiry(executor, {leadingTo(experiment, element.tensor.name), settings}, answer, stop);
+    Inquiry inquiry(executor,
+                    {leadingTo(experiment, element.tensor.name), settings, {}, AlsoReport::Everything},
+                    answer, stop);
 
     const std::string& output = element.tensor.output;
     if (answer.op == "nms" && output != "count" && output != "boxes" && output != "scores") {

@@ -53,7 +53,7 @@ private:
     RunRequest request_;
     std::stop_token stop_;
     std::map<Reference, Tensor> fetched_;
-    Executor trials_{nullptr, std::size_t{256} << 20};
+    Executor trials_ = executor_.forTrials();
 };
 
 void explainWindow(Inquiry& inquiry, bool erodes);

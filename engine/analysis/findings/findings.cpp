@@ -103,26 +103,39 @@ std::vector<DetailedFinding> findingsOf(Executor& executor, const Experiment& ex
     }
     addReadBacks(findings, experiment, run);
 
-    RunRequest request{experiment, settings};
+    // A long chain's tensors do not all fit in memory, so its steps are inspected a few at a time.
+    constexpr double batchBytes = 64 << 20;
+    Executor trials = executor.forTrials();
+    RunRequest request{experiment, settings, {}, AlsoReport::EveryInput};
     std::vector<std::pair<const Step*, Check>> checks;
+    double bytes = 0;
+    const auto inspectBatch = [&] {
+        const RunResult tensors = trials.run(request, stop);
+        for (const auto& [step, check] : std::exchange(checks, {})) {
+            // A file may have changed since the run, or memory run out: the run's own errors say so next
+            // time.
+            const auto isThere = [&](const auto& input) { return tensors.find(input.second) != nullptr; };
+            if (!tensors.find({step->name}) || !std::ranges::all_of(step->inputs, isThere)) continue;
+            try {
+                check({trials, experiment, settings, tensors, stop, *step, attributesOf(*step), findings});
+            } catch (const Error&) {
+                continue;
+            }
+        }
+        request.wanted.clear();
+        bytes = 0;
+    };
     for (const Step& step : experiment.steps) {
         const Check check = checkFor(step, run);
         if (!check) continue;
         checks.emplace_back(&step, check);
         request.wanted.push_back({step.name});
         for (const auto& [port, source] : step.inputs) request.wanted.push_back(source);
+        const TensorSpec& spec = run.reports.at(step.name).spec;
+        bytes += static_cast<double>(elementCount(spec.shape)) * sizeOf(spec.dtype);
+        if (bytes > batchBytes) inspectBatch();
     }
-    const RunResult tensors = checks.empty() ? RunResult{} : executor.run(request, stop);
-    for (const auto& [step, check] : checks) {
-        // A file may have changed since the run, or memory run out: the run's own errors say so next time.
-        const auto isThere = [&](const auto& input) { return tensors.find(input.second) != nullptr; };
-        if (!tensors.find({step->name}) || !std::ranges::all_of(step->inputs, isThere)) continue;
-        try {
-            check({executor, experiment, settings, tensors, stop, *step, attributesOf(*step), findings});
-        } catch (const Error&) {
-            continue;
-        }
-    }
+    if (!checks.empty()) inspectBatch();
 
     std::map<std::string, std::size_t> places;
     for (const Step& step : experiment.steps) places.emplace(step.name, places.size());

@@ -7,6 +7,7 @@
 
 #include "engine/analysis/compare/compare.h"
 #include "engine/analysis/shrink/axes.h"
+#include "engine/graph/pins.h"
 #include "engine/graph/written_boxes.h"
 #include "engine/io/json.h"
 
@@ -75,10 +76,13 @@ public:
         best.trials = trials_;
         best.experiment.title =
             fmt::format("Where {} differs from {}", request_.reference->text(), whole.with);
-        best.experiment.annotations = {
-            {"note",
-             jsonString(fmt::format("{} Compare it with {}.", best.headline(), request_.against.text()))},
-            {"view", fmt::format(R"({{"step":{}}})", jsonString(request_.reference->name))}};
+        best.experiment.annotations.clear();
+        best.experiment.figures.clear();
+        best.experiment.unreadableFigures.reset();
+        setPins(best.experiment, {});
+        best.experiment.note =
+            fmt::format("{} Compare it with {}.", best.headline(), request_.against.text());
+        best.experiment.view = {.subject = {request_.reference->name}};
         return best;
     }
 
@@ -166,7 +170,7 @@ private:
             std::vector<Index> places = placesUpTo(source.literal->shape()[axis]);
             cut(places);
             source.literal = entriesOf(*source.literal, axis, places);
-            source.annotations.clear();
+            source = {source.file, source.options, source.literal};
         }
         if (!differs(smaller)) return false;
         current_ = std::move(smaller);
@@ -225,7 +229,7 @@ private:
     }
 
     const WorkControl& control_;
-    Executor executor_{nullptr, std::size_t{4} << 20};
+    Executor executor_ = Executor().forTrials();
     CompareRequest request_;
     Experiment current_;
     Origins origins_;
