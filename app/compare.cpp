@@ -5,6 +5,7 @@
 #include "app/verbs.h"
 #include "engine/export/open_experiment.h"
 #include "engine/graph/experiment_file.h"
+#include "engine/io/loader/load_file.h"
 
 namespace loupe {
 namespace {

@@ -4,7 +4,7 @@
 #include "app/verbs.h"
 #include "engine/analysis/quoting.h"
 #include "engine/io/json.h"
-#include "engine/io/load.h"
+#include "engine/io/loader/load_file.h"
 
 namespace loupe {
 namespace {

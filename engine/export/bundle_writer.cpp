@@ -5,7 +5,7 @@
 #include "engine/export/file_names.h"
 #include "engine/export/viewed_files.h"
 #include "engine/graph/experiment_file.h"
-#include "engine/io/npy.h"
+#include "engine/io/arrays/npy.h"
 #include "engine/io/write_file.h"
 #include "engine/io/zip_archive.h"
 

@@ -4,7 +4,8 @@
 #include <set>
 
 #include "engine/graph/written_boxes.h"
-#include "engine/io/folder.h"
+#include "engine/io/images/folder.h"
+#include "engine/io/loader/boxes_for_image.h"
 #include "engine/io/read_file.h"
 #include "engine/io/text/cells.h"
 #include "engine/op_api/op.h"

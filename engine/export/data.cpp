@@ -4,11 +4,11 @@
 
 #include "engine/analysis/trials.h"
 #include "engine/export/box_table.h"
+#include "engine/io/arrays/npy.h"
+#include "engine/io/arrays/tensor_csv.h"
 #include "engine/io/images/encode.h"
 #include "engine/io/literal.h"
-#include "engine/io/npy.h"
 #include "engine/io/text/cells.h"
-#include "engine/io/text/tensor_csv.h"
 #include "engine/io/write_file.h"
 
 namespace loupe {

@@ -3,17 +3,16 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/io/boxes/box_format.h"
-#include "engine/io/folder.h"
+#include "engine/io/box_format.h"
 
 namespace loupe::io {
 namespace {
 
-enum class Takes { Flag, Text, Choice, Count, Extents, Size };
+enum class ValueKind { Flag, Text, Choice, Count, Extents, Size };
 
 struct Option {
     std::string name;
-    Takes takes;
+    ValueKind kind;
     Words choices;
 };
 
@@ -26,26 +25,26 @@ Words dtypeNames() {
 const std::vector<Option>& allOptions() {
     static const std::vector<Option> options{
         {"format",
-         Takes::Choice,
+         ValueKind::Choice,
          {"table", "raw", "boxes", "yolo", "yolo_polygons", "yolo_pose", "mot", "yolov5", "yolov8"}},
-        {"exif", Takes::Flag},
-        {"expand_palette", Takes::Flag},
-        {"page", Takes::Count},
-        {"key", Takes::Text},
-        {"dtype", Takes::Choice, dtypeNames()},
-        {"shape", Takes::Extents},
-        {"offset", Takes::Count},
-        {"byte_order", Takes::Choice, {"little", "big"}},
-        {"image", Takes::Text},
-        {"box_format", Takes::Choice, boxFormatNames()},
-        {"size", Takes::Size},
-        {"normalised", Takes::Flag},
-        {"columns", Takes::Text},
-        {"class_names", Takes::Flag},
-        {"class_count", Takes::Count},
-        {"transposed", Takes::Flag},
-        {"header", Takes::Flag},
-        {"decimal", Takes::Choice, {"point", "comma"}},
+        {"exif", ValueKind::Flag},
+        {"expand_palette", ValueKind::Flag},
+        {"page", ValueKind::Count},
+        {"key", ValueKind::Text},
+        {"dtype", ValueKind::Choice, dtypeNames()},
+        {"shape", ValueKind::Extents},
+        {"offset", ValueKind::Count},
+        {"byte_order", ValueKind::Choice, {"little", "big"}},
+        {"image", ValueKind::Text},
+        {"box_format", ValueKind::Choice, boxFormatNames()},
+        {"size", ValueKind::Size},
+        {"normalised", ValueKind::Flag},
+        {"columns", ValueKind::Text},
+        {"class_names", ValueKind::Flag},
+        {"class_count", ValueKind::Count},
+        {"transposed", ValueKind::Flag},
+        {"header", ValueKind::Flag},
+        {"decimal", ValueKind::Choice, {"point", "comma"}},
     };
     return options;
 }
@@ -66,19 +65,19 @@ void check(const Option& option, const Setting& value) {
     const std::vector<double> numbers = numbersIn(value);
     const auto isExtent = [](double number) { return isWholeFrom(-1, number); };
     const auto isLength = [](double number) { return number > 0 && std::isfinite(number); };
-    switch (option.takes) {
-        case Takes::Flag: return require(std::holds_alternative<bool>(value), "true or false");
-        case Takes::Text:
+    switch (option.kind) {
+        case ValueKind::Flag: return require(std::holds_alternative<bool>(value), "true or false");
+        case ValueKind::Text:
             return require(!std::holds_alternative<std::vector<double>>(value), "a word or a number");
-        case Takes::Count:
+        case ValueKind::Count:
             return require(isWholeFrom(0, numberIn(value).value_or(-1)), "a whole number from 0 up");
-        case Takes::Extents:
+        case ValueKind::Extents:
             return require(std::ranges::all_of(numbers, isExtent) && std::ranges::count(numbers, -1) <= 1,
                            "a list of whole numbers such as [2, 3], of which one may be -1");
-        case Takes::Size:
+        case ValueKind::Size:
             return require(numbers.size() == 2 && std::ranges::all_of(numbers, isLength),
                            "[width, height], both over 0");
-        case Takes::Choice:
+        case ValueKind::Choice:
             if (std::ranges::count(option.choices, settingText(value)) == 0) {
                 throw Error(unknownWord(option.name, settingText(value), option.choices));
             }
@@ -106,7 +105,7 @@ bool FileOptions::is(std::string_view name, std::string_view value) const {
     return found != settings_.end() && settingText(found->second) == value;
 }
 
-bool FileOptions::take(std::string_view name, std::string_view value) {
+bool FileOptions::useIfEquals(std::string_view name, std::string_view value) {
     return is(name, value) && use(name) != nullptr;
 }
 

@@ -6,13 +6,13 @@
 
 namespace loupe::io {
 
-/// A file's options, checked. It remembers which were asked for, so that none is silently ignored.
+/// Holds a file's checked options, and remembers which were asked for, so that none is silently ignored.
 class FileOptions {
 public:
     /// Throws Error for an unknown name, or a value that the option cannot take.
     explicit FileOptions(Settings settings);
 
-    /// Looking does not count as using.
+    /// These two do not mark the option as used.
     bool has(std::string_view name) const { return settings_.contains(name); }
     bool is(std::string_view name, std::string_view value) const;
 
@@ -23,10 +23,10 @@ public:
     /// One extent may be -1.
     std::optional<Shape> shape();
     std::optional<std::array<double, 2>> size();
-    /// Whether the option has this value, which then counts as used.
-    bool take(std::string_view name, std::string_view value);
+    /// Returns whether the option has this value, and marks it as used if so.
+    bool useIfEquals(std::string_view name, std::string_view value);
 
-    /// These options with some added or replaced.
+    /// Returns a reading that has these options, with `changes` added or replacing them.
     Reading reading(std::string label, Settings changes) const;
     /// Throws Error for an option that the reader of `format` had no use for.
     void rejectUnused(std::string_view format) const;

@@ -6,20 +6,21 @@
 
 namespace loupe::io {
 
-/// Rows and columns from a text table, an array or a JSON list, so that all are read by the same rules.
+/// A grid gives a text table, an array or a JSON list as rows and columns, so that all are read by the same
+/// rules.
 class Grid {
 public:
     virtual ~Grid() = default;
 
     virtual std::size_t rows() const = 0;
     virtual std::size_t columns() const = 0;
-    /// Nothing for a word or an empty cell.
+    /// Returns nothing for a word or an empty cell.
     virtual std::optional<double> number(std::size_t row, std::size_t column) const = 0;
     virtual std::string text(std::size_t row, std::size_t column) const = 0;
-    /// For a message: `line 3, column "x1"`.
+    /// Returns text for a message, such as `line 3, column "x1"`.
     virtual std::string place(std::size_t row, std::size_t column) const = 0;
 
-    /// Throws Error with the place and what stands there.
+    /// Throws Error with the place and the text of a cell that is not a number.
     double requireNumber(std::size_t row, std::size_t column) const;
 };
 

@@ -10,8 +10,8 @@
 namespace loupe {
 namespace {
 
-/// A first pass that builds nothing, for what the library would let through or word poorly.
-class Inspector : public Json::json_sax_t {
+/// This first pass builds nothing. It catches what the library would let through or word poorly.
+class JsonChecker : public Json::json_sax_t {
 public:
     bool null() override { return true; }
     bool boolean(bool) override { return true; }
@@ -31,7 +31,7 @@ public:
     }
 
     bool parse_error(std::size_t, const std::string&, const nlohmann::detail::exception& error) override {
-        // Drop the library's "[json.exception.parse_error.101] ".
+        // The message starts with a tag such as "[json.exception.parse_error.101] ", which is dropped.
         const std::string_view message = error.what();
         fail("not valid JSON: {}", message.substr(message.find("] ") + 2, 300));
     }
@@ -54,8 +54,8 @@ private:
 } // namespace
 
 Json parseJson(std::string_view text) {
-    Inspector inspector;
-    Json::sax_parse(text, &inspector);
+    JsonChecker checker;
+    Json::sax_parse(text, &checker);
     return Json::parse(text);
 }
 
@@ -87,7 +87,7 @@ Setting settingFromJson(const Json& value) {
     if (value.is_number()) return value.get<double>();
     if (value.is_array() && std::ranges::all_of(value, &Json::is_number)) {
         auto numbers = value.get<std::vector<double>>();
-        std::ranges::replace(numbers, -0.0, 0.0); // They are indices and sizes, which have one zero.
+        std::ranges::replace(numbers, -0.0, 0.0); // Lists hold indices and sizes, for which -0 is 0.
         return numbers;
     }
     fail("expected a number, a word, true, false or a list of numbers, got {}", jsonExcerpt(value));

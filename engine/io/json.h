@@ -8,21 +8,21 @@
 
 namespace loupe {
 
-/// Keeps keys in the order written, so that a saved file stays diffable.
+/// This type keeps keys in the order written, so that a saved file stays diffable.
 using Json = nlohmann::ordered_json;
 
 inline constexpr int deepestNesting = 64;
 
-/// Throws Error with the line and column, and for a repeated key or deeper nesting.
+/// Throws Error for bad syntax (with the line and column), a repeated key, or nesting past deepestNesting.
 Json parseJson(std::string_view text);
 
-/// On one line. Bytes that are not UTF-8 become U+FFFD.
+/// Returns the JSON on one line. Bytes that are not UTF-8 become U+FFFD.
 std::string jsonText(const Json& value);
 std::string jsonString(std::string_view text);
-/// The start of a value, for an error message, cut between characters.
+/// Returns the start of a value for an error message, without cutting a character in two.
 std::string jsonExcerpt(const Json& value);
 
-/// The text under one key of a JSON object, or empty if there is none.
+/// Returns the string under one key of a JSON object, or an empty one if there is none.
 std::string jsonMemberText(std::string_view object, const char* key);
 
 /// Throws Error for a value that no setting can hold.

@@ -86,7 +86,7 @@ std::string realText(DType dtype, const void* data, Index index, bool asJson) {
     return asJson && text == "-0" ? "-0.0" : text;
 }
 
-std::string anyText(const Tensor& tensor, Index index, bool asJson) {
+std::string formatElement(const Tensor& tensor, Index index, bool asJson) {
     if (tensor.dtype() == DType::String) {
         const std::string_view text = tensor.values<std::string_view>()[index];
         return asJson ? jsonString(text) : std::string(text);
@@ -127,19 +127,19 @@ Tensor tensorFromJson(const Json& literal) {
     return {dtype, shape, buffer};
 }
 
-std::string literalMembers(const Tensor& tensor, const std::function<void(Index)>& watch) {
+std::string literalMembers(const Tensor& tensor, const std::function<void(Index)>& onProgress) {
     std::string text = fmt::format(R"("dtype": "{}", "shape": [{}], "values": [)", nameOf(tensor.dtype()),
                                    fmt::join(tensor.shape(), ", "));
     for (Index i = 0, count = tensor.size(); i < count; ++i) {
-        if (watch) watch(i);
+        if (onProgress) onProgress(i);
         if (i > 0) text += ", ";
-        text += anyText(tensor, i, true);
+        text += formatElement(tensor, i, true);
     }
     return text + ']';
 }
 
 std::string elementText(const Tensor& tensor, Index index) {
-    return anyText(tensor, index, false);
+    return formatElement(tensor, index, false);
 }
 
 } // namespace loupe

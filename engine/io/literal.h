@@ -3,17 +3,17 @@
 #include "engine/io/json.h"
 #include "engine/tensor/tensor.h"
 
-// A tensor written out as JSON: {"dtype": "int64", "shape": [2], "values": [3, 0]}.
+// A literal is a tensor written out as JSON: {"dtype": "int64", "shape": [2], "values": [3, 0]}.
 namespace loupe {
 
 /// Reads those three keys and ignores the rest. Throws Error that names the key or the element.
 Tensor tensorFromJson(const Json& literal);
 
-/// The three members without their braces, so that a caller can add its own.
-/// `watch` is told how many elements are done.
-std::string literalMembers(const Tensor& tensor, const std::function<void(Index)>& watch = {});
+/// Returns the three members without their braces, so that a caller can add its own.
+/// `onProgress` is told how many elements are done.
+std::string literalMembers(const Tensor& tensor, const std::function<void(Index)>& onProgress = {});
 
-/// One element, in the fewest digits that read back the same.
+/// Returns one element in the fewest digits that read back the same.
 std::string elementText(const Tensor& tensor, Index index);
 
 } // namespace loupe

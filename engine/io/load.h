@@ -15,7 +15,7 @@ namespace loupe {
 
 enum class FileKind { Image, Array, Boxes };
 
-/// One way to read a file, and the complete options that choose it.
+/// A reading is one way to read a file, with the complete options that choose it.
 struct Reading {
     std::string label;
     Settings options;
@@ -23,51 +23,53 @@ struct Reading {
 
 struct LoadedFile {
     FileKind kind = FileKind::Array;
-    /// "PNG", "COCO results".
+    /// This names the format for the user, such as "PNG" or "COCO results".
     std::string format;
-    /// The image [H,W,C], the array, or the boxes as float32 [N,4] in x1 y1 x2 y2.
+    /// This is the image [H,W,C], the array, or the boxes as float32 [N,4] in x1 y1 x2 y2.
     Tensor tensor;
 
-    /// For boxes: float32 [N] and int64 [N].
+    /// Only boxes have scores (float32 [N]) and classes (int64 [N]).
     Tensor scores;
     Tensor classes;
-    /// Whether the file had them, or they were filled in.
+    /// These are false where the file had none and defaults were filled in.
     bool hasScores = false;
     bool hasClasses = false;
     std::map<std::int64_t, std::string> classNames;
     /// The coordinates in `tensor` run from 0 to 1, and are scaled to an image for drawing only.
     bool normalised = false;
 
-    /// For an image of palette indices: RGBA for each.
+    /// An image of palette indices has an RGBA colour here for each index.
     std::vector<std::array<std::uint8_t, 4>> palette;
 
-    /// How the file was read, each a short phrase, the most telling first: "x1 y1 x2 y2, pixels".
+    /// These short phrases say how the file was read, the most telling first: "x1 y1 x2 y2, pixels".
     Words notes;
-    /// Other plausible readings of a file that loaded, such as an [N,6] array as boxes.
+    /// The file could plausibly be read in these ways too, as an [N,6] array could be read as boxes.
     std::vector<Reading> alternatives;
 };
 
-/// The file reads in several ways. The message names the option that settles it.
+/// The file can be read in several ways. The message names the option that settles it.
 class AmbiguousFile : public Error {
 public:
     AmbiguousFile(const std::string& message, std::vector<Reading> ways)
         : Error(message), readings(std::move(ways)) {}
 
-    /// Empty when the user has to supply the values, as for raw bytes.
+    /// This is empty when the user has to supply the values, as for raw bytes.
     std::vector<Reading> readings;
+};
+
+/// The file is valid, but has no boxes under the image that was asked for.
+class AbsentImage : public Error {
+public:
+    using Error::Error;
 };
 
 struct LoadControl {
     std::stop_token stop;
-    /// Called on the loading thread with the fraction done.
+    /// This is called on the loading thread with the fraction done.
     std::function<void(double)> progress;
 };
 
-/// The options that an input may carry beside "file".
+/// Returns the options that an input may carry beside "file".
 const Words& fileOptionNames();
-
-/// Recognises a file by its content. Throws Error, with the file's name, the place and the cause.
-LoadedFile loadFile(const std::filesystem::path& path, const Settings& options,
-                    const LoadControl& control = {});
 
 } // namespace loupe

@@ -14,7 +14,7 @@ inline void reportProgress(const ExportControl& control, Index done, Index total
         control.progress(static_cast<double>(done) / static_cast<double>(total));
 }
 
-/// The same, cheap enough to call for each of millions of elements.
+/// Reports only now and then, so it is cheap enough to call for each of millions of elements.
 inline void reportSometimes(const ExportControl& control, Index done, Index total) {
     if (done % 16384 == 0) reportProgress(control, done, total);
 }

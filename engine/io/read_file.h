@@ -6,7 +6,7 @@
 
 namespace loupe {
 
-/// An open regular file. It is read and never mapped, since a script may rewrite it meanwhile.
+/// Holds a regular file open. It is read and never mapped, since a script may rewrite it meanwhile.
 /// Errors give the cause, and leave the file's name to the caller.
 class InputFile {
 public:
@@ -16,12 +16,12 @@ public:
     ~InputFile();
 
     int descriptor() const { return descriptor_; }
-    /// The size when it was opened.
+    /// Returns the size that the file had when it was opened.
     std::uint64_t size() const { return size_; }
 
     /// Reads exactly `bytes`, or throws Error.
     void read(std::uint64_t offset, void* destination, std::size_t bytes) const;
-    /// As many of the first bytes as there are.
+    /// Returns the first `bytes`, or the whole file if it is shorter.
     std::string head(std::size_t bytes) const;
     /// Throws Error if the whole file would not fit in the memory budget.
     void requireFitsInMemory() const;

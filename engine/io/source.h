@@ -3,16 +3,16 @@
 #include "engine/io/file_options.h"
 #include "engine/io/read_file.h"
 
-// The readers keep their names in loupe::io. The rest of the program reads files through load.h.
+// The readers keep their names in loupe::io. The rest of the program reads files with loadFile.
 namespace loupe::io {
 
-/// The most readings that are offered for one file.
+/// No more than this many arrays, images or pages of one file are offered as readings.
 inline constexpr std::size_t mostReadings = 100;
 
-/// Deflate cannot shrink data by more than this.
+/// Deflate cannot shrink data by more than this factor.
 inline constexpr int deflateRatio = 1032;
 
-/// What every reader works from. Readers leave the file's name out of their errors: loadFile adds it.
+/// Every reader works from a Source. Readers leave the file's name out of their errors: loadFile adds it.
 class Source {
 public:
     Source(const std::filesystem::path& location, const Settings& settings, const LoadControl& control)
@@ -22,16 +22,16 @@ public:
     void beginStage(double until);
     /// Reports progress within the stage, and throws Cancelled when asked to stop.
     void advance(std::uint64_t done, std::uint64_t total);
-    /// The same, cheap enough to call for each of millions of rows.
+    /// Advances only now and then, so it is cheap enough to call for each of millions of rows.
     void advanceSometimes(std::uint64_t done, std::uint64_t total) {
         if (done % 4096 == 0) advance(done, total);
     }
 
     void finish();
 
-    /// Reads as one stage.
+    /// Reads in pieces, and reports them as the progress of the current stage.
     void read(std::uint64_t offset, void* destination, std::size_t bytes);
-    /// The whole file, as the first fifth of the work.
+    /// Reads the whole file, which counts as the first fifth of the work.
     std::string readAll();
 
     const std::filesystem::path path;
@@ -45,9 +45,9 @@ private:
     double reported_ = 0;
 };
 
-/// `"dog"`, shortened and safe to print, for a piece of a file in a message.
+/// Returns a piece of a file for a message: quoted, shortened and safe to print.
 std::string excerpt(std::string_view text);
-/// "a, b, c and 97 more".
+/// Returns a list for a message, such as `"a", "b", "c" and 97 more`.
 std::string firstFew(const Words& words, std::size_t total);
 
 } // namespace loupe::io

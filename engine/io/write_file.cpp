@@ -42,7 +42,7 @@ void writeInPlace(const fs::path& path, std::initializer_list<std::string_view> 
     if (code != 0) failToWrite(path, code);
 }
 
-/// Where symbolic links lead, even to a file that is not there yet. A rename would replace the link itself.
+/// Returns where symbolic links lead, even if no file is there yet. A rename would replace the link itself.
 fs::path endOfLinks(const fs::path& path) {
     constexpr int mostLinks = 40;
     fs::path end = path;
@@ -60,24 +60,25 @@ fs::path endOfLinks(const fs::path& path) {
 void writeFileAtomically(const fs::path& path, std::initializer_list<std::string_view> pieces,
                          const std::stop_token& stop) {
     throwIfCancelled(stop);
-    struct stat earlier {};
-    const bool exists = stat(path.c_str(), &earlier) == 0;
-    if (exists && !S_ISREG(earlier.st_mode)) return writeInPlace(path, pieces);
+    struct stat existing {};
+    const bool exists = stat(path.c_str(), &existing) == 0;
+    if (exists && !S_ISREG(existing.st_mode)) return writeInPlace(path, pieces);
     if (exists && access(path.c_str(), W_OK) != 0) failToWrite(path, errno);
 
     static std::atomic<unsigned> serial{0};
     const fs::path target = endOfLinks(path);
-    const fs::path draft = target.parent_path() / fmt::format(".tensorloupe-{}-{}.tmp", getpid(), serial++);
-    const int descriptor = open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    const fs::path temporary =
+        target.parent_path() / fmt::format(".tensorloupe-{}-{}.tmp", getpid(), serial++);
+    const int descriptor = open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (descriptor < 0) failToWrite(path, errno);
-    if (exists) fchmod(descriptor, earlier.st_mode);
+    if (exists) fchmod(descriptor, existing.st_mode);
 
     int code = writeAll(descriptor, pieces, stop) && fsync(descriptor) == 0 ? 0 : errno;
     if (close(descriptor) != 0 && code == 0) code = errno;
     if (stop.stop_requested()) code = ECANCELED;
-    if (code == 0 && rename(draft.c_str(), target.c_str()) != 0) code = errno;
+    if (code == 0 && rename(temporary.c_str(), target.c_str()) != 0) code = errno;
     if (code == 0) return;
-    unlink(draft.c_str());
+    unlink(temporary.c_str());
     throwIfCancelled(stop);
     failToWrite(path, code);
 }

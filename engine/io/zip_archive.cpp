@@ -10,7 +10,7 @@ namespace {
 constexpr std::size_t chunkBytes = 1 << 20;
 
 void add(zip_t* archive, const ZipMember& member) {
-    // 1 January 2000, as DOS counts.
+    // Every member is dated 1 January 2000, in DOS's format, so that equal members give equal archives.
     constexpr zip_uint16_t fixedDate = (20 << 9) | (1 << 5) | 1;
     constexpr int quickLevel = 4;
     zip_source_t* source = zip_source_buffer(archive, member.bytes.data(), member.bytes.size(), 0);
@@ -25,7 +25,7 @@ void add(zip_t* archive, const ZipMember& member) {
     zip_set_file_compression(archive, index, ZIP_CM_DEFLATE, quickLevel);
 }
 
-void watch(zip_t* archive, const ExportControl& control) {
+void registerCallbacks(zip_t* archive, const ExportControl& control) {
     void* state = const_cast<ExportControl*>(&control);
     const auto stopped = [](zip_t*, void* given) -> int {
         return static_cast<const ExportControl*>(given)->stop.stop_requested();
@@ -92,9 +92,9 @@ std::string zipped(const std::vector<ZipMember>& members, const ExportControl& c
     std::unique_ptr<zip_t, decltype(&zip_discard)> archive(
         memory ? zip_open_from_source(memory.get(), ZIP_TRUNCATE, nullptr) : nullptr, zip_discard);
     if (!archive) throw std::bad_alloc();
-    zip_source_keep(memory.get()); // The archive frees it too.
+    zip_source_keep(memory.get()); // The archive frees the source too.
     for (const ZipMember& member : members) add(archive.get(), member);
-    watch(archive.get(), control);
+    registerCallbacks(archive.get(), control);
     if (zip_close(archive.get()) != 0) {
         throwIfCancelled(control.stop);
         fail("cannot make the archive: {}", zip_strerror(archive.get()));

@@ -11,10 +11,10 @@ namespace loupe::io {
 std::shared_ptr<zip> openZip(const InputFile& file);
 
 struct ZipEntry {
-    /// As stored, so not safe to use as a path.
+    /// The name is as stored, so it is not safe to use as a path.
     std::string name;
     std::uint64_t index = 0;
-    /// What the archive claims.
+    /// This is only what the archive claims.
     std::uint64_t bytes = 0;
     std::uint32_t checksum = 0;
     bool isLink = false;
@@ -30,7 +30,7 @@ struct ZipMember {
     std::string bytes;
 };
 
-/// The bytes of an archive, which are the same whenever the members are.
+/// Returns the bytes of an archive, which are the same whenever the members are.
 std::string zipped(const std::vector<ZipMember>& members, const ExportControl& control);
 
 } // namespace loupe::io

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "engine/io/loader/load_file.h"
 #include "engine/ui_thread.h"
 
 namespace loupe {

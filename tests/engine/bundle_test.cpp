@@ -3,7 +3,7 @@
 #include "engine/analysis/compare/compare_target.h"
 #include "engine/analysis/compare/expectations.h"
 #include "engine/graph/pins.h"
-#include "engine/io/npy.h"
+#include "engine/io/arrays/npy.h"
 #include "engine/io/zip_archive.h"
 #include "tests/engine/exporting.h"
 
@@ -150,3 +150,4 @@ private slots:
 QTEST_APPLESS_MAIN(BundleTest)
 #include "bundle_test.moc"
 #include "engine/export/open_experiment.h"
+#include "engine/io/loader/load_file.h"

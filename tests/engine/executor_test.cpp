@@ -3,7 +3,7 @@
 #include <atomic>
 #include <thread>
 
-#include "engine/io/npy.h"
+#include "engine/io/arrays/npy.h"
 #include "engine/ui_thread.h"
 #include "kernels/cast.h"
 #include "tests/engine/pipeline.h"

@@ -184,4 +184,5 @@ private slots:
 
 QTEST_APPLESS_MAIN(ExportTest)
 #include "engine/export/open_experiment.h"
+#include "engine/io/loader/load_file.h"
 #include "export_test.moc"

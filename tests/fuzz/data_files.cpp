@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "engine/io/json.h"
-#include "engine/io/load.h"
+#include "engine/io/loader/load_file.h"
 #include "engine/io/text/cells.h"
 #include "tests/fuzz/targets.h"
 

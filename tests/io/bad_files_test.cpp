@@ -203,3 +203,4 @@ private:
 
 QTEST_GUILESS_MAIN(BadFilesTest)
 #include "bad_files_test.moc"
+#include "engine/io/loader/load_file.h"

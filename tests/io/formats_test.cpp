@@ -1,8 +1,8 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
-#include "engine/io/folder.h"
-#include "engine/io/npy.h"
+#include "engine/io/arrays/npy.h"
+#include "engine/io/images/folder.h"
 #include "tests/io/scratch.h"
 
 using namespace loupe;
@@ -218,4 +218,6 @@ private:
 };
 
 QTEST_GUILESS_MAIN(FormatsTest)
+#include "engine/io/loader/boxes_for_image.h"
+#include "engine/io/loader/load_file.h"
 #include "formats_test.moc"

@@ -5,7 +5,7 @@
 #include <QTest>
 
 #include "engine/io/literal.h"
-#include "engine/io/load.h"
+#include "engine/io/loader/load_file.h"
 #include "engine/io/read_file.h"
 #include "engine/io/text/cells.h"
 

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "engine/io/npy.h"
+#include "engine/io/arrays/npy.h"
 #include "engine/io/text/encoding.h"
 #include "tests/io/scratch.h"
 
@@ -280,4 +280,5 @@ private:
 };
 
 QTEST_GUILESS_MAIN(TextTest)
+#include "engine/io/loader/load_file.h"
 #include "text_test.moc"

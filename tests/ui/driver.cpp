@@ -12,7 +12,7 @@
 #include <QTextDocumentFragment>
 #include <QToolButton>
 
-#include "engine/io/npy.h"
+#include "engine/io/arrays/npy.h"
 #include "engine/ui_thread.h"
 #include "ui/appearance.h"
 #include "ui/panels/table_page.h"

@@ -7,7 +7,7 @@
 #include <QPlainTextEdit>
 #include <QPushButton>
 
-#include "engine/io/npy.h"
+#include "engine/io/arrays/npy.h"
 #include "engine/ui_thread.h"
 #include "tests/ui/driver.h"
 #include "ui/document/recent_files.h"

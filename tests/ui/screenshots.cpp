@@ -4,7 +4,7 @@
 #include <QDir>
 #include <cmath>
 
-#include "engine/io/npy.h"
+#include "engine/io/arrays/npy.h"
 #include "tests/ui/driver.h"
 #include "ui/appearance.h"
 #include "ui/panels/filter_grid.h"

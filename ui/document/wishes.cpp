@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "engine/graph/input_notes.h"
-#include "engine/io/folder.h"
+#include "engine/io/images/folder.h"
+#include "engine/io/loader/boxes_for_image.h"
 #include "ui/render/no_boxes.h"
 
 namespace loupe {

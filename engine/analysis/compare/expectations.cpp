@@ -2,6 +2,7 @@
 
 #include "engine/analysis/compare/difference.h"
 #include "engine/io/literal.h"
+#include "engine/io/loader/load_file.h"
 
 namespace loupe {
 namespace {

@@ -9,6 +9,7 @@
 #include "engine/analysis/box_facts.h"
 #include "engine/graph/written_boxes.h"
 #include "engine/io/json.h"
+#include "engine/io/loader/load_file.h"
 #include "engine/io/read_file.h"
 
 namespace loupe {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "engine/io/npy.h"
+#include "engine/io/arrays/npy.h"
 #include "engine/io/zip_archive.h"
 
 namespace loupe::scripts {

@@ -8,14 +8,14 @@ namespace loupe::io {
 inline constexpr std::string_view pickleAdvice =
     "and pickles are never loaded because they can run code; save the numbers as .npy or safetensors";
 
-/// Several named arrays in one file, each read only when asked for.
+/// An archive holds several named arrays, and reads each only when asked for it.
 struct Archive {
     std::string format;
     Words keys;
     std::function<LoadedFile(std::size_t)> read;
 };
 
-/// A .npy file, or a member of a .npz.
+/// Reads a .npy file, or a member of a .npz.
 LoadedFile readNpy(ByteStream& stream, Source& source);
 LoadedFile readRawBytes(Source& source);
 
@@ -25,13 +25,11 @@ LoadedFile readOnnxTensor(Source& source);
 
 Archive openNpz(Source& source);
 Archive openSafetensors(Source& source);
-/// The array that "key" names, the only array, or the boxes that several arrays make up.
-LoadedFile readArchive(const Archive& archive, Source& source);
 
-/// The numbers of a text file, from `firstColumn` on. Without the option "dtype", they become the first of
-/// float32, float64 and int64 that holds them all as written.
+/// Reads the grid from `firstColumn` on. Without the option "dtype", the numbers become the first of float32,
+/// float64 and int64 that holds them all as written.
 Tensor readNumbers(const Grid& grid, std::size_t firstColumn, Source& source);
-/// The same in a real dtype that is already known.
+/// Reads the grid from `firstColumn` on as `dtype`, which must be real.
 Tensor readNumbersAs(DType dtype, const Grid& grid, std::size_t firstColumn, Source& source);
 
 } // namespace loupe::io

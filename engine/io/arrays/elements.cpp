@@ -16,7 +16,7 @@ void swapEach(void* data, std::size_t bytes, Swap swap) {
 
 struct Axis {
     Index extent = 1;
-    /// Steps in bytes.
+    /// These are strides in bytes.
     Index from = 0;
     Index to = 0;
 };
@@ -54,7 +54,7 @@ void copyBlock(const char* from, char* to, const Block& block, int bytes) {
     bySize[std::countr_zero(static_cast<unsigned>(bytes))](from, to, block);
 }
 
-/// Reads slab by slab: all of the leading axes, a run of the next, and one place in the rest.
+/// Reads slab by slab. A slab spans all of the leading axes, a run of the next, and one index of the rest.
 void readColumnMajor(const ElementLayout& layout, char* destination,
                      const std::function<void(char*, std::size_t)>& read) {
     const Shape& shape = layout.shape;
@@ -62,25 +62,26 @@ void readColumnMajor(const ElementLayout& layout, char* destination,
     const Shape strides = stridesOf(shape);
     const Index slabElements = std::max<Index>(elementCount(shape) / 8, 4096);
 
-    std::size_t cut = 0;
-    while (cut + 1 < shape.size() && elementCount(shape, 0, cut + 1) <= slabElements) ++cut;
-    const Index leading = elementCount(shape, 0, cut);
-    const Index run = std::min(shape[cut], slabElements / leading);
+    std::size_t splitAxis = 0;
+    while (splitAxis + 1 < shape.size() && elementCount(shape, 0, splitAxis + 1) <= slabElements) ++splitAxis;
+    const Index leading = elementCount(shape, 0, splitAxis);
+    const Index run = std::min(shape[splitAxis], slabElements / leading);
     Block block;
-    for (std::size_t a = 0; a <= cut; ++a) {
+    for (std::size_t a = 0; a <= splitAxis; ++a) {
         block[a] = {shape[a], elementCount(shape, 0, a) * bytes, strides[a] * bytes};
     }
 
     const Buffer slab = Buffer::allocate(leading * run * bytes);
-    for (Index place = 0; place < elementCount(shape, cut + 1); ++place) {
+    for (Index place = 0; place < elementCount(shape, splitAxis + 1); ++place) {
         Index offset = 0;
-        for (std::size_t a = cut + 1; a < shape.size(); ++a) {
-            offset += place / elementCount(shape, cut + 1, a) % shape[a] * strides[a];
+        for (std::size_t a = splitAxis + 1; a < shape.size(); ++a) {
+            offset += place / elementCount(shape, splitAxis + 1, a) % shape[a] * strides[a];
         }
-        for (Index start = 0; start < shape[cut]; start += run) {
-            block[cut].extent = std::min(run, shape[cut] - start);
-            read(slab.as<char>(), leading * block[cut].extent * bytes);
-            copyBlock(slab.as<char>(), destination + (offset + start * strides[cut]) * bytes, block, bytes);
+        for (Index start = 0; start < shape[splitAxis]; start += run) {
+            block[splitAxis].extent = std::min(run, shape[splitAxis] - start);
+            read(slab.as<char>(), leading * block[splitAxis].extent * bytes);
+            copyBlock(slab.as<char>(), destination + (offset + start * strides[splitAxis]) * bytes, block,
+                      bytes);
         }
     }
 }

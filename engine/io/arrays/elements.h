@@ -4,7 +4,7 @@
 
 namespace loupe::io {
 
-/// Bytes that can only be read in order: a part of a file, or a member of an archive.
+/// These bytes can only be read in order, as those of an archive's member must be.
 struct ByteStream {
     /// Reads exactly that many bytes, or throws Error.
     void read(void* destination, std::size_t bytes);
@@ -32,7 +32,7 @@ void swapBytes(void* data, std::size_t bytes, int width);
 /// Makes each byte 0 or 1.
 void normaliseBools(std::span<char> bytes);
 
-/// Works out an extent of -1. Throws Error unless the shape then has `count` elements.
+/// Works out an extent given as -1. Throws Error unless the shape then has `count` elements.
 Shape shapeHolding(Shape shape, Index count);
 
 } // namespace loupe::io

@@ -1,5 +1,5 @@
 #include "engine/io/arrays/arrays.h"
-#include "engine/io/npy.h"
+#include "engine/io/arrays/npy.h"
 #include "engine/io/text/cells.h"
 #include "engine/io/text/encoding.h"
 #include "kernels/string_buffer.h"
@@ -22,7 +22,7 @@ std::string readHeader(ByteStream& stream) {
     return header;
 }
 
-/// The text from a key's value to the end of the header, which is a Python dict.
+/// Returns the text from a key's value to the end of the header, which is a Python dict.
 std::string_view valueOf(std::string_view header, std::string_view key) {
     std::size_t at = header.find(fmt::format("'{}'", key));
     if (at == header.npos) at = header.find(fmt::format("\"{}\"", key));
@@ -57,7 +57,7 @@ DType opaqueDType(std::string_view code, std::string_view header, Source& source
         if (sizeOf(*named) == bytes) return *named;
         fail("its elements take {}, but {} takes {}", counted(bytes, "byte"), nameOf(*named), sizeOf(*named));
     }
-    // Our own files name it in a comment.
+    // Files that saveNpy wrote name the dtype in a comment.
     const auto noted = dtypeNamed(trimmed(header.substr(header.rfind('#') + 1)));
     if (noted && npyCode(*noted) == code) return *noted;
     Words names;

@@ -8,7 +8,7 @@
 namespace loupe::io {
 namespace {
 
-/// Whether the number is a float32, or the shortest text of one, as 0.1 is.
+/// Returns whether the number is a float32, or the shortest text of one, as 0.1 is.
 bool survivesFloat32(double value) {
     const auto single = static_cast<float>(value);
     if (single == value || std::isnan(value)) return true;
@@ -23,9 +23,9 @@ Exact exactAt(const Grid& grid, std::size_t row, std::size_t column) {
         if (std::abs(*value) < 0x1p53) return *value;
         const std::string text = grid.text(row, column);
         if (const auto integer = integerIn(text)) return *integer;
-        std::uint64_t natural = 0;
-        const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), natural);
-        return error == std::errc() && end == text.data() + text.size() ? Exact(natural) : *value;
+        std::uint64_t asUnsigned = 0;
+        const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), asUnsigned);
+        return error == std::errc() && end == text.data() + text.size() ? Exact(asUnsigned) : *value;
     }
     const std::string word = lowered(grid.text(row, column));
     return word == "true" ? 1 : word == "false" ? 0 : grid.requireNumber(row, column);

@@ -9,7 +9,7 @@ namespace {
 using protozero::pbf_reader;
 using Wire = protozero::pbf_wire_type;
 
-/// TensorProto's fields, from onnx.proto.
+/// These field numbers are TensorProto's, from onnx.proto.
 enum Field : std::uint32_t {
     Dims = 1,
     DataType = 2,
@@ -26,12 +26,12 @@ enum Field : std::uint32_t {
 
 DType dtypeOf(std::uint64_t code) {
     using enum DType;
-    constexpr std::array fromOne{Float32, UInt8,     Int8,       UInt16,   Int16,     Int32,
-                                 Int64,   String,    Bool,       Float16,  Float64,   UInt32,
-                                 UInt64,  Complex64, Complex128, BFloat16, Float8E4M3};
+    constexpr std::array byCodeFromOne{Float32, UInt8,     Int8,       UInt16,   Int16,     Int32,
+                                       Int64,   String,    Bool,       Float16,  Float64,   UInt32,
+                                       UInt64,  Complex64, Complex128, BFloat16, Float8E4M3};
     if (code == 19) return Float8E5M2;
-    if (code == 0 || code > fromOne.size()) fail("ONNX data type {} is not supported", code);
-    return fromOne[code - 1];
+    if (code == 0 || code > byCodeFromOne.size()) fail("ONNX data type {} is not supported", code);
+    return byCodeFromOne[code - 1];
 }
 
 /// A repeated field comes packed, or one value at a time.
@@ -56,7 +56,7 @@ std::uint64_t readStart(pbf_reader& message, Shape& shape) {
 struct Contents {
     std::string name;
     std::optional<std::string_view> raw;
-    /// The values of the typed fields, each cut to the dtype's width.
+    /// This holds the values of the typed fields, each cut to the dtype's width.
     std::string typed;
     std::vector<std::string> strings;
 };

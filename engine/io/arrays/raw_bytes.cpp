@@ -4,7 +4,7 @@ namespace loupe::io {
 
 LoadedFile readRawBytes(Source& source) {
     FileOptions& options = source.options;
-    options.take("format", "raw");
+    options.useIfEquals("format", "raw");
     const auto dtype = options.dtype();
     const auto shape = options.shape();
     const Index offset = options.count("offset").value_or(0);

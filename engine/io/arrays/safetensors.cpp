@@ -6,10 +6,10 @@
 namespace loupe::io {
 namespace {
 
-/// The format's own limit.
+/// The format itself sets this limit.
 constexpr std::uint64_t longestHeader = 100'000'000;
 
-/// In the order of DType.
+/// The order is that of DType.
 constexpr std::array<std::string_view, 17> dtypeCodes{"BOOL", "I8",  "I16", "I32",     "I64",     "U8",
                                                       "U16",  "U32", "U64", "F8_E4M3", "F8_E5M2", "F16",
                                                       "BF16", "F32", "F64", "C64",     "C128"};

@@ -6,7 +6,7 @@
 namespace loupe::io {
 namespace {
 
-/// Columns drawn from one or more tensors.
+/// Presents one or more tensors as the columns of a grid.
 class TensorGrid : public Grid {
 public:
     explicit TensorGrid(Index rows) : rows_(rows) {}
@@ -45,7 +45,7 @@ private:
     std::vector<Column> columns_;
 };
 
-/// The shape as [batch, rows, columns].
+/// Returns the shape as [batch, rows, columns], or nothing if the tensor cannot hold rows of boxes.
 std::optional<std::array<Index, 3>> asBatchOfRows(const Tensor& tensor) {
     const Shape& shape = tensor.shape();
     if (!isReal(tensor.dtype()) || tensor.rank() < 2 || shape.back() < 4) return std::nullopt;
@@ -149,7 +149,7 @@ std::optional<BoxList> boxesInArrays(const Words& names, const std::function<Ten
     columns.box = {0, 1, 2, 3};
     if (columns.score) columns.score = addColumn(*columns.score);
     if (columns.classId) columns.classId = addColumn(*columns.classId);
-    // "image" may be the picture itself, and "names" one for each class.
+    // "image" may be the picture itself, and "names" may have one entry for each class, not each box.
     columns.className.reset();
     if (columns.image && read(*columns.image).shape() == Shape{rows}) {
         columns.image = addColumn(*columns.image);

@@ -39,7 +39,7 @@ void chooseBoxFormat(BoxList& list, FileOptions& options) {
     } else if (list.certainty != Certainty::Stated) {
         readings = boxFormatReadings(list, options);
         if (given) list.boxFormat = given;
-        // Sizes read as corners give inverted boxes, which puts a mere habit in doubt.
+        // Sizes read as corners give inverted boxes, so an inverted box casts doubt on a customary format.
         const bool doubtful = list.certainty == Certainty::Unknown ||
                               (list.boxFormat->kind == BoxFormat::Kind::Corners &&
                                std::ranges::any_of(list.boxes, [](const Box& box) {
@@ -74,7 +74,7 @@ std::vector<std::size_t> chooseBoxes(BoxList& list, FileOptions& options) {
                               ? which
                               : fmt::format("{}, of {}", which, grouped(Index(list.images.size()))));
     } else if (list.boxes.empty()) {
-        options.word("image"); // Counts as used: a file with no boxes has none for any image.
+        options.word("image"); // This marks the option as used: a file with no boxes has none for any image.
     }
     std::vector<std::size_t> chosen;
     for (std::size_t i = 0; i < list.boxes.size(); ++i) {
@@ -165,7 +165,7 @@ std::vector<Reading> boxFormatReadings(const BoxList& list, const FileOptions& o
         const bool inverted =
             std::ranges::any_of(list.boxes, [&](const Box& box) { return isInverted(format.corners(box)); });
         changes["box_format"] = std::string(format.name);
-        // Numbers that are in order as corners seldom are so by chance.
+        // Numbers seldom make valid corners by chance, so such a reading ranks first.
         const int rank = inverted ? 2 : format.kind == BoxFormat::Kind::Corners ? 0 : 1;
         ranked.emplace_back(rank, options.reading(format.label() + (normalised ? ", normalised" : "") +
                                                       (inverted ? " (makes inverted boxes)" : ""),
@@ -180,7 +180,7 @@ std::vector<Reading> boxFormatReadings(const BoxList& list, const FileOptions& o
 LoadedFile finishBoxes(BoxList list, Source& source) {
     requireBoxCount(list.boxes.size());
     FileOptions& options = source.options;
-    options.take("format", "boxes");
+    options.useIfEquals("format", "boxes");
     chooseBoxFormat(list, options);
     const std::vector<std::size_t> chosen = chooseBoxes(list, options);
 

@@ -1,6 +1,6 @@
 #include "engine/io/boxes/column_profile.h"
 
-#include "engine/io/folder.h"
+#include "engine/io/images/folder.h"
 
 namespace loupe::io {
 

@@ -7,12 +7,12 @@
 
 namespace loupe::io {
 
-/// What the cells of a column are like, for telling what it holds.
+/// A profile sums up the cells of a column, so that its role can be guessed.
 struct ColumnProfile {
     /// At least half of its cells are numbers. The rest are then mistakes, which reading reports.
     bool numeric = false;
     bool whole = true;
-    /// 0, 1, 2... or 1, 2, 3...
+    /// The cells run 0, 1, 2... or 1, 2, 3...
     bool countsRows = true;
     bool fileNames = false;
     double lowest = INFINITY;
@@ -22,10 +22,10 @@ struct ColumnProfile {
     bool wholeFrom(double from) const { return whole && within(from, 0x1p53); }
 };
 
-/// Looks at up to some thousands of rows, spread over the grid.
+/// Samples about 200,000 cells at most, from rows spread over the grid.
 std::vector<ColumnProfile> profilesOf(const Grid& grid);
 
-/// The step between the rows that are looked at.
+/// Returns the step between the rows that are sampled.
 std::size_t sampleStep(const Grid& grid);
 
 } // namespace loupe::io

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "engine/io/folder.h"
+#include "engine/io/images/folder.h"
 #include "engine/io/text/cells.h"
 
 namespace loupe::io {
 namespace {
 
-/// "[83.0, 217.5, 165, 268.5]" in one cell.
+/// Reads a cell such as "[83.0, 217.5, 165, 268.5]".
 Box boxInCell(const Grid& grid, std::size_t row, std::size_t column) {
     const std::string text = grid.text(row, column);
     const std::vector<std::string_view> parts = split(text, "[](),; ");
@@ -67,7 +67,7 @@ void readClass(const Grid& grid, std::size_t row, std::size_t column, ClassList&
     }
     classes.add(number ? std::to_string(static_cast<std::int64_t>(*number)) : text);
     if (!classes.isMixed()) return;
-    // Blame the word: when this row has the first number, that is the row above.
+    // The error points at the word, which is in the row above when this row has the first number.
     const std::size_t blamed = grid.number(row, column) ? row - 1 : row;
     refuseMixedClasses(grid.place(blamed, column), grid.text(blamed, column), options);
 }
@@ -89,7 +89,7 @@ BoxList readColumns(const Grid& grid, Columns columns, Source& source) {
     list.boxes.reserve(grid.rows());
     for (std::size_t row = 0; row < grid.rows(); ++row) {
         source.advanceSometimes(row, grid.rows());
-        const std::uint32_t owner = image ? list.images.add(imageId(grid, row, *image)) : 0;
+        const std::uint32_t imageIndex = image ? list.images.add(imageId(grid, row, *image)) : 0;
         // An image with no boxes is listed with its other cells empty.
         const auto blank = [&](std::size_t column) { return isBlank(grid, row, column); };
         if (image && std::all_of(columns.box.begin(), columns.box.end(), blank)) continue;
@@ -98,7 +98,7 @@ BoxList readColumns(const Grid& grid, Columns columns, Source& source) {
         for (std::size_t k = 0; k < 4 && columns.box.size() == 4; ++k)
             box[k] = grid.requireNumber(row, columns.box[k]);
         list.boxes.push_back(box);
-        if (image) list.imageOf.push_back(owner);
+        if (image) list.imageOf.push_back(imageIndex);
         if (score) list.scores.push_back(grid.requireNumber(row, *score));
         if (hasIds || hasNames)
             readClass(grid, row, hasIds ? *columns.classId : *columns.className, list.classes,

@@ -5,7 +5,7 @@
 
 namespace loupe::io {
 
-/// What a column of a table, a key of a JSON object or a member of an archive holds.
+/// A role says what a column of a table, a key of a JSON object or a member of an archive holds.
 enum class Role {
     X1,
     Y1,
@@ -17,7 +17,7 @@ enum class Role {
     CentreY,
     Width,
     Height,
-    /// All four numbers of a box, or one of the four columns that hold them.
+    /// It holds all four numbers of a box, or is one of the four columns that hold them.
     WholeBox,
     Score,
     Class,
@@ -32,12 +32,12 @@ struct NamedRole {
     int rank = 0;
 };
 
-/// Knows the usual spellings, in any letter case, with any punctuation, prefix or unit.
+/// Recognises the usual spellings, in any letter case, with punctuation, a prefix or a unit.
 NamedRole roleOf(std::string_view name);
 
-/// Which column holds what.
+/// This says which column holds what.
 struct Columns {
-    /// Four columns in the order of `format`, or one that holds lists of four.
+    /// This lists four columns in the order of `format`, or one that holds lists of four.
     std::vector<std::size_t> box;
     const BoxFormat* format = &boxFormats[0];
     Certainty certainty = Certainty::Unknown;
@@ -45,15 +45,15 @@ struct Columns {
     std::optional<std::size_t> classId;
     std::optional<std::size_t> className;
     std::optional<std::size_t> image;
-    /// Two names with an equal claim to one role, in words, if there are any.
+    /// If two names fit one role equally well, this quotes both for a message.
     std::string clash;
     Words unused;
 };
 
-/// `box` is empty if the names do not make a box.
+/// The result's `box` is empty if the names do not make a box.
 Columns columnsNamed(const Words& names);
 
-/// What the option "columns" says of that many columns: "class,cx,cy,w,h" or "-,box,score".
+/// Parses the option "columns", such as "class,cx,cy,w,h" or "-,box,score", for a table of `count` columns.
 Columns columnsFromOption(std::string_view text, std::size_t count);
 
 void readClass(const Grid& grid, std::size_t row, std::size_t column, ClassList& classes,
@@ -65,7 +65,7 @@ BoxList readColumns(const Grid& grid, Columns columns, Source& source);
 /// Goes by the option "columns", or by the usual order that the values fit. `header` may be empty.
 /// Throws AmbiguousFile if they fit several or none.
 BoxList readUnnamedColumns(const Grid& grid, const Words& header, Source& source);
-/// Every way in which readUnnamedColumns could be told to read them, which may be none.
+/// Returns every way in which readUnnamedColumns could be told to read the grid, which may be none.
 std::vector<Reading> unnamedColumnReadings(const Grid& grid, Source& source);
 
 } // namespace loupe::io

@@ -1,6 +1,5 @@
 #include "engine/io/boxes/image_list.h"
 
-#include "engine/io/folder.h"
 #include "engine/io/text/cells.h"
 
 namespace loupe::io {
@@ -10,21 +9,21 @@ std::string_view baseName(std::string_view path) {
     return path.substr(path.find_last_of("/\\") + 1);
 }
 
-/// Digits are no extension: "cat.1" and "cat.2" are two images.
+/// Digits do not count as an extension: "cat.1" and "cat.2" are two images.
 std::string_view stem(std::string_view path) {
     const std::string_view name = baseName(path);
     const std::size_t dot = name.rfind('.');
     return dot == name.npos || integerIn(name.substr(dot + 1)) ? name : name.substr(0, dot);
 }
 
-/// Whether one path is the end of the other, from a folder's boundary.
+/// Returns whether one path ends in the other, counting whole folder names only.
 bool sameEnding(std::string_view a, std::string_view b) {
     if (a.size() < b.size()) std::swap(a, b);
     return !b.empty() && a.ends_with(b) &&
            (a.size() == b.size() || baseName(a.substr(0, a.size() - b.size())).empty());
 }
 
-/// 74 for "0074", "000074.jpg" and "COCO_val2014_000074.jpg".
+/// Returns 74 for "0074", "000074.jpg" and "COCO_val2014_000074.jpg".
 std::optional<std::int64_t> numberInName(std::string_view name) {
     if (numberInText(name)) return integerIn(name);
     const std::string_view text = stem(name);

@@ -6,21 +6,21 @@
 
 namespace loupe::io {
 
-/// The images, or frames, that one file has boxes for.
+/// Lists the images, or frames, that one file has boxes for.
 class ImageList {
 public:
-    /// The position of this id, which is added if new.
+    /// Returns the position of this id, which is added if new.
     std::uint32_t add(std::string_view id);
     void setFileName(std::uint32_t image, std::string_view name) { images_[image].fileName = name; }
 
     std::size_t size() const { return images_.size(); }
-    /// The id, as the value of the option "image".
+    /// Returns the id as a value for the option "image".
     Setting option(std::uint32_t image) const;
-    /// "image 5 (val/a.jpg)".
+    /// Returns text such as "image 5 (val/a.jpg)".
     std::string label(std::uint32_t image) const;
 
-    /// The image that the option "image" names, or the only one. Nothing for a frame with no boxes.
-    /// Throws AmbiguousFile if there are several, and AbsentImage if there is none.
+    /// Returns the image that the option "image" names, or the only one, or nothing for a frame with no
+    /// boxes. Throws AmbiguousFile if several match, and AbsentImage if none does.
     std::optional<std::uint32_t> choose(FileOptions& options) const;
 
     /// The ids number the frames of a video, so one that is missing has no boxes.

@@ -29,9 +29,9 @@ bool namesResults(std::string_view key) {
                               lowered(key)) > 0;
 }
 
-class Collector {
+class JsonBoxCollector {
 public:
-    explicit Collector(Source& source) : source_(source) {
+    explicit JsonBoxCollector(Source& source) : source_(source) {
         list.classes.allNames = source.options.flag("class_names").value_or(false);
     }
 
@@ -58,7 +58,7 @@ public:
         if (value.is_array()) return collectList(value, path, image);
         record_.read(value);
         if (record_.hasBox()) return addRecord(path, std::nullopt, image);
-        const std::string own = imageOfRecord(image);
+        const std::string ownImage = imageOfRecord(image);
 
         std::vector<std::pair<std::string, JsonValue>> members;
         simdjson::dom::object object;
@@ -78,10 +78,10 @@ public:
             fail("{}no box was found; expected a key such as \"bbox\" or \"boxes\", or x1, y1, x2 and y2",
                  path.empty() ? "" : path + ": ");
         }
-        if (!own.empty()) list.images.add(own);
+        if (!ownImage.empty()) list.images.add(ownImage);
         if (members.size() > 1 && !byImage) keepChosen(members);
         for (const auto& [key, member] : members)
-            collect(member, path.empty() ? key : path + "." + key, byImage ? key : own);
+            collect(member, path.empty() ? key : path + "." + key, byImage ? key : ownImage);
     }
 
     BoxList list{.format = "JSON"};
@@ -127,12 +127,12 @@ private:
         for (std::size_t i = 0; i < items.size(); ++i) {
             source_.advanceSometimes(i, items.size());
             record_.read(items[i]);
-            if (record_.hasBox() && !record_.isParallel()) {
+            if (record_.hasBox() && !record_.holdsParallelLists()) {
                 addRecord(path, i, image);
             } else if (coco_ || list.format == "COCO results") {
                 fail("{}[{}]: there is no \"bbox\" of four numbers", path, i);
             } else {
-                // A list of results, one for each image.
+                // The list holds one result for each image.
                 collect(items[i], fmt::format("{}[{}]", path, i),
                         image.empty() && items.size() > 1 ? std::to_string(i) : image);
             }
@@ -146,7 +146,7 @@ private:
         return named ? textOf(record_.values[*column]) : outer;
     }
 
-    /// What the first box says about the format of all.
+    /// Takes the format of all boxes from the first.
     void settleFormat() {
         const Columns& columns = *record_.columns;
         const std::string_view key = record_.key(columns.box[0]);
@@ -161,12 +161,13 @@ private:
         if (key == "bbox" && (coco_ || cocoKeys)) {
             customary("xywh");
             list.format = "COCO results";
-        } else if (record_.isParallel() && (key == "boxes" || key == "bboxes" || key == "detection_boxes")) {
+        } else if (record_.holdsParallelLists() &&
+                   (key == "boxes" || key == "bboxes" || key == "detection_boxes")) {
             customary(key == "detection_boxes" ? "yxyx" : "xyxy");
         }
         // Roboflow means the centre by x and y.
         list.centreIsLikely = record_.has("confidence") && record_.has("class");
-        first_ = &columns;
+        firstColumns_ = &columns;
     }
 
     void addRecord(const std::string& path, std::optional<std::size_t> index, const std::string& outerImage) {
@@ -176,32 +177,32 @@ private:
             return here() + (here().empty() ? "" : ".") + std::string(record_.key(column));
         };
         if (!columns.clash.empty()) fail("{} has both {}", here().empty() ? "it" : here(), columns.clash);
-        if (record_.isParallel() && record_.values[columns.box[0]].at(0).error()) {
-            // With no boxes, it says nothing about how the others are written.
+        if (record_.holdsParallelLists() && record_.values[columns.box[0]].at(0).error()) {
+            // A record with no boxes says nothing about how the others are written.
             if (const std::string image = imageOfRecord(outerImage); !image.empty()) list.images.add(image);
             return;
         }
-        if (!first_) settleFormat();
-        if (columns.format != first_->format || columns.certainty != first_->certainty ||
-            columns.score.has_value() != first_->score.has_value() ||
-            columns.classId.has_value() != first_->classId.has_value()) {
+        if (!firstColumns_) settleFormat();
+        if (columns.format != firstColumns_->format || columns.certainty != firstColumns_->certainty ||
+            columns.score.has_value() != firstColumns_->score.has_value() ||
+            columns.classId.has_value() != firstColumns_->classId.has_value()) {
             fail("{}: its box, score and class are not named as those of the first", here());
         }
         const std::string image = imageOfRecord(outerImage);
-        const std::uint32_t owner = image.empty() ? 0 : list.images.add(image);
+        const std::uint32_t imageIndex = image.empty() ? 0 : list.images.add(image);
         if (!list.boxes.empty() && image.empty() != list.imageOf.empty())
             fail("{}: only some boxes name their image", here());
 
-        if (!record_.isParallel()) {
+        if (!record_.holdsParallelLists()) {
             addBox(record_.values, member);
         } else {
-            addParallel(member);
+            addParallelLists(member);
         }
-        if (!image.empty()) list.imageOf.resize(list.boxes.size(), owner);
+        if (!image.empty()) list.imageOf.resize(list.boxes.size(), imageIndex);
     }
 
     template <class Place>
-    void addParallel(Place member) {
+    void addParallelLists(Place member) {
         const Columns& columns = *record_.columns;
         const auto listAt = [&](std::size_t column) {
             return itemsOf(withoutBatch(record_.values[column], columns.box == std::vector{column} ? 2 : 1));
@@ -264,14 +265,14 @@ private:
 
     Source& source_;
     JsonRecord record_;
-    const Columns* first_ = nullptr;
+    const Columns* firstColumns_ = nullptr;
     bool coco_ = false;
 };
 
 } // namespace
 
 BoxList readJsonBoxes(JsonValue root, Source& source) {
-    Collector collector(source);
+    JsonBoxCollector collector(source);
     const auto annotations = memberOf(root, "annotations");
     if (annotations && annotations->is_array() &&
         (memberOf(root, "images") || memberOf(root, "categories"))) {

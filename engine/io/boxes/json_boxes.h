@@ -5,7 +5,7 @@
 
 namespace loupe::io {
 
-/// COCO, a list of objects that each have a box, or lists called "boxes", "scores" and so on. These may
+/// Reads COCO, a list of objects that each have a box, or lists called "boxes", "scores" and so on. These may
 /// stand under other keys, or once for each image.
 BoxList readJsonBoxes(JsonValue root, Source& source);
 

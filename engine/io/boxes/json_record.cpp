@@ -10,11 +10,11 @@ void JsonRecord::read(JsonValue value) {
     simdjson::dom::object object;
     if (value.get(object) == simdjson::SUCCESS) add(object, true);
     // Nearly every object has the keys of the one before, and working out their roles is slow.
-    if (columns && keys_ == previous_) return;
-    previous_ = keys_;
+    if (columns && keys_ == previousKeys_) return;
+    previousKeys_ = keys_;
     const Words names(keys_.begin(), keys_.end());
-    auto found = known_.find(names);
-    if (found == known_.end()) found = known_.emplace(names, columnsNamed(names)).first;
+    auto found = columnsByKeys_.find(names);
+    if (found == columnsByKeys_.end()) found = columnsByKeys_.emplace(names, columnsNamed(names)).first;
     columns = &found->second;
 }
 
@@ -29,7 +29,7 @@ bool JsonRecord::hasBox() const {
     return !box.is_object() && !box.at(0).is_object();
 }
 
-bool JsonRecord::isParallel() const {
+bool JsonRecord::holdsParallelLists() const {
     const JsonValue box = values[columns->box[0]];
     return box.is_array() && (columns->box.size() == 4 || box.at(0).error() || box.at(0).is_array());
 }

@@ -5,7 +5,8 @@
 
 namespace loupe::io {
 
-/// The members of one object at a time, with those of a nested box such as "box": {"x1": ...} among them.
+/// Holds the members of one object at a time. Those of a nested box, such as "box": {"x1": ...}, count as its
+/// own.
 class JsonRecord {
 public:
     /// Anything but an object has no members.
@@ -14,11 +15,11 @@ public:
     std::string_view key(std::size_t column) const { return keys_[column]; }
     bool has(std::string_view name) const;
     bool hasBox() const;
-    /// For a record that has a box: whether each member is a list with an entry for each box.
-    bool isParallel() const;
+    /// Returns whether each member is a list with an entry for each box. The record must have a box.
+    bool holdsParallelLists() const;
 
     std::vector<JsonValue> values;
-    /// Stays valid as long as the record does.
+    /// The pointer stays valid as long as the record does.
     const Columns* columns = nullptr;
 
 private:
@@ -26,8 +27,8 @@ private:
     bool namesBox(std::string_view name);
 
     std::vector<std::string_view> keys_;
-    std::vector<std::string_view> previous_;
-    std::map<Words, Columns> known_;
+    std::vector<std::string_view> previousKeys_;
+    std::map<Words, Columns> columnsByKeys_;
     std::map<std::string_view, bool> boxKeys_;
 };
 

@@ -6,7 +6,7 @@
 namespace loupe::io {
 namespace {
 
-/// Spellings without case or punctuation. Those between two bars share a rank, the most specific first.
+/// The spellings have no case or punctuation. Bars divide them into ranks, the most specific first.
 constexpr std::pair<Role, std::string_view> spellings[] = {
     {Role::X1, "x1 xmin minx left xleft leftx xtl tlx topleftx xtopleft upperleftx xstart startx | l"},
     {Role::Y1, "y1 ymin miny top ytop topy ytl tly toplefty ytopleft upperlefty ystart starty | t"},
@@ -57,8 +57,8 @@ const std::map<std::string_view, NamedRole>& rolesBySpelling() {
     return roles;
 }
 
-/// Lower case, without punctuation or a unit in brackets.
-std::string bare(std::string_view name) {
+/// Returns the name in lower case, without punctuation or a unit in brackets.
+std::string normalisedName(std::string_view name) {
     std::string word = lowered(name.substr(0, name.find_first_of("([", 1)));
     std::erase_if(
         word, [](unsigned char c) { return c < 0x80 && !(c >= 'a' && c <= 'z') && !(c >= '0' && c <= '9'); });
@@ -66,19 +66,19 @@ std::string bare(std::string_view name) {
     return word;
 }
 
-/// The columns with the best claim to each role.
-class Claims {
+/// Finds the columns whose names best fit each role.
+class RoleMatcher {
 public:
-    explicit Claims(const Words& names) : names_(names) {
+    explicit RoleMatcher(const Words& names) : names_(names) {
         for (const std::string& name : names) roles_.push_back(roleOf(name));
         const auto has = [&](std::string_view end) {
             return std::ranges::any_of(names, [&](const std::string& name) {
-                return roleOf(name).role != Role::Other && bare(name).ends_with(end);
+                return roleOf(name).role != Role::Other && normalisedName(name).ends_with(end);
             });
         };
         // Without l and t, the letters r and b are more likely colours, and t a time.
         Words letters;
-        for (const std::string& name : names) letters.push_back(bare(name));
+        for (const std::string& name : names) letters.push_back(normalisedName(name));
         const bool edges = std::ranges::count(letters, "l") > 0 && std::ranges::count(letters, "t") > 0;
         for (std::size_t i = 0; i < names.size() && !edges; ++i) {
             if (letters[i].size() == 1 && roles_[i].role <= Role::Y2) roles_[i] = {};
@@ -93,7 +93,7 @@ public:
         }
     }
 
-    std::vector<std::size_t> all(Role role) const {
+    std::vector<std::size_t> bestFor(Role role) const {
         std::vector<std::size_t> best;
         for (std::size_t i = 0; i < roles_.size(); ++i) {
             if (roles_[i].role != role) continue;
@@ -104,7 +104,7 @@ public:
     }
 
     std::optional<std::size_t> take(Role role, std::string& clash) const {
-        const std::vector<std::size_t> best = all(role);
+        const std::vector<std::size_t> best = bestFor(role);
         if (best.size() > 1)
             clash = fmt::format("{} and {}", excerpt(names_[best[0]]), excerpt(names_[best[1]]));
         return best.empty() ? std::nullopt : std::optional(best[0]);
@@ -115,7 +115,7 @@ private:
     std::vector<NamedRole> roles_;
 };
 
-void findBox(const Claims& claims, const Words& names, Columns& columns) {
+void findBox(const RoleMatcher& matcher, const Words& names, Columns& columns) {
     struct Form {
         std::array<Role, 4> roles;
         std::string_view format;
@@ -130,22 +130,24 @@ void findBox(const Claims& claims, const Words& names, Columns& columns) {
         {{X, Y, Width, Height}, "xywh", Certainty::CornerOrCentre},
     };
     for (const Form& form : forms) {
-        if (std::ranges::any_of(form.roles, [&](Role role) { return claims.all(role).empty(); })) continue;
-        for (const Role role : form.roles) columns.box.push_back(*claims.take(role, columns.clash));
+        if (std::ranges::any_of(form.roles, [&](Role role) { return matcher.bestFor(role).empty(); }))
+            continue;
+        for (const Role role : form.roles) columns.box.push_back(*matcher.take(role, columns.clash));
         columns.format = &boxFormatNamed(form.format);
         columns.certainty = form.certainty;
-        // Four corners of a rotated box: its first two are an edge, not a diagonal.
-        if (std::ranges::any_of(names, [](const std::string& name) { return bare(name) == "x3"; })) {
+        // With x3, these are the corners of a rotated box, whose first two make an edge and not a diagonal.
+        if (std::ranges::any_of(names,
+                                [](const std::string& name) { return normalisedName(name) == "x3"; })) {
             columns.clash = "\"x2\" and \"x3\"";
         }
         return;
     }
-    const std::vector<std::size_t> whole = claims.all(WholeBox);
+    const std::vector<std::size_t> whole = matcher.bestFor(WholeBox);
     if (whole.empty()) return;
     columns.box = whole.size() == 4 ? whole : std::vector{whole[0]};
     // Ultralytics means the centre by xywh and others the corner, so only these names settle it.
     for (const std::string_view name : {"xyxy", "yxyx", "cxcywh"}) {
-        if (bare(names[whole[0]]).find(name) == std::string::npos) continue;
+        if (normalisedName(names[whole[0]]).find(name) == std::string::npos) continue;
         columns.format = &boxFormatNamed(name);
         columns.certainty = Certainty::Customary;
     }
@@ -154,7 +156,7 @@ void findBox(const Claims& claims, const Words& names, Columns& columns) {
 } // namespace
 
 NamedRole roleOf(std::string_view name) {
-    const std::string whole = bare(name);
+    const std::string whole = normalisedName(name);
     const auto& roles = rolesBySpelling();
     for (const std::string_view prefix : {"", "boundingbox", "bndbox", "bbox", "boxes", "box", "bb", "rect",
                                           "detection", "det", "predicted", "pred", "object", "obj"}) {
@@ -167,12 +169,13 @@ NamedRole roleOf(std::string_view name) {
                 std::string_view(whole).substr(prefix.size(), whole.size() - prefix.size() - suffix.size()));
             if (found == roles.end()) continue;
             const auto [role, rank] = found->second;
-            // "object_id" and "box_type" are no class, and "bbox_width" beats the image's "width".
+            // A prefix makes a coordinate more specific ("bbox_width" beats the image's "width"), and any
+            // other role less so ("box_type" loses to "type").
             if (role <= Role::Height) return {role, rank - !prefix.empty()};
             return {role, rank + !prefix.empty()};
         }
     }
-    // bbox_0 to bbox_3.
+    // The four columns of a box may be numbered, as in bbox_0 to bbox_3.
     const bool numbered = whole.size() > 3 && whole.back() >= '0' && whole.back() <= '4';
     const auto found =
         numbered ? roles.find(std::string_view(whole).substr(0, whole.size() - 1)) : roles.end();
@@ -180,21 +183,21 @@ NamedRole roleOf(std::string_view name) {
 }
 
 Columns columnsNamed(const Words& names) {
-    const Claims claims(names);
+    const RoleMatcher matcher(names);
     Columns columns;
-    findBox(claims, names, columns);
-    columns.score = claims.take(Role::Score, columns.clash);
-    columns.classId = claims.take(Role::Class, columns.clash);
-    std::string harmless;
-    columns.className = claims.take(Role::ClassName, harmless);
-    columns.image = claims.take(Role::Image, harmless);
+    findBox(matcher, names, columns);
+    columns.score = matcher.take(Role::Score, columns.clash);
+    columns.classId = matcher.take(Role::Class, columns.clash);
+    std::string ignoredClash;
+    columns.className = matcher.take(Role::ClassName, ignoredClash);
+    columns.image = matcher.take(Role::Image, ignoredClash);
     for (std::size_t i = 0; i < names.size(); ++i) {
-        // "class_id" beside "label".
+        // A second class column, such as "label" beside "class_id", holds the names.
         const bool spareClass = i != columns.classId && roleOf(names[i]).role == Role::Class;
         if (spareClass && !columns.className) columns.className = i;
         const bool used = std::ranges::count(columns.box, i) > 0 || i == columns.score ||
                           i == columns.classId || i == columns.className || i == columns.image;
-        if (!used && !bare(names[i]).empty()) columns.unused.push_back(names[i]);
+        if (!used && !normalisedName(names[i]).empty()) columns.unused.push_back(names[i]);
     }
     if (!columns.classId) std::swap(columns.classId, columns.className);
     return columns;

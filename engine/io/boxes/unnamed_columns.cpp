@@ -8,7 +8,7 @@
 namespace loupe::io {
 namespace {
 
-/// The orders that detectors and data sets use, as values of the option "columns".
+/// Detectors and data sets use these column orders. Each is a value for the option "columns".
 constexpr std::string_view knownLayouts[] = {
     "box",
     "box,score",
@@ -35,9 +35,9 @@ std::size_t widthOf(std::string_view layout) {
     return split(layout, ",").size() + 3;
 }
 
-class Candidates {
+class LayoutCandidates {
 public:
-    Candidates(const Grid& grid, const Words& header) : header_(header) {
+    LayoutCandidates(const Grid& grid, const Words& header) : header_(header) {
         if (grid.columns() < 4 || grid.columns() > 8) return;
         profiles_ = profilesOf(grid);
         const bool indexed = grid.rows() > 1 && profiles_[0].countsRows;
@@ -52,7 +52,7 @@ public:
         }
     }
 
-    /// The only layout that fits, or the usual one where the values leave no real doubt.
+    /// Returns the only layout that fits, or the usual one where the values leave no real doubt.
     std::optional<std::string> settled() const {
         if (layouts.size() == 1) return layouts[0];
         if (layouts.empty() || !layouts[0].starts_with("box,score")) return std::nullopt;
@@ -105,7 +105,7 @@ private:
 };
 
 /// A layout may fit the columns' profiles and still meet a cell that it cannot take, such as NaN for a class.
-/// It is left out then, and if no other is left, that is the error.
+/// Such a layout is left out, and its error is thrown if no other remains.
 std::vector<Reading> readingsOf(const Grid& grid, const Words& layouts, Source& source) {
     const FileOptions& options = source.options;
     const bool namesColumns = layouts.size() > 1;
@@ -136,7 +136,7 @@ std::vector<Reading> readingsOf(const Grid& grid, const Words& layouts, Source& 
 
 std::vector<Reading> unnamedColumnReadings(const Grid& grid, Source& source) {
     const Words noHeader;
-    const Candidates candidates(grid, noHeader);
+    const LayoutCandidates candidates(grid, noHeader);
     const auto settled = candidates.settled();
     try {
         return readingsOf(grid, settled ? Words{*settled} : candidates.layouts, source);
@@ -149,7 +149,7 @@ BoxList readUnnamedColumns(const Grid& grid, const Words& header, Source& source
     requireBoxCount(grid.rows());
     std::optional<std::string> layout = source.options.word("columns");
     if (!layout) {
-        const Candidates candidates(grid, header);
+        const LayoutCandidates candidates(grid, header);
         layout = candidates.settled();
         if (!layout) {
             const Words& layouts = candidates.layouts;

@@ -1,9 +1,10 @@
+#include "engine/io/boxes/voc.h"
+
 #include <algorithm>
 #include <pugixml.hpp>
 
 #include "engine/io/boxes/box_list.h"
 #include "engine/io/text/cells.h"
-#include "engine/io/text/text_file.h"
 
 namespace loupe::io {
 

@@ -10,7 +10,7 @@ constexpr Index maskCoefficients = 32;
 
 /// YOLOv5 has a row for each candidate: cx cy w h, objectness, classes. YOLOv8 has a column, without
 /// objectness.
-struct Head {
+struct YoloHead {
     const Tensor& tensor;
     bool v5;
     bool transposed;
@@ -28,7 +28,7 @@ struct Head {
             (inRows() ? candidate * attributes() + attribute : attribute * candidates() + candidate));
     }
 
-    /// Whether the first candidates have sizes, and probabilities for that many classes.
+    /// Returns whether the first candidates have no negative size, and probabilities for that many classes.
     bool plausible(Index classCount) const {
         for (Index i = 0; i < std::min<Index>(candidates(), 256) && classCount > 0; ++i) {
             if (at(i, 2) < 0 || at(i, 3) < 0) return false;
@@ -44,23 +44,23 @@ bool hasHeadShape(const Tensor& tensor) {
     return isReal(tensor.dtype()) && (tensor.rank() == 2 || (tensor.rank() == 3 && tensor.shape()[0] > 0));
 }
 
-/// Throws if the values suggest that the head is turned, or holds more than classes.
-void requireUsualLayout(const Head& head, const FileOptions& options) {
-    const Head turned{head.tensor, head.v5, !head.transposed, head.image};
+/// Throws AmbiguousFile if the values suggest that the head is transposed, or holds more than classes.
+void requireUsualLayout(const YoloHead& head, const FileOptions& options) {
+    const YoloHead swapped{head.tensor, head.v5, !head.transposed, head.image};
     // Real heads have thousands of candidates and far fewer classes.
-    const bool lopsided =
+    const bool looksTransposed =
         head.attributes() > head.candidates() && (head.attributes() > 256 || !head.plausible(head.classes()));
-    if (!options.has("transposed") && lopsided && turned.classes() > 0) {
-        const auto reading = [&](const Head& way) {
-            return options.reading(fmt::format("{} of {}", counted(way.candidates(), "candidate"),
-                                               counted(way.classes(), "class", "classes")),
-                                   {{"transposed", way.transposed}});
+    if (!options.has("transposed") && looksTransposed && swapped.classes() > 0) {
+        const auto reading = [&](const YoloHead& layout) {
+            return options.reading(fmt::format("{} of {}", counted(layout.candidates(), "candidate"),
+                                               counted(layout.classes(), "class", "classes")),
+                                   {{"transposed", layout.transposed}});
         };
         throw AmbiguousFile(
             fmt::format(
                 "{} seems to have its last two axes swapped; set the option \"transposed\" to true or false",
                 specText(head.tensor.spec())),
-            {reading(turned), reading(head)});
+            {reading(swapped), reading(head)});
     }
     if (options.has("class_count") || head.classes() <= 1 || head.plausible(head.classes())) return;
     std::vector<Reading> readings;
@@ -89,8 +89,8 @@ BoxList readYoloHead(const Tensor& tensor, Source& source) {
     };
     if (!hasHeadShape(tensor)) refuse();
     BoxList list{.format = name, .boxFormat = &boxFormatNamed("cxcywh"), .certainty = Certainty::Customary};
-    const Head head{tensor, v5, options.flag("transposed").value_or(false),
-                    chooseInBatch(tensor.rank() == 3 ? tensor.shape()[0] : 1, list.notes, options)};
+    const YoloHead head{tensor, v5, options.flag("transposed").value_or(false),
+                        chooseInBatch(tensor.rank() == 3 ? tensor.shape()[0] : 1, list.notes, options)};
     requireUsualLayout(head, options);
     if (head.classes() < 1) refuse();
     const Index classes = options.count("class_count").value_or(head.classes());
@@ -124,11 +124,11 @@ std::vector<Reading> yoloHeadReadings(const Tensor& tensor, const FileOptions& o
         return readings;
     for (const bool transposed : {false, true}) {
         for (const bool v5 : {false, true}) {
-            const Head head{tensor, v5, transposed};
+            const YoloHead head{tensor, v5, transposed};
             const bool all = head.plausible(head.classes());
-            const bool lopsided =
+            const bool looksTransposed =
                 head.attributes() > head.candidates() && (transposed || head.attributes() > 256);
-            if (lopsided || !(all || head.plausible(head.classes() - maskCoefficients))) continue;
+            if (looksTransposed || !(all || head.plausible(head.classes() - maskCoefficients))) continue;
             Settings changes{{"format", v5 ? "yolov5" : "yolov8"}};
             if (transposed) changes["transposed"] = true;
             if (!all) changes["class_count"] = head.classes() - maskCoefficients;

@@ -41,10 +41,11 @@ bool centredBoxesFit(const Table& table, std::size_t first) {
     });
 }
 
-/// A class, then fractions of the image. A tracker adds an id, and key points have a visibility of 0 to 2.
+/// A line has a class, then fractions of the image. A tracker adds an id, and key points have a visibility of
+/// 0 to 2.
 bool hasYoloNumbers(const Table& table) {
     bool fractions = false;
-    // Between spaces, a title with a word for each column passes for a header.
+    // In a table divided by spaces, a title with a word for each column can be mistaken for a header.
     const bool named = std::ranges::any_of(table.header(), [&](const std::string& name) {
         return table.separator() != ' ' || roleOf(name).role < Role::WholeBox;
     });
@@ -60,7 +61,7 @@ bool hasYoloNumbers(const Table& table) {
            fractions;
 }
 
-/// Whether the numbers after the box are points inside it, each perhaps with a visibility.
+/// Returns whether the numbers after the box are points inside it, each perhaps with a visibility.
 bool couldBePose(const Table& table, std::size_t step) {
     const std::size_t width = table.columns();
     return width >= 5 + step && (width - 5) % step <= 1 && centredBoxesFit(table, 1) &&
@@ -125,18 +126,18 @@ BoxList readPolygons(const Table& table, Source& source) {
     return list;
 }
 
-/// The value of "format" that the numbers imply, or nothing.
-std::string recognise(const Table& table, const FileOptions& options) {
+/// Returns the value of "format" that the numbers imply, or an empty string.
+std::string impliedYoloFormat(const Table& table, const FileOptions& options) {
     if (!hasYoloNumbers(table)) return "";
     const bool spaced = table.separator() == ' ';
-    const bool even =
+    const bool sameWidth =
         everySampledRow(table, [&](std::size_t row) { return table.width(row) == table.columns(); });
     const bool narrow = everySampledRow(table, [&](std::size_t row) { return table.width(row) <= 6; });
     const bool fractions = everySampledRow(table, [&](std::size_t row) {
         return within(table, row, 1, table.width(row), -overhang, 1 + overhang);
     });
 
-    if (narrow || (even && table.columns() == 7 && !fractions)) {
+    if (narrow || (sameWidth && table.columns() == 7 && !fractions)) {
         // Other tools write corners, or put the confidence second. Those fail as centres, or pass as corners.
         const bool couldBeCorners = everySampledRow(table, [&](std::size_t row) {
             const Box box = boxAt(table, row, 1);
@@ -149,10 +150,10 @@ std::string recognise(const Table& table, const FileOptions& options) {
         const bool likely = spaced ? !couldBeCorners || table.rows() < 4 : !couldBeCorners && haveArea;
         return centredBoxesFit(table, 1) && likely ? "yolo" : "";
     }
-    if (!spaced && even) return "";
+    if (!spaced && sameWidth) return "";
     const bool pose = couldBePose(table, 3) || couldBePose(table, 2);
     if (!fractions)
-        return even && (table.columns() - 5) % 3 <= 1 && centredBoxesFit(table, 1) ? "yolo_pose" : "";
+        return sameWidth && (table.columns() - 5) % 3 <= 1 && centredBoxesFit(table, 1) ? "yolo_pose" : "";
     if (!pose) return "yolo_polygons";
     throw AmbiguousFile(
         "its lines may be polygons, or boxes with key points; set the option \"format\" to "
@@ -161,7 +162,7 @@ std::string recognise(const Table& table, const FileOptions& options) {
          options.reading("YOLO boxes with key points", {{"format", "yolo_pose"}})});
 }
 
-/// How other tools use the same columns.
+/// Returns the ways in which other tools use the same columns.
 std::vector<Reading> otherReadings(const BoxList& list, const FileOptions& options) {
     const bool scored = !list.scores.empty();
     std::vector<Reading> readings =
@@ -179,20 +180,20 @@ std::vector<Reading> otherReadings(const BoxList& list, const FileOptions& optio
 
 std::optional<BoxList> readYoloText(const Table& table, Source& source) {
     FileOptions& options = source.options;
-    const bool told = options.has("format") && !options.is("format", "boxes");
-    std::string format = told ? *options.word("format") : recognise(table, options);
+    const bool formatGiven = options.has("format") && !options.is("format", "boxes");
+    std::string format = formatGiven ? *options.word("format") : impliedYoloFormat(table, options);
     if (format != "yolo" && !format.starts_with("yolo_")) return std::nullopt;
     if (table.columns() < 5) fail("a YOLO line has at least 5 numbers, but these have {}", table.columns());
-    if (told && format == "yolo") {
+    if (formatGiven && format == "yolo") {
         const bool wide = !everySampledRow(table, [&](std::size_t row) { return table.width(row) <= 6; });
-        const std::string recognised = wide ? recognise(table, options) : format;
+        const std::string recognised = wide ? impliedYoloFormat(table, options) : format;
         format = recognised.empty() ? "yolo_polygons" : recognised;
     }
 
     BoxList list = format == "yolo_polygons" ? readPolygons(table, source)
                                              : readBoxes(table, format == "yolo_pose", source);
     if (looksNormalised(list.boxes)) list.normalised = true;
-    if (told) return list;
+    if (formatGiven) return list;
     if (format == "yolo" && table.columns() <= 6) list.alternatives = otherReadings(list, source.options);
     list.alternatives.push_back({"A table of numbers", {{"format", "table"}}});
     return list;

@@ -11,7 +11,7 @@ enum Compression : std::uint32_t { None = 0, Rle8 = 1, Rle4 = 2, Masks = 3, Alph
 struct Bitmap {
     explicit Bitmap(std::string content);
 
-    /// A little-endian number.
+    /// Reads a little-endian number of `size` bytes.
     std::uint32_t field(std::size_t offset, std::size_t size) const {
         if (offset + size > bytes.size()) fail("cut short after {}", counted(std::ssize(bytes), "byte"));
         std::uint32_t value = 0;

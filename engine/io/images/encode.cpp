@@ -58,7 +58,7 @@ struct PngEncoder {
     png_infop info = nullptr;
 };
 
-/// libtiff seeks as it writes.
+/// libtiff seeks as it writes, so appending to a string is not enough.
 struct MemoryFile {
     std::string bytes;
     toff_t at = 0;
@@ -91,7 +91,7 @@ int sampleFormatOf(DType dtype) {
     return isFloat(dtype) ? SAMPLEFORMAT_IEEEFP : isSigned(dtype) ? SAMPLEFORMAT_INT : SAMPLEFORMAT_UINT;
 }
 
-void describe(TIFF* tiff, const Tensor& pixels) {
+void setTiffTags(TIFF* tiff, const Tensor& pixels) {
     const auto channels = static_cast<int>(pixels.shape()[2]);
     const int colours = channels == 3 || channels == 4 ? 3 : 1;
     TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, static_cast<std::uint32_t>(pixels.shape()[0]));
@@ -141,7 +141,7 @@ std::string encodeTiff(const Tensor& tensor, const ExportControl& control) {
     const bool needsBigTiff = pixels.buffer().bytes() >= std::size_t{3} << 30;
     std::unique_ptr<TIFF, decltype(&TIFFClose)> tiff(file.open(needsBigTiff ? "w8" : "w"), TIFFClose);
     if (!tiff) fail("cannot encode a TIFF");
-    describe(tiff.get(), pixels);
+    setTiffTags(tiff.get(), pixels);
     for (Index y = 0; y < pixels.shape()[0]; ++y) {
         if (y % 16 == 0) reportProgress(control, y, pixels.shape()[0]);
         std::string row(rowOf(pixels, y)); // libtiff may alter what it is given.

@@ -36,7 +36,7 @@ private:
     std::uint64_t offset_ = 0;
 };
 
-/// What the library reads for a value of this type, whatever size the file states.
+/// Returns how many bytes the library reads for a value of this type, whatever size the file states.
 std::uint64_t bytesRead(const InputFile& file, std::string_view type, std::uint64_t at,
                         std::uint64_t stated) {
     static const std::map<std::string_view, int> fixed{{"box2f", 16},
@@ -83,7 +83,7 @@ void requireAttributeBytes(const InputFile& file) {
     const bool multiPart = start.size() == 6 && (start[5] & multiPartFlag) != 0;
     bool afterHeader = false;
     for (std::uint64_t at = 8; at < file.size();) {
-        // A name and a type of at most 255 letters, each with a NUL, and then the size.
+        // An attribute has a name and a type of at most 255 letters, each ended by a NUL, and then its size.
         std::string bytes(std::min<std::uint64_t>(2 * 256 + 4, file.size() - at), '\0');
         file.read(at, bytes.data(), bytes.size());
         if (bytes[0] == '\0') {
@@ -106,7 +106,7 @@ void requireAttributeBytes(const InputFile& file) {
     }
 }
 
-/// The file sorts them by name, which would give A, B, G, R.
+/// The file sorts channels by name, which would give A, B, G, R.
 Words channelsInOrder(const Imf::ChannelList& channels) {
     Words names;
     for (auto channel = channels.begin(); channel != channels.end(); ++channel) {

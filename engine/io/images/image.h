@@ -4,7 +4,7 @@
 
 namespace loupe::io {
 
-/// What a decoder fills in: the pixels as stored, and what the file says about them.
+/// A decoder fills this in with the pixels as stored, and what the file says about them.
 struct StoredImage {
     /// Throws Error for an empty image or one past the limits.
     StoredImage(std::string formatName, DType sampleType, Index rows, Index columns, Index samples);
@@ -19,25 +19,25 @@ struct StoredImage {
     Index width;
     Index channels;
     Buffer pixels;
-    /// EXIF's code, from 1 (upright) to 8.
+    /// This is EXIF's code, from 1 (upright) to 8.
     int orientation = 1;
     std::vector<std::array<std::uint8_t, 4>> palette;
     Words notes;
     std::vector<Reading> alternatives;
 };
 
-/// The orientation in an EXIF block, with or without its "Exif" prefix; 1 if there is none.
+/// Returns the orientation in an EXIF block, or 1 if there is none. The "Exif" prefix is optional.
 int exifOrientation(std::string_view exif);
 
 /// Throws Error if the header's pixels could not come from the bytes that the file has.
 void requirePixelBytes(Index width, Index height, double needed, std::uint64_t available);
 
-/// Sample `index` of a row of samples that are packed from the top bit down.
+/// Returns sample `index` of a row whose samples are packed from the top bit down.
 std::uint32_t packedSample(const std::uint8_t* row, Index index, int bits);
 
-/// The page that the option "page" names, or the first.
+/// Returns the page that the option "page" names, or the first.
 Index choosePage(Index pages, Source& source);
-/// Says which page this is, and offers the others.
+/// Notes which page this is, and offers the others as alternatives.
 void offerPages(StoredImage& image, Index page, Index pages, const Source& source);
 
 /// Applies the options that all images share.

@@ -8,7 +8,7 @@
 namespace loupe::io {
 namespace {
 
-/// Real files have about ten. Each one costs a pass over the whole image.
+/// Real files have about ten scans, and each costs a pass over the whole image.
 constexpr int mostScans = 500;
 
 [[noreturn]] void onError(j_common_ptr jpeg) {

@@ -9,7 +9,7 @@
 namespace loupe::io {
 namespace {
 
-/// The words of a header, or of the plain formats' pixels.
+/// Reads the words of a header, and the pixels of the plain-text formats.
 class Tokens {
 public:
     explicit Tokens(std::string_view text) : text_(text) {}

@@ -38,7 +38,7 @@ StoredImage decodeWebp(Source& source) {
         WebPINewRGB(features.has_alpha ? MODE_RGBA : MODE_RGB, image.row(0), image.pixels.bytes(),
                     static_cast<int>(image.rowBytes())),
         WebPIDelete);
-    // Feeding it in pieces gives the chance to stop.
+    // The decoder is fed in pieces so that loading can be cancelled.
     VP8StatusCode status = VP8_STATUS_SUSPENDED;
     for (std::size_t fed = 0; status == VP8_STATUS_SUSPENDED && fed < data.size;) {
         source.advance(fed, data.size);

@@ -3,12 +3,12 @@
 #include <string>
 #include <string_view>
 
-// Users' text in a CSV file.
+// These keep users' text as text in a CSV file.
 namespace loupe {
 
-/// Quoted, and with an apostrophe before text that a spreadsheet would run as a formula.
+/// Quotes the text, and puts an apostrophe before any that a spreadsheet would run as a formula.
 std::string quotedCsvCell(std::string_view text);
-/// The same, without the quotes where no reader needs them.
+/// Works like quotedCsvCell, but leaves the quotes out where no reader needs them.
 std::string csvCell(std::string_view text);
 
 /// Takes that apostrophe off an unquoted cell again.

@@ -13,14 +13,14 @@ namespace {
 
 using namespace std::string_view_literals;
 
-/// The name of a 16- or 32-bit encoding, or null.
+/// Returns the name of a 16- or 32-bit encoding, or null for any other.
 const char* wideEncoding(std::string_view bytes) {
     if (bytes.starts_with("\xFF\xFE\0\0"sv)) return "UTF-32LE";
     if (bytes.starts_with("\0\0\xFE\xFF"sv)) return "UTF-32BE";
     if (bytes.starts_with("\xFF\xFE")) return "UTF-16LE";
     if (bytes.starts_with("\xFE\xFF")) return "UTF-16BE";
 
-    // With no mark, UTF-16 shows as lines of mostly ASCII with a zero beside each character.
+    // With no byte order mark, UTF-16 shows as mostly ASCII with a zero beside each character.
     const std::string_view head = bytes.substr(0, 4096);
     for (const int low : {0, 1}) {
         std::size_t ascii = 0;
@@ -64,7 +64,7 @@ bool looksLikeText(std::string_view head) {
     const auto ascii = std::ranges::count_if(head, [](unsigned char byte) { return byte < 0x80; });
     const bool legible = ascii * 4 >= std::ssize(head) * 3 ||
                          simdjson::validate_utf8(head.substr(0, head.find_last_of(" ,;\t\r\n")));
-    // A stray control byte leaves it text, which gets a better message than raw bytes would.
+    // A file with a stray control byte still counts as text, which gets a better message than raw bytes.
     return legible && std::ranges::none_of(head.substr(0, 8), isControl) &&
            std::ranges::count_if(head, isControl) * 50 <= std::ssize(head);
 }

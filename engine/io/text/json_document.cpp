@@ -68,7 +68,7 @@ JsonDocument::JsonDocument(const std::string& text) {
     const std::string& standard = rewritten_.emplace(standardised(text));
     const simdjson::error_code error = parser_.parse(standard).get(root_);
     if (error == simdjson::SUCCESS) return;
-    // The slower parser can say where.
+    // The slower parser throws with the place of the error.
     parseJson(standard);
     fail("not valid JSON: {}", simdjson::error_message(error));
 }

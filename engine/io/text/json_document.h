@@ -9,14 +9,15 @@ namespace loupe::io {
 
 using JsonValue = simdjson::dom::element;
 
-/// JSON that may be large. Also takes what Python writes: NaN, Infinity, and one value on each line.
+/// Parses JSON that may be large. It also takes what Python writes: NaN, Infinity, and one value on each
+/// line.
 class JsonDocument {
 public:
     /// Throws Error with the line and the cause.
     explicit JsonDocument(const std::string& text);
 
     JsonValue root() const { return root_; }
-    /// The text as standard JSON, if it was not that already.
+    /// Returns the text as standard JSON, if it was not that already.
     const std::optional<std::string>& rewritten() const { return rewritten_; }
 
 private:
@@ -25,12 +26,12 @@ private:
     std::optional<std::string> rewritten_;
 };
 
-/// A number, or a string that spells one.
+/// Accepts a number, or a string that spells one.
 std::optional<double> numberOf(JsonValue value);
-/// A string without its quotes, a whole number without a point, or anything else as JSON.
+/// Returns a string without its quotes, a whole number without a point, or anything else as JSON.
 std::string textOf(JsonValue value);
 std::optional<JsonValue> memberOf(JsonValue value, std::string_view key);
-/// Empty unless the value is a list.
+/// Returns no items unless the value is a list.
 std::vector<JsonValue> itemsOf(JsonValue value);
 
 } // namespace loupe::io

@@ -18,7 +18,7 @@ public:
     bool done() const { return at_ == end_; }
     std::size_t remaining() const { return end_ - at_; }
     std::uint32_t line() const { return line_; }
-    /// The line where a quote opened and never closed, or 0.
+    /// Returns the line where a quote opened and never closed, or 0.
     std::uint32_t openQuote() const { return openQuote_; }
 
     void readRow(std::vector<std::string_view>& cells) {
@@ -76,7 +76,7 @@ private:
     std::uint32_t openQuote_ = 0;
 };
 
-/// How much of the first rows falls into numbers, or lists of them, when cut at this separator.
+/// Returns how many bytes of the first rows fall into numbers, or lists of them, when cut at this separator.
 std::size_t numericBytes(std::string sample, char separator) {
     std::size_t bytes = 0;
     Scanner scanner(sample, separator);
@@ -94,7 +94,7 @@ std::size_t numericBytes(std::string sample, char separator) {
 }
 
 char likelySeparator(std::string_view text) {
-    // Rarest first: names and numbers often hold spaces and commas, and seldom tabs.
+    // The rarest come first: names and numbers often hold spaces and commas, and seldom tabs.
     constexpr std::string_view candidates = "\t;|, ";
     const std::string sample(text.substr(0, 1 << 16));
     std::array<std::size_t, candidates.size()> scores{};

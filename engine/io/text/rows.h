@@ -6,7 +6,7 @@
 
 namespace loupe::io {
 
-/// Delimited text cut into trimmed, unquoted cells. Rows with nothing in them are left out.
+/// Cuts delimited text into trimmed, unquoted cells. Rows with nothing in them are left out.
 class Rows {
 public:
     using Cells = std::span<const std::string_view>;
@@ -18,7 +18,7 @@ public:
 
     std::size_t size() const { return rows_.size(); }
     Cells operator[](std::size_t row) const { return {cells_.data() + rows_[row].first, rows_[row].count}; }
-    /// Where the row starts, counting from 1.
+    /// Returns the line where the row starts, counting from 1.
     std::size_t line(std::size_t row) const { return rows_[row].line; }
     char separator() const { return separator_; }
 
@@ -35,7 +35,7 @@ private:
     std::vector<Row> rows_;
 };
 
-/// The cells up to the last that is not empty.
+/// Returns the cells up to the last that is not empty.
 Rows::Cells withoutEmptyEnd(Rows::Cells cells);
 
 } // namespace loupe::io

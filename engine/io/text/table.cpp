@@ -27,8 +27,8 @@ void Table::findDecimalMark() {
 }
 
 Rows::Cells Table::cellsOf(std::size_t row) const {
-    const auto found = mended_.find(row);
-    const Rows::Cells cells = found == mended_.end() ? text_[body_[row]] : Rows::Cells(found->second);
+    const auto found = joinedRows_.find(row);
+    const Rows::Cells cells = found == joinedRows_.end() ? text_[body_[row]] : Rows::Cells(found->second);
     return cells.subspan(std::min(margin_, cells.size()));
 }
 
@@ -46,7 +46,7 @@ std::optional<double> Table::number(std::size_t row, std::size_t column) const {
     const bool hasComma = text.find(',') != text.npos;
     if (decimal_ != 0 && (decimalGiven_ || decimal_ == ',' || !hasComma)) return numberInText(text, decimal_);
     const auto withPoint = numberInText(text, '.');
-    // Only where semicolons part the cells is 1.234 likely to be a thousand and more.
+    // 1.234 is likely to mean 1234 only where semicolons divide the cells.
     if (!hasComma && (separator() != ';' || text.find('.') == text.npos)) return withPoint;
     const auto withComma = numberInText(text, ',');
     if (!withPoint || !withComma || decimal_ == '.') return withPoint ? withPoint : withComma;

@@ -5,7 +5,7 @@
 
 namespace loupe::io {
 
-/// The data in delimited text: below its titles and header, without comments, margins or a footer.
+/// A table is the data in delimited text, without its titles, header, comments, margins or footer.
 class Table : public Grid {
 public:
     /// Recognises a header by its names and the row below.
@@ -20,14 +20,14 @@ public:
     std::string text(std::size_t row, std::size_t column) const override;
     std::string place(std::size_t row, std::size_t column) const override;
 
-    /// One name for each column, or none.
+    /// Returns one name for each column, or none.
     const Words& header() const { return header_; }
-    /// The cells of this row up to the last that is not empty.
+    /// Counts the cells of this row up to the last that is not empty.
     std::size_t width(std::size_t row) const;
     char separator() const { return text_.separator(); }
     const Words& notes() const { return notes_; }
 
-    /// Judged by the first row.
+    /// Looks at the first row only.
     bool holdsOnlyNumbers() const;
 
     /// Throws Error for the first row that is longer or shorter than the rest.
@@ -48,11 +48,11 @@ private:
     Words header_;
     std::optional<std::size_t> headerRow_;
     std::vector<std::size_t> body_;
-    /// Rows whose cells differ from those of the text.
-    std::map<std::size_t, std::vector<std::string_view>> mended_;
+    /// These rows replace those of the text, because a name with spaces in it was joined into one cell.
+    std::map<std::size_t, std::vector<std::string_view>> joinedRows_;
     std::size_t margin_ = 0;
     std::size_t columns_ = 0;
-    /// The decimal mark, or 0 where the table does not settle it.
+    /// This is the decimal mark, or 0 where the table does not settle it.
     char decimal_ = 0;
     bool decimalGiven_ = false;
     Words notes_;

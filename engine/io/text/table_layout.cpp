@@ -1,4 +1,4 @@
-// Finds the header and the data among the rows of a Table.
+// This file finds the header and the data among the rows of a Table.
 #include <algorithm>
 
 #include "engine/io/text/cells.h"
@@ -7,7 +7,7 @@
 namespace loupe::io {
 namespace {
 
-/// How far down a header is looked for.
+/// A header is looked for in this many rows.
 constexpr std::size_t topRows = 100;
 
 bool isComment(Rows::Cells cells) {
@@ -31,7 +31,7 @@ Words namesIn(Rows::Cells cells, char separator) {
     return names;
 }
 
-/// 0, 1, 2...: what pandas calls columns that have no names.
+/// pandas calls columns that have no names 0, 1, 2...
 bool countsFromZero(Rows::Cells cells) {
     for (std::size_t i = 0; i < cells.size(); ++i) {
         if (cells[i] != std::to_string(i)) return false;
@@ -44,7 +44,7 @@ bool allWhole(Rows::Cells cells) {
 }
 
 template <class T>
-T commonest(const std::vector<T>& values) {
+T mostCommon(const std::vector<T>& values) {
     std::map<T, std::size_t> counts;
     T best{};
     for (const T& value : values) {
@@ -69,7 +69,7 @@ Table::Table(const Rows& text, Source& source, HeaderTest isKnown) : text_(text)
 }
 
 std::size_t Table::findStart(HeaderTest isKnown) {
-    const std::optional<bool> told = source_.options.flag("header");
+    const std::optional<bool> hasHeader = source_.options.flag("header");
     const std::size_t top = std::min(text_.size(), topRows);
     std::vector<std::size_t> counts;
     bool inData = false;
@@ -79,13 +79,14 @@ std::size_t Table::findStart(HeaderTest isKnown) {
         // The last header above the data counts: a title may name the columns too.
         inData = inData || (count >= 4 && count * 2 > text_[row].size()) || (count > 0 && headerRow_);
         const Rows::Cells below = row + 1 < text_.size() ? text_[row + 1] : Rows::Cells();
-        if (!inData && told != false && isKnown(namesIn(text_[row], separator()), below)) headerRow_ = row;
+        if (!inData && hasHeader != false && isKnown(namesIn(text_[row], separator()), below))
+            headerRow_ = row;
     }
     if (headerRow_) return *headerRow_ + 1;
 
     // A title may hold a number or two. A row with more is data, even if one of its cells is a word.
     std::ranges::reverse(counts);
-    const std::size_t usual = std::min<std::size_t>(commonest(counts), 8);
+    const std::size_t usual = std::min<std::size_t>(mostCommon(counts), 8);
     std::size_t start = 0;
     for (; start < top; ++start) {
         const std::size_t numbers = numbersAmong(text_[start]);
@@ -93,7 +94,7 @@ std::size_t Table::findStart(HeaderTest isKnown) {
         if (!title && !isComment(text_[start])) break;
     }
     if (start == top) fail("there are no rows of numbers in this text");
-    if (told == false) return start;
+    if (hasHeader == false) return start;
 
     const Rows::Cells first = withoutEmptyEnd(text_[start]);
     const Rows::Cells second = withoutEmptyEnd(text_[std::min(start + 1, text_.size() - 1)]);
@@ -115,7 +116,7 @@ std::size_t Table::findStart(HeaderTest isKnown) {
     const bool plainlyData =
         allWhole(second) &&
         (first.size() < 3 || second[0] == std::to_string(first.size()) || countsFromZero(second));
-    if (countsFromZero(first) && !told && !plainlyData) {
+    if (countsFromZero(first) && !hasHeader && !plainlyData) {
         throw AmbiguousFile(fmt::format("line {} counts 0, 1, 2..., so it may be a header or data; set the "
                                         "option \"header\" to true or false",
                                         text_.line(start)),
@@ -128,7 +129,7 @@ std::size_t Table::findStart(HeaderTest isKnown) {
                           (separator() != ' ' && above.size() > 1 && above.size() + 1 == first.size());
         if (fits) headerRow_ = start - 1;
     }
-    if (told == true && !headerRow_) headerRow_ = start++;
+    if (hasHeader == true && !headerRow_) headerRow_ = start++;
     return start;
 }
 
@@ -184,7 +185,7 @@ void Table::joinNamesWithSpaces() {
         if (cells.size() <= narrowest) continue;
         std::vector<std::string_view> joined;
         std::size_t spare = cells.size() - narrowest;
-        // From the right, since a file name comes before a class name.
+        // Words are joined from the right, since a file name comes before a class name.
         for (std::size_t i = cells.size(); i-- > 0;) {
             const bool join = spare > 0 && !joined.empty() && !isNumber(cells[i]) &&
                               !isNumber(joined.back()) &&
@@ -196,7 +197,7 @@ void Table::joinNamesWithSpaces() {
                 joined.push_back(cells[i]);
             }
         }
-        if (joined.size() < cells.size()) mended_[row].assign(joined.rbegin(), joined.rend());
+        if (joined.size() < cells.size()) joinedRows_[row].assign(joined.rbegin(), joined.rend());
     }
 }
 
@@ -213,8 +214,8 @@ void Table::alignHeader() {
         if (!header_.empty()) header_.erase(header_.begin());
     }
 
-    // R, and pandas when it prints, leave the index out of the header. An unquoted decimal comma also adds
-    // a cell, so between commas the index has to count the rows.
+    // R, and pandas when it prints, leave the index out of the header. An unquoted decimal comma also adds a
+    // cell, so the extra cell is an index only if it counts the rows.
     const Index origin = rows() > 0 && cell(0, 0) == "1" ? 1 : 0;
     const bool unnamedIndex = !header_.empty() && firstColumnIs([&](std::size_t row) {
         const auto index = integerIn(cell(row, 0));
@@ -230,7 +231,7 @@ void Table::alignHeader() {
 
     std::vector<std::size_t> widths;
     for (std::size_t row = 0; row < std::min(rows(), topRows); ++row) widths.push_back(width(row));
-    columns_ = header_.empty() ? commonest(widths) : header_.size();
+    columns_ = header_.empty() ? mostCommon(widths) : header_.size();
 }
 
 bool Table::holdsOnlyNumbers() const {

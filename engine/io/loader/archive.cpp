@@ -1,6 +1,7 @@
+#include "engine/io/loader/archive.h"
+
 #include <algorithm>
 
-#include "engine/io/arrays/arrays.h"
 #include "engine/io/boxes/array_boxes.h"
 
 namespace loupe::io {

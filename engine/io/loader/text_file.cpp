@@ -1,14 +1,15 @@
-#include "engine/io/text/text_file.h"
+#include "engine/io/loader/text_file.h"
 
 #include <algorithm>
 
 #include "engine/io/arrays/arrays.h"
+#include "engine/io/arrays/tensor_csv.h"
 #include "engine/io/boxes/array_boxes.h"
 #include "engine/io/boxes/columns.h"
 #include "engine/io/boxes/label_text.h"
+#include "engine/io/boxes/voc.h"
 #include "engine/io/text/cells.h"
 #include "engine/io/text/encoding.h"
-#include "engine/io/text/tensor_csv.h"
 
 namespace loupe::io {
 namespace {
@@ -53,7 +54,7 @@ std::string formatOf(const Table& table) {
 }
 
 LoadedFile readAsArray(const Table& table, Source& source) {
-    source.options.take("format", "table");
+    source.options.useIfEquals("format", "table");
     table.requireRectangular();
     const Words& header = table.header();
     const bool indexed = header.size() > 1 && (header[0].empty() || header[0] == "Unnamed: 0");
@@ -70,7 +71,7 @@ std::size_t coordinatesAmong(const Words& names) {
                                  [](const std::string& name) { return roleOf(name).role < Role::WholeBox; });
 }
 
-/// Nothing for a table that can only be an array.
+/// Returns nothing for a table that can only be an array.
 std::optional<BoxList> readAsBoxes(const Table& table, Source& source) {
     FileOptions& options = source.options;
     const Columns named = columnsNamed(table.header());
@@ -104,7 +105,7 @@ std::optional<BoxList> readAsBoxes(const Table& table, Source& source) {
     return readUnnamedColumns(table, table.header(), source);
 }
 
-/// Boxes or an array.
+/// Reads the table as boxes if it can be, and otherwise as an array.
 LoadedFile readDelimited(std::string text, Source& source) {
     const FileOptions& options = source.options;
     const Rows rows(std::move(text), source);
@@ -118,9 +119,9 @@ LoadedFile readDelimited(std::string text, Source& source) {
             if (list->format.empty()) list->format = formatOf(table);
             loaded = finishBoxes(std::move(*list), source);
         }
-    } catch (const AmbiguousFile& doubt) {
+    } catch (const AmbiguousFile& ambiguity) {
         if (!columnsNamed(table.header()).box.empty() || !table.holdsOnlyNumbers()) throw;
-        throwWithTableReading(doubt, options);
+        throwWithTableReading(ambiguity, options);
     }
     if (!loaded) loaded = readAsArray(table, source);
     loaded->notes.insert(loaded->notes.end(), table.notes().begin(), table.notes().end());
@@ -129,24 +130,27 @@ LoadedFile readDelimited(std::string text, Source& source) {
 
 } // namespace
 
-void throwWithTableReading(const AmbiguousFile& doubt, const FileOptions& options) {
-    const auto aboutText = [](const Reading& reading) { return !reading.options.contains("box_format"); };
-    if (wantsBoxes(options) || (!doubt.readings.empty() && aboutText(doubt.readings[0]))) throw doubt;
-    std::vector<Reading> readings = doubt.readings;
+void throwWithTableReading(const AmbiguousFile& ambiguity, const FileOptions& options) {
+    const auto isAboutParsing = [](const Reading& reading) {
+        return !reading.options.contains("box_format");
+    };
+    if (wantsBoxes(options) || (!ambiguity.readings.empty() && isAboutParsing(ambiguity.readings[0])))
+        throw ambiguity;
+    std::vector<Reading> readings = ambiguity.readings;
     readings.push_back(options.reading("A table of numbers", {{"format", "table"}}));
-    throw AmbiguousFile(fmt::format("{}. For an array of numbers, set \"format\" to table", doubt.what()),
+    throw AmbiguousFile(fmt::format("{}. For an array of numbers, set \"format\" to table", ambiguity.what()),
                         std::move(readings));
 }
 
 LoadedFile readTextFile(Source& source) {
     Words notes;
     std::string text = decodeText(source.readAll(), notes);
-    if (auto tensor = readTensorCsv(text, source)) return std::move(*tensor);
+    if (auto tensor = readTensorCsv(text, source)) return finishArray(std::move(*tensor), source);
     blankWrapping(text);
     const std::string_view content = trimmed(text);
     if (content.empty()) {
         // An image with no objects has an empty label file.
-        if (!source.options.take("format", "yolo")) {
+        if (!source.options.useIfEquals("format", "yolo")) {
             fail("the file is empty{}",
                  source.path.extension() == ".txt"
                      ? "; for YOLO labels with no objects, set the option \"format\" to yolo"

@@ -1,13 +1,13 @@
-#include "engine/io/load.h"
+#include "engine/io/loader/load_file.h"
 
 #include <algorithm>
 
 #include "engine/io/arrays/arrays.h"
 #include "engine/io/boxes/array_boxes.h"
-#include "engine/io/folder.h"
 #include "engine/io/images/image.h"
+#include "engine/io/loader/archive.h"
+#include "engine/io/loader/text_file.h"
 #include "engine/io/text/encoding.h"
-#include "engine/io/text/text_file.h"
 
 namespace loupe {
 namespace {
@@ -20,7 +20,7 @@ bool hasAt(std::string_view head, std::size_t offset, std::string_view bytes) {
     return head.size() >= offset && head.substr(offset).starts_with(bytes);
 }
 
-/// Signatures long enough that raw bytes will not have them by chance.
+/// These signatures are long enough that raw bytes will not have them by chance.
 Decoder decoderBySignature(std::string_view head) {
     constexpr std::pair<std::string_view, Decoder> signatures[] = {
         {"\x89PNG", decodePng},  {"II*\0"sv, decodeTiff}, {"MM\0*"sv, decodeTiff},
@@ -61,7 +61,8 @@ void refuseKnownOthers(std::string_view head) {
     }
 }
 
-/// "dtype" and "shape" describe raw bytes, unless the file is text that they could only describe as a table.
+/// "shape" marks a file as raw bytes. Text counts as raw only if its size is just what "dtype" and "shape"
+/// need.
 bool describedAsRaw(const Source& source, bool text) {
     FileOptions options = source.options;
     const auto shape = options.shape();

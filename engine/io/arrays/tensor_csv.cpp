@@ -1,11 +1,10 @@
-#include "engine/io/text/tensor_csv.h"
+#include "engine/io/arrays/tensor_csv.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "engine/io/arrays/arrays.h"
-#include "engine/io/boxes/array_boxes.h"
 #include "engine/io/literal.h"
 #include "engine/io/text/cells.h"
 #include "engine/io/text/csv_cell.h"
@@ -22,7 +21,7 @@ Index cellsInRow(const TensorSpec& spec) {
     return elementCount(spec.shape, axis + 1) * (isComplex(spec.dtype) ? 2 : 1);
 }
 
-/// From "float32 [2 3]".
+/// Parses text such as "float32 [2 3]".
 std::optional<TensorSpec> specIn(std::string_view line) {
     const std::size_t open = line.find('[');
     const std::size_t close = line.find(']', open);
@@ -37,18 +36,18 @@ std::optional<TensorSpec> specIn(std::string_view line) {
     return spec;
 }
 
-/// The cells below the comment. Unlike Rows it guesses nothing, and leaves quoted text as it is.
-class Cells : public Grid {
+/// Reads the cells below the comment. Unlike Rows it guesses no layout, and leaves quoted text as it is.
+class TensorCsvCells : public Grid {
 public:
-    Cells(std::string& text, std::size_t start, const TensorSpec& spec, Source& source)
+    TensorCsvCells(std::string& text, std::size_t start, const TensorSpec& spec, Source& source)
         : width_(cellsInRow(spec)), at_(text.data() + start), end_(text.data() + text.size()) {
         line_ = 1 + std::count(text.data(), at_, '\n');
         const bool strings = spec.dtype == DType::String;
         const std::string_view body(at_, end_);
-        // A spreadsheet that writes decimal commas parts the cells in another way.
-        const bool commasPart = strings || body.find_first_of(";\t") == body.npos;
-        separators_ = commasPart ? ",;\t" : ";\t";
-        if (!commasPart && body.find(',') != body.npos && body.find('.') == body.npos) decimal_ = ',';
+        // A spreadsheet that writes decimal commas divides the cells with semicolons or tabs.
+        const bool commasDivide = strings || body.find_first_of(";\t") == body.npos;
+        separators_ = commasDivide ? ",;\t" : ";\t";
+        if (!commasDivide && body.find(',') != body.npos && body.find('.') == body.npos) decimal_ = ',';
         while (at_ != end_) {
             source.advanceSometimes(lines_.size(), body.size());
             readRow(strings);
@@ -116,7 +115,7 @@ private:
     std::vector<std::size_t> lines_;
 };
 
-Tensor stringsIn(const Cells& cells, const Shape& shape) {
+Tensor stringsIn(const TensorCsvCells& cells, const Shape& shape) {
     Words strings;
     for (std::size_t row = 0; row < cells.rows(); ++row) {
         for (std::size_t column = 0; column < cells.columns(); ++column)
@@ -154,7 +153,7 @@ std::optional<LoadedFile> readTensorCsv(std::string& text, Source& source) {
     constexpr std::size_t searched = 1024;
     const std::size_t start = std::string_view(text).substr(0, searched).find(marker);
     if (start == text.npos) return std::nullopt;
-    // A spreadsheet may have put it in quotes.
+    // A spreadsheet may have put the comment in quotes.
     const std::string_view above(text.data(), start - (start > 0 && text[start - 1] == '"'));
     if (!above.empty() && !above.ends_with('\n') && !above.ends_with('\r')) return std::nullopt;
     const std::size_t end = std::min(text.find_first_of("\r\n", start), text.size());
@@ -162,7 +161,7 @@ std::optional<LoadedFile> readTensorCsv(std::string& text, Source& source) {
     if (!spec) return std::nullopt;
     checkedBytes(spec->dtype, spec->shape);
 
-    const Cells cells(text, end, *spec, source);
+    const TensorCsvCells cells(text, end, *spec, source);
     const DType dtype = source.options.dtype().value_or(spec->dtype);
     if (dtype != spec->dtype && !(isReal(dtype) && isReal(spec->dtype)))
         fail("\"dtype\" is {}, but the file says that it holds {}", nameOf(dtype), nameOf(spec->dtype));
@@ -181,10 +180,10 @@ std::optional<LoadedFile> readTensorCsv(std::string& text, Source& source) {
     } else {
         array.tensor = {dtype, spec->shape, readNumbersAs(partOf(dtype), cells, 0, source).buffer()};
     }
-    source.options.take("format", "table");
+    source.options.useIfEquals("format", "table");
     if (const auto shape = source.options.shape())
         array.tensor = array.tensor.reshaped(shapeHolding(*shape, count));
-    return finishArray(std::move(array), source);
+    return array;
 }
 
 } // namespace loupe::io

@@ -1,4 +1,4 @@
-#include "engine/io/boxes/box_format.h"
+#include "engine/io/box_format.h"
 
 #include <algorithm>
 

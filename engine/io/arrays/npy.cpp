@@ -1,4 +1,4 @@
-#include "engine/io/npy.h"
+#include "engine/io/arrays/npy.h"
 
 #include "engine/io/text/encoding.h"
 #include "engine/io/write_file.h"

@@ -5,12 +5,12 @@
 #include "engine/io/boxes/columns.h"
 #include "engine/io/boxes/json_boxes.h"
 #include "engine/io/literal.h"
-#include "engine/io/text/text_file.h"
+#include "engine/io/loader/text_file.h"
 
 namespace loupe::io {
 namespace {
 
-/// Lists within lists, as NumPy's tolist() makes them. The innermost are the rows.
+/// Reads lists within lists, as NumPy's tolist() makes them. The innermost are the rows.
 class NestedLists : public Grid {
 public:
     explicit NestedLists(JsonValue root) {
@@ -76,11 +76,11 @@ LoadedFile readNestedLists(JsonValue root, Source& source) {
             BoxList list = readUnnamedColumns(lists, {}, source);
             list.format = "JSON";
             return finishBoxes(std::move(list), source);
-        } catch (const AmbiguousFile& doubt) {
-            throwWithTableReading(doubt, options);
+        } catch (const AmbiguousFile& ambiguity) {
+            throwWithTableReading(ambiguity, options);
         }
     }
-    options.take("format", "table");
+    options.useIfEquals("format", "table");
     return finishArray(
         {.format = "JSON lists", .tensor = readNumbers(lists, 0, source).reshaped(lists.shape)}, source);
 }

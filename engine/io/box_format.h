@@ -8,20 +8,20 @@ namespace loupe::io {
 
 using Box = std::array<double, 4>;
 
-/// What the four numbers of a box are.
+/// A format says what the four numbers of a box mean.
 struct BoxFormat {
     enum class Kind { Corners, CornerAndSize, CentreAndSize };
 
     std::string_view name;
     Kind kind;
-    /// Where the first x, first y, second x and second y stand.
+    /// This gives the positions of the first x, first y, second x and second y.
     std::array<int, 4> order;
     std::string_view columns;
     std::string_view meaning;
 
-    /// As x1 y1 x2 y2.
+    /// Converts to x1 y1 x2 y2.
     Box corners(const Box& stored) const;
-    /// "Corners: x1 y1 x2 y2".
+    /// Returns text such as "Corners: x1 y1 x2 y2".
     std::string label() const;
 };
 
@@ -38,7 +38,7 @@ inline constexpr std::array<BoxFormat, 7> boxFormats{{
 inline constexpr std::size_t commonBoxFormats = 4;
 
 Words boxFormatNames();
-/// The name must be one of those.
+/// Throws Error for an unknown name.
 const BoxFormat& boxFormatNamed(std::string_view name);
 
 } // namespace loupe::io
