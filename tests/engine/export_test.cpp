@@ -4,8 +4,11 @@
 #include <random>
 
 #include "engine/export/bundle.h"
+#include "engine/export/open_experiment.h"
+#include "engine/io/loader/load_file.h"
 #include "engine/io/write_file.h"
 #include "tests/engine/exporting.h"
+#include "tests/suite.h"
 
 using namespace loupe;
 using namespace loupe::testing;
@@ -182,7 +185,5 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(ExportTest)
-#include "engine/export/open_experiment.h"
-#include "engine/io/loader/load_file.h"
+REGISTER_SUITE(ExportTest);
 #include "export_test.moc"

@@ -2,7 +2,9 @@
 
 #include <random>
 
+#include "engine/io/loader/load_file.h"
 #include "tests/io/scratch.h"
+#include "tests/suite.h"
 
 using namespace loupe;
 using namespace std::string_literals;
@@ -201,6 +203,5 @@ private:
     Scratch scratch_;
 };
 
-QTEST_GUILESS_MAIN(BadFilesTest)
+REGISTER_SUITE(BadFilesTest);
 #include "bad_files_test.moc"
-#include "engine/io/loader/load_file.h"

@@ -3,7 +3,10 @@
 
 #include "engine/io/arrays/npy.h"
 #include "engine/io/images/folder.h"
+#include "engine/io/loader/boxes_for_image.h"
+#include "engine/io/loader/load_file.h"
 #include "tests/io/scratch.h"
+#include "tests/suite.h"
 
 using namespace loupe;
 using namespace std::string_literals;
@@ -217,7 +220,5 @@ private:
     Scratch scratch_;
 };
 
-QTEST_GUILESS_MAIN(FormatsTest)
-#include "engine/io/loader/boxes_for_image.h"
-#include "engine/io/loader/load_file.h"
+REGISTER_SUITE(FormatsTest);
 #include "formats_test.moc"

@@ -1,8 +1,10 @@
 #include <cmath>
 
 #include "engine/io/arrays/npy.h"
+#include "engine/io/loader/load_file.h"
 #include "engine/io/text/encoding.h"
 #include "tests/io/scratch.h"
+#include "tests/suite.h"
 
 using namespace loupe;
 using io::recoded;
@@ -279,6 +281,5 @@ private:
     Scratch scratch_;
 };
 
-QTEST_GUILESS_MAIN(TextTest)
-#include "engine/io/loader/load_file.h"
+REGISTER_SUITE(TextTest);
 #include "text_test.moc"
