@@ -16,7 +16,7 @@ enum class BackendKind { Reference, Cpu, OpenCl };
 
 inline constexpr std::array<std::string_view, 3> backendNames{"reference", "cpu", "opencl"};
 
-/// Somewhere to run: its memory and its threads. It knows no op; see Kernel.
+/// A backend is memory and threads to run on. It knows no op; see Kernel.
 /// The defaults describe one thread on the host.
 class Backend {
 public:
@@ -29,7 +29,7 @@ public:
     std::string_view name() const { return backendNames[static_cast<std::size_t>(kind_)]; }
     bool isDevice() const { return kind_ == BackendKind::OpenCl; }
 
-    /// Why it cannot do exact arithmetic in this dtype, or empty if it can.
+    /// Returns why it cannot do exact arithmetic in this dtype, or an empty string if it can.
     virtual std::string whyNot(DType) const { return {}; }
 
     virtual Buffer upload(const Buffer& host) { return host; }
@@ -48,11 +48,11 @@ private:
 std::unique_ptr<Backend> makeReferenceBackend();
 std::unique_ptr<Backend> makeCpuBackend(int threads);
 
-/// What a kernel is given besides its data.
+/// A kernel is given this besides its data.
 struct Context {
     Backend& backend;
     std::stop_token stop;
-    /// Receives the builds and waits that happen inside a kernel.
+    /// If set, this receives the builds and waits that happen inside a kernel.
     std::vector<TraceSpan>* trace = nullptr;
 
     /// Splits [0, count) into tiles, shares them among the backend's threads and stops between them when

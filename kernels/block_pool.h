@@ -21,7 +21,7 @@ public:
         : idleLimit_(idleLimit), release_(std::move(release)) {}
     ~BlockPool() { clear(); }
 
-    /// An idle block that holds `bytes` with little to spare, or one with no handle.
+    /// Returns an idle block that holds `bytes` with little to spare, or else a block with a null handle.
     Block take(std::size_t bytes);
     void give(Block block);
     void clear() { trim(0, 0); }
@@ -34,7 +34,7 @@ private:
     const std::size_t idleLimit_;
     const std::function<void(void*)> release_;
     mutable std::mutex mutex_;
-    std::vector<Block> idle_; ///< Oldest first.
+    std::vector<Block> idle_; ///< The oldest comes first.
     std::size_t idleBytes_ = 0;
 };
 

@@ -16,19 +16,20 @@ constexpr std::size_t cacheLine = 64;
 constexpr std::size_t hugePage = std::size_t{2} << 20;
 constexpr std::size_t idleLimit = std::size_t{256} << 20;
 #ifdef __SANITIZE_ADDRESS__
-constexpr std::size_t smallestPooled = SIZE_MAX; // The sanitizer has to see each block's true size and life.
+// Pooling is off, since the sanitizer has to see each block's true size and lifetime.
+constexpr std::size_t smallestPooled = SIZE_MAX;
 #else
 constexpr std::size_t smallestPooled = 128 << 10;
 #endif
 
 BlockPool& pool() {
-    // Never destroyed, since static tensors may outlive it.
+    // The pool is never destroyed, since static tensors may outlive it.
     static BlockPool& blocks = *new BlockPool(idleLimit, std::free);
     return blocks;
 }
 
 void* allocateFresh(std::size_t bytes) {
-    // Faulting in small pages costs more than most kernels do.
+    // Large blocks ask for huge pages, since faulting in small ones costs more than most kernels do.
     const bool large = bytes >= hugePage;
     if (large) bytes = (bytes + hugePage - 1) / hugePage * hugePage;
     const std::size_t alignment = large ? hugePage : cacheLine;

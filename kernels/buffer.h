@@ -9,17 +9,17 @@ namespace loupe {
 
 class Backend;
 
-/// A shared handle to memory on the host or on a device. Whoever allocates it fills it once.
+/// A Buffer is a shared handle to memory on the host or on a device. Whoever allocates it fills it once.
 class Buffer {
 public:
-    /// Readable bytes past the end of a host buffer, so that vector loops need no scalar tail.
+    /// This many bytes past the end of a host buffer can be read, so that vector loops need no scalar tail.
     static constexpr std::size_t slack = 256;
 
     Buffer() = default;
     Buffer(std::shared_ptr<void> memory, std::size_t bytes, Backend* device)
         : memory_(std::move(memory)), bytes_(bytes), device_(device) {}
 
-    /// Uninitialised host memory. Throws Error if it would pass the memory budget.
+    /// Returns uninitialised host memory. Throws Error if it would pass the memory budget.
     static Buffer allocate(std::size_t bytes);
     static Buffer zeros(std::size_t bytes);
 
@@ -30,15 +30,15 @@ public:
         return buffer;
     }
 
-    /// The same memory, which now also keeps `owner` alive: string elements point into it.
+    /// Returns the same memory, which now also keeps `owner` alive, for string elements that point into it.
     Buffer keeping(std::shared_ptr<const void> owner) const;
 
     explicit operator bool() const { return memory_ != nullptr; }
     std::size_t bytes() const { return bytes_; }
-    /// The backend whose device holds the memory, or null for the host.
+    /// Returns the backend whose device holds the memory, or null for the host.
     Backend* device() const { return device_; }
 
-    /// The bytes of a host buffer, or the backend's own handle for a device buffer.
+    /// Returns the bytes of a host buffer, or the backend's own handle for a device buffer.
     void* data() const { return memory_.get(); }
     template <class T>
     T* as() const {
@@ -51,7 +51,7 @@ private:
     Backend* device_ = nullptr;
 };
 
-/// The most that one buffer may take: TENSORLOUPE_MEMORY_MIB, or else half of the machine's memory.
+/// Returns the most that one buffer may take: TENSORLOUPE_MEMORY_MIB, or else half of the machine's memory.
 std::size_t memoryBudget();
 
 } // namespace loupe

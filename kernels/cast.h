@@ -20,8 +20,8 @@ struct CastParams {
     bool wrapFloats = false;
     /// Integer to integer wraps instead of saturating.
     bool wrapIntegers = true;
-    /// Float to integer first makes this signed dtype, with its minimum for NaN or out of range as x86 does,
-    /// and goes on as integer to integer.
+    /// A float is first cast to this signed dtype, giving its minimum for NaN or out of range as x86 does,
+    /// and then goes on as integer to integer.
     std::optional<DType> viaInteger;
 
     /// Complex to bool ignores the imaginary part.
@@ -31,7 +31,7 @@ struct CastParams {
 using CastFunction = Buffer(const Context&, const CastParams&, const Buffer& x);
 namespace reference {
 CastFunction cast;
-/// The definition of a cast, for one real value.
+/// Casts one real value. This is the definition that every backend is held to.
 Exact castValue(const CastParams& params, Exact value, bool fromFloat);
 } // namespace reference
 namespace cpu {
@@ -40,7 +40,7 @@ CastFunction cast;
 namespace opencl {
 CastFunction cast;
 }
-/// Between any two dtypes but string.
+/// Casts between any two dtypes but string.
 inline constexpr Kernel<CastFunction> castKernel{"cast", reference::cast, cpu::cast, opencl::cast};
 
 enum class FloatText { Shortest, EightDigits, SixDecimals };
@@ -50,7 +50,7 @@ struct TextCastParams {
     FloatText floatText = FloatText::Shortest;
 };
 
-/// The values of a cast's `.change`.
+/// These are the values of a cast's `.change` output.
 enum class Change : std::uint8_t {
     None,
     Rounded,
@@ -63,8 +63,8 @@ enum class Change : std::uint8_t {
 };
 
 struct CastDamage {
-    Buffer change; ///< uint8
-    Buffer error;  ///< float64: result minus source
+    Buffer change; ///< Each element is a Change.
+    Buffer error;  ///< Each is result minus source, as float64.
 };
 
 namespace host {

@@ -3,12 +3,12 @@
 #include "kernels/kernel.h"
 #include "kernels/walk.h"
 
-// Moving elements without looking at them.
+// A copy moves elements without looking at their values.
 namespace loupe {
 
 struct CopyParams {
     Walk walk;
-    /// The element of x that the walk starts from.
+    /// The walk starts from this element of x.
     Index first = 0;
     int elementBytes = 4;
 };
@@ -39,7 +39,7 @@ CopyFunction copy;
 GatherFunction gather;
 } // namespace opencl
 namespace host {
-/// The gradient of gather, in float32 or float64.
+/// Computes the gradient of gather, in float32 or float64.
 GatherFunction scatterAdd;
 } // namespace host
 

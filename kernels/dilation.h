@@ -7,18 +7,18 @@
 
 namespace loupe {
 
-/// How windows lie along the rows or the columns.
+/// This describes how windows lie along the rows or the columns.
 struct WindowAxis {
     Index input = 0;
     Index output = 0;
     Index taps = 1;
     Index stride = 1;
     Index dilation = 1;
-    Index padding = 0; ///< Before the first element.
+    Index padding = 0; ///< This is the padding before the first element.
     bool mirrored = false;
 
     Index span() const { return (taps - 1) * dilation + 1; }
-    /// May lie outside the input.
+    /// The position may lie outside the input.
     Index position(Index out, Index tap) const { return out * stride - padding + tap * dilation; }
     /// Outputs [first, second) have their whole window inside the input.
     std::pair<Index, Index> inside() const {
@@ -26,7 +26,7 @@ struct WindowAxis {
         const Index end = divideUp(std::max<Index>(0, input + padding - span() + 1), stride);
         return {first, std::clamp(end, first, output)};
     }
-    /// The element that a position reads, or -1 for none.
+    /// Returns the element that a position reads, or -1 for none.
     Index source(Index at) const {
         if (at >= 0 && at < input) return at;
         if (!mirrored || input == 0) return -1;
@@ -35,7 +35,7 @@ struct WindowAxis {
     }
 };
 
-/// For an NHWC image and a filter of [rows.taps, columns.taps, channels].
+/// The image is NHWC, and the filter is [rows.taps, columns.taps, channels].
 struct WindowGeometry {
     Index batch = 1;
     WindowAxis rows;
@@ -48,21 +48,21 @@ struct WindowGeometry {
     Index inputCount() const { return batch * rows.input * columns.input * channels; }
     Index outputPixels() const { return batch * rows.output * columns.output; }
     Index outputCount() const { return outputPixels() * channels; }
-    /// Between a tap's place in the window and its place in the filter, either way.
+    /// Converts a tap's place in the window to its place in the filter, or back.
     Index reorder(Index tap) const { return reversed ? taps() - 1 - tap : tap; }
 };
 
 struct DilationParams {
-    /// Bool, an integer, or a float of 16 bits or more.
+    /// This is bool, an integer, or a float of 16 bits or more.
     DType dtype = DType::Float32;
     WindowGeometry geometry;
     bool erode = false;
     /// The filter is a bool mask instead of weights in `dtype`.
     bool flat = false;
-    /// For floats: where the maximum starts, a value of `dtype`.
+    /// The maximum of floats starts here. It must be a value of `dtype`.
     double start = 0;
     bool wantsWinners = false;
-    /// Along with the winners.
+    /// Ties are counted only along with the winners.
     bool wantsTies = true;
 
     DType arithmetic() const { return dtype; }
@@ -70,12 +70,12 @@ struct DilationParams {
 
 struct Dilated {
     Buffer values;
-    Buffer winners; ///< int32, if wanted
-    Buffer ties;    ///< int32, if wanted
+    Buffer winners; ///< This is int32, and null unless wanted.
+    Buffer ties;    ///< This is int32, and null unless wanted.
 };
 
 struct DilationGradientParams {
-    /// Float32 or float64.
+    /// This is float32 or float64.
     DType dtype = DType::Float32;
     WindowGeometry geometry;
     /// A window with no winner sends its gradient to its first tap and first position.
@@ -93,7 +93,7 @@ using DilationFunction = Dilated(const Context&, const DilationParams&, const Bu
 using DilationGradientFunction = Buffer(const Context&, const DilationGradientParams&, const Buffer& winners,
                                         const Buffer& gradient);
 namespace reference {
-/// What one tap offers to the maximum; negated for erosion. A mask has no weight.
+/// Returns what one tap offers to the maximum, negated for erosion. A mask has no weight.
 Exact tapValue(const DilationParams& params, Exact pixel, std::optional<Exact> weight);
 DilationFunction dilate;
 DilationGradientFunction dilationInputGradient, dilationFilterGradient;

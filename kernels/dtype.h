@@ -86,11 +86,11 @@ constexpr bool isNarrowFloat(DType dtype) {
 constexpr bool isComplex(DType dtype) {
     return infoOf(dtype).kind == DTypeKind::Complex;
 }
-/// Bool, integer or float.
+/// Returns whether the dtype is bool, an integer or a float.
 constexpr bool isReal(DType dtype) {
     return !isComplex(dtype) && dtype != DType::String;
 }
-/// The dtype of each half of a complex number; any other dtype is its own part.
+/// Returns the dtype of each half of a complex number. Any other dtype is its own part.
 constexpr DType partOf(DType dtype) {
     if (dtype == DType::Complex64) return DType::Float32;
     return dtype == DType::Complex128 ? DType::Float64 : dtype;

@@ -13,8 +13,8 @@ constexpr bool isComparison(Binary function) {
     return function >= Binary::Greater;
 }
 
-/// The dtype that the kernels compute in for a real dtype. It holds every value, and rounding or wrapping
-/// a result back gives what computing in the dtype itself would.
+/// Returns the dtype that the kernels compute in for a real dtype. It holds every value, and rounding or
+/// wrapping a result back gives what computing in the dtype itself would.
 constexpr DType computeDTypeOf(DType dtype) {
     if (isNarrowFloat(dtype)) return DType::Float32;
     if (dtype == DType::Bool || dtype == DType::UInt8) return DType::UInt8;
@@ -35,10 +35,10 @@ auto visitComputeType(DType dtype, Visitor visitor) {
     }
 }
 
-/// Integers wrap and are never divided. Minimum and maximum pass NaN on, and give x of two equals.
+/// Integers wrap and are never divided. Minimum and maximum pass NaN on, and return x when the two are equal.
 struct BinaryParams {
     Binary function = Binary::Add;
-    DType dtype = DType::Float32; ///< A compute dtype.
+    DType dtype = DType::Float32; ///< This must be a result of computeDTypeOf.
     Walk walk;
 
     DType arithmetic() const { return dtype; }
@@ -47,7 +47,7 @@ struct BinaryParams {
 
 struct UnaryParams {
     Unary function = Unary::Sqrt;
-    DType dtype = DType::Float32; ///< Or float64.
+    DType dtype = DType::Float32; ///< This is float32 or float64.
     Index count = 0;
 
     DType arithmetic() const { return dtype; }

@@ -8,13 +8,13 @@
 
 namespace loupe {
 
-/// Something the user can act on. The message names the cause and is shown as it is.
+/// An Error is something the user can act on. The message names the cause and is shown as it is.
 class Error : public std::runtime_error {
 public:
     using std::runtime_error::runtime_error;
 };
 
-/// Unwinds work that was asked to stop. Not a std::exception, so that no error handler reports it.
+/// Unwinds work that was asked to stop. It is not a std::exception, so that no error handler reports it.
 struct Cancelled {};
 
 template <class... Args>

@@ -11,7 +11,8 @@ std::uint64_t topBitOf(DType dtype) {
     return std::uint64_t{1} << (8 * sizeOf(dtype) - 1);
 }
 
-/// Runs share work between neighbouring windows, and hold a whole window's rows at once.
+/// Runs share work between neighbouring windows, which needs a stride of 1. They hold a whole window's rows
+/// at once, so it must not be much larger than the image.
 bool suitsRuns(const WindowAxis& axis) {
     return axis.stride == 1 && axis.input > 0 && axis.span() <= 4 * std::min(axis.input, axis.output) + 64;
 }
@@ -40,9 +41,10 @@ std::optional<FlatFilter> asFlat(const DilationParams& params, DType lanes, cons
     if (!mayUseRuns(params)) return std::nullopt;
 
     // Adding -0 leaves every float as it was, either zero included.
-    const std::uint64_t nothing = isFloat(lanes) ? topBitOf(lanes) : 0;
+    const std::uint64_t neutralWeight = isFloat(lanes) ? topBitOf(lanes) : 0;
     const auto weightAt = [&](Index entry) -> std::optional<std::uint64_t> {
-        if (params.flat) return filter.as<std::uint8_t>()[entry] != 0 ? std::optional(nothing) : std::nullopt;
+        if (params.flat)
+            return filter.as<std::uint8_t>()[entry] != 0 ? std::optional(neutralWeight) : std::nullopt;
         const std::uint64_t bits = loadBits(filter.data(), entry, sizeOf(lanes));
         return neverWins(lanes, bits) ? std::nullopt : std::optional(bits);
     };
@@ -65,7 +67,7 @@ std::optional<FlatFilter> asFlat(const DilationParams& params, DType lanes, cons
         if (!continues) flat.runs.push_back({row, column, 0});
         ++flat.runs.back().length;
     }
-    const bool needsRounding = isNarrowFloat(params.dtype) && (flat.weight & ~nothing) != 0;
+    const bool needsRounding = isNarrowFloat(params.dtype) && (flat.weight & ~neutralWeight) != 0;
     // A run costs about as much as two taps.
     const Index runs = std::ssize(flat.runs);
     if (taps == 0 || needsRounding || (runs > 8 && 2 * runs > taps && !flat.isRectangle()))

@@ -7,8 +7,8 @@ namespace loupe {
 template <class Function>
 struct Kernel;
 
-/// One piece of arithmetic, with its code for each backend. It borrows its inputs, which are already where
-/// the backend wants them, and allocates its result there. Its parameters have been checked.
+/// A kernel is one piece of arithmetic, with its code for each backend. It borrows its inputs, which are
+/// already where the backend wants them, and allocates its result there. Its parameters have been checked.
 template <class Result, class Params, class... Inputs>
 struct Kernel<Result(const Context&, const Params&, Inputs...)> {
     using Function = Result(const Context&, const Params&, Inputs...);
@@ -18,7 +18,7 @@ struct Kernel<Result(const Context&, const Params&, Inputs...)> {
     Function* cpu;
     Function* opencl;
 
-    /// Why this backend cannot run it, or empty if it can.
+    /// Returns why this backend cannot run it, or an empty string if it can.
     std::string whyNot(const Backend& backend, const Params& params) const {
         if (backend.isDevice() && !opencl) return std::string(name) + " has no OpenCL kernel";
         if constexpr (requires { params.arithmetic(); }) return backend.whyNot(params.arithmetic());
@@ -31,7 +31,7 @@ struct Kernel<Result(const Context&, const Params&, Inputs...)> {
     }
 };
 
-/// A kernel with one plain loop, which `reference` runs on one thread and `cpu` on all.
+/// Makes a kernel of one plain loop, which `reference` runs on one thread and `cpu` on all.
 template <class Function>
 constexpr Kernel<Function> hostKernel(std::string_view name, Function* function) {
     return {name, function, function, nullptr};

@@ -4,18 +4,19 @@
 
 namespace loupe {
 
-// nms.cl numbers these four the same way.
+// nms.cl numbers BoxFormat, EmptyBoxes and Fate the same way.
 enum class BoxFormat { Xyxy, Yxyx, Xywh, Cxcywh };
 /// Float64Distance is float64, followed by `1f - float(1 - IoU)`.
 enum class IouPrecision { Float16, Float32, Float64, Float64Distance };
-/// The IoU is 0 if either box has no area; or what the arithmetic gives; or 1 if neither has any.
+/// NoOverlap makes the IoU 0 if either box has no area, and FullOverlap makes it 1 if neither has any.
+/// Arithmetic leaves it as computed.
 enum class EmptyBoxes { NoOverlap, Arithmetic, FullOverlap };
 enum class Fate : std::uint8_t { Kept, Suppressed, BelowScoreThreshold, NotReached };
 
 /// Boxes and scores are float32, and classes int64.
 struct NmsParams {
     Index count = 0;
-    /// Where this problem's boxes and scores start, within a batch.
+    /// These say where this problem's boxes and scores start within a batch.
     Index firstBox = 0;
     Index firstScore = 0;
     bool hasClasses = false;
@@ -35,10 +36,10 @@ struct NmsParams {
     bool nanScoresFirst = false;
     bool higherIndexFirst = false;
     bool removedBoxesSuppress = false;
-    /// If not 0, classes are not compared but moved apart by this much each.
+    /// If this is not 0, classes are not compared. Each box is shifted by its class times this instead.
     float classOffset = 0;
 
-    /// For Soft-NMS only.
+    /// Only Soft-NMS uses these two.
     double sigma = 0;
     bool softKeepsThreshold = false;
 
@@ -50,13 +51,13 @@ struct NmsParams {
 };
 
 struct Suppression {
-    Buffer kept; ///< int64, in the order chosen
+    Buffer kept; ///< These are int64 indices, in the order chosen.
     Index count = 0;
-    Buffer softScores; ///< float32, from Soft-NMS
-    /// One entry a box, if wanted.
-    Buffer fates;       ///< uint8
-    Buffer suppressors; ///< int64
-    Buffer overlaps;    ///< float32
+    Buffer softScores; ///< These are float32, and only Soft-NMS fills them.
+    /// If fates are wanted, these have an entry for each box: a Fate, an int64 index and a float32 IoU.
+    Buffer fates;
+    Buffer suppressors;
+    Buffer overlaps;
 };
 
 using NmsFunction = Suppression(const Context&, const NmsParams&, const Buffer& boxes, const Buffer& scores,

@@ -4,7 +4,7 @@
 
 namespace loupe {
 
-/// Along the middle axis of [outer, extent, inner].
+/// A reduction runs along the middle axis of [outer, extent, inner].
 struct ReduceParams {
     DType dtype = DType::Float32;
     Index outer = 1;
@@ -19,7 +19,7 @@ struct ReduceParams {
 
 struct Maxima {
     Buffer values;
-    Buffer indices; ///< int64
+    Buffer indices; ///< These are int64.
 };
 
 using SumFunction = Buffer(const Context&, const ReduceParams&, const Buffer& x);

@@ -12,7 +12,7 @@ struct ResizeAxis {
     float shift = 0;
 };
 
-/// For a float32 NHWC image that is not empty along its rows or columns.
+/// The image is float32 NHWC, and has at least one row and one column.
 struct ResizeParams {
     Index batch = 1;
     ResizeAxis rows;

@@ -17,7 +17,7 @@ constexpr Exact twoTo64 = 18446744073709551616.0L;
 
 struct FloatLayout {
     int fractionBits;
-    int lowestExponent; ///< Of a normal number.
+    int lowestNormalExponent;
     std::uint64_t signBit;
     std::uint64_t highestFinite;
     /// float8_e4m3fn spends its top exponent on numbers, and keeps one pattern for NaN.
@@ -39,10 +39,11 @@ std::uint64_t encodeMagnitude(const FloatLayout& layout, Exact magnitude, FloatR
     if (magnitude == infinity) return overflowed;
 
     // Count in units of the last place. A carry out of the fraction raises the exponent by itself.
-    const int exponent = std::max(std::ilogb(magnitude), layout.lowestExponent);
+    const int exponent = std::max(std::ilogb(magnitude), layout.lowestNormalExponent);
     const Exact units = std::scalbn(magnitude, layout.fractionBits - exponent);
     const Exact whole = rounding.towardZero ? std::trunc(units) : std::rint(units);
-    const Exact bits = std::scalbn(Exact(exponent - layout.lowestExponent), layout.fractionBits) + whole;
+    const Exact bits =
+        std::scalbn(Exact(exponent - layout.lowestNormalExponent), layout.fractionBits) + whole;
     if (bits <= layout.highestFinite) return static_cast<std::uint64_t>(bits);
     return rounding.towardZero ? layout.highestFinite : overflowed;
 }
@@ -71,7 +72,7 @@ Exact decodeFloat(DType dtype, std::uint64_t bits) {
 
     const int aboveLowest = std::max(static_cast<int>(magnitude >> layout.fractionBits) - 1, 0);
     const std::uint64_t units = magnitude - (std::uint64_t(aboveLowest) << layout.fractionBits);
-    return sign * std::scalbn(Exact(units), aboveLowest + layout.lowestExponent - layout.fractionBits);
+    return sign * std::scalbn(Exact(units), aboveLowest + layout.lowestNormalExponent - layout.fractionBits);
 }
 
 std::uint64_t encodeFloat(DType dtype, Exact value, FloatRounding rounding) {

@@ -2,7 +2,7 @@
 
 #include "kernels/dtype.h"
 
-// One element at a time, in exact arithmetic: slow, and the definition that the fast code is held to.
+// These work on one element at a time in exact arithmetic. They are slow, and the fast code is held to them.
 namespace loupe {
 
 /// Holds every value of every real dtype without rounding.
@@ -13,7 +13,7 @@ struct FloatRounding {
     bool saturate = false;
 };
 
-/// The element's bytes as an unsigned number. `bytes` is 1, 2, 4 or 8.
+/// These move an element's bytes as an unsigned number. `bytes` is 1, 2, 4 or 8.
 std::uint64_t loadBits(const void* data, std::int64_t index, int bytes);
 void storeBits(void* data, std::int64_t index, int bytes, std::uint64_t bits);
 
@@ -21,7 +21,7 @@ Exact decodeFloat(DType dtype, std::uint64_t bits);
 std::uint64_t encodeFloat(DType dtype, Exact value, FloatRounding rounding = {});
 Exact roundToFloat(DType dtype, Exact value, FloatRounding rounding = {});
 
-/// The finite range of a real dtype.
+/// These give the finite range of a real dtype.
 Exact lowestOf(DType dtype);
 Exact highestOf(DType dtype);
 

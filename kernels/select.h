@@ -6,7 +6,7 @@
 namespace loupe {
 
 struct SelectParams {
-    /// Over the condition, x and y.
+    /// The walk's operands are the condition, x and y.
     Walk walk;
     int elementBytes = 4;
 };

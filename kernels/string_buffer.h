@@ -6,13 +6,14 @@
 #include "kernels/buffer.h"
 #include "kernels/shape.h"
 
-// The text behind the elements of a string tensor.
+// These hold the text behind the elements of a string tensor.
 namespace loupe {
 
-/// That many empty strings to fill in. Throws Error if they and their buffer would pass the memory budget.
+/// Returns `count` empty strings to fill in. Throws Error if they and their buffer would pass the memory
+/// budget.
 std::vector<std::string> blankStrings(Index count);
 
-/// A view of each string, in a buffer that keeps them alive.
+/// Returns a view of each string, in a buffer that keeps them alive.
 Buffer bufferOfStrings(std::vector<std::string> strings);
 
 } // namespace loupe

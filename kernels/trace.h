@@ -10,11 +10,11 @@ enum class SpanKind { Load, Step, Kernel, Build, Transfer, Wait };
 
 using Clock = std::chrono::steady_clock;
 
-/// One stretch of work, for the timeline.
+/// A span is one piece of work on the timeline.
 struct TraceSpan {
     SpanKind kind = SpanKind::Step;
     std::string name;
-    /// The step that it was for; empty for a final result.
+    /// This names the step that the work was for, and is empty for a final result.
     std::string step;
     bool onDevice = false;
     Clock::time_point start;

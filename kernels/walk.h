@@ -4,17 +4,18 @@
 
 namespace loupe {
 
-/// Where each element of a result is found in its operands. Broadcasts, transposes and slices are all walks.
+/// A walk says where each element of a result is found in its operands. Broadcasts, transposes and slices are
+/// all walks.
 struct Walk {
     static constexpr std::size_t maxOperands = 3;
 
-    /// At least one axis. Those that every operand crosses evenly are merged.
+    /// There is at least one axis. Neighbouring axes that every operand crosses evenly are merged.
     Shape extents;
-    /// For each operand, in elements; 0 where it is broadcast.
+    /// Each operand has its strides, in elements, which are 0 where it is broadcast.
     std::vector<Shape> strides;
 
     static Walk strided(const Shape& result, const std::vector<Shape>& operandStrides);
-    /// As NumPy does. The shapes must fit `result`.
+    /// Broadcasts as NumPy does. The shapes must fit `result`.
     static Walk broadcast(const Shape& result, const std::vector<Shape>& operandShapes);
 
     Index count() const { return elementCount(extents); }

@@ -9,11 +9,11 @@ struct WhereParams {
 };
 
 struct Found {
-    Buffer indices; ///< int64 [count, rank]
+    Buffer indices; ///< These are int64 [count, rank].
     Index count = 0;
 };
 
-/// The bytes of the indices. Throws Error past the limit on elements.
+/// Returns the size of the indices. Throws Error past the limit on elements.
 std::size_t whereResultBytes(const WhereParams& params, Index count);
 
 using WhereFunction = Found(const Context&, const WhereParams&, const Buffer& mask);

@@ -24,11 +24,11 @@ void leaveCore(int core) {
     if (CPU_COUNT(&others) > 0) sched_setaffinity(0, sizeof others, &others);
 }
 
-/// Work that helpers may join until its owner has run out of tiles. So a helper that wakes late, on a busy
-/// machine, delays nothing.
-class OpenWork {
+/// Helper threads may join this work until its owner has run out of tiles. So a helper that wakes late, on a
+/// busy machine, delays nothing.
+class JoinableWork {
 public:
-    explicit OpenWork(const std::function<void()>& work) : work_(&work) {}
+    explicit JoinableWork(const std::function<void()>& work) : work_(&work) {}
 
     void help() {
         leaveCore(ownersCore_);
@@ -64,13 +64,14 @@ public:
     int threadCount() const override { return threads_; }
 
     void runOnThreads(int threads, const std::function<void()>& work) override {
-        const auto open = threads > 1 ? std::make_shared<OpenWork>(work) : nullptr;
-        // Started here, the pool inherits the caller's priority. It does not spin, so an idle window is idle.
-        if (open && !pool_) pool_ = std::make_unique<Eigen::ThreadPool>(threads_ - 1, false);
-        for (int helper = 1; helper < threads; ++helper) pool_->Schedule([open] { open->help(); });
+        const auto joinable = threads > 1 ? std::make_shared<JoinableWork>(work) : nullptr;
+        // The pool starts here so that it inherits the caller's priority. It does not spin, so an idle window
+        // uses no CPU.
+        if (joinable && !pool_) pool_ = std::make_unique<Eigen::ThreadPool>(threads_ - 1, false);
+        for (int helper = 1; helper < threads; ++helper) pool_->Schedule([joinable] { joinable->help(); });
         work();
         cpu::finishStreaming();
-        if (open) open->close();
+        if (joinable) joinable->close();
     }
 
 private:

@@ -12,9 +12,9 @@ namespace {
 
 /// A layer this small is read whole.
 constexpr Index fewBoxes = 64;
-/// How many turns ahead a loop fetches what it reads out of order.
+/// A loop that reads out of order prefetches this many iterations ahead.
 constexpr Index lookAhead = 32;
-constexpr Shares anyTouch{0, INFINITY};
+constexpr OverlapRatios anyTouch{0, INFINITY};
 
 /// Rounding keeps order, so bounds that touch as doubles still touch as floats.
 float toFinite(double edge) {
@@ -31,19 +31,19 @@ BoxGrid::Cells BoxGrid::Layer::cellsAt(Measures points) const {
 
 BoxGrid::BoxGrid(const Context& context, const NmsParams& params, Index count)
     : params_(params), context_(context), bounds_(count), layerOf_(count) {
-    // More than all of the roundings between the IoU of two boxes that are not rough and that of their
-    // floats.
+    // The margin exceeds any difference that rounding makes between the true IoU of two precise boxes and the
+    // IoU of their float bounds.
     const bool half = params.precision == IouPrecision::Float16;
-    const double doubt = half ? 0x1p-5 : 0x1p-9;
-    const auto shareAt = [](double iou) { return static_cast<float>(iou / (1 + iou)); };
-    leastIou_ = static_cast<float>(std::max(0.0, params.iouThreshold - doubt));
+    const double margin = half ? 0x1p-5 : 0x1p-9;
+    const auto ratioAt = [](double iou) { return static_cast<float>(iou / (1 + iou)); };
+    leastIou_ = static_cast<float>(std::max(0.0, params.iouThreshold - margin));
     reach_ = (1 - leastIou_) / (1 + leastIou_);
     // In float16 a sum of areas may overflow, so no overlap is sure.
-    shares_ = {shareAt(leastIou_), half ? INFINITY : shareAt(params.iouThreshold + doubt)};
+    ratios_ = {ratioAt(leastIou_), half ? INFINITY : ratioAt(params.iouThreshold + margin)};
     layerOfSizes_.fill(-1);
 }
 
-bool BoxGrid::isRough(const host::Candidate& box, const Bounds& bounds) const {
+bool BoxGrid::isImprecise(const host::Candidate& box, const Bounds& bounds) const {
     const double extra = params_.inclusiveSizes ? 1 : 0;
     const auto isExact = [&](double low, double high, float roundedLow, float roundedHigh) {
         const double length = high - low + extra;
@@ -58,22 +58,24 @@ bool BoxGrid::isRough(const host::Candidate& box, const Bounds& bounds) const {
 void BoxGrid::add(const host::Candidate& box) {
     const double extra = params_.inclusiveSizes ? 1 : 0;
 
-    // With no area, or none that is finite, its IoU with any box is 0 or NaN.
+    // A box with no area, or none that is finite, has an IoU of 0 or NaN with any other.
     if (!(box.area > 0 && box.area < INFINITY) || box.x2 + extra < box.x1 || box.y2 + extra < box.y1) {
         layerOf_[added_++] = -1;
         return;
     }
     const Bounds bounds{toFinite(box.x1), toFinite(box.y1), toFinite(box.x2 + extra),
                         toFinite(box.y2 + extra)};
-    place(bounds, isRough(box, bounds));
+    place(bounds, isImprecise(box, bounds));
 }
 
-// A search then reads two or three rows. Cells are narrow, since those of a row are read as one stretch.
+// Cells are sized so that a search reads two or three rows. They are narrow, since a row's cells are read as
+// one stretch.
 void BoxGrid::chooseCells(Layer& layer) const {
     if (layer.count <= fewBoxes) return;
     const auto count = static_cast<double>(layer.count);
     const auto perReach = [&](double totalHalves) {
-        return static_cast<float>(std::min(count / (2 * totalHalves * (layer.isRough ? 1 : reach_)), 1e30));
+        return static_cast<float>(
+            std::min(count / (2 * totalHalves * (layer.isImprecise ? 1 : reach_)), 1e30));
     };
     const float across = perReach(layer.total[2]), down = 0.4F * perReach(layer.total[3]);
     layer.cellsPerUnit = Measures{across, down, across, down};
@@ -98,7 +100,7 @@ void BoxGrid::build() {
         slots += static_cast<Index>(layer.slotMask) + 1;
         places += layer.count;
     }
-    // A counting sort. Boxes that overlap nothing go to a slot past the last, which no search reads.
+    // This is a counting sort. Boxes that overlap nothing go to a slot past the last, which no search reads.
     starts_ = Scratch<std::int32_t>(slots + 1);
     std::ranges::fill(starts_, 0);
     const Scratch<std::uint32_t> placeOf(added_ + lookAhead);
@@ -123,7 +125,8 @@ void BoxGrid::build() {
         placeOf[box] = --starts_[placeOf[box]];
     }
 
-    // Moving the numbers first, and then fetching each one's bounds, touches fewer lines out of order.
+    // Moving the box numbers first, and then fetching each one's bounds, touches fewer cache lines out of
+    // order.
     const Scratch<std::int32_t> boxAt(added_);
     for (Index box = 0; box < added_; ++box) {
         __builtin_prefetch(&boxAt[placeOf[box + lookAhead]]);
@@ -152,8 +155,8 @@ void BoxGrid::dropRemoved() {
     removed_ = scanned_ = 0;
 }
 
-void BoxGrid::addStretches(const Layer& layer, Measures box, bool rough) {
-    const float leastIou = rough ? 0 : leastIou_;
+void BoxGrid::addStretches(const Layer& layer, Measures box, bool imprecise) {
+    const float leastIou = imprecise ? 0 : leastIou_;
     const Cells isNear = (layer.most >= box * leastIou) & (layer.least * leastIou <= box);
     if ((isNear[2] & isNear[3]) == 0) return;
 
@@ -161,15 +164,15 @@ void BoxGrid::addStretches(const Layer& layer, Measures box, bool rough) {
     const Index slots = static_cast<Index>(layer.slotMask) + 1;
     const auto addSlots = [&](Index begin, Index end) {
         if (starts[begin] < starts[end])
-            stretches_.push_back({starts[begin], starts[end], rough ? anyTouch : shares_});
+            stretches_.push_back({starts[begin], starts[end], imprecise ? anyTouch : ratios_});
     };
     if (starts[slots] - starts[0] <= fewBoxes) return addSlots(0, slots);
 
     const Measures longestNear = leastIou > 0 ? box / leastIou : layer.most;
     const Measures sum = box + (longestNear < layer.most ? longestNear : layer.most);
     const Measures centre{box[0], box[1], box[0], box[1]};
-    // With room for the rounding of every measure.
-    const Measures reach = Measures{sum[2], sum[3], sum[2], sum[3]} * ((rough ? 1 : reach_) * 1.0001F) +
+    // The reach is widened to allow for the rounding of every measure.
+    const Measures reach = Measures{sum[2], sum[3], sum[2], sum[3]} * ((imprecise ? 1 : reach_) * 1.0001F) +
                            (centre < 0 ? -centre : centre) * 0x1p-21F + FLT_MIN;
     const Measures first = centre - reach, last = centre + reach;
     const Cells from = layer.cellsAt(first > layer.least ? first : layer.least);
@@ -187,9 +190,9 @@ void BoxGrid::addStretches(const Layer& layer, Measures box, bool rough) {
 
 void BoxGrid::findStretches(std::int32_t box) {
     stretches_.clear();
-    const bool rough = layers_[layerOf_[box]].isRough;
+    const bool imprecise = layers_[layerOf_[box]].isImprecise;
     const Measures own = measuresOf(bounds_[box]);
-    for (const Layer& layer : layers_) addStretches(layer, own, rough || layer.isRough);
+    for (const Layer& layer : layers_) addStretches(layer, own, imprecise || layer.isImprecise);
 }
 
 void BoxGrid::prefetchCells(std::int32_t box) const {
@@ -204,7 +207,7 @@ void BoxGrid::prefetchBoxes(std::int32_t box) {
     if (layerOf_[box] < 0 || starts_.empty()) return;
     stretches_.clear();
     const Layer& layer = layers_[layerOf_[box]];
-    addStretches(layer, measuresOf(bounds_[box]), layer.isRough);
+    addStretches(layer, measuresOf(bounds_[box]), layer.isImprecise);
     for (const Stretch& stretch : stretches_) {
         const Index end = std::min(stretch.end, stretch.begin + 48);
         for (Index place = stretch.begin & -BoxBlocks::blockSize; place < end;
@@ -219,7 +222,8 @@ void BoxGrid::prefetchBoxes(std::int32_t box) {
 std::span<const Overlap> BoxGrid::findOverlaps(std::int32_t box) {
     if (layerOf_[box] < 0) return {};
     if (starts_.empty()) build();
-    // On a pile, most of what is read has been removed. Dropping it costs a part of what reading it has.
+    // In a pile of boxes, most of what a scan reads has been removed. Compacting waits until it costs only a
+    // fraction of the scans so far.
     if (removed_ > starts_.back() / 4 && scanned_ > 64 * (starts_.back() + std::ssize(starts_)))
         dropRemoved();
 

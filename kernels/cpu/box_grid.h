@@ -10,24 +10,26 @@
 
 namespace loupe::cpu {
 
-/// Finds the boxes that one may overlap too much, among those not yet removed. Boxes of about one width and
-/// height share a layer, which is a grid of their centres. The higher the threshold, the closer two centres
-/// and sizes must be, and the fewer cells are read. For rules under which an IoU of 0 is never too much.
+/// Finds the boxes that a given box may overlap too much, among those not yet removed. Boxes of about one
+/// width and height share a layer, which is a grid of their centres. The higher the threshold, the closer two
+/// centres and sizes must be, and the fewer cells are read.
+/// It is valid only for rules under which an IoU of 0 is never too much.
 class BoxGrid {
 public:
-    /// For boxes numbered from 0 up to `count`, each of which is then given to `add` in turn.
+    /// The boxes are numbered from 0 up to `count`, and each must then be added in turn.
     BoxGrid(const Context& context, const NmsParams& params, Index count);
     void add(const host::Candidate& box);
-    /// The quick way, for a box whose corners the IoU takes just as they are. Declines one of an unusual
-    /// size.
-    bool addAsItIs(const Bounds& box) {
+    /// Adds a box whose corners the IoU takes just as they are, which is quicker than `add`. Returns false,
+    /// and adds nothing, for a box of an extreme size.
+    bool tryAddCorners(const Bounds& box) {
         const float width = box.right - box.left, height = box.bottom - box.top;
         const bool isUsual = (width > 1e-6F) & (width < 1e15F) & (height > 1e-6F) & (height < 1e15F);
         if (isUsual) place(box, false);
         return isUsual;
     }
 
-    /// Start fetching what a search for this box will read: first its cells, and later the boxes in them.
+    /// These start to fetch what a search for this box will read: first its cells, and later the boxes in
+    /// them.
     void prefetchCells(std::int32_t box) const;
     void prefetchBoxes(std::int32_t box);
 
@@ -45,14 +47,15 @@ public:
     }
 
 private:
-    /// A box's centre across and down, then half its width and height. None overflows.
+    /// The lanes are a box's centre x and y, then half its width and height. Halves cannot overflow.
     using Measures = float __attribute__((vector_size(16)));
-    /// A column and a row, twice.
+    /// The lanes are a column and a row, twice.
     using Cells = std::int32_t __attribute__((vector_size(16)));
 
     struct Layer {
-        /// Its floats say too little of the IoU, so any touch counts as a possible overlap.
-        bool isRough = false;
+        /// The float bounds of these boxes say too little about the IoU, so any touch counts as a possible
+        /// overlap.
+        bool isImprecise = false;
         Measures least, most, total{};
         Index count = 0;
 
@@ -71,19 +74,19 @@ private:
                Measures{b.left, b.top, b.left, b.top} * Measures{0.5F, 0.5F, -0.5F, -0.5F};
     }
 
-    /// From 0 to 15, a step for each factor of 8. One class is of lengths from 16 to 128.
+    /// Returns 0 to 15, with a step for each factor of 8. Lengths from 16 to 128 make one class.
     static int sizeClassOf(float halfLength) {
         return std::clamp(static_cast<int>(std::bit_cast<std::uint32_t>(halfLength) >> 23 & 0xff) - 106, 0,
                           47) /
                3;
     }
 
-    void place(const Bounds& box, bool rough) {
+    void place(const Bounds& box, bool imprecise) {
         const Measures own = measuresOf(box);
-        std::int16_t& index = layerOfSizes_[256 * rough + 16 * sizeClassOf(own[2]) + sizeClassOf(own[3])];
+        std::int16_t& index = layerOfSizes_[256 * imprecise + 16 * sizeClassOf(own[2]) + sizeClassOf(own[3])];
         if (index < 0) {
             index = static_cast<std::int16_t>(layers_.size());
-            layers_.push_back({rough, own, own});
+            layers_.push_back({imprecise, own, own});
         }
         Layer& layer = layers_[index];
         ++layer.count;
@@ -94,32 +97,32 @@ private:
         layerOf_[added_++] = index;
     }
 
-    bool isRough(const host::Candidate& box, const Bounds& bounds) const;
+    bool isImprecise(const host::Candidate& box, const Bounds& bounds) const;
     void chooseCells(Layer& layer) const;
     void build();
     void dropRemoved();
-    void addStretches(const Layer& layer, Measures box, bool rough);
+    void addStretches(const Layer& layer, Measures box, bool imprecise);
     void findStretches(std::int32_t box);
     std::span<const Overlap> findOverlaps(std::int32_t box);
 
     const NmsParams& params_;
     const Context& context_;
     OverlapScan* scan_ = overlapScan();
-    /// What the IoU of two boxes' floats must reach, unless one is rough.
+    /// The IoU of two boxes' float bounds must reach this, unless one box is imprecise.
     float leastIou_;
-    /// How far apart their centres may then be, for each unit of their half lengths. An IoU is at most that
-    /// of either axis alone.
+    /// Their centres may then be this far apart for each unit of their half lengths, because an IoU is at
+    /// most that of either axis alone.
     float reach_;
-    Shares shares_;
+    OverlapRatios ratios_;
 
     std::vector<Layer> layers_;
     std::array<std::int16_t, 512> layerOfSizes_;
-    /// By box. One that overlaps nothing is in layer -1.
+    /// These are indexed by box. A box that overlaps nothing is in layer -1.
     Scratch<Bounds> bounds_;
     Scratch<std::int16_t> layerOf_;
     Index added_ = 0;
 
-    /// Where each slot's boxes start, and by place, those boxes.
+    /// `boxes_` is sorted by slot, and `starts_` says where each slot's boxes begin.
     Scratch<std::int32_t> starts_;
     BoxBlocks boxes_;
     Index removed_ = 0, scanned_ = 0;

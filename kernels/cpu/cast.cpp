@@ -99,8 +99,7 @@ private:
     template <class Integer>
     const double* toDoubles(const Integer* x) {
         if (params_.to != DType::Float64) {
-            // Bits that a double would round away become one sticky bit, so the one real rounding comes
-            // later.
+            // Bits that a double would round away become one sticky bit, so that only the later cast rounds.
             return map<double>(x, first_, count_, [](Integer value) {
                 const bool fits = (value >> 53) == 0 || (value >> 53) == Integer(-1);
                 return fits ? value : (value | ((value & 0x7ff) + 0x7ff)) & ~Integer(0x7ff);
@@ -166,8 +165,7 @@ private:
         });
     }
 
-    /// On the way to a narrower float this rounds to odd, which leaves the next rounding as if it were the
-    /// only one.
+    /// On the way to a narrower float this rounds to odd, so that the two roundings give what one would.
     const float* toFloats(const double* x) {
         const bool nearest = target_ ? params_.viaFloat32 : !params_.floatRounding.towardZero;
         if (nearest) return convert<float, double>(x, second_, count_);

@@ -19,11 +19,11 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Floats = hn::ScalableTag<float>;
 using Integers = hn::RebindToSigned<Floats>;
 
-/// Each gives a vector of results for a vector of floats.
+/// Each of these converts one vector of floats.
 struct ToByte {
     bool nearest;
     bool wraps;
-    /// From here on a value gives 0: as the minimum of a signed integer, or as a multiple of 256.
+    /// A value of this or more gives 0, because the integer in between takes its minimum.
     float zeroFrom;
 
     HWY_INLINE auto operator()(hn::Vec<Floats> value) const {
@@ -48,7 +48,7 @@ struct ToHalf {
     }
 };
 
-struct ToBrain {
+struct ToBFloat16 {
     HWY_INLINE auto operator()(hn::Vec<Floats> value) const {
         const hn::RebindToUnsigned<Floats> du;
         const auto bits = hn::BitCast(du, value);
@@ -91,7 +91,7 @@ Index castLines(const CastParams& params, const Buffer& x, const Buffer& y, Inde
     }
     if (params.floatRounding.towardZero || params.floatRounding.saturate) return begin;
     if (params.to == DType::Float16) return convertLines<std::uint16_t>(values, y, begin, end, ToHalf());
-    if (params.to == DType::BFloat16) return convertLines<std::uint16_t>(values, y, begin, end, ToBrain());
+    if (params.to == DType::BFloat16) return convertLines<std::uint16_t>(values, y, begin, end, ToBFloat16());
     return begin;
 }
 

@@ -16,14 +16,14 @@ namespace {
 
 constexpr Index vectorBytes = Buffer::slack;
 
-/// Output columns [begin, end) whose windows all hold tap columns [firstTap, endTap).
+/// The windows of output columns [begin, end) all hold tap columns [firstTap, endTap).
 struct ColumnSpan {
     Index begin, end, firstTap, endTap;
 };
 
 std::vector<ColumnSpan> spansAlong(const WindowGeometry& g) {
     const WindowAxis& axis = g.columns;
-    // Short enough that a huge filter can be cancelled between two of them.
+    // Spans stay short enough that a huge filter can be cancelled between two of them.
     const Index longest = std::max<Index>(64, (Index{1} << 25) / (g.taps() * g.channels));
     std::vector<ColumnSpan> spans;
     for (Index column = 0; column < axis.output; ++column) {
@@ -92,9 +92,9 @@ private:
     void stageFilter(const Buffer& filter) {
         weightsPerTap_ = run_.channels + vectorBytes / sizeof(Lane);
         // Adding -0 leaves every float as it was, either zero included.
-        const Lane nothing = isFloat(run_.lanes) ? toLane(Stored{1} << (8 * sizeof(Stored) - 1)) : 0;
+        const Lane neutralWeight = isFloat(run_.lanes) ? toLane(Stored{1} << (8 * sizeof(Stored) - 1)) : 0;
         weights_ = Scratch<Lane>(params_.flat ? weightsPerTap_ : g_.taps() * weightsPerTap_);
-        std::ranges::fill(weights_, nothing);
+        std::ranges::fill(weights_, neutralWeight);
         for (Index tap = 0; tap < g_.taps(); ++tap) {
             const Index entry = g_.reorder(tap) * g_.channels + firstChannel_;
             enabled_.push_back(params_.flat ? filter.as<std::uint8_t>()[entry] != 0
@@ -167,7 +167,7 @@ private:
         std::vector<Tap> taps;
         WindowRun run = run_;
         for (Index row = begin; row < end; ++row) {
-            // Left to right, so that each span overwrites what the one before spilled.
+            // Spans go left to right, so that each overwrites what the one before wrote past its end.
             for (const ColumnSpan& span : spans_) {
                 throwIfCancelled(context.stop);
                 collectTaps(row, span, taps);

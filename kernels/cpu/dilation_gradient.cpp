@@ -8,7 +8,7 @@
 namespace loupe::cpu {
 namespace {
 
-/// Outputs [first, second) are all that can send a gradient to inputs [begin, end).
+/// Returns the range of outputs [first, second) that can send a gradient to inputs [begin, end).
 std::pair<Index, Index> outputsReaching(const WindowAxis& axis, Index begin, Index end) {
     // Near an edge, mirrored taps and empty windows arrive from beyond it.
     const Index overhang = axis.position(axis.output - 1, axis.taps - 1) + 1 - axis.input;
@@ -33,15 +33,15 @@ public:
             const Offset offset{tap / columns_.taps * rows_.dilation,
                                 tap % columns_.taps * columns_.dilation};
             offsets_.push_back(offset);
-            // Unsigned, since a window too large to lie inside may overflow.
+            // The sum is unsigned, since it may overflow for a window too large to lie inside the image.
             distances_.push_back((std::size_t(offset.down) * columns_.input + offset.across) * channels_);
         }
     }
 
     struct Band {
-        /// Input rows.
+        /// The band covers these input rows.
         Index begin, end;
-        /// Each at the start of the image.
+        /// Each of these points at the start of the image.
         const std::int32_t* winners;
         const T* gradient;
         T* sums;
@@ -81,7 +81,7 @@ private:
         Index down, across;
     };
 
-    /// For neighbouring windows that lie inside the image, where a winner is a fixed distance from the
+    /// Handles neighbouring windows that lie inside the image, where a winner is a fixed distance from the
     /// corner.
     void addInside(const Band& band, Index row, Index column, Index windows) const {
         const Index output = (row * columns_.output + column) * channels_;
@@ -126,7 +126,7 @@ private:
     WindowAxis rows_, columns_;
     Index channels_;
     std::vector<Offset> offsets_;
-    /// In elements: for no winner, and then for each.
+    /// These are distances from a window's corner, in elements: first for no winner, and then for each tap.
     std::vector<std::size_t> distances_;
 };
 
@@ -157,7 +157,7 @@ Buffer inputGradient(const Context& context, const DilationGradientParams& param
     return result;
 }
 
-/// Adds one block's gradients to its taps. `Channels` is 0 for any number.
+/// Adds one block's gradients to its taps. When `Channels` is 0, `anyChannels` gives their number.
 template <class T, int Channels>
 void sumBlock(const std::int32_t* winners, const T* gradient, Index pixels, Index anyChannels,
               Index whenEmpty, T* sums) {

@@ -12,8 +12,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace loupe::cpu::HWY_NAMESPACE {
 
-// Plain loops, which the compiler vectorises for each target: Highway lacks several of these for bytes and
-// for 64-bit integers.
+// These are plain loops, which the compiler vectorises for each target: Highway lacks several of these
+// operations for bytes and for 64-bit integers.
 template <class Out, class T, class Function>
 HWY_INLINE void map(const T* HWY_RESTRICT x, const T* HWY_RESTRICT y, void* result, Index count,
                     Function function) {

@@ -8,19 +8,19 @@
 
 // Each input row gives a table of maxima for every length of run, each table from a shorter one (Urbach and
 // Wilkinson). A rectangle then needs three more passes whatever its height (van Herk, Gil and Werman), and
-// any other shape one for each run. Maxima go along rows first and in order, so the zero that stays is the
-// first.
+// any other shape one for each run. Maxima go along rows first and in order, so of 0 and -0 the first one
+// wins.
 namespace loupe::cpu {
 namespace {
 
-/// The most rows that are combined in one pass.
+/// One pass combines up to this many shifts of a table.
 constexpr Index fanIn = 4;
 
-Index wholeLines(Index bytes) {
+Index roundUpToCacheLines(Index bytes) {
     return divideUp(bytes, 64) * 64;
 }
 
-/// What every tile of one dilation shares.
+/// Every tile of one dilation shares this plan.
 struct Plan {
     Plan(const DilationParams& params, DType lanes, const FlatFilter& filter)
         : g(params.geometry),
@@ -28,7 +28,7 @@ struct Plan {
           loops(rowLoopsFor(lanes)),
           laneBytes(sizeOf(lanes)),
           pixelBytes(g.channels * laneBytes),
-          separates(filter.isRectangle() && g.rows.dilation == 1),
+          isSeparable(filter.isRectangle() && g.rows.dilation == 1),
           top(runs.front().row * g.rows.dilation),
           height(runs.back().row * g.rows.dilation - top + 1),
           staging(stagingFor(params, lanes, filter)) {
@@ -46,16 +46,17 @@ struct Plan {
     const std::vector<FlatFilter::Run>& runs;
     RowLoops loops;
     Index laneBytes, pixelBytes;
-    bool separates;
-    /// The rows of a window from its first run to its last.
+    bool isSeparable;
+    /// These span a window's rows from its first run to its last.
     Index top, height;
     Staging staging;
-    /// Of the tables, rising. The first is the staged row.
+    /// Each table holds the maxima of runs of one of these lengths, which rise. The first table is the staged
+    /// row.
     std::vector<Index> lengths{1};
     std::vector<Index> tableOfRun;
 };
 
-/// A rectangle of one image's output.
+/// An area is a rectangle of one image's output.
 struct Area {
     Index image, firstRow, rows, firstColumn, columns;
 };
@@ -72,9 +73,9 @@ public:
           values_(values),
           width_(area.columns + g_.columns.span() - 1),
           bytes_(area.columns * plan.pixelBytes),
-          tablePitch_(wholeLines(width_ * plan.pixelBytes) + 64),
-          ringPitch_(wholeLines(bytes_) + 64),
-          ringRows_(plan.separates ? plan.height : std::min(plan.height, area.rows)),
+          tablePitch_(roundUpToCacheLines(width_ * plan.pixelBytes) + 64),
+          ringPitch_(roundUpToCacheLines(bytes_) + 64),
+          ringRows_(plan.isSeparable ? plan.height : std::min(plan.height, area.rows)),
           tables_(Buffer::zeros((plan.lengths.size() + 1) * tablePitch_)),
           ring_(Buffer::allocate((ringRows_ + 2) * ringPitch_)) {
         std::memcpy(outside(), &plan.staging.start, plan.laneBytes);
@@ -91,11 +92,11 @@ public:
             const Index done = row - plan_.height + 1;
             upcoming_ = {done >= 0 && !isStreamed(values_) ? outputRow(done) : nullptr,
                          firstPixelOf(row + 1)};
-            for (Index index = 1; index <= last - (plan_.separates ? 1 : 0); ++index) {
+            for (Index index = 1; index <= last - (plan_.isSeparable ? 1 : 0); ++index) {
                 const Index positions = width_ - (plan_.lengths[index] - 1) * g_.columns.dilation;
                 combine(index - 1, 0, plan_.lengths[index], table(index), positions * plan_.pixelBytes);
             }
-            if (plan_.separates) {
+            if (plan_.isSeparable) {
                 const FlatFilter::Run& run = plan_.runs.front();
                 combine(std::max<Index>(0, last - 1), run.first, run.length, ring(row), bytes_);
                 slideDown(row);
@@ -107,7 +108,7 @@ public:
 
 private:
     char* table(Index index) const { return tables_.as<char>() + index * tablePitch_; }
-    /// A row of what lies outside the image.
+    /// Returns a row filled with the maximum's starting value, which stands for pixels outside the image.
     char* outside() const { return table(std::ssize(plan_.lengths)); }
     char* ring(Index row) const { return ring_.as<char>() + row % ringRows_ * ringPitch_; }
     Index tapBytes() const { return g_.columns.dilation * plan_.pixelBytes; }
@@ -116,7 +117,7 @@ private:
         const Index pixel = (area_.image * g_.rows.output + area_.firstRow + row) * g_.columns.output;
         return values_.as<char>() + (pixel + area_.firstColumn) * plan_.pixelBytes;
     }
-    /// Null for one outside the image.
+    /// Returns null for a row outside the image.
     const char* inputRow(Index row) const {
         const Index y = g_.rows.source(g_.rows.position(area_.firstRow + row, 0) + plan_.top);
         return y < 0
@@ -134,12 +135,12 @@ private:
         upcoming_ = {upcoming_[1], nullptr};
     }
     void maximum(std::initializer_list<const char*> sources, char* target) {
-        pass({sources.begin(), sources.size()}, 0, target, wholeLines(bytes_));
+        pass({sources.begin(), sources.size()}, 0, target, roundUpToCacheLines(bytes_));
     }
     void finish(std::span<const char* const> sources, Index row) {
         if (!isStreamed(values_)) return pass(sources, plan_.staging.flip, outputRow(row), bytes_);
         char* finished = ring_.as<char>() + (ringRows_ + 1) * ringPitch_;
-        pass(sources, plan_.staging.flip, finished, wholeLines(bytes_));
+        pass(sources, plan_.staging.flip, finished, roundUpToCacheLines(bytes_));
         copyToResult(outputRow(row), finished, bytes_, true);
     }
 
@@ -163,17 +164,18 @@ private:
         for (Index place = end; place < width_; ++place) stageFrom(columns.source(left + place), place, 1);
     }
 
-    /// The maxima of `length` taps from tap `first` on, out of a table of shorter runs, which may overlap.
+    /// Writes the maxima of `length` taps from tap `first` on, out of a table of shorter runs, which may
+    /// overlap.
     void combine(Index from, Index first, Index length, char* target, Index bytes) {
         const Index part = plan_.lengths[from];
         std::array<const char*, fanIn> sources;
         std::size_t count = 0;
         for (Index tap = 0; tap < length; tap += part)
             sources[count++] = table(from) + (first + std::min(tap, length - part)) * tapBytes();
-        pass({sources.data(), count}, 0, target, wholeLines(bytes));
+        pass({sources.data(), count}, 0, target, roundUpToCacheLines(bytes));
     }
 
-    /// Finishes the output of a rectangle whose last row this is.
+    /// For a rectangular filter, finishes the output row whose window ends at this row.
     void slideDown(Index row) {
         const Index height = plan_.height;
         const Index first = row - height + 1;
@@ -209,7 +211,7 @@ private:
                 if (i == count - 1) {
                     finish(sources_, output);
                 } else {
-                    pass(sources_, 0, ring(output), wholeLines(bytes_));
+                    pass(sources_, 0, ring(output), roundUpToCacheLines(bytes_));
                 }
             }
             i = begin - 1;
@@ -221,15 +223,16 @@ private:
     Area area_;
     const Buffer& x_;
     const Buffer& values_;
-    /// Input positions in a row, and the bytes of an output row.
+    /// `width_` counts the input positions in a row, and `bytes_` is the size of an output row.
     Index width_, bytes_;
     Index tablePitch_, ringPitch_, ringRows_;
 
     Buffer tables_;
-    /// A rectangle's rows of maxima, or else the outputs that are under way; then two spare rows.
+    /// This holds a rectangle's rows of maxima, or else the outputs that are under way, and then two spare
+    /// rows.
     Buffer ring_;
     std::vector<const char*> sources_;
-    /// What the next passes fetch: the output row that is about to be written, and the next input row.
+    /// The next passes prefetch these: the output row that is about to be written, and the next input row.
     std::array<const char*, 2> upcoming_{};
 };
 

@@ -4,11 +4,12 @@
 
 namespace loupe::cpu {
 
-/// Fills `values`. Elements are as wide as `lanes`, which is one that rowLoopsFor takes.
+/// Fills `values`. Elements are as wide as `lanes`, which must be a dtype that rowLoopsFor takes.
 void dilateFlat(const Context& context, const DilationParams& params, DType lanes, const FlatFilter& filter,
                 const Buffer& x, const Buffer& values);
 
-/// What it does for a few taps, where one pass at the speed of memory beats sharing work between windows.
+/// dilateFlat calls this for a few taps, where one pass at the speed of memory beats sharing work between
+/// windows.
 void dilateFewTaps(const Context& context, const DilationParams& params, DType lanes,
                    const FlatFilter& filter, const Buffer& x, const Buffer& values);
 

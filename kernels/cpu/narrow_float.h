@@ -69,9 +69,9 @@ private:
     static constexpr std::int32_t wideNan = 0x7fc00000;
 
     std::int32_t droppedBits_, signShift_, rebias_, smallestNormal_;
-    std::int32_t nearest_; ///< All ones or zero.
+    std::int32_t nearest_; ///< This mask is all ones to round to nearest, and zero to truncate.
     std::int32_t highest_, infinity_, overflowed_, nan_;
-    std::int32_t firstSpecial_; ///< Infinity as a float32, or NaN where the format has none.
+    std::int32_t firstSpecial_; ///< This is infinity as a float32, or NaN where the format has none.
     float unit_, unitsInOne_;
 };
 

@@ -14,15 +14,15 @@
 namespace loupe::cpu {
 namespace {
 
-constexpr std::int32_t nobody = -1;
+constexpr std::int32_t noSuppressor = -1;
 
-/// Rises as the score falls, with NaN first and both zeros equal.
+/// Returns a key that rises as the score falls, with NaN first and both zeros equal.
 std::uint32_t rankKey(float score) {
     const auto bits = std::bit_cast<std::uint32_t>(score + 0.0F);
     return std::isnan(score) ? 0 : bits >> 31 != 0 ? bits : 0x7fffffff - bits;
 }
 
-/// A stable radix sort by the high half of each entry.
+/// Sorts by the high half of each entry, with a stable radix sort.
 template <int DigitBits>
 void sortByKey(const Context& context, Scratch<std::uint64_t>& entries) {
     constexpr int digits = divideUp(32, DigitBits);
@@ -53,7 +53,7 @@ std::int32_t lowHalf(std::uint64_t entry) {
     return static_cast<std::int32_t>(entry);
 }
 
-/// The candidates, best first, each in the low half of an entry.
+/// Returns the candidates, best first, with each one's index in the low half of an entry.
 Scratch<std::uint64_t> rankByRadix(const Context& context, const NmsParams& params, const Buffer& scores) {
     Scratch<std::uint64_t> ranked(params.count);
     Index count = 0;
@@ -69,7 +69,7 @@ Scratch<std::uint64_t> rankByRadix(const Context& context, const NmsParams& para
     return ranked;
 }
 
-/// Settles candidates that may all suppress each other. They are numbered best first.
+/// Runs NMS on candidates that may all suppress each other. They are numbered best first.
 class Group {
 public:
     Group(const Context& context, const NmsParams& params, const Buffer& boxes, const Buffer& classes,
@@ -81,13 +81,13 @@ public:
           members_(members),
           count_(static_cast<std::int32_t>(members.size())),
           suppressors_(count_) {
-        std::ranges::fill(suppressors_, nobody);
+        std::ranges::fill(suppressors_, noSuppressor);
     }
 
-    /// Each one's suppressor, up to the last that could be among the outputs.
+    /// Returns each one's suppressor. It stops once maxOutputs are kept, and leaves later ones unchecked.
     Scratch<std::int32_t> settle() {
         if (host::overlapsTooMuch(params_, 0)) {
-            settlePlainly();
+            settleWithoutGrid();
         } else if (host::overlapsTooMuch(params_, 1)) {
             settleByGrid();
         }
@@ -108,15 +108,16 @@ private:
         Index kept = 0;
         for (std::int32_t box = 0; box < count_ && kept < params_.maxOutputs; ++box) {
             check(box);
-            kept += suppressors_[box] == nobody;
-            if (suppressors_[box] != nobody && !params_.removedBoxesSuppress) continue;
+            kept += suppressors_[box] == noSuppressor;
+            if (suppressors_[box] != noSuppressor && !params_.removedBoxesSuppress) continue;
             throwIfCancelled(context_.stop);
             offer(box);
         }
     }
 
-    /// Where even boxes that are apart suppress each other, the first or so removes all the rest.
-    void settlePlainly() {
+    /// Where even disjoint boxes suppress each other, one of the first removes all the rest, so no grid is
+    /// needed.
+    void settleWithoutGrid() {
         std::vector<std::int32_t> earlier;
         const auto check = [&](std::int32_t box) {
             if (box % 1024 == 0) throwIfCancelled(context_.stop);
@@ -138,7 +139,7 @@ private:
         for (std::int32_t box = 0; box < count_; ++box) {
             if (box % (1 << 16) == 0) throwIfCancelled(context_.stop);
             if (box + 32 < count_) __builtin_prefetch(stored + lowHalf(members_[box + 32]));
-            if (takesCorners && grid.addAsItIs(stored[lowHalf(members_[box])])) continue;
+            if (takesCorners && grid.tryAddCorners(stored[lowHalf(members_[box])])) continue;
             const host::Candidate next = candidate(box);
             grid.add(next);
             hasEmpty |= next.area <= DBL_EPSILON;
@@ -147,7 +148,7 @@ private:
         std::int32_t near = 0, far = 0;
         const auto advance = [&](std::int32_t& ahead, Index least) {
             ahead = static_cast<std::int32_t>(std::min<Index>(count_, std::max<Index>(ahead + 1, least)));
-            while (ahead < count_ && suppressors_[ahead] != nobody) ++ahead;
+            while (ahead < count_ && suppressors_[ahead] != noSuppressor) ++ahead;
             return ahead < count_;
         };
         const auto check = [&](std::int32_t box) {
@@ -168,7 +169,7 @@ private:
     }
 
     // Under FullOverlap, two boxes whose areas add up to nothing overlap wherever they are. The earliest such
-    // box was the smallest so far when it came.
+    // suppressor is smaller than all before it, so only those are recorded.
     void offerEmpty(std::int32_t box) {
         const double area = candidate(box).area;
         if (smallest_.empty() ? !std::isnan(area) : area < smallest_.back().area)
@@ -176,12 +177,12 @@ private:
     }
 
     void checkEmpty(std::int32_t box) {
-        // Boxes turned inside out share nothing, which leaves only the rule for empty ones.
+        // Inverted boxes have no intersection, which leaves only the rule for empty ones.
         const host::Candidate own{0, 0, -2, -2, candidate(box).area};
         const auto found = std::ranges::partition_point(smallest_, [&](const Smallest& other) {
             return !removes({0, 0, -2, -2, other.area}, own);
         });
-        if (found != smallest_.end() && (suppressors_[box] == nobody || found->box < suppressors_[box]))
+        if (found != smallest_.end() && (suppressors_[box] == noSuppressor || found->box < suppressors_[box]))
             suppressors_[box] = found->box;
     }
 
@@ -200,7 +201,8 @@ private:
     std::vector<Smallest> smallest_;
 };
 
-/// Classes are problems of their own, which threads share. Both the result's places and its values are ranks.
+/// Each class is a problem of its own, and threads share them out. The result gives, for each rank, the rank
+/// of its suppressor.
 Scratch<std::int32_t> settleEachClass(const Context& context, const NmsParams& params, const Buffer& boxes,
                                       const Buffer& classes, std::span<const std::uint64_t> ranked) {
     const Index count = std::ssize(ranked);
@@ -228,7 +230,7 @@ Scratch<std::int32_t> settleEachClass(const Context& context, const NmsParams& p
             const auto within = Group(context, params, boxes, classes, members.subspan(start, size)).settle();
             for (Index i = 0; i < size; ++i)
                 suppressors[lowHalf(ranks[start + i])] =
-                    within[i] == nobody ? nobody : lowHalf(ranks[start + within[i]]);
+                    within[i] == noSuppressor ? noSuppressor : lowHalf(ranks[start + within[i]]);
         }
     });
     return suppressors;
@@ -248,7 +250,7 @@ Suppression nms(const Context& context, const NmsParams& params, const Buffer& b
     };
     for (Index rank = 0; rank < std::ssize(ranked) && !verdicts.isFull(); ++rank) {
         if (rank % (1 << 14) == 0) throwIfCancelled(context.stop);
-        if (suppressors[rank] == nobody) {
+        if (suppressors[rank] == noSuppressor) {
             verdicts.keep(lowHalf(ranked[rank]));
         } else if (params.wantsFates) {
             const host::Candidate by = candidateAt(suppressors[rank]), box = candidateAt(rank);

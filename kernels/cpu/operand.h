@@ -5,7 +5,7 @@
 
 namespace loupe::cpu {
 
-/// Elements handled at a time: few enough to stay in the first-level cache.
+/// Elements are handled this many at a time, which is few enough to stay in the first-level cache.
 inline constexpr Index chunkSize = 1024;
 
 /// Copies elements [begin, end) of a walk over one operand into consecutive memory.
@@ -18,7 +18,7 @@ class Operand {
 public:
     Operand(const Walk& walk, std::size_t operand, const Buffer& buffer, int elementBytes);
 
-    /// Up to chunkSize elements, valid until the next call.
+    /// Returns up to chunkSize elements, which stay valid until the next call.
     const void* read(Index begin, Index count);
 
 private:

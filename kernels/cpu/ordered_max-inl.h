@@ -1,4 +1,4 @@
-// Included once for each vector target, after Highway, whose toggle guards it.
+// This file is included once for each vector target, after Highway, whose toggle guards it.
 #if defined(LOUPE_ORDERED_MAX_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef LOUPE_ORDERED_MAX_INL_H
 #undef LOUPE_ORDERED_MAX_INL_H
@@ -14,7 +14,7 @@ HWY_BEFORE_NAMESPACE();
 namespace loupe::cpu::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// The maximum in which the earlier of two zeros stays, and a later NaN never wins.
+/// Returns the maximum in which the earlier of two zeros stays, and a later NaN never wins.
 template <class V>
 HWY_INLINE V laterIfGreater(V earlier, V later) {
     // That is the rule of x86's own instruction. Other targets' Max differ.

@@ -28,7 +28,7 @@ Index scan(const BoxBlocks& boxes, std::span<const Stretch> stretches, const Bou
 
     Index count = 0;
     for (const Stretch stretch : stretches) {
-        const auto possible = hn::Set(d, stretch.shares.possible), sure = hn::Set(d, stretch.shares.sure);
+        const auto possible = hn::Set(d, stretch.ratios.possible), sure = hn::Set(d, stretch.ratios.sure);
         for (std::int32_t at = stretch.begin & -lanes; at < stretch.end; at += lanes) {
             const BoxBlocks::Block& block = boxes.blockOf(at);
             const std::size_t i = at % BoxBlocks::blockSize;
@@ -38,7 +38,7 @@ Index scan(const BoxBlocks& boxes, std::span<const Stretch> stretches, const Bou
             const auto height = hn::Sub(hn::Min(b, bottom), hn::Max(t, top));
             const auto shared = hn::Mul(width, height);
             const auto total = hn::Add(area, hn::Mul(hn::Sub(r, l), hn::Sub(b, t)));
-            // Written so that a NaN, from sizes that overflow, is possible and not sure.
+            // The test is negated so that a NaN, from sizes that overflow, counts as possible but not sure.
             std::uint64_t bits = bitsOf(d, hn::AndNot(hn::Lt(shared, hn::Mul(possible, total)),
                                                       hn::Ge(hn::Min(width, height), hn::Zero(d))));
             bits &= (std::uint64_t{1} << std::min(lanes, stretch.end - at)) -

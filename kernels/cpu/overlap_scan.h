@@ -11,7 +11,7 @@ struct Bounds {
     float left, top, right, bottom;
 };
 
-/// Numbered boxes in blocks that hold a vector of each edge, so that a short search reads one piece of
+/// Stores numbered boxes in blocks that hold a vector of each edge, so that a short search reads one piece of
 /// memory.
 class BoxBlocks {
 public:
@@ -41,7 +41,7 @@ public:
         block.numbers[i] = number;
     }
 
-    /// It then touches nothing.
+    /// Moves the box's right edge to -infinity, so that it touches nothing.
     void remove(std::size_t place) const { blockOf(place).rights[place % blockSize] = -INFINITY; }
     bool isRemoved(std::size_t place) const { return blockOf(place).rights[place % blockSize] == -INFINITY; }
 
@@ -49,14 +49,15 @@ private:
     Scratch<Block> blocks_;
 };
 
-/// Where intersection / (area + area) starts to be possibly, and then surely, too much.
-struct Shares {
+/// At these values of intersection / (area + area), an overlap starts to be possibly, and then surely, too
+/// much.
+struct OverlapRatios {
     float possible, sure;
 };
 
 struct Stretch {
     std::int32_t begin, end;
-    Shares shares;
+    OverlapRatios ratios;
 };
 
 struct Overlap {
@@ -65,7 +66,7 @@ struct Overlap {
 };
 
 /// Lists the boxes of each stretch that touch `box` and possibly overlap it too much. Returns how many it
-/// listed; `found` has room for all.
+/// listed. `found` must have room for all.
 using OverlapScan = Index(const BoxBlocks& boxes, std::span<const Stretch> stretches, const Bounds& box,
                           Overlap* found);
 OverlapScan* overlapScan();

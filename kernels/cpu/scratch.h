@@ -7,7 +7,8 @@
 
 namespace loupe::cpu {
 
-/// An uninitialised array of plain values. Unlike a vector's, its memory is pooled and has a Buffer's slack.
+/// Holds an uninitialised array of plain values. Unlike a vector's, its memory is pooled and has a Buffer's
+/// slack.
 template <class T>
 class Scratch : public std::span<T> {
 public:

@@ -24,7 +24,7 @@ hn::Mask<D> loadCondition(D d, const std::uint8_t* condition) {
     }
 }
 
-/// Does the whole vectors, and returns how many elements that was.
+/// Handles only whole vectors, and returns how many elements they covered.
 template <class T>
 Index blend(const std::uint8_t* condition, const void* x, const void* y, void* result, Index count,
             bool streams) {
@@ -44,7 +44,7 @@ Index blend(const std::uint8_t* condition, const void* x, const void* y, void* r
     return i;
 }
 
-/// `result` is aligned to a vector.
+/// `result` must be aligned to a vector.
 void selectChunk(int bytes, const std::uint8_t* condition, const void* x, const void* y, char* result,
                  Index count, bool streams) {
     Index i = 0;

@@ -13,15 +13,15 @@ Suppression softNms(const Context& context, const NmsParams& params, const Buffe
         host::rankedCandidates(context, params, boxes, scores, classes);
     const bool hasEmpty =
         std::ranges::any_of(ranked, [](const host::Candidate& box) { return box.area <= DBL_EPSILON; });
-    const bool apartMatters = (params.softKeepsThreshold && host::overlapsTooMuch(params, 0)) ||
-                              (params.emptyBoxes == EmptyBoxes::FullOverlap && hasEmpty);
-    if (apartMatters) return host::decayInTurn(context, params, ranked, scores, {});
+    const bool disjointBoxesInteract = (params.softKeepsThreshold && host::overlapsTooMuch(params, 0)) ||
+                                       (params.emptyBoxes == EmptyBoxes::FullOverlap && hasEmpty);
+    if (disjointBoxesInteract) return host::softNmsOfRanked(context, params, ranked, scores, {});
 
     NmsParams anyOverlap = params;
     anyOverlap.iouThreshold = 0;
     BoxGrid grid(context, anyOverlap, std::ssize(ranked));
     for (const host::Candidate& box : ranked) grid.add(box);
-    return host::decayInTurn(context, params, ranked, scores, [&](Index rank, std::vector<Index>& found) {
+    return host::softNmsOfRanked(context, params, ranked, scores, [&](Index rank, std::vector<Index>& found) {
         grid.visitOverlaps(static_cast<std::int32_t>(rank), [&](std::int32_t other, bool) {
             found.push_back(other);
             return false;

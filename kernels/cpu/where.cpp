@@ -14,7 +14,7 @@ HWY_BEFORE_NAMESPACE();
 namespace loupe::cpu::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// A bit for each of the 64 bytes at `mask` that is set. May read into a buffer's slack.
+/// Returns a bit for each of the 64 bytes at `mask` that is set. It may read into a buffer's slack.
 HWY_INLINE std::uint64_t setBits(const std::uint8_t* mask, Index available) {
     const hn::CappedTag<std::uint8_t, 64> d;
     std::uint64_t bits = 0;
@@ -33,7 +33,7 @@ Index countSet(const std::uint8_t* mask, Index begin, Index end) {
     return count;
 }
 
-/// `Rank` is 0 for any rank.
+/// When `Rank` is 0, the rank is taken from `shape`.
 template <int Rank>
 void writeRanked(const Shape& shape, const std::uint8_t* mask, Index begin, Index end, Index* out) {
     const int rank = Rank > 0 ? Rank : static_cast<int>(shape.size());
@@ -66,7 +66,7 @@ namespace loupe::cpu {
 HWY_EXPORT(countSet);
 HWY_EXPORT(writeIndices);
 
-// Count each block, so that every block knows where its indices go, then write them all at once.
+// Counts each block first, so that every block knows where its indices go and threads can write them at once.
 Found where(const Context& context, const WhereParams& params, const Buffer& mask) {
     constexpr Index blockSize = 16 << 10;
     const Index size = elementCount(params.shape);

@@ -33,10 +33,10 @@ HWY_INLINE hn::Vec<D> sumAt(D d, const hn::TFromD<D>* pixels, hn::Vec<D> weights
     return sum;
 }
 
-enum class Finds { Values, Winners, Ties };
+enum class SearchFor { Values, Winners, Ties };
 
-/// The best so far, for one vector of outputs.
-template <class D, Finds Wanted>
+/// Holds the best so far for one vector of outputs.
+template <class D, SearchFor Wanted>
 struct Best {
     using Numbers = hn::RebindToSigned<D>;
     using T = hn::TFromD<D>;
@@ -47,10 +47,10 @@ struct Best {
 
     HWY_INLINE void offer(hn::Vec<D> sum, hn::Vec<Numbers> number) {
         const Numbers dn;
-        if constexpr (Wanted != Finds::Values) {
+        if constexpr (Wanted != SearchFor::Values) {
             const auto wins = hn::RebindMask(dn, hn::Gt(sum, value));
             winner = hn::IfThenElse(wins, number, winner);
-            if constexpr (Wanted == Finds::Ties) {
+            if constexpr (Wanted == SearchFor::Ties) {
                 const auto equal = hn::VecFromMask(dn, hn::RebindMask(dn, hn::Eq(sum, value)));
                 ties = hn::IfThenElse(wins, hn::Set(dn, 1), hn::Sub(ties, equal));
             }
@@ -61,8 +61,9 @@ struct Best {
     HWY_INLINE void store(const WindowRun& run, Index at) const {
         const Numbers dn;
         hn::StoreU(value, D(), static_cast<T*>(run.values) + at);
-        if constexpr (Wanted != Finds::Values) hn::StoreU(winner, dn, static_cast<Number*>(run.winners) + at);
-        if constexpr (Wanted == Finds::Ties) {
+        if constexpr (Wanted != SearchFor::Values)
+            hn::StoreU(winner, dn, static_cast<Number*>(run.winners) + at);
+        if constexpr (Wanted == SearchFor::Ties) {
             hn::StoreU(hn::IfThenZeroElse(hn::Lt(winner, hn::Zero(dn)), ties), dn,
                        static_cast<Number*>(run.ties) + at);
         }
@@ -71,7 +72,7 @@ struct Best {
 
 // A long run is searched in four parts at once, so that no maximum waits for the one before. The parts start
 // at the same channel, and so share each tap's weights.
-template <class T, Finds Wanted, bool Rounds, bool InQuarters>
+template <class T, SearchFor Wanted, bool Rounds, bool InQuarters>
 HWY_NOINLINE void searchParts(const WindowRun& shared) {
     using Number = hwy::MakeSigned<T>;
     constexpr bool isFloat = std::is_floating_point_v<T>;
@@ -111,10 +112,10 @@ HWY_NOINLINE void searchParts(const WindowRun& shared) {
     }
 }
 
-template <class T, Finds Wanted, bool Rounds = false>
+template <class T, SearchFor Wanted, bool Rounds = false>
 void search(const WindowRun& run) {
-    // Rounding and counting ties keep the processor busy by themselves.
-    if constexpr (!Rounds && Wanted != Finds::Ties) {
+    // Rounding and counting ties keep the processor busy by themselves, so quarters would gain nothing.
+    if constexpr (!Rounds && Wanted != SearchFor::Ties) {
         if (run.count >= 4 * std::max<Index>(run.channels, hn::Lanes(hn::ScalableTag<T>())))
             return searchParts<T, Wanted, Rounds, true>(run);
     }
@@ -123,14 +124,15 @@ void search(const WindowRun& run) {
 
 template <class T, bool Rounds = false>
 void searchWide(const WindowRun& run) {
-    if (run.ties) return search<T, Finds::Ties, Rounds>(run);
-    return run.winners ? search<T, Finds::Winners, Rounds>(run) : search<T, Finds::Values, Rounds>(run);
+    if (run.ties) return search<T, SearchFor::Ties, Rounds>(run);
+    return run.winners ? search<T, SearchFor::Winners, Rounds>(run)
+                       : search<T, SearchFor::Values, Rounds>(run);
 }
 
 void searchRun(const WindowRun& run) {
     switch (run.lanes) {
-        case DType::UInt8: return search<std::uint8_t, Finds::Values>(run);
-        case DType::Int16: return search<std::int16_t, Finds::Values>(run);
+        case DType::UInt8: return search<std::uint8_t, SearchFor::Values>(run);
+        case DType::Int16: return search<std::int16_t, SearchFor::Values>(run);
         case DType::Int32: return searchWide<std::int32_t>(run);
         case DType::Int64: return searchWide<std::int64_t>(run);
         case DType::Float64: return searchWide<double>(run);

@@ -8,21 +8,22 @@
 namespace loupe::cpu {
 
 struct Tap {
-    /// What this tap reads for the run's first element; the rest follow it.
+    /// This points at what the tap reads for the run's first element; the rest follow it.
     const void* pixels;
-    /// A weight for each channel, repeated for a further vector's length.
+    /// There is a weight for each channel, repeated for a further vector's length.
     const void* weights;
     std::int32_t number;
 };
 
-/// Consecutive output elements whose windows hold the same taps. It starts at channel 0.
+/// A run is consecutive output elements whose windows hold the same taps. It starts at channel 0.
 struct WindowRun {
-    /// Uint8, int16, int32, int64, float32 or float64. Winners need 32 bits or more.
+    /// This is uint8, int16, int32, int64, float32 or float64. Winners need 32 bits or more.
     DType lanes = DType::Float32;
-    /// Where each sum must be rounded to 16 bits: the fraction bits to drop, and the largest finite value.
+    /// If each sum must be rounded to 16 bits, these give the fraction bits to drop and the largest finite
+    /// value.
     int droppedBits = 0;
     float highest = 0;
-    /// For floats. Integers start at their lowest value.
+    /// The maximum of floats starts here. Integers start at their lowest value.
     double start = 0;
 
     std::span<const Tap> taps;
@@ -36,7 +37,7 @@ struct WindowRun {
     void* ties = nullptr;
 };
 
-/// The maximum of pixel + weight over the taps, for each element.
+/// Writes, for each element, the maximum of pixel + weight over the taps.
 void searchWindows(const WindowRun& run);
 
 } // namespace loupe::cpu

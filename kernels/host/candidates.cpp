@@ -8,7 +8,8 @@
 namespace loupe::host {
 namespace {
 
-/// Adding and taking away 1.5 * 2^52 of a float16's last places drops whatever is below that place.
+/// Adding and then subtracting 1.5 * 2^52 times float16's last place rounds away whatever is below that
+/// place.
 double roundToHalf(double value) {
     if (!(std::fabs(value) < 65520)) return value * INFINITY;
     const auto power = std::bit_cast<double>(std::bit_cast<std::uint64_t>(value) & 0x7ff0000000000000);

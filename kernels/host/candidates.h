@@ -4,16 +4,16 @@
 
 #include "kernels/nms.h"
 
-// The rules of NMS that every kernel on the host shares: who competes, in what order, and by how much two
+// Every NMS kernel on the host shares these rules: which boxes compete, in what order, and by how much two
 // overlap.
 namespace loupe::host {
 
-/// A box as the IoU sees it, each number already rounded to the IoU's precision.
+/// A candidate is a box as the IoU sees it, with each number already rounded to the IoU's precision.
 struct Candidate {
     double x1, y1, x2, y2;
     double area;
     Index index;
-    /// Only equal groups suppress each other.
+    /// Only boxes of the same group suppress each other.
     Index group;
 };
 
@@ -30,7 +30,7 @@ inline bool overlapsTooMuch(const NmsParams& params, double iou) {
     return params.suppressAtThreshold ? iou >= params.iouThreshold : iou > params.iouThreshold;
 }
 
-/// The boxes that compete, best first, by a plain sort.
+/// Returns the boxes that compete, best first, by a plain sort.
 std::vector<Index> rankCandidates(const NmsParams& params, const Buffer& scores);
 
 /// Collects the decisions of one run. A candidate that gets none was not reached.

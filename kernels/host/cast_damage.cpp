@@ -6,7 +6,8 @@
 namespace loupe::host {
 namespace {
 
-/// Text reads as the `other` side of the cast would hold it, so that text which reads back counts as exact.
+/// Text is parsed as the dtype on the `other` side of the cast, so that text which reads back counts as
+/// exact.
 ParsedNumber elementOf(DType dtype, DType other, const Buffer& buffer, Index i, bool isResult) {
     if (dtype == DType::String) {
         ParsedNumber number =

@@ -18,7 +18,7 @@ std::string_view trimmed(std::string_view text) {
 }
 
 template <class T>
-std::optional<T> parseWhole(std::string_view text) {
+std::optional<T> parseEntire(std::string_view text) {
     T value{};
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
     if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
@@ -31,16 +31,16 @@ std::optional<Exact> parseReal(std::string_view text, DType target) {
     if (text == "true" || text == "True") return 1;
     if (text == "false" || text == "False") return 0;
     if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
-    if (const auto single = parseWhole<float>(text); single && target == DType::Float32) return *single;
-    if (const auto wide = parseWhole<double>(text); wide && target == DType::Float64) return *wide;
-    return parseWhole<Exact>(text);
+    if (const auto single = parseEntire<float>(text); single && target == DType::Float32) return *single;
+    if (const auto wide = parseEntire<double>(text); wide && target == DType::Float64) return *wide;
+    return parseEntire<Exact>(text);
 }
 
 std::string shortestText(DType dtype, Exact value) {
     if (dtype == DType::Float32) return fmt::format("{}", static_cast<float>(value));
     const auto wide = static_cast<double>(value);
     for (int digits = 0; isNarrowFloat(dtype) && std::isfinite(wide); ++digits) {
-        const double shortened = *parseWhole<double>(fmt::format("{:.{}e}", wide, digits));
+        const double shortened = *parseEntire<double>(fmt::format("{:.{}e}", wide, digits));
         if (roundToFloat(dtype, shortened) == value) return fmt::format("{}", shortened);
     }
     return fmt::format("{}", wide);
@@ -80,7 +80,7 @@ Buffer fromText(const Context& context, const CastParams& params, const Buffer& 
     const DType part = partOf(params.to);
     const DType parseAs = params.floatRounding.towardZero ? DType::String : part;
     const Buffer y = Buffer::allocate(params.count * sizeOf(params.to));
-    // One thread, so that the error names the first bad element.
+    // This runs on one thread, so that the error names the first bad element.
     for (Index i = 0; i < params.count; ++i) {
         throwIfCancelled(context.stop);
         const std::string_view text = x.as<std::string_view>()[i];

@@ -7,7 +7,7 @@ namespace loupe::host {
 struct ParsedNumber {
     Exact real = 0;
     Exact imaginary = 0;
-    /// Written with digits alone, so that the rules for integers apply.
+    /// The number was written with digits alone, so the rules for integers apply.
     bool isInteger = false;
 };
 

@@ -9,13 +9,14 @@
 namespace loupe::host {
 namespace {
 
-/// The two input elements around one output, and how far it lies from the first to the second.
+/// These are the two input elements around one output, and how far it lies from the first to the second.
 struct NearestPixels {
     Index low, high;
     float weight;
 };
 
-/// Those of each output. For a thin image this is larger than the result, so it is held to the memory budget.
+/// Returns the NearestPixels of each output. For a thin image they are larger than the result, so they go in
+/// a Buffer, which the memory budget limits.
 Buffer neighboursAlong(const ResizeAxis& axis) {
     const Buffer all = Buffer::allocate(axis.output * sizeof(NearestPixels));
     for (Index i = 0; i < axis.output; ++i) {
@@ -85,7 +86,7 @@ Buffer resizeGradient(const Context& context, const ResizeParams& params, const 
         sums[corner(down.high, across.low)] += gradient * down.weight * (1 - across.weight);
         sums[corner(down.high, across.high)] += gradient * down.weight * across.weight;
     };
-    // One thread, because neighbouring rows add to the same pixels.
+    // This runs on one thread, because neighbouring rows add to the same pixels.
     for (Index row = 0; row < params.batch * params.rows.output; ++row) {
         throwIfCancelled(context.stop);
         forOutputs(params, rows, columns, row, row + 1, spread);

@@ -9,17 +9,17 @@
 namespace loupe::host {
 namespace {
 
-struct Waiting {
+struct PendingBox {
     Index rank, box;
     double score;
-    /// How many boxes had been kept when it was last looked at.
+    /// This many boxes had been kept when its score was last updated.
     Index keptSeen = 0;
 };
 
-/// The boxes kept so far, numbered in the order chosen.
-class Kept {
+/// Holds the boxes kept so far, numbered in the order chosen.
+class KeptBoxes {
 public:
-    Kept(Index candidates, const Neighbours& neighbours)
+    KeptBoxes(Index candidates, const Neighbours& neighbours)
         : neighbours_(neighbours), numberOf_(candidates, -1) {}
 
     Index size() const { return std::ssize(ranks_); }
@@ -28,10 +28,10 @@ public:
         ranks_.push_back(rank);
     }
 
-    /// Calls `removes` with the rank of those since `first` that may matter to a candidate, newest first,
-    /// until it returns true.
+    /// Calls `removes` with the rank of each box kept since `first` that may affect the candidate, newest
+    /// first, until it returns true.
     bool anySince(Index first, Index rank, auto removes) {
-        // On a pile every box is a neighbour, and listing them saves nothing.
+        // In a pile every box is a neighbour, and listing them saves nothing.
         if (!neighbours_ || size() - first < 32 + lastFound_ / 2)
             return std::any_of(ranks_.rbegin(), ranks_.rend() - first, removes);
         found_.clear();
@@ -69,27 +69,28 @@ std::vector<Candidate> rankedCandidates(const Context& context, const NmsParams&
 
 Suppression softNms(const Context& context, const NmsParams& params, const Buffer& boxes,
                     const Buffer& scores, const Buffer& classes) {
-    return decayInTurn(context, params, rankedCandidates(context, params, boxes, scores, classes), scores,
-                       {});
+    return softNmsOfRanked(context, params, rankedCandidates(context, params, boxes, scores, classes), scores,
+                           {});
 }
 
-Suppression decayInTurn(const Context& context, const NmsParams& params, const std::vector<Candidate>& ranked,
-                        const Buffer& scores, const Neighbours& neighbours) {
-    const auto goesLater = [&](const Waiting& a, const Waiting& b) {
+Suppression softNmsOfRanked(const Context& context, const NmsParams& params,
+                            const std::vector<Candidate>& ranked, const Buffer& scores,
+                            const Neighbours& neighbours) {
+    const auto goesLater = [&](const PendingBox& a, const PendingBox& b) {
         if (std::isnan(a.score) != std::isnan(b.score)) return std::isnan(b.score);
         if (a.score < b.score || a.score > b.score) return a.score < b.score;
         return params.higherIndexFirst ? a.box < b.box : a.box > b.box;
     };
-    std::priority_queue<Waiting, std::vector<Waiting>, decltype(goesLater)> queue(goesLater);
+    std::priority_queue<PendingBox, std::vector<PendingBox>, decltype(goesLater)> queue(goesLater);
     for (Index rank = 0; rank < std::ssize(ranked); ++rank)
         queue.push({rank, ranked[rank].index, scores.as<float>()[params.firstScore + ranked[rank].index]});
 
     Verdicts verdicts(params, scores);
-    Kept kept(std::ssize(ranked), neighbours);
+    KeptBoxes kept(std::ssize(ranked), neighbours);
     std::vector<float> keptScores;
     while (!queue.empty() && !verdicts.isFull()) {
         throwIfCancelled(context.stop);
-        Waiting next = queue.top();
+        PendingBox next = queue.top();
         queue.pop();
 
         const double before = next.score;

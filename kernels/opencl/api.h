@@ -8,10 +8,10 @@
 
 namespace loupe::opencl {
 
-/// The device at this place in listDevices().
+/// Returns the device at this place in listDevices().
 cl::Device deviceAt(int index);
 
-/// "clEnqueueNDRangeKernel: out of resources".
+/// Returns text such as "clEnqueueNDRangeKernel: out of resources".
 std::string describe(const cl::Error& error);
 
 } // namespace loupe::opencl

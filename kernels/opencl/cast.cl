@@ -1,12 +1,13 @@
-// Every cast, in integer arithmetic: the bits are then the same on any device, with or without float64.
+// This does every cast in integer arithmetic, so the bits are the same on any device, with or without
+// float64.
 
-// The order of DTypeKind.
+// The order is that of DTypeKind.
 enum { BOOL, SIGNED, UNSIGNED, FLOAT };
 
 typedef struct {
     int kind;
-    int bytes; // Of one part.
-    int parts; // 2 for complex.
+    int bytes; // This is the size of one part.
+    int parts; // A complex number has 2.
     int exponent_bits;
     int fraction_bits;
     int has_infinity;
@@ -19,7 +20,7 @@ typedef struct {
     int nearest_integer;
     int wrap_floats;
     int wrap_integers;
-    int via_integer_bits; // 0 for none.
+    int via_integer_bits; // This is 0 for a direct cast.
     int real_part_only;
 } Rules;
 
@@ -61,7 +62,7 @@ static inline Number decode(Format format, ulong bits) {
     return number;
 }
 
-// magnitude * 2^shift modulo 2^64, truncated or to nearest even.
+// Returns magnitude * 2^shift modulo 2^64, truncated or rounded to nearest even.
 static inline ulong scale(ulong magnitude, int shift, bool nearest) {
     if (shift >= 0) return shift >= 64 ? 0 : magnitude << shift;
     if (shift < -64) return 0;
@@ -87,7 +88,7 @@ static inline ulong encode_float(Format format, Number number, bool toward_zero,
     return sign | (bits <= highest ? bits : toward_zero ? highest : overflowed);
 }
 
-// The magnitude of the limit on that side of zero.
+// Returns the magnitude of the limit on that side of zero.
 static inline ulong integer_limit(bool is_signed, int width, bool negative) {
     if (!is_signed) return negative ? 0 : low_bits(width);
     return low_bits(width - 1) + negative;

@@ -5,7 +5,7 @@
 namespace loupe::opencl {
 namespace {
 
-// These two are as cast.cl declares them.
+// These two must match Format and Rules in cast.cl.
 struct Format {
     std::int32_t kind, bytes, parts, exponentBits, fractionBits, hasInfinity;
 };
@@ -24,12 +24,12 @@ Format formatOf(DType dtype) {
             dtype != DType::Float8E4M3};
 }
 
-/// As vector_cast.cl declares it.
+/// This must match Rules in vector_cast.cl.
 struct VectorRules {
     std::int32_t from, to, nearestInteger, whenNan, whenAbove, lowest, highest;
 };
 
-/// Nothing for a cast that vector_cast.cl does not do.
+/// Returns nothing for a cast that vector_cast.cl does not do.
 std::optional<VectorRules> vectorRulesFor(const CastParams& p) {
     const auto fitsFloat = [](DType dtype) {
         return dtype == DType::Float32 || sizeOf(dtype) == 2 || (sizeOf(dtype) == 1 && !isFloat(dtype));
@@ -47,7 +47,7 @@ std::optional<VectorRules> vectorRulesFor(const CastParams& p) {
 
     const bool direct = isFloat(p.from) && !p.viaInteger;
     const bool wraps = direct ? p.wrapFloats : p.wrapIntegers;
-    // Past int32 a float is a multiple of 256, so only a byte can wrap without it.
+    // Past the range of int32 a float is a multiple of 256, so only a byte wraps correctly without more bits.
     const bool needsMoreBits = isFloat(p.from) && (direct ? wraps : p.viaInteger != DType::Int32);
     if (needsMoreBits && !(wraps && sizeOf(p.to) == 1)) return std::nullopt;
     if (direct && !wraps) rules.whenNan = 0, rules.whenAbove = INT32_MAX;

@@ -1,4 +1,4 @@
-// Put before every program.
+// This file is put before every program.
 #pragma OPENCL FP_CONTRACT OFF
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
@@ -15,7 +15,7 @@
     const int name = (int)get_global_id(0); \
     if (get_global_id(0) >= (size_t)(count)) return
 
-// For a kernel whose items are work-groups: which one this is, and a loop whose turns its members share.
+// Where a kernel's items are work-groups, these give the group's index and a loop that its members share.
 #define GROUP_INDEX ((int)(get_global_id(0) / get_local_size(0)))
 #define FOR_GROUP(name, count) for (int name = get_local_id(0); name < (count); name += get_local_size(0))
 
@@ -35,7 +35,7 @@ typedef struct {
     int strides[3][8];
 } Walk;
 
-// Where an element of the result is found in each operand.
+// Returns where an element of the result is found in each operand.
 static inline int3 walk_offsets(const Walk* walk, int element) {
     int3 offsets = 0;
     for (int axis = walk->rank - 1; axis > 0; --axis) {
@@ -46,7 +46,7 @@ static inline int3 walk_offsets(const Walk* walk, int element) {
     return offsets + element * (int3)(walk->strides[0][0], walk->strides[1][0], walk->strides[2][0]);
 }
 
-// To the nearest float16, which needs no extension.
+// Rounds to the nearest float16 without needing the cl_khr_fp16 extension.
 static inline float round_to_half(float value) {
     ushort bits;
     vstore_half_rte(value, 0, (private half*)&bits);

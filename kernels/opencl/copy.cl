@@ -1,4 +1,4 @@
-// Two kernels for each element size, named by its bytes.
+// This defines two kernels for each element size, named by its bytes.
 #define MOVES(bytes, Bits)                                                                        \
     kernel void copy_##bytes(Walk walk, int first, global const Bits* x, global Bits* result) {   \
         ITEM(i, walk.count);                                                                      \

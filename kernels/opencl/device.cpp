@@ -15,7 +15,7 @@ namespace {
 
 /// An upload this small is copied as its buffer is made, with no wait for the queue.
 constexpr std::size_t smallUpload = 64 << 10;
-/// A vector of 16 longs.
+/// The widest vector holds 16 longs.
 constexpr std::size_t vectorBytes = 128;
 
 void releaseMemory(void* handle) {
@@ -92,7 +92,7 @@ public:
         return host;
     }
 
-    Buffer front(const Buffer& buffer, std::size_t bytes) override {
+    Buffer copyPrefix(const Buffer& buffer, std::size_t bytes) override {
         Buffer copy = allocate(bytes);
         if (bytes > 0)
             withClearErrors(
@@ -124,7 +124,7 @@ public:
 private:
     struct Built {
         cl::Program program;
-        /// Why it could not be built, so that each edit does not wait for the compiler again.
+        /// A failed build is remembered here, so that each edit does not wait for the compiler again.
         std::string problem;
         std::map<std::string, cl::Kernel> kernels;
     };
@@ -143,7 +143,8 @@ private:
         return *buffer.as<cl::Buffer>();
     }
 
-    /// The same for every launch of a kernel, because PoCL compiles it again for each size that it sees.
+    /// The size is the same for every launch of a kernel, because PoCL compiles it again for each size that
+    /// it sees.
     Index groupSizeOf(const cl::Kernel& kernel) const {
         const std::size_t step =
             kernel.getWorkGroupInfo<CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE>(device_);

@@ -8,14 +8,15 @@
 
 namespace loupe::opencl {
 
-/// Some .cl files, built with some definitions. Each distinct one costs a build, so there are few.
+/// A program is some .cl files, built with some definitions. Each distinct one costs a build, so there are
+/// few.
 struct Program {
-    /// Their names, with spaces between. It goes by the last.
+    /// The names have spaces between them. Messages call the program by the last.
     std::string_view files;
     std::string definitions;
 };
 
-/// A kernel's argument: a device buffer, or a value that outlives the launch call.
+/// An argument is a device buffer, or a value that outlives the launch call.
 struct Argument {
     Argument(const Buffer& memory) : buffer(&memory) {}
     template <class T>
@@ -30,15 +31,16 @@ struct Argument {
 };
 
 struct Work {
-    /// Rounded up to whole work-groups, so every kernel checks its own index.
+    /// This is rounded up to whole work-groups, so every kernel checks its own index.
     Index items = 0;
-    /// Inner-loop turns for each item. Long work is launched in parts, with a chance to cancel between them.
+    /// This counts inner-loop iterations for each item. Long work is launched in parts, with a chance to
+    /// cancel between them.
     Index cost = 1;
     /// Each item is a whole work-group, whose size is a power of two.
     bool areGroups = false;
 };
 
-/// What the OpenCL kernels' host code may ask of the device.
+/// The host code of the OpenCL kernels reaches the device through this interface.
 class Device : public Backend {
 public:
     explicit Device(bool tunedForGpu) : Backend(BackendKind::OpenCl), tunedForGpu_(tunedForGpu) {}
@@ -50,15 +52,15 @@ public:
     bool isTunedForGpu() const { return tunedForGpu_; }
     Index vectorWidth() const { return tunedForGpu_ ? 4 : 16; }
 
-    /// With room after it for a vector.
+    /// Leaves room for one more vector after the end.
     virtual Buffer allocate(std::size_t bytes) = 0;
-    /// Whether a scratch buffer may be this large.
+    /// Returns whether a scratch buffer may be this large.
     virtual bool hasRoomFor(std::size_t bytes) const = 0;
     /// Builds the program on first use, and queues the kernel.
     virtual void launch(const Context& context, const Program& program, const char* kernel, Work work,
                         std::initializer_list<Argument> arguments) = 0;
-    /// A buffer of the first bytes of another.
-    virtual Buffer front(const Buffer& buffer, std::size_t bytes) = 0;
+    /// Returns a new buffer with the first `bytes` of another.
+    virtual Buffer copyPrefix(const Buffer& buffer, std::size_t bytes) = 0;
 
     /// Waits for the few numbers that decide what to launch next.
     Buffer await(const Context& context, const Buffer& numbers, std::string_view what) {
@@ -72,7 +74,7 @@ private:
     bool tunedForGpu_;
 };
 
-/// As makeOpenClBackend, whatever the device's own kind. It lets a CPU test the kernels meant for a GPU.
+/// Works like makeOpenClBackend, but tunes as told, so that a CPU can test the kernels meant for a GPU.
 std::unique_ptr<Backend> makeTunedDevice(int device, bool forGpu);
 
 /// Every count and offset fits: a tensor has fewer than 2^31 elements.
@@ -80,10 +82,10 @@ constexpr std::int32_t int32(Index value) {
     return static_cast<std::int32_t>(value);
 }
 
-/// "-D T=float" and what common.cl needs with it, for a bool, an integer, float32 or float64.
+/// Returns "-D T=float" and what common.cl needs with it, for a bool, an integer, float32 or float64.
 std::string typeDefinitions(DType dtype);
 
-/// Walk, as common.cl declares it.
+/// This must match Walk in common.cl.
 struct DeviceWalk {
     explicit DeviceWalk(const Walk& walk);
 

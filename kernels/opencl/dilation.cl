@@ -1,19 +1,19 @@
-// T is the type that sums are compared in. With HALF or BRAIN, elements are stored as float16 or bfloat16.
+// T is the type that sums are compared in. With HALF or BFLOAT, elements are stored as float16 or bfloat16.
 
 #if defined(HALF)
 #define Stored half
 #define LOAD(data, i) vload_half(i, data)
 #define STORE(data, i, value) vstore_half_rte(value, i, data)
 #define ROUND(sum) round_to_half(sum)
-#elif defined(BRAIN)
+#elif defined(BFLOAT)
 #define Stored ushort
 #define LOAD(data, i) as_float((uint)data[i] << 16)
 #define STORE(data, i, value) data[i] = (ushort)(as_uint(value) >> 16)
-static inline float round_to_brain(float sum) {
+static inline float round_to_bfloat16(float sum) {
     const uint bits = as_uint(sum);
     return sum != sum ? sum : as_float((bits + 0x7fff + (bits >> 16 & 1)) & 0xffff0000);
 }
-#define ROUND(sum) round_to_brain(sum)
+#define ROUND(sum) round_to_bfloat16(sum)
 #else
 #define Stored T
 #define LOAD(data, i) data[i]
@@ -71,7 +71,7 @@ static inline void store_best(Best best, Rules rules, int element, global Stored
     if (rules.wants_ties) ties[element] = best.winner < 0 ? 0 : best.ties;
 }
 
-// Any window, one element at a time.
+// Handles any window, one element at a time.
 kernel void dilate(int count, Geometry g, Region region, Rules rules, global const Stored* x,
                    global const Stored* filter, global Stored* y, global int* winners, global int* ties) {
     ITEM(item, count);
@@ -96,7 +96,7 @@ kernel void dilate(int count, Geometry g, Region region, Rules rules, global con
 #if defined(FLOATS) && defined(GPU)
 
 // A work-group reads the pixels of `tile_rows` rows of TILE_WIDTH outputs into local memory, once and
-// coalesced. NaN stands for those outside the image, since it neither wins nor ties. For a stride of 1.
+// coalesced. NaN stands for those outside the image, since it neither wins nor ties. The stride must be 1.
 kernel void dilate_tiles(int tile_rows, Geometry g, Rules rules, global const Stored* x,
                          global const Stored* filter, global Stored* y, global int* winners,
                          global int* ties) {
@@ -139,7 +139,7 @@ kernel void dilate_tiles(int tile_rows, Geometry g, Rules rules, global const St
 }
 
 #endif
-#if !defined(HALF) && !defined(BRAIN)
+#if !defined(HALF) && !defined(BFLOAT)
 
 // Repeats each tap's weights for a further vector's length, in the order of the window. For floats a mask
 // becomes -0, which changes nothing, and NaN, which never wins. For integers it becomes all ones and zero.
@@ -154,8 +154,8 @@ kernel void spread_weights(int count, Geometry g, int flat, global const T* filt
 #endif
 }
 
-// A vector of windows whose columns all lie inside the image, a column apart.
-static inline __attribute__((always_inline)) void search_inside(bool explains, int item, Geometry g,
+// Searches a vector of consecutive outputs whose windows' columns all lie inside the image.
+static inline __attribute__((always_inline)) void search_inside(bool finds_winners, int item, Geometry g,
                                                                 Region region, Rules rules, global const T* x,
                                                                 global const T* spread, global T* y,
                                                                 global int* winners, global int* ties) {
@@ -179,7 +179,7 @@ static inline __attribute__((always_inline)) void search_inside(bool explains, i
             const VECTOR(T) sum = rules.flat ? pixel & weight : pixel + weight;
             const VECTOR(int) counts = rules.flat ? CONVERT(int)(weight != (T)0) : (VECTOR(int))(-1);
 #endif
-            if (explains) {
+            if (finds_winners) {
                 const VECTOR(int) wins = counts & (CONVERT(int)(sum > best) | WINS_BY_DEFAULT(winner));
                 tied = wins ? 1 : tied - (counts & CONVERT(int)(sum == best));
                 winner = wins ? reorder(g, tap) : winner;
@@ -189,15 +189,15 @@ static inline __attribute__((always_inline)) void search_inside(bool explains, i
     }
     const int element = (at.x * g.rows.output + at.y) * g.columns.output * g.channels + at.z;
     STORE_VECTOR(FLIP(best), y + element);
-    if (explains) STORE_VECTOR(winner, winners + element);
-    if (explains && rules.wants_ties) STORE_VECTOR(winner < 0 ? 0 : tied, ties + element);
+    if (finds_winners) STORE_VECTOR(winner, winners + element);
+    if (finds_winners && rules.wants_ties) STORE_VECTOR(winner < 0 ? 0 : tied, ties + element);
 }
 
-#define INSIDE(name, explains)                                                                     \
+#define INSIDE(name, finds_winners)                                                                \
     kernel void name(int count, Geometry g, Region region, Rules rules, global const T* x,         \
                      global const T* spread, global T* y, global int* winners, global int* ties) { \
         ITEM(item, count);                                                                         \
-        search_inside(explains, item, g, region, rules, x, spread, y, winners, ties);              \
+        search_inside(finds_winners, item, g, region, rules, x, spread, y, winners, ties);         \
     }
 
 INSIDE(dilate_inside, false)

@@ -4,23 +4,23 @@ namespace loupe::opencl {
 namespace {
 
 constexpr Index tileWidth = 128;
-/// In elements. As doubles, they fit the 32 KiB of local memory that every device has.
+/// This many doubles fit the 32 KiB of local memory that every device has.
 constexpr Index tileCapacity = 4000;
 
-/// As dilation.cl declares it.
+/// This must match Rules in dilation.cl.
 struct DilationRules {
     std::uint64_t flip, startBits;
     std::int32_t flat, wantsWinners, wantsTies;
 };
 
 Program programFor(DType dtype) {
-    const char* storage = dtype == DType::Float16 ? " -D HALF" : dtype == DType::BFloat16 ? " -D BRAIN" : "";
+    const char* storage = dtype == DType::Float16 ? " -D HALF" : dtype == DType::BFloat16 ? " -D BFLOAT" : "";
     return {"windows dilation", typeDefinitions(lanesOf(dtype)) + storage +
                                     " -D TILE_WIDTH=" + std::to_string(tileWidth) +
                                     " -D TILE_CAPACITY=" + std::to_string(tileCapacity)};
 }
 
-/// The rows of output in a tile of local memory, or 0 where tiles do not serve.
+/// Returns the rows of output in a tile of local memory, or 0 where tiles do not apply.
 Index tileRowsFor(const Device& device, const DilationParams& params) {
     const WindowGeometry& g = params.geometry;
     if (!device.isTunedForGpu() || !isFloat(params.dtype) || g.rows.stride > 1 || g.columns.stride > 1)
@@ -30,17 +30,17 @@ Index tileRowsFor(const Device& device, const DilationParams& params) {
     return rows < 4 ? 0 : rows;
 }
 
-/// The columns in all rows that vectors can do. It may be none.
+/// Returns the outputs that the vector kernels can do: some columns of every row, or none.
 Region insideOutputs(const Device& device, const DilationParams& params) {
     const WindowGeometry& g = params.geometry;
     const auto [left, right] = g.columns.inside();
-    const bool serves = g.columns.stride == 1 && !isNarrowFloat(params.dtype) &&
-                        (right - left) * g.channels >= device.vectorWidth() &&
-                        g.taps() * (g.channels + device.vectorWidth()) <= maxElements;
-    return serves ? Region(0, g.rows.output, left, right) : Region(0, 0, 0, 0);
+    const bool applies = g.columns.stride == 1 && !isNarrowFloat(params.dtype) &&
+                         (right - left) * g.channels >= device.vectorWidth() &&
+                         g.taps() * (g.channels + device.vectorWidth()) <= maxElements;
+    return applies ? Region(0, g.rows.output, left, right) : Region(0, 0, 0, 0);
 }
 
-/// Inputs that get nothing from beyond an edge, and whose every tap has an output.
+/// Returns the inputs that get nothing from beyond an edge, and whose every tap has an output.
 Region insideInputs(const Device& device, const WindowGeometry& g) {
     const auto along = [](const WindowAxis& axis) {
         const Index overhang = axis.position(axis.output - 1, axis.taps - 1) + 1 - axis.input;
@@ -49,9 +49,9 @@ Region insideInputs(const Device& device, const WindowGeometry& g) {
     };
     const auto [top, bottom] = along(g.rows);
     const auto [left, right] = along(g.columns);
-    const bool serves = g.rows.stride == 1 && g.columns.stride == 1 && top < bottom &&
-                        (right - left) * g.channels >= device.vectorWidth();
-    return serves ? Region(top, bottom, left, right) : Region(0, 0, 0, 0);
+    const bool applies = g.rows.stride == 1 && g.columns.stride == 1 && top < bottom &&
+                         (right - left) * g.channels >= device.vectorWidth();
+    return applies ? Region(top, bottom, left, right) : Region(0, 0, 0, 0);
 }
 
 Program gradientProgram(DType dtype) {
@@ -96,7 +96,7 @@ Dilated dilate(const Context& context, const DilationParams& params, const Buffe
                       {vectors, 2 * g.taps()},
                       {int32(vectors), DeviceGeometry(g), inside, rules, x, weights, y, winners, ties});
     }
-    for (const Region& edge : inside.frame(g.rows.output, g.columns.output)) {
+    for (const Region& edge : inside.border(g.rows.output, g.columns.output)) {
         device.launch(context, program, "dilate", {edge.elements(g), g.taps()},
                       {int32(edge.elements(g)), DeviceGeometry(g), edge, rules, x, filter, y, winners, ties});
     }
@@ -115,7 +115,7 @@ Buffer dilationInputGradient(const Context& context, const DilationGradientParam
     };
     const Region inside = insideInputs(device, g);
     gather("input_gradient_inside", inside, {inside.vectors(g, device.vectorWidth()), 2 * g.taps()});
-    for (const Region& edge : inside.frame(g.rows.input, g.columns.input))
+    for (const Region& edge : inside.border(g.rows.input, g.columns.input))
         gather("input_gradient", edge, {edge.elements(g), g.rows.span() * g.columns.span()});
     return result;
 }

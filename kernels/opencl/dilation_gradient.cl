@@ -1,5 +1,5 @@
-// The first and last output that can send a gradient to an input. Near an edge, mirrored taps and empty
-// windows arrive from beyond it.
+// Returns the first and last output that can send a gradient to an input. Near an edge, mirrored taps and
+// empty windows arrive from beyond it.
 static inline int2 outputs_reaching(Axis axis, int input) {
     const int overhang = position(axis, axis.output - 1, axis.taps - 1) + 1 - axis.input;
     const int reach = input + axis.padding;
@@ -32,7 +32,8 @@ kernel void input_gradient(int count, Geometry g, Region region, int empty_windo
     result[((at.x * g.rows.input + at.y) * g.columns.input + at.z) * g.channels + at.w] = sum;
 }
 
-// The same for a vector of inputs away from the edges, where each tap names one output. For a stride of 1.
+// Does the same for a vector of inputs away from the edges, where each tap names one output. The stride must
+// be 1.
 kernel void input_gradient_inside(int count, Geometry g, Region region, int empty_windows_count,
                                   global const int* winners, global const T* gradient, global T* result) {
     ITEM(item, count);
@@ -52,7 +53,7 @@ kernel void input_gradient_inside(int count, Geometry g, Region region, int empt
     STORE_VECTOR(sum, result + (at.x * g.rows.input + at.y) * g.columns.input * g.channels + at.z);
 }
 
-// One work-item for each block of pixels and channel. It alone writes that block's sums for that channel.
+// Each work-item takes one channel of one block of pixels, and it alone writes those sums.
 kernel void filter_partials(int count, Geometry g, int empty_windows_count, int pixels, int block_pixels,
                             global const int* winners, global const T* gradient, global T* partials) {
     ITEM(item, count);

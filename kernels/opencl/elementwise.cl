@@ -1,4 +1,4 @@
-// The orders of Binary and Unary.
+// The orders are those of Binary and Unary.
 enum { ADD, SUBTRACT, MULTIPLY, DIVIDE, MINIMUM, MAXIMUM, GREATER, GREATER_EQUAL, EQUAL };
 enum { SQRT, LOG, EXP, SIGMOID };
 

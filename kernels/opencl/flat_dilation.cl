@@ -1,4 +1,4 @@
-// A flat dilation as a few passes over a padded copy of the images, each the maximum of some shifts of what
+// A flat dilation is a few passes over a padded copy of the images, each the maximum of some shifts of what
 // earlier ones made. All of them lie in one buffer, as tables of one size and pitch.
 
 #define FROM_BITS(bits) AS(T)((VECTOR(Bits))((Bits)(bits)))
@@ -10,7 +10,7 @@ typedef struct {
     ulong start;
 } Staging;
 
-// The first table: what each pixel offers, and the start of the maximum outside the image.
+// Fills the first table with what each pixel offers, and with the maximum's starting value outside the image.
 kernel void stage(int count, Geometry g, int rows, int pitch, Staging staging, global const T* x,
                   global VECTOR(T) * table) {
     ITEM(item, count);
@@ -41,7 +41,7 @@ kernel void stage(int count, Geometry g, int rows, int pitch, Staging staging, g
     table[item] = offered > start ? offered : start;
 }
 
-// The earliest of equals stays, which tells the two zeros apart.
+// The earliest of equals stays, which decides between 0 and -0.
 static inline VECTOR(T) maximum_at(global const T* place, int sources, global const int* shifts) {
     VECTOR(T) best = LOAD_VECTOR(place + shifts[0]);
     for (int i = 1; i < sources; ++i) {

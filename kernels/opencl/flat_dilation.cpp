@@ -5,22 +5,23 @@
 namespace loupe::opencl {
 namespace {
 
-/// A smaller filter is searched whole sooner than it could be read back.
+/// A smaller filter is searched tap by tap in less time than reading it back from the device would take.
 constexpr Index fewestTaps = 50;
 constexpr Index fanIn = 4;
 
-/// Maxima over `length` taps of one axis, `step` elements apart, that start at this element of the buffer.
+/// A table holds maxima over `length` taps of one axis, `step` elements apart. It begins at element `start`
+/// of the buffer.
 struct Table {
     Index start, length, step;
 
-    /// Where to read it, in order, to cover `taps` from tap `first` on.
+    /// Appends the places to read, in order, that cover `taps` from tap `first` on.
     void cover(Index shift, Index first, Index taps, std::vector<std::int32_t>& shifts) const {
         for (Index tap = 0; tap < taps; tap += length)
             shifts.push_back(int32(start + shift + (first + std::min(tap, taps - length)) * step));
     }
 };
 
-/// The passes of flat_dilation.cl for one filter. Rows go first, so the zero that stays is the first.
+/// Plans the passes of flat_dilation.cl for one filter. Rows go first, so of 0 and -0 the first one wins.
 struct Passes {
     Passes(const WindowGeometry& g, const FlatFilter& filter, Index pitch, Index tableSize)
         : size(tableSize) {
@@ -46,7 +47,7 @@ struct Passes {
         return std::ssize(tables) * size;
     }
 
-    /// Ever longer tables, until a few reads of the last cover `taps`.
+    /// Adds ever longer tables, until a few reads of the last cover `taps`.
     std::vector<Table> grow(Table shortest, Index taps) {
         std::vector all{shortest};
         while (fanIn * all.back().length < taps) {
@@ -58,7 +59,7 @@ struct Passes {
     }
 
     Index size;
-    /// What each table after the first is made of, and then the result.
+    /// `tables` has the shifts that make each table after the first, and `last` those that make the result.
     std::vector<std::vector<std::int32_t>> tables;
     std::vector<std::int32_t> last;
 };

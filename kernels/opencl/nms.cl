@@ -1,7 +1,7 @@
 // Candidates are sorted, then settled a block at a time, so memory stays linear in their number.
 // T is the precision of the IoU; with HALF each operation is rounded to float16. BLOCK is a multiple of 32.
 
-// The orders of BoxFormat, EmptyBoxes and Fate.
+// The orders are those of BoxFormat, EmptyBoxes and Fate.
 enum { XYXY, YXYX, XYWH, CXCYWH };
 enum { NO_OVERLAP, ARITHMETIC, FULL_OVERLAP };
 enum { KEPT, SUPPRESSED, BELOW_SCORE_THRESHOLD, NOT_REACHED };
@@ -30,9 +30,9 @@ typedef struct {
     int removed_boxes_suppress;
     int nan_scores_first;
     int has_score_threshold;
-    int apart_overlap; // An IoU of 0 is too much.
+    int zero_iou_suppresses;
     float score_threshold;
-    float class_offset; // 0 for none.
+    float class_offset; // This is 0 for no offset.
 } Rules;
 
 typedef struct {
@@ -79,13 +79,13 @@ kernel void make_keys(int padded, Rules rules, global const float* scores, globa
         keys[low + (distance)] = swaps ? a : b;                           \
     }
 
-// One pass of a bitonic sort.
+// Does one pass of a bitonic sort.
 kernel void sort_pass(int pairs, int run, int distance, global ulong* keys) {
     ITEM(pair, pairs);
     ORDER_PAIR(keys, pair, distance, 0)
 }
 
-// All the passes of runs from `first_run` to `last_run` that stay within a tile of `size` keys.
+// Does all the passes of runs from `first_run` to `last_run` that stay within a tile of `size` keys.
 #ifdef GPU
 kernel void sort_tiles(int size, uint first_run, uint last_run, global ulong* keys) {
     local ulong tile[SORT_TILE];
@@ -147,7 +147,7 @@ static inline Candidate make_candidate(Rules rules, global const float* boxes, g
 
 // Boxes can only remove each other if these touch. Rounding keeps order, so floats will do.
 static inline float4 bounds_of(Rules rules, Candidate box) {
-    if (rules.apart_overlap || (rules.empty_boxes == FULL_OVERLAP && box.area <= 0x1p-52f))
+    if (rules.zero_iou_suppresses || (rules.empty_boxes == FULL_OVERLAP && box.area <= 0x1p-52f))
         return (float4)(-INFINITY, -INFINITY, INFINITY, INFINITY);
     const T extra = rules.inclusive_sizes;
     return (float4)((float)box.x1, (float)box.y1, (float)(box.x2 + extra), (float)(box.y2 + extra));
@@ -189,7 +189,7 @@ static inline bool removes(Rules rules, T suppress_above, Candidate earlier, Can
     return earlier.group == box.group && intersection_over_union(rules, earlier, box) > suppress_above;
 }
 
-// A bit for each lane that is true.
+// Returns a bit for each lane that is true.
 static inline uint bits_of(VECTOR(int) truths) {
 #if WIDTH == 16
     const int16 all =
@@ -204,9 +204,9 @@ static inline uint bits_of(VECTOR(int) truths) {
 
 // Suppressors are listed in rank order. Their bounds are stored a vector of each edge at a time.
 #define EDGE(place, edge) (((place) / WIDTH * 4 + (edge)) * WIDTH + (place) % WIDTH)
-#define NOBODY INT_MAX
+#define NO_SUPPRESSOR INT_MAX
 
-// For each candidate of a block, and each of SHARES parts of the list: the first suppressor there.
+// Finds each candidate's first suppressor in each of SHARES parts of the list from earlier blocks.
 kernel void search_earlier(Rules rules, T suppress_above, int first, global const Candidate* candidates,
                            global const float4* bounds, global const Tally* tally,
                            global const VECTOR(float) * edges, global const int* suppressor_ranks,
@@ -219,11 +219,11 @@ kernel void search_earlier(Rules rules, T suppress_above, int first, global cons
     const int vectors = (known + WIDTH - 1) / WIDTH;
     const int share = (vectors + SHARES - 1) / SHARES;
     const int end = min(vectors, (item / BLOCK + 1) * share);
-    int by = NOBODY;
-    for (int k = item / BLOCK * share; k < end && by == NOBODY; ++k) {
+    int by = NO_SUPPRESSOR;
+    for (int k = item / BLOCK * share; k < end && by == NO_SUPPRESSOR; ++k) {
         const VECTOR(int) touches = (edges[4 * k] <= own.z) & (edges[4 * k + 1] <= own.w) &
                                     (edges[4 * k + 2] >= own.x) & (edges[4 * k + 3] >= own.y);
-        for (uint bits = bits_of(touches); bits != 0 && by == NOBODY; bits &= bits - 1) {
+        for (uint bits = bits_of(touches); bits != 0 && by == NO_SUPPRESSOR; bits &= bits - 1) {
             const int place = k * WIDTH + popcount(~bits & (bits - 1));
             if (place < known &&
                 removes(rules, suppress_above, candidates[suppressor_ranks[place]], candidates[rank]))
@@ -234,20 +234,20 @@ kernel void search_earlier(Rules rules, T suppress_above, int first, global cons
 }
 
 static inline int first_of_shares(global const int* removed_by, int i) {
-    int by = NOBODY;
+    int by = NO_SUPPRESSOR;
     for (int share = 0; share < SHARES; ++share) by = min(by, removed_by[share * BLOCK + i]);
     return by;
 }
 
-// For each candidate that is left, a bit for each earlier one of its block that would remove it. The bit of
-// its own place says that it is not left.
+// Sets, for each surviving candidate, a bit for each earlier one of its block that would remove it. A
+// candidate that an earlier block removed has its own bit set instead.
 kernel void search_block(Rules rules, T suppress_above, int first, global const Candidate* candidates,
                          global const float4* bounds, global const Tally* tally, global const int* removed_by,
                          global uint* masks) {
     ITEM(item, BLOCK * WORDS);
     const int i = item % BLOCK, word = item / BLOCK;
     if (first + i >= tally->candidates || word > i / 32) return;
-    const bool removed = first_of_shares(removed_by, i) != NOBODY;
+    const bool removed = first_of_shares(removed_by, i) != NO_SUPPRESSOR;
     const float4 own = bounds[first + i];
     uint bits = removed && word == i / 32 ? 1U << i % 32 : 0;
     for (int bit = 0; bit < (removed ? 0 : min(32, i - 32 * word)); ++bit) {
@@ -259,7 +259,7 @@ kernel void search_block(Rules rules, T suppress_above, int first, global const 
     masks[i * WORDS + word] = bits;
 }
 
-// What the greedy pass leaves for record_block.
+// The greedy pass leaves this for record_block.
 typedef struct {
     Tally before;
     int reached;
@@ -267,7 +267,7 @@ typedef struct {
     uint suppressing[WORDS];
 } Outcome;
 
-// The greedy pass over one block, which has to go in order. So it does nothing but bits.
+// The greedy pass over one block has to go in order, so it does nothing but combine bits.
 kernel void settle_block(Rules rules, int first, global const uint* masks, global Tally* shared_tally,
                          global Outcome* shared_outcome) {
     ITEM(only, 1);
@@ -313,12 +313,12 @@ kernel void record_block(Rules rules, int first, global const Candidate* candida
         edges[EDGE(place, 3)] = own.w;
     }
     int by = first_of_shares(removed_by, i);
-    for (int word = 0; word <= i / 32 && by == NOBODY; ++word) {
+    for (int word = 0; word <= i / 32 && by == NO_SUPPRESSOR; ++word) {
         const uint hits = masks[i * WORDS + word] & outcome->suppressing[word];
         if (hits != 0) by = first + 32 * word + popcount(~hits & (hits - 1));
     }
-    fates[box.index] = by == NOBODY ? KEPT : SUPPRESSED;
-    if (by == NOBODY) {
+    fates[box.index] = by == NO_SUPPRESSOR ? KEPT : SUPPRESSED;
+    if (by == NO_SUPPRESSOR) {
         kept[outcome->before.kept + count_before(outcome->kept, i)] = box.index;
     } else {
         suppressors[box.index] = candidates[by].index;

@@ -12,25 +12,26 @@ namespace loupe::opencl {
 namespace {
 
 constexpr Index blockSize = 512;
-/// Keys that one work-group sorts, in 16 KiB of local memory.
+/// One work-group sorts this many keys, in 16 KiB of local memory.
 constexpr Index sortTile = 2048;
-/// The size of nms.cl's Candidate, with doubles.
+/// This is the size of nms.cl's Candidate when T is double.
 constexpr std::size_t candidateBytes = 56;
 
-// These two are as nms.cl declares them.
+// These two must match Rules and Tally in nms.cl.
 struct NmsRules {
     std::int32_t count, firstBox, firstScore, maxOutputs, maxCandidates;
     BoxFormat format;
     EmptyBoxes emptyBoxes;
     std::int32_t comparesClasses, reorderCorners, inclusiveSizes, throughDistance, higherIndexFirst,
-        removedBoxesSuppress, nanScoresFirst, hasScoreThreshold, apartOverlap;
+        removedBoxesSuppress, nanScoresFirst, hasScoreThreshold, zeroIouSuppresses;
     float scoreThreshold, classOffset;
 };
 struct Tally {
     std::int32_t kept, candidates, suppressors;
 };
 
-/// The T that a T must exceed in order to exceed `threshold`, or to reach it. This spares the device doubles.
+/// Returns the bound for which `value > bound` in T means that the value exceeds `threshold`, or with
+/// `orEqual` reaches it. This spares the device doubles.
 template <class T>
 T strictBound(double threshold, bool orEqual) {
     const auto nearest = static_cast<T>(threshold);
@@ -137,7 +138,7 @@ Suppression nms(const Context& context, const NmsParams& params, const Buffer& b
         if (soFar.kept >= params.maxOutputs) break;
     }
 
-    const Buffer chosen = device.front(kept, soFar.kept * sizeof(Index));
+    const Buffer chosen = device.copyPrefix(kept, soFar.kept * sizeof(Index));
     if (!params.wantsFates) return {chosen, soFar.kept};
     return {chosen, soFar.kept, {}, fates, suppressors, overlaps};
 }

@@ -64,7 +64,7 @@ Discovery discover() {
 }
 
 const Discovery& discovery() {
-    // Never destroyed: at exit a driver may be unloaded before its devices are released.
+    // This is never destroyed: at exit a driver may be unloaded before its devices are released.
     static const Discovery& found = *new Discovery(discover());
     return found;
 }

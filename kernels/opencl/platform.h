@@ -18,16 +18,15 @@ struct DeviceInfo {
 };
 
 struct DeviceList {
-    /// OpenCL devices, GPUs first. A device's number is its place here.
+    /// GPUs come first. A device's number is its place here.
     std::vector<DeviceInfo> devices;
-    /// Why there are none.
+    /// If there are no devices, this says why.
     std::string problem;
 
-    /// "opencl" if there is a GPU, else "cpu".
     std::string defaultBackend() const {
         return !devices.empty() && devices.front().isGpu ? "opencl" : "cpu";
     }
-    /// Why that device cannot be used, or empty if it can.
+    /// Returns why that device cannot be used, or an empty string if it can.
     std::string whyNot(int device) const;
 };
 

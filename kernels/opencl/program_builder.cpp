@@ -9,7 +9,7 @@
 namespace loupe::opencl {
 namespace {
 
-/// Null if the driver will not have it.
+/// Returns a null program if the driver rejects the binary.
 cl::Program fromBinary(const cl::Context& context, const cl::Device& device, const std::string& binary,
                        const std::string& options) {
     if (binary.empty()) return {};

@@ -9,7 +9,7 @@ namespace loupe::opencl {
 cl::Program buildProgram(const cl::Context& context, const cl::Device& device, std::string_view files,
                          const std::string& definitions);
 
-/// "dilation.cl", after the last of them.
+/// Returns the name of the last of the files, such as "dilation.cl".
 std::string titleOf(std::string_view files);
 
 } // namespace loupe::opencl

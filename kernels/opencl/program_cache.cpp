@@ -48,7 +48,7 @@ void ProgramCache::save(const Key& key, const std::string& binary) const {
     if (folder_.empty() || binary.empty()) return;
     std::error_code error;
     fs::create_directories(folder_, error);
-    // Renamed into place, so that another process sees all of it or none.
+    // The file is renamed into place, so that another process sees all of it or none.
     const fs::path draft = pathOf(key).concat(fmt::format(".{}", gettid()));
     std::ofstream file(draft, std::ios::binary);
     file << headerFor(key, binary) << binary;

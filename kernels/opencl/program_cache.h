@@ -5,23 +5,23 @@
 
 namespace loupe::opencl {
 
-/// Built programs on disk, so that a later run need not compile them. It only ever saves time: a file that is
-/// missing, stale or damaged reads as nothing, and a folder that cannot be written is ignored.
+/// Keeps built programs on disk, so that a later run need not compile them. It only ever saves time: a file
+/// that is missing, stale or damaged reads as nothing, and a folder that cannot be written is ignored.
 class ProgramCache {
 public:
     struct Key {
-        /// Picks the file: the device, the program and its options.
+        /// The name picks the file. It holds the device, the program and its options.
         std::string name;
-        /// Whatever else the binary depends on. A new version replaces the old one.
+        /// The version holds whatever else the binary depends on. A new version replaces the old one.
         std::string version;
     };
 
-    /// An empty folder turns it off.
+    /// An empty path turns the cache off.
     explicit ProgramCache(std::filesystem::path folder) : folder_(std::move(folder)) {}
-    /// tensorloupe/opencl under $XDG_CACHE_HOME or ~/.cache.
+    /// Returns tensorloupe/opencl under $XDG_CACHE_HOME or ~/.cache.
     static std::filesystem::path usualFolder();
 
-    /// Empty if there is none.
+    /// Returns an empty string if there is no valid binary.
     std::string load(const Key& key) const;
     void save(const Key& key, const std::string& binary) const;
 

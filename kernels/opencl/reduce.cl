@@ -1,4 +1,4 @@
-// One work-item for each sum, which it adds in order.
+// Each work-item makes one sum, and adds its terms in order.
 kernel void sum_blocks(int count, int extent, int inner, int blocks, int block_length, global const T* x,
                        global T* sums) {
     ITEM(i, count);

@@ -5,7 +5,7 @@
 namespace loupe::opencl {
 namespace {
 
-/// Axis, as resize.cl declares it.
+/// This must match Axis in resize.cl.
 struct DeviceResizeAxis {
     explicit DeviceResizeAxis(const ResizeAxis& axis)
         : input(int32(axis.input)), output(int32(axis.output)), scale(axis.scale), shift(axis.shift) {}

@@ -1,4 +1,4 @@
-// One kernel for each element size, named by its bytes.
+// This defines one kernel for each element size, named by its bytes.
 #define SELECT(bytes, Bits)                                                                    \
     kernel void select_##bytes(Walk walk, global const uchar* condition, global const Bits* x, \
                                global const Bits* y, global Bits* result) {                    \
@@ -13,7 +13,7 @@ SELECT(4, uint)
 SELECT(8, ulong)
 SELECT(16, ulong2)
 
-// For operands that are each whole or one value, which the bits of `scalars` tell. A vector at a time.
+// These select a vector at a time. Each operand is dense, or one value if its bit in `scalars` is set.
 #define SELECT_VECTORS(bytes, Bits)                                                               \
     kernel void select_vectors_##bytes(int count, int scalars, global const uchar* condition,     \
                                        global const Bits* x, global const Bits* y,                \

@@ -4,7 +4,7 @@
 
 namespace loupe::opencl {
 
-/// The text of NAME.cl, embedded at build time.
+/// Returns the text of NAME.cl, which is embedded at build time.
 std::string_view sourceOf(std::string_view name);
 
 } // namespace loupe::opencl

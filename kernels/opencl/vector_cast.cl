@@ -1,7 +1,7 @@
-// The common casts, a vector at a time. Every source here is exact as a float, and no arithmetic touches a
-// subnormal one, so the bits are still the same on any device.
+// This does the common casts a vector at a time. Every source here is exact as a float, and no arithmetic
+// touches a subnormal one, so the bits are still the same on any device.
 
-// The order of DType.
+// The order is that of DType.
 enum {
     BOOL,
     INT8,
@@ -27,10 +27,10 @@ typedef struct {
     int from;
     int to;
     int nearest_integer;
-    // What NaN, and a value above the range of int32, give on the way to an integer.
+    // On the way to an integer, NaN and a value above the range of int32 become these.
     int when_nan;
     int when_above;
-    // The range that it is then held to.
+    // The result is then clamped to this range.
     int lowest;
     int highest;
 } Rules;
@@ -56,7 +56,7 @@ static inline Words to_half(Words bits) {
            (bits >> 16 & 0x8000U);
 }
 
-static inline Words to_brain(Words bits) {
+static inline Words to_bfloat16(Words bits) {
     return (bits & 0x7fffffffU) > 0x7f800000U ? 0x7fc0U : (bits + 0x7fffU + (bits >> 16 & 1U)) >> 16;
 }
 
@@ -88,7 +88,7 @@ kernel void cast_vectors(int count, Rules rules, global uchar* x, global uchar* 
     switch (rules.to) {
         case FLOAT32: AT(float, y) = value; break;
         case FLOAT16: AT(ushort, y) = CONVERT(ushort)(to_half(AS(uint)(value))); break;
-        case BFLOAT16: AT(ushort, y) = CONVERT(ushort)(to_brain(AS(uint)(value))); break;
+        case BFLOAT16: AT(ushort, y) = CONVERT(ushort)(to_bfloat16(AS(uint)(value))); break;
         case BOOL: AT(uchar, y) = CONVERT(uchar)(min(AS(uint)(value) << 1, (Words)(1))); break;
         case INT32: AT(int, y) = to_integer(rules, value); break;
         case INT16:

@@ -1,4 +1,4 @@
-// Pack the mask into words, scan their counts of bits, then write each index where it belongs.
+// The kernels pack the mask into words, scan their counts of bits, then write each index where it belongs.
 
 static inline uint pack_16(uchar16 bytes) {
     const uchar16 bits =
@@ -34,7 +34,7 @@ kernel void add_run_starts(int size, int run_length, global int* counts, global 
     counts[i] += starts[i / run_length];
 }
 
-// As kernels/divisor.h has it.
+// This must match Divisor in kernels/divisor.h.
 typedef struct {
     uint value;
     uint shift;

@@ -1,4 +1,4 @@
-// Put before the dilation programs.
+// This file is put before the dilation programs.
 
 typedef struct {
     int input;
@@ -17,7 +17,7 @@ typedef struct {
     int reversed;
 } Geometry;
 
-// The same rectangle of each image.
+// A region is the same rectangle of each image.
 typedef struct {
     int first_row;
     int rows;
@@ -29,7 +29,7 @@ static inline int position(Axis axis, int output, int tap) {
     return output * axis.stride - axis.padding + tap * axis.dilation;
 }
 
-// The element that a position reads, or -1 for none.
+// Returns the element that a position reads, or -1 for none.
 static inline int source(Axis axis, int at) {
     if (at >= 0 && at < axis.input) return at;
     if (!axis.mirrored || axis.input == 0) return -1;
@@ -38,12 +38,12 @@ static inline int source(Axis axis, int at) {
     return folded < axis.input ? folded : period - 1 - folded;
 }
 
-// Between a tap's place in the window and its place in the filter, either way.
+// Converts a tap's place in the window to its place in the filter, or back.
 static inline int reorder(Geometry g, int tap) {
     return g.reversed ? g.rows.taps * g.columns.taps - 1 - tap : tap;
 }
 
-// The image, row, column and channel of an item that has one element of a region.
+// Returns the image, row, column and channel of an item that has one element of a region.
 static inline int4 element_in(Region region, int channels, int item) {
     const int pixel = item / channels;
     const int row = pixel / region.columns;
@@ -51,8 +51,8 @@ static inline int4 element_in(Region region, int channels, int item) {
                   region.first_column + pixel % region.columns, item % channels);
 }
 
-// The image, the row and the place in that row of an item that has a vector of a region. A row's last vector
-// overlaps the one before, and writes the same values there.
+// Returns the image, the row and the place in that row of an item that has a vector of a region. A row's last
+// vector overlaps the one before, and writes the same values there.
 static inline int3 vector_in(Region region, int channels, int item) {
     const int length = region.columns * channels;
     const int vectors = (length - 1) / WIDTH + 1;

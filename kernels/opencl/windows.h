@@ -4,7 +4,7 @@
 #include "kernels/flat_filter.h"
 #include "kernels/opencl/device.h"
 
-// What the dilation programs share. The three structs are as windows.cl declares them.
+// The dilation programs share this file. The three structs must match their declarations in windows.cl.
 namespace loupe::opencl {
 
 struct DeviceAxis {
@@ -40,8 +40,8 @@ struct Region {
         return g.batch * rows * divideUp(columns * g.channels, width);
     }
 
-    /// The rest of an image of this size.
-    std::array<Region, 4> frame(Index height, Index width) const {
+    /// Returns the four rectangles that make up the rest of an image of this size.
+    std::array<Region, 4> border(Index height, Index width) const {
         const Index bottom = firstRow + rows;
         return {{{0, firstRow, 0, width},
                  {firstRow, bottom, 0, firstColumn},
@@ -52,7 +52,7 @@ struct Region {
     std::int32_t firstRow, rows, firstColumn, columns;
 };
 
-/// What sums are compared in. Integers of one size share a program, as unsigned.
+/// Returns the dtype that sums are compared in. Integers of one size share a program, as unsigned.
 inline DType lanesOf(DType dtype) {
     if (isFloat(dtype)) return dtype == DType::Float64 ? dtype : DType::Float32;
     const int bytes = sizeOf(dtype);
@@ -62,7 +62,7 @@ inline DType lanesOf(DType dtype) {
                         : DType::UInt64;
 }
 
-/// Nothing unless the filter is flat, and large enough to repay waiting for it.
+/// Returns nothing unless the filter is flat, and large enough to repay reading it back from the device.
 std::optional<Buffer> dilateByRuns(const Context& context, const DilationParams& params, const Buffer& x,
                                    const Buffer& filter);
 

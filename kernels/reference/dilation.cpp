@@ -3,7 +3,7 @@
 namespace loupe::reference {
 namespace {
 
-/// One element of the output.
+/// Locates one element of the output.
 struct Output {
     Index image, row, column, channel;
 
@@ -13,7 +13,7 @@ struct Output {
           column(index / g.channels % g.columns.output),
           channel(index % g.channels) {}
 
-    /// The input element at a position of the same image and channel, or -1 for none.
+    /// Returns the input element at a position of the same image and channel, or -1 for none.
     Index inputAt(const WindowGeometry& g, Index y, Index x) const {
         y = g.rows.source(y);
         x = g.columns.source(x);
@@ -45,7 +45,7 @@ Search searchWindow(const DilationParams& params, const Output& output, const Bu
         std::optional<Exact> weight;
         if (!params.flat) weight = loadExact(params.dtype, filter.data(), entry);
         const Exact value = tapValue(params, loadExact(params.dtype, x.data(), input), weight);
-        // Strictly greater, so the first of equals wins and NaN never does.
+        // The test is strict, so the first of equals wins and NaN never does.
         if (value > search.best || (!floats && search.winner < 0)) {
             search = {value, static_cast<std::int32_t>(g.reorder(tap)), 1};
         } else if (value == search.best && search.winner >= 0) {

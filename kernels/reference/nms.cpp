@@ -7,7 +7,7 @@
 
 namespace loupe::reference {
 
-// Take the candidates best first, and keep each one that no earlier kept box overlaps too much.
+// Takes the candidates best first, and keeps each one that no earlier kept box overlaps too much.
 Suppression nms(const Context& context, const NmsParams& params, const Buffer& boxes, const Buffer& scores,
                 const Buffer& classes) {
     using namespace host;

@@ -11,8 +11,8 @@
 #include "tests/benchmarks/workloads.h"
 
 // Times each workload as WORKLOAD/RUNNER, with the inputs already in place. A time includes allocating the
-// result. Besides Google Benchmark's flags: --no-opencl, --scale=FACTOR, and --save=FOLDER for the inputs and
-// cpu's results as .npy.
+// result. Besides Google Benchmark's flags it takes --no-opencl, --scale=FACTOR, and --save=FOLDER, which
+// saves the inputs and cpu's results as .npy.
 namespace loupe::bench {
 namespace {
 
@@ -30,7 +30,7 @@ void saveNpy(const std::string& path, const Array& array) {
     if (!file.flush()) fail("cannot write {}", path);
 }
 
-/// Of this program alone: getrusage would start from its parent's.
+/// Returns the peak of this program alone. getrusage would start from its parent's.
 double peakMebibytes() {
     std::ifstream status("/proc/self/status");
     double kibibytes = 0;
@@ -64,7 +64,7 @@ public:
         Arrays inputs = inputs_;
         for (Array& input : inputs) input.values = backend.upload(input.values);
         if (onDevice) {
-            const Arrays results = workload.run({backend}, inputs); // Also builds the programs.
+            const Arrays results = workload.run({backend}, inputs); // This run also builds the programs.
             for (std::size_t i = 0; i < results.size(); ++i)
                 check(state, i, backend.download(results[i].values));
         }
@@ -80,7 +80,7 @@ public:
         const Buffer zeros = Buffer::zeros(traffic_ / 2);
         if (onDevice) {
             return timeRuns(state, [&, source = device().upload(zeros)] {
-                device().front(source, source.bytes());
+                device().copyPrefix(source, source.bytes());
                 device().finish();
             });
         }
@@ -140,7 +140,7 @@ private:
     std::unique_ptr<Backend> device_;
     std::string prepared_;
     Arrays inputs_;
-    /// Of cpu's results, which would add to the peak of memory if they were kept.
+    /// Only hashes of cpu's results are kept, since the results would add to the peak of memory.
     std::vector<std::size_t> hashes_;
     std::size_t traffic_ = 0;
 };
