@@ -12,7 +12,7 @@ from typing import Any
 HERE = Path(__file__).resolve().parent
 BUILD = HERE.parents[1] / "build"
 OURS = ("cpu", "copy", "opencl", "opencl-copy", "run")
-# How many times faster than the fastest peer cpu is meant to be, by the start of a workload's name.
+# cpu is meant to be this many times faster than the fastest peer. A key is the start of a workload's name.
 TARGETS = {"dilation": 25, "gradients": 75, "flat-3x3": 1.2, "flat-31x31": 2, "flat-disk": 6, "cast-float16": 3,
            "cast": 1, "select": 6, "where": 5, "nms-crowd-100000": 50, "nms-crowd-10000": 12, "nms-crowd": 4}
 
@@ -25,7 +25,7 @@ class Timing:
 
 
 class Interpreter:
-    """A Python that runs peers.py. It stays open, since some frameworks take long to import."""
+    """Runs peers.py in another Python. That stays open, since some frameworks take long to import."""
 
     def __init__(self, python: str, known: dict[str, str]) -> None:
         self.python = python
@@ -44,7 +44,7 @@ class Interpreter:
 
 
 def run_kernels(program: str, pattern: str, *flags: str) -> tuple[dict[str, Timing], dict[str, Any]]:
-    """The timings by runner, and Google Benchmark's context."""
+    """Returns the timings by runner, and Google Benchmark's context."""
     report = json.loads(subprocess.check_output(
         [BUILD / "tests/parity" / program, f"--benchmark_filter={pattern}", "--benchmark_format=json", *flags]))
     timings = {row["name"].split("/")[1]: Timing(row["median_ms"], row.get("label") != "differs", row["peak_mib"])
@@ -69,7 +69,7 @@ def steps_of(workload: str) -> list[dict[str, Any]]:
 
 
 def time_from_outside(workload: str, folder: str) -> Timing:
-    """What `tensorloupe run --repeat` reports, which adds the engine to the kernels."""
+    """Returns what `tensorloupe run --repeat` reports, which adds the engine to the kernels."""
     inputs = {path.stem: {"file": path.name} for path in sorted(Path(folder).glob("input*.npy"))}
     experiment = Path(folder, "bench.loupe.json")
     experiment.write_text(json.dumps({"version": 1, "inputs": inputs, "steps": steps_of(workload)}))
@@ -107,7 +107,7 @@ def print_comparison(workload: str, timings: dict[str, Timing]) -> None:
 
 
 def compare(workloads: list[str], pythons: list[str]) -> bool:
-    """Whether every result agreed with cpu's."""
+    """Returns whether every result agreed with cpu's."""
     versions: dict[str, str] = {}
     interpreters = []
     for python in pythons:

@@ -6,7 +6,7 @@
 namespace loupe::bench {
 namespace {
 
-/// Shares the array's memory.
+/// The matrix shares the array's memory.
 cv::Mat matOf(const Array& image) {
     const int channels = image.shape.size() > 2 ? static_cast<int>(image.shape[2]) : 1;
     return cv::Mat(static_cast<int>(image.shape[0]), static_cast<int>(image.shape[1]),
@@ -19,7 +19,7 @@ Buffer bytesOf(const cv::Mat& mat) {
 }
 
 /// Each run fills a new matrix, as ours allocate their results.
-Peer filling(std::function<void(cv::Mat&)> fill, std::function<Buffer(const cv::Mat&)> convert = bytesOf) {
+Peer matrixPeer(std::function<void(cv::Mat&)> fill, std::function<Buffer(const cv::Mat&)> convert = bytesOf) {
     const auto result = std::make_shared<cv::Mat>();
     return {[=] {
                 result->release();
@@ -35,7 +35,7 @@ Buffer rowsAndColumns(const cv::Mat& points) {
     return Buffer::copyOf(indices);
 }
 
-Peer suppressing(const Array& corners, const Array& scoreArray) {
+Peer nmsPeer(const Array& corners, const Array& scoreArray) {
     const std::vector scores(scoreArray.values.as<float>(),
                              scoreArray.values.as<float>() + scoreArray.shape[0]);
     std::vector<cv::Rect2d> boxes;
@@ -52,19 +52,20 @@ Peer openCvPeer(const Workload& workload, const Arrays& in) {
     if (workload.is("flat")) {
         cv::Mat mask;
         cv::extractChannel(matOf(in[1]), mask, 0);
-        return filling([=](cv::Mat& y) { cv::dilate(matOf(in[0]), y, mask); });
+        return matrixPeer([=](cv::Mat& y) { cv::dilate(matOf(in[0]), y, mask); });
     }
-    // Its cast to uint8 rounds, and so is another op.
-    if (workload.is("cast-float16")) return filling([=](cv::Mat& y) { matOf(in[0]).convertTo(y, CV_16F); });
+    // OpenCV's cast to uint8 rounds where ours truncates, so it is not compared.
+    if (workload.is("cast-float16"))
+        return matrixPeer([=](cv::Mat& y) { matOf(in[0]).convertTo(y, CV_16F); });
     if (workload.is("select")) {
-        return filling([=](cv::Mat& y) {
+        return matrixPeer([=](cv::Mat& y) {
             matOf(in[2]).copyTo(y);
             matOf(in[1]).copyTo(y, matOf(in[0]));
         });
     }
     if (workload.is("where"))
-        return filling([=](cv::Mat& y) { cv::findNonZero(matOf(in[0]), y); }, rowsAndColumns);
-    return workload.is("nms-crowd") ? suppressing(in[0], in[1]) : Peer{};
+        return matrixPeer([=](cv::Mat& y) { cv::findNonZero(matOf(in[0]), y); }, rowsAndColumns);
+    return workload.is("nms-crowd") ? nmsPeer(in[0], in[1]) : Peer{};
 }
 
 std::string openCvVersion() {

@@ -108,7 +108,7 @@ def agrees(name: str, theirs: Any, ours: Any) -> bool:
 
 
 def measure(name: str, run: Run, expected: list[Any]) -> dict[str, Any]:
-    """The median of a second's runs. The first warms up, unless it takes that long by itself."""
+    """Returns the median of a second's runs. The first warms up, unless it takes that long by itself."""
     seconds: list[float] = []
     results: list[Any] = []
     while sum(seconds) < 1 or (len(seconds) < 4 and seconds[0] < 1):

@@ -18,7 +18,7 @@ namespace {
 
 using enum DType;
 
-/// From 0 up to `limit`, in float32, uint8 or bool.
+/// Returns values from 0 up to `limit`, in float32, uint8 or bool.
 Array uniform(unsigned seed, DType dtype, const Shape& shape, float limit) {
     std::mt19937 random(seed);
     const Index count = elementCount(shape);
@@ -123,7 +123,7 @@ Arrays boxesAndScores(const std::string& layout, Index count) {
                 boxes.push_back(static_cast<float>(x + width * (half + jitter(random))));
                 boxes.push_back(static_cast<float>(y + height * (half + jitter(random))));
             }
-            // All different, since the peers do not agree on ties.
+            // The scores all differ, since the peers do not agree on ties.
             scores.push_back(static_cast<float>(scores.size() + 1) / static_cast<float>(count));
         }
     }

@@ -15,26 +15,26 @@ struct Array {
 using Arrays = std::vector<Array>;
 
 struct Workload {
-    /// Its first word is its kind, which tells a peer what to do.
+    /// The name starts with the workload's kind, which tells a peer what to do.
     std::string name;
-    /// Seeded, and on the host.
+    /// The inputs are seeded, and are made on the host.
     std::function<Arrays()> makeInputs;
-    /// Gets the inputs where its backend wants them.
+    /// It is given the inputs already uploaded to its backend.
     std::function<Arrays(const Context&, const Arrays&)> run;
 
     bool is(std::string_view kind) const { return name.starts_with(kind); }
 };
 
-/// With `scale` times the rows of each image, and of each list of boxes.
+/// `scale` multiplies the rows of each image, and the length of each list of boxes.
 std::vector<Workload> workloads(double scale);
 
-/// What OpenCV does for a workload, in opencv_peer.cpp.
+/// A peer is what OpenCV does for a workload. opencv_peer.cpp defines them.
 struct Peer {
     std::function<void()> run;
-    /// Of the last run, in our layout.
+    /// Returns the result of the last run, in our layout.
     std::function<Buffer()> result;
 };
-/// Empty where it has no such op.
+/// Returns an empty Peer where OpenCV has no such op.
 Peer openCvPeer(const Workload& workload, const Arrays& inputs);
 std::string openCvVersion();
 

@@ -14,7 +14,7 @@ namespace {
 
 using loupe::faults::driver;
 
-/// The driver's own function of this name.
+/// This finds the real driver's function of that name.
 #define REAL(function) reinterpret_cast<decltype(&function)>(dlsym(RTLD_NEXT, #function))
 
 bool fails(std::string_view function) {
@@ -64,7 +64,7 @@ cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device,
 
 cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char** texts,
                                      const size_t* lengths, cl_int* status) {
-    // A real failure, so that the compiler has something to say.
+    // The source is really broken, so that the compiler has a message to give.
     const char* broken = "#error injected";
     if (fails(__func__)) return REAL(clCreateProgramWithSource)(context, 1, &broken, nullptr, status);
     return REAL(clCreateProgramWithSource)(context, count, texts, lengths, status);

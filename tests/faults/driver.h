@@ -9,7 +9,8 @@
 namespace loupe::faults {
 
 struct Driver {
-    /// Asked before each call that builds, allocates, copies, launches or waits. If true, that call fails.
+    /// This is asked before each call that builds, allocates, copies, launches or waits. If it returns true,
+    /// that call fails.
     std::function<bool(std::string_view function)> fails;
     /// These change what the device says of itself.
     bool hidesFloat64 = false;

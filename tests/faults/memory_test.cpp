@@ -10,7 +10,7 @@ using enum DType;
 
 namespace {
 
-/// `grid` is their sum, a square of float32.
+/// The step `grid` adds a column to a row, which makes a square of float32.
 Pipeline square(Index side) {
     Pipeline p;
     p.input("column", Tensor::zeros(Float32, {side, 1})).input("row", Tensor::zeros(Float32, {1, side}));
@@ -37,7 +37,7 @@ private slots:
         QCOMPARE(kernels, 0);
     }
 
-    void soIsOneWhoseSizeDependsOnValues() {
+    void aResultWhoseSizeDependsOnValuesIsRefusedToo() {
         Pipeline p;
         p.input("ones", Bool, {100, 100, 100}, std::vector<double>(1'000'000, 1));
         p.step("spots", "where", {{"condition", "ones"}});
@@ -48,14 +48,14 @@ private slots:
         }
     }
 
-    /// Each result fits by itself.
-    void soIsScratchSpace_data() {
+    /// Each result would fit, but the scratch space to compute it does not.
+    void scratchSpacePastTheBudgetIsRefused_data() {
         QTest::addColumn<QString>("step");
         QTest::newRow("the text of strings") << "text";
         QTest::newRow("a resize's neighbours") << "thin";
         QTest::newRow("a filter's spread weights") << "grown";
     }
-    void soIsScratchSpace() {
+    void scratchSpacePastTheBudgetIsRefused() {
         QFETCH(QString, step);
         std::vector<double> weights(300 * 300);
         std::iota(weights.begin(), weights.end(), 0);
@@ -72,7 +72,7 @@ private slots:
                  error.c_str());
     }
 
-    void theResultsOfARunShareIt() {
+    void theResultsOfARunShareTheBudget() {
         Pipeline p = square(1024);
         p.step("flat", "reshape", {{"x", "grid"}}, {{"shape", -1}})
             .step("twice", "add", {{"x", "grid"}, {"y", "grid"}})

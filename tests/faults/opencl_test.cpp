@@ -31,7 +31,8 @@ Pipeline chain() {
         .step("spots", "where", {{"condition", "bright"}});
 }
 
-/// Runs on the device. Gives a line for each step that ran elsewhere, and why; or else what went wrong.
+/// Runs on the device, and returns a line for each step that ran elsewhere, with the reason. Throws Error if
+/// a result is missing or wrong.
 QString handovers(Executor& executor, const Pipeline& p = chain()) {
     const Reference last{p.experiment.steps.back().name};
     const RunResult result = executor.run({p.experiment, {.backend = "opencl", .forward = 0}, {last}});
@@ -65,7 +66,7 @@ class OpenClFaultsTest : public QObject {
 
 private slots:
     void initTestCase() {
-        driver.hidesFloat64 = true; // Devices are asked this once in a process.
+        driver.hidesFloat64 = true; // A device is asked for its extensions only once in a process.
         QVERIFY2(!findDevices().devices.empty(), findDevices().problem.c_str());
         QCOMPARE(handovers(), "");
     }
@@ -90,7 +91,7 @@ private slots:
 
     void aCallThatAlwaysFails_data() {
         QTest::addColumn<QByteArray>("functions");
-        QTest::addColumn<QString>("said");
+        QTest::addColumn<QString>("expected");
         QTest::newRow("start") << QByteArray("clCreateCommandQueue")
                                << "clCreateCommandQueue: out of resources";
         QTest::newRow("build") << QByteArray("clCreateProgramWithSource clCreateProgramWithBinary")
@@ -104,10 +105,10 @@ private slots:
     }
     void aCallThatAlwaysFails() {
         QFETCH(QByteArray, functions);
-        QFETCH(QString, said);
+        QFETCH(QString, expected);
         failCallsTo(functions.split(' '));
         const QString lines = handovers();
-        QVERIFY2(lines.count(" on cpu: ") == 3 && lines.count(said) >= 3, qPrintable(lines));
+        QVERIFY2(lines.count(" on cpu: ") == 3 && lines.count(expected) >= 3, qPrintable(lines));
     }
 
     void aFailedBuildIsNotTriedAtEachEdit() {
@@ -129,19 +130,19 @@ private slots:
     }
 
     void eachCallFailsOnce_data() {
-        QTest::addColumn<bool>("forGood");
+        QTest::addColumn<bool>("keepsFailing");
         QTest::newRow("and the next works") << false;
         QTest::newRow("and so do all after it") << true;
     }
     void eachCallFailsOnce() {
-        QFETCH(bool, forGood);
+        QFETCH(bool, keepsFailing);
         std::optional<Executor> executor;
         for (int turn = 0;; ++turn) {
             driver.fails = {};
             if (!executor) QCOMPARE(handovers(executor.emplace()), "");
             executor->forgetResults();
             int calls = 0;
-            driver.fails = [&](std::string_view) { return forGood ? calls++ >= turn : calls++ == turn; };
+            driver.fails = [&](std::string_view) { return keepsFailing ? calls++ >= turn : calls++ == turn; };
             const QString lines = handovers(*executor);
             driver.fails = {};
             if (calls <= turn) {

@@ -18,7 +18,7 @@ namespace {
 
 using faults::driver;
 
-/// More boxes than one work-group sorts, and more candidates than one block settles.
+/// Makes more boxes than one work-group sorts, and more candidates than one block settles.
 void manyBoxes(Random& random, const Check& check) {
     const NmsParams params{.count = 2049, .iouThreshold = 0.3, .maxCandidates = 530, .wantsFates = true};
     std::vector<float> boxes;
@@ -36,7 +36,7 @@ void manyBoxes(Random& random, const Check& check) {
            }});
 }
 
-/// Wide enough that some inputs lie away from every edge.
+/// The image is wide enough that some inputs lie away from every edge.
 void insideGradient(Random& random, const Check& check) {
     const auto axis = [](Index size) {
         return WindowAxis{.input = size, .output = size, .taps = 3, .padding = 1};
@@ -71,7 +71,7 @@ constexpr Sample samples[] = {
 };
 
 const Sample* current = nullptr;
-std::size_t timesAsMany = 1;
+std::size_t caseMultiplier = 1;
 
 void generateCurrent(Random& random, const Check& check) {
     std::vector<Case> small;
@@ -80,11 +80,11 @@ void generateCurrent(Random& random, const Check& check) {
         if (test.name.starts_with(current->namePrefix) && std::ranges::all_of(test.inputs, isSmall))
             small.push_back(test);
     });
-    const std::size_t count = std::min(timesAsMany * current->mostCases, small.size());
+    const std::size_t count = std::min(caseMultiplier * current->mostCases, small.size());
     for (std::size_t i = 0; i < count; ++i) check(small[i * small.size() / count]);
 }
 
-/// Those in the sources, and those that macros added to the programs that were built.
+/// Returns the kernels named in the sources, and those that macros added to the programs that were built.
 std::set<std::string> allKernels() {
     std::set<std::string> names = driver.builtKernels;
     for (const auto& entry : std::filesystem::directory_iterator(SOURCE_DIR "/kernels/opencl")) {
@@ -124,7 +124,7 @@ std::vector<std::string> problems() {
 
 /// An argument multiplies the number of cases.
 int main(int argc, char** argv) {
-    if (argc > 1) loupe::parity::timesAsMany = std::stoul(argv[1]);
+    if (argc > 1) loupe::parity::caseMultiplier = std::stoul(argv[1]);
     const std::vector<std::string> problems = loupe::parity::problems();
     for (const std::string& problem : problems) fmt::print("{}\n", problem);
     return problems.empty() ? 0 : 1;

@@ -16,7 +16,7 @@ std::string patched(const char* name, std::size_t offset, const std::string& byt
     return readWholeFile(sample(name)).replace(offset, bytes.size(), bytes);
 }
 
-/// Every sample that is not text, with the options that it loads with.
+/// Returns every sample that is not text, with the options that it loads with.
 std::vector<std::pair<fs::path, Settings>> binarySamples() {
     const std::map<std::string, const char*> options{{"two.npz", "key=labels"},
                                                      {"detections.npz", "box_format=yxyx"},

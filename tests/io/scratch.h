@@ -15,7 +15,7 @@ inline std::filesystem::path sample(std::string_view name) {
     return std::filesystem::path(SOURCE_DIR) / "tests/files" / name;
 }
 
-/// From "box_format=xywh size=[640,480]".
+/// Parses text such as "box_format=xywh size=[640,480]".
 inline Settings optionsIn(std::string_view text) {
     Settings options;
     for (const std::string_view pair : split(text, " ")) {
@@ -25,14 +25,15 @@ inline Settings optionsIn(std::string_view text) {
     return options;
 }
 
-/// "float32 2×2: 1 2 3 4".
+/// Returns text such as "float32 2×2: 1 2 3 4".
 inline QString described(const Tensor& tensor) {
     std::string text = specText(tensor.spec()) + ':';
     for (Index i = 0; i < tensor.size(); ++i) text += ' ' + elementText(tensor, i);
     return QString::fromStdString(text);
 }
 
-/// "1 2 3 4 0.5 7 | ...": each box's corners, score and class. Anything else is described as a tensor.
+/// Returns each box's corners, score and class, as in "1 2 3 4 0.5 7 | ...". Anything else is described as a
+/// tensor.
 inline QString described(const LoadedFile& file) {
     if (file.kind != FileKind::Boxes) return described(file.tensor);
     std::string text;
@@ -44,7 +45,7 @@ inline QString described(const LoadedFile& file) {
     return QString::fromStdString(text);
 }
 
-/// What the file loads as, or else "error: " or "ambiguous: " and the message.
+/// Returns what the file loads as, or else "error: " or "ambiguous: " and the message.
 inline QString outcomeOf(const std::filesystem::path& path, const Settings& options = {}) {
     try {
         return described(loadFile(path, options));
@@ -55,7 +56,7 @@ inline QString outcomeOf(const std::filesystem::path& path, const Settings& opti
     }
 }
 
-/// A .npy file with this header, true or not.
+/// Returns a .npy file with this header, which need not match the values.
 inline std::string npyBytes(std::string_view descr, std::string_view shape, std::string_view values,
                             bool fortran = false) {
     const std::string header = fmt::format("{{'descr': {}, 'fortran_order': {}, 'shape': ({}), }}\n", descr,
@@ -63,7 +64,7 @@ inline std::string npyBytes(std::string_view descr, std::string_view shape, std:
     return std::string("\x93NUMPY\1\0", 8) + char(header.size()) + '\0' + header + std::string(values);
 }
 
-/// A folder for the files that a test makes up.
+/// Holds a temporary folder for the files that a test makes up.
 class Scratch {
 public:
     std::filesystem::path path(std::string_view name = "input") const {

@@ -15,13 +15,13 @@ struct Case {
     const char* name;
     std::string content;
     const char* options = "";
-    /// Two boxes that most cases spell in their own way.
+    /// Most cases spell these two boxes, each in its own way.
     const char* expected = "10 20.5 40 60 0.75 2 | 1200 8 1300.5 16 0.5 0";
 };
 
 const std::string plain = "x1,y1,x2,y2,score,class\n10,20.5,40,60,0.75,2\n1200,8,1300.5,16,0.5,0\n";
 const std::string rows = plain.substr(plain.find('\n') + 1);
-const char* const named = "1 2 3 4 1 0 | 5 6 7 8 1 1 | 1 1 2 2 1 0";
+const char* const boxesWithNamedClasses = "1 2 3 4 1 0 | 5 6 7 8 1 1 | 1 1 2 2 1 0";
 
 std::vector<Case> tables() {
     return {
@@ -30,7 +30,7 @@ std::vector<Case> tables() {
         {"UTF-16 with a mark", recoded(plain, "UTF-8", "UTF-16")},
         {"UTF-16 big-endian without one", recoded(plain, "UTF-8", "UTF-16BE")},
         {"Windows-1252", "x1;y1;x2;y2;name\r\n1;2;3;4;caf\xE9\r\n5;6;7;8;dog\r\n1;1;2;2;caf\xE9\r\n", "",
-         named},
+         boxesWithNamedClasses},
         {"old Mac lines", "x1,y1,x2,y2,score,class\r10,20.5,40,60,0.75,2\r1200,8,1300.5,16,0.5,0"},
         {"semicolons", "sep=;\nx1;y1;x2;y2;score;class\n10;20,5;40;60;0,75;2\n1.200;8;1.300,5;16;0,5;0\n"},
         {"quoted decimal commas",
@@ -41,9 +41,11 @@ std::vector<Case> tables() {
          "     x1   y1      x2  y2 score class\n0    10 20,5      40  60  0,75     2\n1  1200    8  1300,5  "
          "16   0,5     0\n"},
         {"names with spaces",
-         "label x1 y1 x2 y2\ntraffic light 1 2 3 4\ndog 5 6 7 8\ntraffic light 1 1 2 2\n", "", named},
+         "label x1 y1 x2 y2\ntraffic light 1 2 3 4\ndog 5 6 7 8\ntraffic light 1 1 2 2\n", "",
+         boxesWithNamedClasses},
         {"names that look the same",
-         "x1,y1,x2,y2,name\n1,2,3,4,é b\n5,6,7,8,\"a,\nb\"\n1,1,2,2,e\u0301\u00A0b\n", "", named},
+         "x1,y1,x2,y2,name\n1,2,3,4,é b\n5,6,7,8,\"a,\nb\"\n1,1,2,2,e\u0301\u00A0b\n", "",
+         boxesWithNamedClasses},
         {"Markdown",
          "```\n| x1 | y1 | x2 | y2 | score | class "
          "|\n|---|---|---|---|---|---|\n|10|20.5|40|60|0.75|2|\n|1200|8|1300.5|16|0.5|0|\n```\n"},
@@ -80,7 +82,7 @@ std::vector<Case> tables() {
         {"size leaves pixels alone", plain, "size=[640,480]"},
         {"normalised stays so", "x1,y1,x2,y2\n0,0.25,0.5,1\n", "", "0 0.25 0.5 1 1 0"},
         {"numbers as names", "x1,y1,x2,y2,class\n1,2,3,4,10\n5,6,7,8,K\n1,1,2,2,10\n", "class_names=true",
-         named},
+         boxesWithNamedClasses},
         {"YOLO with decimal commas", "3 0,5 0,5 0,25 0,5\n", "size=[8,4]", "3 1 5 3 1 3"},
         {"YOLO under a title", "Labels of the first image\n3 0.5 0.5 0.25 0.5\n", "size=[8,4]",
          "3 1 5 3 1 3"},
@@ -139,7 +141,7 @@ std::vector<Case> documents() {
 }
 
 /// Here `expected` is a part of the message.
-std::vector<Case> doubts() {
+std::vector<Case> ambiguousFiles() {
     return {
         {"no header", rows, "", "\"box_format\""},
         {"score or class", "10,20,30,40,1\n12,20,30,40,0\n", "box_format=xyxy", "\"columns\""},
@@ -191,18 +193,18 @@ private slots:
     void documentsLoad_data() { addRows(documents()); }
     void documentsLoad() { compareRow(); }
 
-    void doubtIsNamedAndEachReadingLoads_data() { addRows(doubts()); }
-    void doubtIsNamedAndEachReadingLoads() {
+    void ambiguityIsNamedAndEachReadingLoads_data() { addRows(ambiguousFiles()); }
+    void ambiguityIsNamedAndEachReadingLoads() {
         QFETCH(QByteArray, content);
         QFETCH(QByteArray, options);
         QFETCH(QString, expected);
         const auto path = scratch_.write(content.toStdString());
         try {
             QFAIL(qPrintable("loaded as " + described(loadFile(path, optionsIn(options.data())))));
-        } catch (const AmbiguousFile& doubt) {
-            QVERIFY2(QString(doubt.what()).contains(expected), doubt.what());
-            QVERIFY(!doubt.readings.empty());
-            for (const Reading& reading : doubt.readings) {
+        } catch (const AmbiguousFile& ambiguity) {
+            QVERIFY2(QString(ambiguity.what()).contains(expected), ambiguity.what());
+            QVERIFY(!ambiguity.readings.empty());
+            for (const Reading& reading : ambiguity.readings) {
                 const QString outcome = outcomeOf(path, reading.options);
                 QVERIFY2(!outcome.contains(path.c_str()), qPrintable(outcome));
             }

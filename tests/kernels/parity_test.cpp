@@ -25,7 +25,7 @@ private slots:
 
     void backendsGiveTheReferenceBits() {
         QFETCH(int, family);
-        // Three threads, so that tiles are shared unevenly on any machine.
+        // Three threads share the tiles unevenly on any machine.
         const parity::Tally tally = parity::compare(
             parity::families()[family], {makeCpuBackend(3).get(), devices_[0].get(), devices_[1].get()});
         for (std::size_t i = 0; i < std::min<std::size_t>(8, tally.failures.size()); ++i)
@@ -43,7 +43,7 @@ private slots:
     }
 
 private:
-    /// One device, with the kernels for a CPU and with those for a GPU.
+    /// Both are the same device, with the kernels for a CPU and with those for a GPU.
     std::array<std::unique_ptr<Backend>, 2> devices_;
 };
 

@@ -14,7 +14,7 @@ using namespace loupe;
 using opencl::ProgramCache;
 namespace fs = std::filesystem;
 
-/// What is kept to save time: blocks of memory, and built programs.
+/// Tests what is kept to save time: blocks of memory, and built programs.
 class ReuseTest : public QObject {
     Q_OBJECT
 

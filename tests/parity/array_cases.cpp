@@ -30,7 +30,7 @@ const std::vector<Shape>& shapes() {
     return all;
 }
 
-/// The shape itself, a scalar, or it with some axes dropped or made 1.
+/// Returns the shape itself, or one that broadcasts to it, with leading axes dropped or some made 1.
 Shape operandOf(Random& random, Shape shape) {
     if (random.oneIn(2)) return shape;
     shape.erase(shape.begin(), shape.begin() + random.between(0, std::ssize(shape)));
@@ -42,7 +42,7 @@ std::string label(std::string_view kernel, DType dtype, const Shape& shape) {
     return fmt::format("{} of {} [{}]", kernel, nameOf(dtype), fmt::join(shape, ","));
 }
 
-/// A case of a kernel with one result.
+/// Makes a case for a kernel with one result.
 template <class Function, class Params, class... Buffers>
 Case caseOf(std::string name, const Kernel<Function>& kernel, const Params& params, Output result,
             const Buffers&... inputs) {
@@ -62,7 +62,7 @@ Case caseOf(std::string name, const Kernel<Function>& kernel, const Params& para
 
 void wheres(Random& random, const Check& check) {
     std::vector<Shape> all = shapes();
-    all.push_back({613, 601}); // Three levels of the device's scan.
+    all.push_back({613, 601}); // This size takes three levels of the device's scan.
     for (const Shape& shape : all) {
         for (const Index percent : {0, 1, 50, 100}) {
             std::vector<std::uint8_t> mask(elementCount(shape));
@@ -80,7 +80,7 @@ void wheres(Random& random, const Check& check) {
 
 void selectsAndCopies(Random& random, const Check& check) {
     for (const DType dtype : {UInt8, Float16, Float32, Int64, Complex128}) {
-        // Compared as integers: these kernels move bits, so even a NaN's payload must survive.
+        // Results are compared as integers: these kernels move bits, so even a NaN's payload must survive.
         const Output bits{"result", UInt8};
         for (const Shape& shape : shapes()) {
             for (int round = 0; round < 3; ++round) {

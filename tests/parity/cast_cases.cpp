@@ -6,7 +6,7 @@
 namespace loupe::parity {
 namespace {
 
-/// Every combination of the rules that bear on this pair.
+/// Returns the combinations of rules that bear on this pair.
 std::vector<CastParams> rulesFor(DType from, DType to) {
     std::vector<CastParams> all;
     for (const bool first : {false, true}) {

@@ -20,7 +20,7 @@ WindowAxis randomAxis(Random& random, Index input, bool mirrored) {
     return axis;
 }
 
-/// Every tenth is large enough for many tiles, bands and blocks.
+/// Every tenth geometry is large enough for many tiles, bands and blocks.
 WindowGeometry randomGeometry(Random& random, int round) {
     const bool large = round % 10 == 0;
     const bool mirrored = random.oneIn(4);
@@ -64,8 +64,8 @@ void checkDilation(const DilationParams& params, const Buffer& x, const Buffer& 
            params.dtype});
 }
 
-/// A rectangle, which may not fill its window, a disk, a ring or noise. Weights are all one value, but for
-/// the taps that -inf or NaN turns off.
+/// Returns a rectangle, which may not fill its window, a disk, a ring or noise. Weights are all one value,
+/// but for the taps that -inf or NaN turns off.
 Buffer flatFilter(Random& random, const DilationParams& params) {
     const WindowGeometry& g = params.geometry;
     const DType dtype = params.flat ? DType::Bool : params.dtype;
@@ -89,7 +89,7 @@ Buffer flatFilter(Random& random, const DilationParams& params) {
     return filter;
 }
 
-/// Zeros of both signs above negative numbers, so that which tap comes first shows.
+/// Mixes zeros of both signs with lesser values, so that a result's sign shows which tap came first.
 Buffer zerosAndLess(Random& random, DType dtype, Index count) {
     const Buffer values = Buffer::allocate(count * sizeOf(dtype));
     const Index rarity = random.pick<Index>({2, 20});
@@ -116,7 +116,8 @@ void flatDilations(Random& random, const Check& check) {
         const DType dtype = info.dtype;
         if (!isReal(dtype) || (isFloat(dtype) && info.bytes == 1)) continue;
         for (int round = 0; round < (isFloat(dtype) ? 36 : 12); ++round) {
-            // Tall enough for several bands, wide enough for several strips, or with the longest runs.
+            // Some images are tall enough for several bands, some are wide enough for several strips, and the
+            // rest have the longest runs.
             const bool mirrored = random.oneIn(4), tall = round % 4 == 0, wide = round % 12 == 1;
             const WindowGeometry g{
                 random.between(1, 2),
@@ -151,7 +152,7 @@ void dilations(Random& random, const Check& check) {
                 params.flat ? randomMask(random, g, 2) : random.values(dtype, g.taps() * g.channels), check);
         }
     }
-    // More taps than a byte can number, and enough work that a device launches it in parts.
+    // This has more taps than a byte can number, and enough work that a device launches it in parts.
     const WindowAxis axis{.input = 270, .output = 270, .taps = 31, .padding = 15};
     const DilationParams params{
         .dtype = DType::UInt8, .geometry = {1, axis, axis, 1}, .flat = true, .wantsWinners = true};

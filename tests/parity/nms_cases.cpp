@@ -57,8 +57,9 @@ NmsParams randomRules(Random& random, Index count) {
 
 enum class Layout { Crowd, Pile, Abutting, MixedSizes, FarClusters, Specks, Line };
 
-/// What a spatial index could get wrong: many sizes, cells that wrap around, and sizes lost to rounding.
-Buffer laidOut(Random& random, Layout layout, Index count, BoxFormat format) {
+/// The layouts cover what a spatial index could get wrong: many sizes, cells that wrap around, and sizes lost
+/// to rounding.
+Buffer boxesInLayout(Random& random, Layout layout, Index count, BoxFormat format) {
     std::vector<float> boxes;
     std::array<double, 4> object{};
     for (Index i = 0; i < count; ++i) {
@@ -106,7 +107,7 @@ void checkSuppression(const std::string& name, const NmsParams& params, const In
 } // namespace
 
 void suppressions(Random& random, const Check& check) {
-    // Around the edges of a word of bits, a block on the device, a wait, and a wider radix.
+    // These counts straddle a 32-bit word of masks, a block on the device, and the switch to a wider radix.
     const std::vector<Index> edges{0, 1, 31, 32, 33, 511, 512, 513, 1024, 1025, 4099, 5000};
     for (int round = 0; round < 360; ++round) {
         const Index count = round % 10 == 0 ? edges[round / 10 % edges.size()] : random.between(2, 90);
@@ -129,9 +130,9 @@ void softSuppressions(Random& random, const Check& check) {
         params.firstBox = params.firstScore = 0;
         params.sigma = random.pick<double>({0.1, 0.5});
         params.softKeepsThreshold = random.oneIn(2);
-        const Buffer boxes = round % 8 == 7
-                                 ? randomBoxes(random, count, params.format)
-                                 : laidOut(random, static_cast<Layout>(round % 8), count, params.format);
+        const Buffer boxes =
+            round % 8 == 7 ? randomBoxes(random, count, params.format)
+                           : boxesInLayout(random, static_cast<Layout>(round % 8), count, params.format);
         std::vector<Index> classes(count);
         for (Index& label : classes) label = random.between(0, 1);
         checkSuppression(fmt::format("round {}", round), params,
@@ -150,8 +151,8 @@ void spreadSuppressions(Random& random, const Check& check) {
         const Index classCount = random.pick<Index>({2, 300});
         for (Index& label : classes) label = random.between(1, classCount);
         checkSuppression(fmt::format("layout {}, round {}", round % 7, round), params,
-                         {laidOut(random, layout, count, params.format), random.reals(DType::Float32, count),
-                          Buffer::copyOf(classes)},
+                         {boxesInLayout(random, layout, count, params.format),
+                          random.reals(DType::Float32, count), Buffer::copyOf(classes)},
                          check);
     }
 }

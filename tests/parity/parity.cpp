@@ -45,8 +45,8 @@ std::uint64_t Random::awkwardBits(DType dtype) {
     std::uint64_t bits = engine_();
     if (oneIn(4)) return bits;
 
-    // At or just beside a power of two or a midpoint of some narrower format, where rounding and overflow
-    // turn.
+    // Values lie at or just beside a power of two or a midpoint of some narrower format, where rounding and
+    // overflow change.
     const Exact power = std::ldexp(
         Exact(1), static_cast<int>(oneIn(4) && isFloat(dtype) ? between(-160, 130) : between(0, 64)));
     const Exact nudge = std::ldexp(power, -pick<int>({3, 4, 5, 8, 9, 11, 12, 24, 25, 53})) * between(-3, 3);
@@ -102,7 +102,7 @@ Tally compare(const Family& family, const std::vector<Backend*>& backends) {
     Random random(20240601);
     family.generate(random, [&](const Case& test) {
         const Outputs expected = runOn(*reference, test);
-        const auto hold = [&](Backend& backend, std::string_view label) {
+        const auto compareOn = [&](Backend& backend, std::string_view label) {
             const Outputs got = runOn(backend, test);
             ++tally.compared;
             for (std::size_t i = 0; i < expected.size(); ++i) {
@@ -116,9 +116,10 @@ Tally compare(const Family& family, const std::vector<Backend*>& backends) {
             if (!backend->whyNot(test.arithmetic).empty()) {
                 ++tally.skipped;
             } else if (backend->kind() == BackendKind::Cpu) {
-                cpu::forEachTarget([&](const std::string& target) { hold(*backend, "cpu " + target); });
+                cpu::forEachTarget([&](const std::string& target) { compareOn(*backend, "cpu " + target); });
             } else {
-                hold(*backend, opencl::Device::of({*backend}).isTunedForGpu() ? "opencl as a GPU" : "opencl");
+                compareOn(*backend,
+                          opencl::Device::of({*backend}).isTunedForGpu() ? "opencl as a GPU" : "opencl");
             }
         }
     });

@@ -4,14 +4,16 @@
 
 #include "kernels/kernel.h"
 
-// The cases that hold every backend to the reference's bits. No Qt, so that they can travel to a GPU machine.
+// These cases hold every backend to the reference's bits. They use no Qt, so that they can be taken to a
+// machine with a GPU.
 namespace loupe::parity {
 
 struct Output {
     std::string name;
     DType dtype;
     Buffer values;
-    /// For transcendental functions. Otherwise the bits must match, any NaN counting as any other.
+    /// Only transcendental functions have a tolerance. Otherwise the bits must match, any NaN counting as any
+    /// other.
     double relativeTolerance = 0;
 };
 
@@ -20,7 +22,7 @@ using Outputs = std::vector<Output>;
 
 struct Case {
     std::string name;
-    /// On the host. `run` gets them where its backend wants them.
+    /// The inputs are on the host. `run` is given them already uploaded to its backend.
     Inputs inputs;
     std::function<Outputs(const Context&, const Inputs&)> run;
     /// A device that cannot compute in this dtype skips the case, and that is counted.
@@ -29,7 +31,7 @@ struct Case {
 
 using Check = std::function<void(const Case&)>;
 
-/// Seeded values, weighted toward ties and the edges of each dtype.
+/// Draws seeded values, weighted toward ties and the edges of each dtype.
 class Random {
 public:
     explicit Random(unsigned seed) : engine_(seed) {}
@@ -46,9 +48,10 @@ public:
         return choices[between(0, std::ssize(choices) - 1)];
     }
 
-    /// Small values that tie, with one in `rarity` a limit, a NaN, a rounding boundary or arbitrary bits.
+    /// Returns small values that tie, with one in `rarity` a limit, a NaN, a rounding boundary or arbitrary
+    /// bits.
     Buffer values(DType dtype, Index count, Index rarity = 8);
-    /// Finite floats whose sum depends on the order of adding.
+    /// Returns finite floats whose sum depends on the order of adding.
     Buffer reals(DType dtype, Index count);
 
 private:
@@ -70,7 +73,7 @@ void flatDilations(Random& random, const Check& check);
 void dilationGradients(Random& random, const Check& check);
 void suppressions(Random& random, const Check& check);
 void spreadSuppressions(Random& random, const Check& check);
-/// Not among the families, since a device has no Soft-NMS.
+/// This is not among the families, since a device has no Soft-NMS.
 void softSuppressions(Random& random, const Check& check);
 void streamedResults(Random& random, const Check& check);
 void wheres(Random& random, const Check& check);

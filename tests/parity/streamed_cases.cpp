@@ -12,7 +12,7 @@ namespace {
 
 using enum DType;
 
-/// Odd, so that the repeats fall at every alignment.
+/// The period is odd, so that the repeats fall at every alignment.
 constexpr Index period = 4099;
 
 Buffer repeated(const Buffer& part, Index times) {
@@ -55,7 +55,7 @@ void streamedResults(Random& random, const Check& check) {
         {random.values(Bool, period), random.reals(Float32, period), random.reals(Float32, period)}, select,
         check);
 
-    // Weights, a few flat taps, and a run of them.
+    // The filters take three paths: weights, a few flat taps, and a long flat run.
     for (const Buffer& filter :
          {random.reals(Float32, 2), Buffer::zeros(3 * sizeof(float)), Buffer::zeros(10 * sizeof(float))}) {
         const auto taps = static_cast<Index>(filter.bytes() / sizeof(float));

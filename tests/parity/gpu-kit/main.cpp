@@ -4,12 +4,12 @@
 #include "kernels/opencl/platform.h"
 #include "tests/parity/parity.h"
 
-// Runs the parity cases on cpu and on every OpenCL device, without Qt.
+// This program runs the parity cases on cpu and on every OpenCL device, without Qt.
 namespace loupe {
 namespace {
 
-bool holds(Backend& backend) {
-    bool allHold = true;
+bool matchesReference(Backend& backend) {
+    bool allMatch = true;
     for (const parity::Family& family : parity::families()) {
         parity::Tally tally;
         try {
@@ -22,9 +22,9 @@ bool holds(Backend& backend) {
         for (std::size_t i = 0; i < std::min<std::size_t>(5, tally.failures.size()); ++i)
             fmt::print("    {}\n", tally.failures[i]);
         std::fflush(stdout);
-        allHold = allHold && tally.failures.empty();
+        allMatch = allMatch && tally.failures.empty();
     }
-    return allHold;
+    return allMatch;
 }
 
 } // namespace
@@ -35,12 +35,12 @@ int main() try {
     const DeviceList& list = opencl::listDevices();
     if (list.devices.empty()) throw Error(list.problem);
     fmt::print("cpu\n");
-    bool allHold = holds(*makeCpuBackend(3));
+    bool allMatch = matchesReference(*makeCpuBackend(3));
     for (int device = 0; device < std::ssize(list.devices); ++device) {
         fmt::print("opencl {}: {}, {}\n", device, list.devices[device].name, list.devices[device].version);
-        allHold = holds(*makeOpenClBackend(device)) && allHold;
+        allMatch = matchesReference(*makeOpenClBackend(device)) && allMatch;
     }
-    return allHold ? 0 : 1;
+    return allMatch ? 0 : 1;
 } catch (const loupe::Error& error) {
     fmt::print(stderr, "{}\n", error.what());
     return 2;
