@@ -4,7 +4,7 @@
 #include <thread>
 
 #include "engine/export/open_experiment.h"
-#include "engine/io/npy.h"
+#include "engine/io/arrays/npy.h"
 #include "engine/ui_thread.h"
 #include "kernels/cast.h"
 #include "tests/engine/pipeline.h"

@@ -5,6 +5,7 @@
 
 #include "engine/export/bundle.h"
 #include "engine/export/open_experiment.h"
+#include "engine/io/loader/load_file.h"
 #include "engine/io/write_file.h"
 #include "tests/engine/exporting.h"
 #include "tests/suite.h"

@@ -1,8 +1,10 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
-#include "engine/io/folder.h"
-#include "engine/io/npy.h"
+#include "engine/io/arrays/npy.h"
+#include "engine/io/images/folder.h"
+#include "engine/io/loader/boxes_for_image.h"
+#include "engine/io/loader/load_file.h"
 #include "tests/io/scratch.h"
 #include "tests/suite.h"
 
