@@ -131,13 +131,12 @@ def compare(workloads: list[str], pythons: list[str]) -> bool:
 
 def grow(workloads: list[str]) -> None:
     print("On cpu, at a tenth of each workload's size, at its size and at ten times. Memory includes the inputs.")
-    print_heading("workload", "ms", "times the one before", "peak MiB")
+    print_heading("workload", "times the one before", "peak MiB")
     for workload in workloads:
         runs = [run_kernels("kernel_bench", f"^{workload}/cpu", "--no-opencl", f"--scale={scale}")[0]["cpu"]
                 for scale in (0.1, 1, 10)]
         times = [run.ms for run in runs]
-        print_row(workload, " / ".join(map(figure, times)),
-                  " / ".join(figure(after / before) for before, after in zip(times, times[1:])),
+        print_row(workload, " / ".join(figure(after / before) for before, after in zip(times, times[1:])),
                   " / ".join(f"{run.peak_mib:,.0f}" for run in runs))
 
 
