@@ -5,11 +5,11 @@
 namespace loupe::opencl {
 namespace {
 
-// These two are as cast.cl declares them.
+// These two must match Format and Rules in cast.cl.
 struct Format {
     std::int32_t kind, bytes, parts, exponentBits, fractionBits, hasInfinity;
 };
-struct Rules {
+struct CastRules {
     std::int32_t towardZero, saturateFloats, viaFloat32, nearestInteger, wrapFloats, wrapIntegers,
         viaIntegerBits, realPartOnly;
 };
@@ -24,12 +24,12 @@ Format formatOf(DType dtype) {
             dtype != DType::Float8E4M3};
 }
 
-/// As vector_cast.cl declares it.
+/// This must match Rules in vector_cast.cl.
 struct VectorRules {
     std::int32_t from, to, nearestInteger, whenNan, whenAbove, lowest, highest;
 };
 
-/// Nothing for a cast that vector_cast.cl does not do.
+/// Returns nothing for a cast that vector_cast.cl does not do.
 std::optional<VectorRules> vectorRulesFor(const CastParams& p) {
     const auto fitsFloat = [](DType dtype) {
         return dtype == DType::Float32 || sizeOf(dtype) == 2 || (sizeOf(dtype) == 1 && !isFloat(dtype));
@@ -47,7 +47,7 @@ std::optional<VectorRules> vectorRulesFor(const CastParams& p) {
 
     const bool direct = isFloat(p.from) && !p.viaInteger;
     const bool wraps = direct ? p.wrapFloats : p.wrapIntegers;
-    // Past int32 a float is a multiple of 256, so only a byte can wrap without it.
+    // Past the range of int32 a float is a multiple of 256, so only a byte wraps correctly without more bits.
     const bool needsMoreBits = isFloat(p.from) && (direct ? wraps : p.viaInteger != DType::Int32);
     if (needsMoreBits && !(wraps && sizeOf(p.to) == 1)) return std::nullopt;
     if (direct && !wraps) rules.whenNan = 0, rules.whenAbove = INT32_MAX;
@@ -68,14 +68,14 @@ Buffer cast(const Context& context, const CastParams& params, const Buffer& x) {
         device.launch(context, {"vector_cast"}, "cast_vectors", {vectors, 8}, {int32(vectors), *rules, x, y});
         return y;
     }
-    const Rules rules{params.floatRounding.towardZero,
-                      params.floatRounding.saturate,
-                      params.viaFloat32,
-                      params.nearestInteger,
-                      params.wrapFloats,
-                      params.wrapIntegers,
-                      params.viaInteger ? 8 * sizeOf(*params.viaInteger) : 0,
-                      params.realPartOnly};
+    const CastRules rules{params.floatRounding.towardZero,
+                          params.floatRounding.saturate,
+                          params.viaFloat32,
+                          params.nearestInteger,
+                          params.wrapFloats,
+                          params.wrapIntegers,
+                          params.viaInteger ? 8 * sizeOf(*params.viaInteger) : 0,
+                          params.realPartOnly};
 
     device.launch(context, {"cast"}, "cast", {params.count, 8},
                   {int32(params.count), formatOf(params.from), formatOf(params.to), rules, x, y});

@@ -6,10 +6,12 @@
 #include "engine/edit/arrangement.h"
 #include "engine/edit/box_edits.h"
 #include "engine/edit/overrides.h"
+#include "engine/export/open_experiment.h"
 #include "engine/graph/pins.h"
 #include "engine/io/json.h"
 #include "engine/io/read_file.h"
 #include "tests/engine/pipeline.h"
+#include "tests/suite.h"
 
 using namespace loupe;
 using namespace loupe::testing;
@@ -38,7 +40,7 @@ private slots:
     void versionOneKeepsItsPinsAndBypasses() {
         Experiment experiment = loadExperiment(SOURCE_DIR "/tests/engine/version-1-pinned.loupe.json");
         QVERIFY(std::filesystem::exists(pinsOf(experiment).at(1).experiment.inputs.at(0).source.file));
-        QCOMPARE(classNamesKeptBy(*experiment.findStep("kept")).at(0), "coin");
+        QCOMPARE(experiment.findStep("kept")->classNames.at(0), "coin");
         setBypassed(experiment, "shrunk", false);
         QCOMPARE(experiment.findStep("grown")->inputs.at("x").name, "shrunk");
     }
@@ -118,7 +120,7 @@ private slots:
     void theOpeningViewFindsItsFileBesideTheExperiment() {
         const Experiment experiment = parseExperiment(
             R"({"version": 1, "view": {"kind": "difference", "with": "theirs.npy"}})", "/a/b");
-        QCOMPARE(jsonMemberText(experiment.annotations.at("view"), "with"), "file:/a/b/theirs.npy");
+        QCOMPARE(std::get<WithFile>(experiment.view.difference.with.value()).path, "/a/b/theirs.npy");
         QVERIFY(experimentText(experiment, "/a").find(R"("file:b/theirs.npy")") != std::string::npos);
     }
 
@@ -145,6 +147,5 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(ExperimentFileTest)
-#include "engine/export/open_experiment.h"
+REGISTER_SUITE(ExperimentFileTest);
 #include "experiment_file_test.moc"

@@ -4,8 +4,11 @@
 #include <random>
 
 #include "engine/export/bundle.h"
+#include "engine/export/open_experiment.h"
+#include "engine/io/loader/load_file.h"
 #include "engine/io/write_file.h"
 #include "tests/engine/exporting.h"
+#include "tests/suite.h"
 
 using namespace loupe;
 using namespace loupe::testing;
@@ -136,7 +139,7 @@ private slots:
         QCOMPARE(outcomeOf(exported(experiment, "raw", "n.json", "coco")), "160 180 480 300 1 3");
         experiment.steps[0].attrs = {{"coordinate_scale", 640.0}, {"coordinate_scale_y", 480.0}};
         QCOMPARE(outcomeOf(exported(experiment, "kept", "n.json", "coco")), "160 180 480 300 1 3");
-        experiment.inputs[1].source.annotations["letterbox"] = "[0.5, 0, 40]";
+        experiment.inputs[1].source.letterbox = Letterbox{0.5, 0, 40};
         QCOMPARE(outcomeOf(exported(experiment, "raw", "n.json", "coco")), "160 160 480 320 1 3");
     }
 
@@ -182,6 +185,5 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(ExportTest)
-#include "engine/export/open_experiment.h"
+REGISTER_SUITE(ExportTest);
 #include "export_test.moc"

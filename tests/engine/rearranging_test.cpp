@@ -6,6 +6,7 @@
 #include "engine/edit/edits.h"
 #include "engine/graph/pins.h"
 #include "tests/engine/pipeline.h"
+#include "tests/suite.h"
 
 using namespace loupe;
 using namespace loupe::testing;
@@ -97,7 +98,7 @@ private slots:
     void pinsKeepTheirParametersAndFollowTheFile() {
         Pipeline pipeline = arithmetic();
         pipeline.experiment.inputs.push_back({"photo", {"/data/set/photo.png"}});
-        QCOMPARE(addPin(pipeline.experiment, "<b>\"8\"", R"({"step": "out"})"), "pin1");
+        QCOMPARE(addPin(pipeline.experiment, "<b>\"8\"", {.subject = {"out"}}), "pin1");
         pipeline.experiment.findStep("times")->op = "add";
         pipeline.step("later", "sqrt", {{"x", "out"}});
 
@@ -113,5 +114,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(RearrangingTest)
+REGISTER_SUITE(RearrangingTest);
 #include "rearranging_test.moc"

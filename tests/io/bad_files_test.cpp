@@ -2,7 +2,9 @@
 
 #include <random>
 
+#include "engine/io/loader/load_file.h"
 #include "tests/io/scratch.h"
+#include "tests/suite.h"
 
 using namespace loupe;
 using namespace std::string_literals;
@@ -14,7 +16,7 @@ std::string patched(const char* name, std::size_t offset, const std::string& byt
     return readWholeFile(sample(name)).replace(offset, bytes.size(), bytes);
 }
 
-/// Every sample that is not text, with the options that it loads with.
+/// Returns every sample that is not text, with the options that it loads with.
 std::vector<std::pair<fs::path, Settings>> binarySamples() {
     const std::map<std::string, const char*> options{{"two.npz", "key=labels"},
                                                      {"detections.npz", "box_format=yxyx"},
@@ -201,5 +203,5 @@ private:
     Scratch scratch_;
 };
 
-QTEST_GUILESS_MAIN(BadFilesTest)
+REGISTER_SUITE(BadFilesTest);
 #include "bad_files_test.moc"

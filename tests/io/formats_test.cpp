@@ -1,9 +1,12 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
-#include "engine/io/folder.h"
-#include "engine/io/npy.h"
+#include "engine/io/arrays/npy.h"
+#include "engine/io/images/folder.h"
+#include "engine/io/loader/boxes_for_image.h"
+#include "engine/io/loader/load_file.h"
 #include "tests/io/scratch.h"
+#include "tests/suite.h"
 
 using namespace loupe;
 using namespace std::string_literals;
@@ -217,5 +220,5 @@ private:
     Scratch scratch_;
 };
 
-QTEST_GUILESS_MAIN(FormatsTest)
+REGISTER_SUITE(FormatsTest);
 #include "formats_test.moc"

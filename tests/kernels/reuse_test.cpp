@@ -8,12 +8,13 @@
 #include "kernels/buffer.h"
 #include "kernels/opencl/program_cache.h"
 #include "kernels/shape.h"
+#include "tests/suite.h"
 
 using namespace loupe;
 using opencl::ProgramCache;
 namespace fs = std::filesystem;
 
-/// What is kept to save time: blocks of memory, and built programs.
+/// Tests what is kept to save time: blocks of memory, and built programs.
 class ReuseTest : public QObject {
     Q_OBJECT
 
@@ -86,5 +87,5 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(ReuseTest)
+REGISTER_SUITE(ReuseTest);
 #include "reuse_test.moc"
