@@ -71,7 +71,7 @@ ExitStatus runEach(const BatchRequest& request, bool json) {
                    item.error.empty() ? "" : " failed: " + printable(item.error));
         if (json) items.push_back(itemJson(request, item, result));
     };
-    const BatchSummary summary = runBatch(request, {.onItem = onItem});
+    const BatchSummary summary = runBatch(Executor(), request, {.onItem = onItem});
     if (json) {
         fmt::print("{{\"summary\": {}, \"failed\": {}, \"files\": [\n{}]}}\n",
                    jsonString(summary.path.string()), failed, fmt::join(items, ",\n"));

@@ -5,7 +5,7 @@
 
 namespace loupe {
 
-/// `run --each`: prints progress, and then the summary.
+/// Runs `run --each`, and prints progress and then the summary.
 ExitStatus runEach(const BatchRequest& request, bool json);
 
 } // namespace loupe

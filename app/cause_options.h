@@ -4,10 +4,10 @@
 #include "engine/analysis/compare/compare_target.h"
 #include "engine/analysis/compare/difference.h"
 
-// What compare, diagnose and shrink share.
+// The verbs compare, diagnose and shrink share these.
 namespace loupe {
 
-/// --atol, --rtol and --box-tolerance.
+/// Declares --atol, --rtol and --box-tolerance.
 class ToleranceOptions {
 public:
     explicit ToleranceOptions(Command& command);
@@ -18,10 +18,10 @@ private:
     std::string atol_, rtol_, box_;
 };
 
-/// The values of --with, of which there may be several only if all are settings. Throws Error.
+/// Reads the values of --with, of which there may be several only if all are settings. Throws Error.
 CompareTarget targetFrom(const Words& withs);
 
-/// A percentage on standard error while it lives, if that is a terminal.
+/// Shows a percentage on standard error while it lives, if that is a terminal.
 class ProgressLine {
 public:
     explicit ProgressLine(std::string doing);

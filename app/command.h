@@ -14,7 +14,8 @@ namespace loupe {
 
 enum ExitStatus { Fine = 0, Differs = 1, Failed = 2 };
 
-/// The arguments of one verb. It wraps CLI11, whose header would cost each verb's file ten seconds.
+/// Declares and parses the arguments of one verb. It wraps CLI11, whose header would cost each verb's file
+/// ten seconds.
 class Command {
 public:
     /// `arguments` are those after the verb.
@@ -43,7 +44,7 @@ private:
     Words arguments_;
 };
 
-/// To standard error, after the program's name.
+/// Prints to standard error, after the program's name.
 void printMessage(std::string_view message);
 
 } // namespace loupe

@@ -16,7 +16,8 @@ ExitStatus diagnoseVerb(Command& command) {
 
     const RunRequest run = options.requestBesideFile();
     if (theirs.empty()) fail("the name of THEIRS is empty");
-    const Diagnosis diagnosis = diagnose({run.experiment,
+    const Diagnosis diagnosis = diagnose(Executor(),
+                                         {run.experiment,
                                           run.settings,
                                           Reference::parse(reference),
                                           {std::filesystem::absolute(theirs), options.fileOptions()},

@@ -4,6 +4,7 @@
 #include "app/run_options.h"
 #include "app/verbs.h"
 #include "engine/analysis/explain/explanation.h"
+#include "engine/graph/steps.h"
 #include "engine/io/json.h"
 
 namespace loupe {
@@ -32,7 +33,8 @@ ExitStatus explainVerb(Command& command) {
 
     const RunRequest request = options.request();
     const Step* step = request.experiment.findStep(reference);
-    if (at.empty() && step && step->op == "nms") fail("give the number of the box to explain with --at");
+    if (at.empty() && hasRole(step, OpRole::KeepsBoxes))
+        fail("give the number of the box to explain with --at");
     Executor executor;
     const Explanation explanation = explain(executor, request.experiment, request.settings,
                                             {Reference::parse(reference), parseIndex(at)});

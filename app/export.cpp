@@ -21,7 +21,7 @@ struct Arguments {
     std::string kind;
     std::string size;
     FigureRequest figure;
-    /// How the experiment was named and changed.
+    /// These arguments named and changed the experiment.
     Words origin;
 };
 
@@ -80,7 +80,7 @@ void saveValues(const RunRequest& run, const Arguments& arguments) {
         const auto [width, height] = sizeIn(arguments.size, 1, 1 << 20);
         data.imageSize = {static_cast<double>(width), static_cast<double>(height.value_or(width))};
     }
-    exportData(run.experiment, run.settings, data);
+    exportData(Executor(), run.experiment, run.settings, data);
 }
 
 /// Gives what the user should know about the file.
@@ -101,11 +101,11 @@ Words save(const RunRequest& run, const Arguments& arguments) {
         saveValues(run, arguments);
     } else if (extension == ".zip") {
         if (!arguments.subject.empty()) subjectOf(run.experiment, arguments);
-        return exportBundle(run.experiment, run.settings, arguments.file);
+        return exportBundle(Executor(), run.experiment, run.settings, arguments.file);
     } else if (extension == ".py" || extension == ".js") {
         const Reference subject = subjectOf(run.experiment, arguments);
         if (!subject.output.empty()) fail("a script repeats a whole step, so name {} alone", subject.name);
-        return exportScript(run.experiment, run.settings, subject.name, arguments.file).remarks();
+        return exportScript(Executor(), run.experiment, run.settings, subject.name, arguments.file).remarks();
     } else {
         fail(
             "{}: the name must end in .png, .svg, .pdf, .html, .md, .npy, .csv, .json, .tif, .txt, .py, .js "

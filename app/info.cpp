@@ -24,7 +24,7 @@ bool readsAsText(const std::string& typed) {
     }
 }
 
-/// As it would be typed in a shell.
+/// Returns the option as it would be typed in a shell.
 std::string optionArgument(const std::string& name, const Setting& value) {
     // Text that would read back as a number, such as the name of image "7", needs JSON's quotes.
     const std::string bare = settingText(value);

@@ -60,7 +60,7 @@ ExitStatus newVerb(Command& command) {
     for (const Input& input : experiment.inputs) request.wanted.push_back({input.name, ""});
 
     // Boxes have brought their own nms step.
-    if (op->name != "nms" || experiment.steps.empty()) {
+    if (op->role != OpRole::KeepsBoxes || experiment.steps.empty()) {
         addStarter(experiment, *op, experiment.inputs.front().name, executor.run(request));
     }
     if (printFailures(experiment, executor.run(request))) return Failed;

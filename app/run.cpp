@@ -34,7 +34,7 @@ std::vector<BatchFolder> foldersIn(const Words& assignments) {
     return folders;
 }
 
-/// The first run's result, with each step's median time and every run's trace.
+/// Returns the first run's result, with each step's median time and every run's trace.
 RunResult runRepeatedly(Executor& executor, const RunRequest& request, int repeats) {
     RunResult result = executor.run(request);
     std::map<std::string, std::vector<double>> times;

@@ -2,7 +2,7 @@
 
 #include <climits>
 
-#include "engine/analysis/trials.h"
+#include "engine/analysis/runs.h"
 #include "engine/edit/overrides.h"
 #include "engine/export/open_experiment.h"
 #include "engine/graph/experiment_file.h"

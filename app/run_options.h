@@ -5,14 +5,15 @@
 
 namespace loupe {
 
-/// Where to run: --backend, --device, --forward and --threads.
+/// Declares where to run, with --backend, --device, --forward and --threads.
 class BackendOptions {
 public:
     explicit BackendOptions(Command& command);
 
-    /// What the user asked for, without looking for devices. `backend` is empty if they left it open.
+    /// Returns what the user asked for, without looking for devices. `backend` is empty if they left it open.
     RunSettings asGiven() const;
-    /// With the default filled in. Throws Error if they asked for a device that is not there.
+    /// Returns the settings with the default filled in. Throws Error if they asked for a device that is not
+    /// there.
     RunSettings resolved() const;
 
 private:
@@ -22,22 +23,25 @@ private:
     int threads_ = 0;
 };
 
-/// What every verb that runs an experiment takes: the file, those options, --input, --set and --json.
+/// Declares what every verb that runs an experiment takes: the file, those options, --input, --set and
+/// --json.
 class RunOptions {
 public:
     explicit RunOptions(Command& command);
 
     /// Loads the experiment and applies the changes. Nothing is wanted yet.
     RunRequest request() const;
-    /// The same for a verb that names a file of its own, which --option is for unless there is an --input.
+    /// Does the same for a verb that names a file of its own, which --option is for unless there is an
+    /// --input.
     RunRequest requestBesideFile() const;
-    /// For a file that the verb names.
+    /// Returns the options for a file that the verb names.
     Settings fileOptions() const;
-    /// The file and the flags that change it, as they would be typed again.
+    /// Returns the file and the flags that change it, as they would be typed again.
     Words arguments() const;
     /// Throws Error if writing there would destroy the experiment or one of its inputs.
     void protectSources(const Experiment& experiment, const std::filesystem::path& output) const;
-    /// The same, but an input that is a .npy is let through, since a loop may feed a result back on purpose.
+    /// Does the same, but lets through an input that is a .npy, since a loop may feed a result back on
+    /// purpose.
     void protectFromExport(const Experiment& experiment, const std::filesystem::path& output) const;
     const std::string& path() const { return experiment_; }
 

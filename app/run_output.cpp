@@ -28,7 +28,7 @@ std::string findingJson(const DetailedFinding& finding) {
         jsonString(finding.tensor.text()), fmt::join(elements, ", "), fix);
 }
 
-/// One line for each run of the last axis.
+/// Returns one line for each run of the last axis.
 std::string valuesText(const Tensor& tensor) {
     const Index perLine = tensor.rank() == 0 ? 1 : tensor.shape().back();
     std::string text;

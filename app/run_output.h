@@ -2,7 +2,7 @@
 
 #include "engine/analysis/findings/findings.h"
 
-// What `run` prints.
+// These make the text and the JSON that `run` prints.
 namespace loupe {
 
 struct RunOutput {
@@ -10,7 +10,7 @@ struct RunOutput {
     const RunResult& result;
     std::vector<Reference> printed;
     std::vector<DetailedFinding> findings;
-    /// For each expectation, why it fails, or empty.
+    /// Each says why its expectation fails, and is empty if it holds.
     Words verdicts;
 
     std::string json() const;

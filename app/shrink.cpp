@@ -21,7 +21,8 @@ ExitStatus shrinkVerb(Command& command) {
 
     const RunRequest run = options.request();
     options.protectSources(run.experiment, output);
-    const Shrunk shrunk = shrink({run.experiment, run.settings, Reference::parse(reference),
+    const Shrunk shrunk = shrink(Executor(),
+                                 {run.experiment, run.settings, Reference::parse(reference),
                                   targetFrom(withs), tolerances.tolerance()},
                                  ProgressLine("shrinking").control());
     saveExperiment(shrunk.experiment, output);

@@ -5,7 +5,7 @@
 // Each verb declares its arguments, parses them and does its work. An Error ends the program with status 2.
 namespace loupe {
 
-/// What happens with no verb.
+/// Opens the window, which is what happens with no verb.
 ExitStatus windowVerb(Command& command);
 ExitStatus newVerb(Command& command);
 ExitStatus runVerb(Command& command);

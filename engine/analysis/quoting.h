@@ -8,10 +8,10 @@
 #include "engine/io/json.h"
 #include "engine/words.h"
 
-// Users' text in what is printed for a shell or a script.
+// These quote users' text for a shell or a script.
 namespace loupe {
 
-/// As one word of a command.
+/// Returns the text as one word of a command.
 inline std::string quotedForShell(const std::string& word) {
     const auto isPlain = [](unsigned char c) {
         return std::isalnum(c) != 0 ||
@@ -23,7 +23,7 @@ inline std::string quotedForShell(const std::string& word) {
     return quoted + '\'';
 }
 
-/// A JSON list of strings, on one line.
+/// Returns a JSON list of strings, on one line.
 inline std::string textsJson(Words texts) {
     for (std::string& text : texts) text = jsonString(text);
     return fmt::format("[{}]", fmt::join(texts, ", "));

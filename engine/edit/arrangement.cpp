@@ -10,7 +10,7 @@
 namespace loupe {
 namespace {
 
-/// What stands in for an output: the port of the same name, as for the boxes of nms.
+/// Returns what stands in for an output: the port of the same name, as for the boxes of nms.
 std::optional<Reference> standIn(const Step& step, const std::string& output) {
     if (output.empty()) return mainSource(step);
     return step.inputs.contains(output) ? std::optional(step.inputs.at(output)) : std::nullopt;
@@ -41,7 +41,8 @@ void leadThrough(Experiment& experiment, Step& step) {
     step.bypassedBy.reset();
 }
 
-/// The port by which a step takes the tensor that it transforms, if its result is the same kind of thing.
+/// Returns the port by which a step takes the tensor that it transforms, if its result is the same kind of
+/// thing.
 Reference* chainWire(Step& step) {
     return step.inputs.contains("x") && step.inputs.at("x") == mainSource(step) ? &step.inputs.at("x")
                                                                                 : nullptr;

@@ -2,8 +2,8 @@
 
 #include "engine/graph/experiment.h"
 
-// Reordering and bypassing. Both only rewire, so nothing that runs an experiment needs to know of them.
-// Each throws Error before it changes anything.
+// Reordering and bypassing only rewire, so nothing that runs an experiment needs to know of them. Each
+// function throws Error before it changes anything.
 namespace loupe {
 
 /// Moves an input among the inputs, or a step among the steps, by so many places. Two steps of which one

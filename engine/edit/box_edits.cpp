@@ -3,15 +3,15 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "engine/boxes/decisions.h"
 #include "engine/edit/edits.h"
 #include "engine/edit/known_tensors.h"
 #include "engine/op_api/op.h"
-#include "engine/ops/nms/box_transform.h"
 
 namespace loupe {
 BoxEditor::BoxEditor(Experiment& experiment, std::string step, const RunResult& known)
     : experiment_(experiment), step_(std::move(step)), known_(known) {
-    if (!experiment.findStep(step_) || this->step().op != "nms") fail("{} is not an nms step", step_);
+    if (!hasRole(experiment.findStep(step_), OpRole::KeepsBoxes)) fail("{} is not an nms step", step_);
     if (tensorAt("boxes").rank() != 2)
         fail("boxes in batches cannot be edited; take one image and class out with slice first");
 }
@@ -76,10 +76,10 @@ void BoxEditor::splice(const std::string& port, Index row, Index removed,
 }
 
 std::vector<double> BoxEditor::inStepFormat(const Corners& corners) const {
-    const Attributes rules = findOp("nms")->resolve(step().attrs, step().like);
-    if (nms::BoxTransform(rules).changesRead())
+    const BoxTransform transform = transformOf(step());
+    if (transform.changesRead())
         fail("boxes cannot be placed while {} scales, shifts or rewrites their coordinates", step_);
-    const nms::Box numbers = nms::writtenAs(corners, rules.word("box_format"));
+    const BoxNumbers numbers = writtenAs(corners, transform.format);
     return {numbers.begin(), numbers.end()};
 }
 

@@ -2,12 +2,10 @@
 
 #include <array>
 
+#include "engine/boxes/corners.h"
 #include "engine/runtime/run_result.h"
 
 namespace loupe {
-
-/// x1 y1 x2 y2, whatever the step's `box_format`.
-using Corners = std::array<double, 4>;
 
 /// Changes the boxes that an nms step reads. The first change copies them into typed inputs of the step's
 /// own, so a file is never written to and the experiment holds the edits. Everything throws Error.

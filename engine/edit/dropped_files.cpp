@@ -15,7 +15,7 @@ void adoptScores(Experiment& experiment, const std::map<std::string, const Loade
         return opened.contains(name) ? opened.at(name) : known.fileOf(name);
     };
     for (Step& step : experiment.steps) {
-        if (step.op != "nms" || !step.inputs.contains("scores")) continue;
+        if (!keepsBoxes(step) || !step.inputs.contains("scores")) continue;
         Reference& scores = step.inputs.at("scores");
         const LoadedFile* boxes = fileOf(scores.name);
         if (!boxes || boxes->kind != FileKind::Boxes || boxes->hasScores) continue;
@@ -39,7 +39,7 @@ std::string addFiles(Experiment& experiment, std::vector<DroppedFile> files, con
         const char* stem = kind == FileKind::Image ? "photo" : kind == FileKind::Boxes ? "raw" : "array";
         shown = addInput(experiment, stem, std::move(file.source));
         opened[shown] = file.contents.get();
-        if (kind == FileKind::Boxes && std::ranges::count(experiment.steps, "nms", &Step::op) == 0) {
+        if (kind == FileKind::Boxes && std::ranges::none_of(experiment.steps, keepsBoxes)) {
             shown = addStep(experiment, nmsOf(shown, file.contents->hasClasses));
         }
     }

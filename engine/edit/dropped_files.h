@@ -2,7 +2,7 @@
 
 #include "engine/runtime/run_result.h"
 
-// What dropping files builds. It is cheap enough for the UI thread.
+// These build steps for dropped files, and are cheap enough for the UI thread.
 namespace loupe {
 
 struct DroppedFile {
@@ -13,9 +13,9 @@ struct DroppedFile {
 /// Adds an input for each file, and an nms step for the first boxes. Returns the name worth showing.
 std::string addFiles(Experiment& experiment, std::vector<DroppedFile> files, const RunResult& known = {});
 
-/// The nms step for an input that is a file of boxes.
+/// Returns the nms step for an input that is a file of boxes.
 Step nmsOf(const std::string& input, bool hasClasses);
-/// Whether an array has the dtype and shape to be these boxes' scores.
+/// Returns whether an array has the dtype and shape to be these boxes' scores.
 bool areScoresOf(const Tensor& boxes, const Tensor& scores);
 
 } // namespace loupe

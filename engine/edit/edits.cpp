@@ -28,12 +28,12 @@ void dropIfUnreadLiteral(Experiment& experiment, const std::string& name) {
 /// `name` is a copy, since the caller's may be the one that is erased.
 void cutOut(Experiment& experiment, std::string name) {
     const Step* step = experiment.findStep(name);
-    const std::optional<Reference> heir = step ? mainSource(*step) : std::nullopt;
+    const std::optional<Reference> replacement = step ? mainSource(*step) : std::nullopt;
     const auto wires = step ? step->inputs : decltype(step->inputs){};
 
     for (Step& reader : experiment.steps) {
         for (auto& [port, source] : reader.inputs) {
-            if (heir && source == Reference{name, ""}) source = *heir;
+            if (replacement && source == Reference{name, ""}) source = *replacement;
         }
         std::erase_if(reader.inputs, [&](const auto& wire) { return wire.second.name == name; });
     }
@@ -74,23 +74,11 @@ Words readersOf(const Experiment& experiment, std::string_view name) {
     return readers;
 }
 
-std::optional<Reference> mainSource(const Step& step) {
-    // A condition only steers, unless it is all that the step reads.
-    std::optional<Reference> condition;
-    for (const Port& port : signatureOf(step).ports) {
-        const auto wire = step.inputs.find(port.name);
-        if (wire == step.inputs.end()) continue;
-        if (port.role != PortRole::Condition) return wire->second;
-        condition = wire->second;
-    }
-    return condition;
-}
-
 Reference originOf(const Experiment& experiment, Reference tensor,
                    const std::function<bool(const Step&)>& passes) {
     for (const Step* step; tensor.output.empty() && (step = experiment.findStep(tensor.name));) {
-        if (step->op == "gradient" || step->op == "nms" || !opOf(*step).gradient || !mainSource(*step) ||
-            !passes(*step))
+        if (hasRole(step, OpRole::Differentiates) || keepsBoxes(*step) || !opOf(*step).gradient ||
+            !mainSource(*step) || !passes(*step))
             break;
         tensor = *mainSource(*step);
     }
@@ -170,6 +158,19 @@ void wireLiteral(Experiment& experiment, const std::string& step, const std::str
     rewire(experiment, step, port, std::nullopt);
     rewire(experiment, step, port,
            Reference{addInput(experiment, step + '_' + port, std::move(literal)), ""});
+}
+
+void dropLostWires(Experiment& experiment, const std::string& step) {
+    Step& changed = stepNamed(experiment, step);
+    if (!opOf(changed).extendSignature) return;
+    const Signature signature = signatureOf(changed);
+    const auto isLost = [&](const Reference& source) {
+        return source.name == step && !signature.hasOutput(source.output);
+    };
+    std::erase_if(changed.inputs, [&](const auto& wire) { return !signature.findPort(wire.first); });
+    for (Step& reader : experiment.steps)
+        std::erase_if(reader.inputs, [&](const auto& wire) { return isLost(wire.second); });
+    std::erase_if(experiment.expectations, [&](const Expectation& each) { return isLost(each.of); });
 }
 
 void replaceInput(Experiment& experiment, const std::string& name, Source source) {

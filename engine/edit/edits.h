@@ -1,23 +1,20 @@
 #pragma once
 
-#include "engine/graph/experiment.h"
+#include "engine/graph/steps.h"
 
-// Changes that keep an experiment valid. Each throws Error before it changes anything.
+// These changes keep an experiment valid. Each throws Error before it changes anything.
 namespace loupe {
 
 Step& stepNamed(Experiment& experiment, std::string_view name);
 
-/// `stem`, or `stem2`, `stem3` and so on.
+/// Returns `stem`, or `stem2`, `stem3` and so on.
 std::string unusedName(const Experiment& experiment, std::string_view stem);
 
-/// The steps that read `name`, each once.
+/// Returns the steps that read `name`, each once.
 Words readersOf(const Experiment& experiment, std::string_view name);
 
-/// What a step reads first, by the order of its op's ports.
-std::optional<Reference> mainSource(const Step& step);
-
-/// What a tensor is made from: as far back along the main sources as each step between carries a gradient
-/// and `passes`.
+/// Returns what a tensor is made from: as far back along the main sources as each step between carries a
+/// gradient and `passes`.
 Reference originOf(const Experiment& experiment, Reference tensor,
                    const std::function<bool(const Step&)>& passes);
 
@@ -31,13 +28,16 @@ void removeNode(Experiment& experiment, const std::string& name);
 
 void renameNode(Experiment& experiment, const std::string& name, const std::string& newName);
 
-/// Nothing unwires the port. A typed value that loses its last reader is removed.
+/// With no `source`, it unwires the port. A typed value that loses its last reader is removed.
 void rewire(Experiment& experiment, const std::string& step, const std::string& port,
             const std::optional<Reference>& source);
 
 /// Feeds a port a typed value: in place if it has one to itself, or else as a new input. One that is read
 /// only as a filter is changed in place too, since the two halves of an opening must go on sharing theirs.
 void wireLiteral(Experiment& experiment, const std::string& step, const std::string& port, Source literal);
+
+/// Unwires the ports, and the readers of the outputs, that a step has lost through a change of attributes.
+void dropLostWires(Experiment& experiment, const std::string& step);
 
 /// Keeps the name, the readers and the user's notes. Written boxes that are given new values stay boxes.
 void replaceInput(Experiment& experiment, const std::string& name, Source source);

@@ -13,7 +13,7 @@ namespace {
 double tap(std::string_view preset, double down, double across, double radius) {
     const double squared = down * down + across * across;
     if (preset == "cross") return std::abs(down) < 1 || std::abs(across) < 1;
-    // A little past the radius, or the disk would end in four lone taps.
+    // The disk reaches a little past the radius, or it would end in four lone taps.
     if (preset == "disk") return squared <= (radius + 0.4) * (radius + 0.4);
     if (preset == "paraboloid") return 0 - squared;
     return 1;

@@ -8,7 +8,7 @@ struct FilterPreset {
     /// The value of the annotation.
     std::string name;
     std::string label;
-    /// Weights that are added to the pixels, where the others are flat masks.
+    /// Its weights are added to the pixels, whereas the others are flat masks.
     bool weighted = false;
 };
 
@@ -24,7 +24,7 @@ struct PresetInUse {
     Index size = 0;
 };
 
-/// What a source was made from, if it was made from a preset.
+/// Returns what a source was made from, if it was made from a preset.
 std::optional<PresetInUse> presetOf(const Source& source);
 
 } // namespace loupe

@@ -7,8 +7,19 @@ namespace loupe {
 
 const Tensor* knownTensor(const Experiment& experiment, const Reference& reference, const RunResult& known) {
     const Input* input = experiment.findInput(reference.name);
-    return input && input->source.literal && reference.output.empty() ? &*input->source.literal
-                                                                      : known.find(reference);
+    if (input && input->source.literal && reference.output.empty()) return &*input->source.literal;
+    if (const Tensor* tensor = known.find(reference)) return tensor;
+    const LoadedFile* file = known.fileOf(reference.name);
+    return file && reference.output.empty() ? &file->tensor : nullptr;
+}
+
+std::optional<TensorSpec> knownSpec(const Experiment& experiment, const Reference& reference,
+                                    const RunResult& known) {
+    if (const Tensor* tensor = knownTensor(experiment, reference, known)) return tensor->spec();
+    const auto report = known.reports.find(reference.name);
+    if (!reference.output.empty() || report == known.reports.end() || !report->second.error.empty())
+        return std::nullopt;
+    return report->second.spec;
 }
 
 std::optional<std::string> objectionTo(const Experiment& experiment, const Step& step,
@@ -16,9 +27,9 @@ std::optional<std::string> objectionTo(const Experiment& experiment, const Step&
     const Op& op = opOf(step);
     InputSpecs specs;
     for (const auto& [port, source] : step.inputs) {
-        const Tensor* tensor = knownTensor(experiment, source, known);
-        if (!tensor) return std::nullopt;
-        specs[port] = tensor->spec();
+        const std::optional<TensorSpec> spec = knownSpec(experiment, source, known);
+        if (!spec) return std::nullopt;
+        specs[port] = *spec;
     }
     for (const Port& port : signatureOf(step).ports) {
         if (!port.optional && !specs.contains(port.name)) return std::nullopt;

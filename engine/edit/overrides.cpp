@@ -18,7 +18,7 @@ void assign(Settings& settings, const std::string& key, const std::optional<Sett
     }
 }
 
-/// "disk:5".
+/// Reads text such as "disk:5".
 Source presetNamed(std::string_view text, DType former) {
     const std::size_t colon = text.find(':');
     const auto size = colon == text.npos ? std::nullopt : integerIn(text.substr(colon + 1));

@@ -2,7 +2,7 @@
 
 #include "engine/graph/experiment.h"
 
-// Changes to an experiment that are spelled as text. Each throws Error and leaves the experiment as it was.
+// These changes to an experiment are spelled as text. Each throws Error and leaves the experiment as it was.
 namespace loupe {
 
 /// Splits NAME=VALUE at the first '='. `form` describes it for the error.

@@ -4,7 +4,7 @@
 
 namespace loupe {
 
-/// A few ordinary steps that are usually wanted together.
+/// A recipe is a few ordinary steps that are usually wanted together.
 struct Recipe {
     std::string name;
     std::string title;

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "engine/analysis/trials.h"
+#include "engine/analysis/runs.h"
 #include "engine/export/companions.h"
 #include "engine/export/file_names.h"
 #include "engine/io/literal.h"
@@ -54,12 +54,15 @@ std::string summaryCsv(const BatchSummary& summary) {
 
 class Batch {
 public:
-    Batch(const BatchRequest& request, const BatchControl& control)
-        : request_(request), control_(control), companions_(request, session_->files()) {
+    Batch(const Executor& executor, const BatchRequest& request, const BatchControl& control)
+        : request_(request),
+          control_(control),
+          executor_(executor.forTrials()),
+          companions_(request, executor.session().files()) {
         const std::vector<Step>& steps = request.experiment.steps;
         if (steps.empty() && saves_.empty()) fail("the experiment has no steps");
         if (saves_.empty())
-            saves_.push_back({{steps.back().name, ""}, steps.back().op == "nms" ? ".csv" : ".npy"});
+            saves_.push_back({{steps.back().name, ""}, keepsBoxes(steps.back()) ? ".csv" : ".npy"});
         for (const DataRequest& save : saves_) {
             if (save.path.has_parent_path())
                 fail("{}: results go in the output folder, so give a name without a folder",
@@ -68,7 +71,7 @@ public:
         }
         validate(request.experiment, request.shown);
         for (const Step& step : steps) {
-            if (step.op == "nms") addColumn({step.name, "count"});
+            if (keepsBoxes(step)) addColumn({step.name, "count"});
         }
         for (const Reference& reference : request.shown) addColumn(reference);
     }
@@ -111,7 +114,6 @@ private:
 
     void runOne(BatchItem& item, RunResult& result) {
         const Experiment experiment = companions_.experimentFor(item, control_.stop);
-        executor_.forgetResults();
         result =
             executor_.run({experiment, request_.settings, wanted_, AlsoReport::Everything}, control_.stop);
         if (const Words failures = failuresOf(experiment, result); !failures.empty())
@@ -161,8 +163,7 @@ private:
 
     const BatchRequest& request_;
     const BatchControl& control_;
-    std::shared_ptr<Session> session_ = std::make_shared<Session>();
-    Executor executor_{session_};
+    const Executor executor_;
     Companions companions_;
     std::vector<DataRequest> saves_ = request_.saves;
     std::vector<Reference> wanted_;
@@ -172,8 +173,8 @@ private:
 
 } // namespace
 
-BatchSummary runBatch(const BatchRequest& request, const BatchControl& control) {
-    return Batch(request, control).run();
+BatchSummary runBatch(const Executor& executor, const BatchRequest& request, const BatchControl& control) {
+    return Batch(executor, request, control).run();
 }
 
 } // namespace loupe

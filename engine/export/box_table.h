@@ -1,49 +1,40 @@
 #pragma once
 
-#include "engine/analysis/box_facts.h"
+#include "engine/boxes/resolve.h"
 #include "engine/io/progress.h"
 
-// Boxes gathered for export, and the files made of them.
+// These gather boxes for export, and make files of them.
 namespace loupe {
 
-using ImageSize = std::array<double, 2>;
-
+/// This is what a file tells about a box, beside the box itself.
 struct BoxRow {
-    BoxRecord box;
-    /// Its place among the candidates, which `suppressor` refers to.
+    BoxDecision decision;
+    /// This is its number among the candidates, which a `suppressor` refers to.
     Index index = 0;
-    /// Its image in a batch.
+    /// It belongs to this image of a batch.
     Index image = 0;
 };
 
+/// This holds all the groups of a reference, one after another.
 struct BoxTable {
+    BoxSet set;
+    /// There is one for each box of the set.
     std::vector<BoxRow> rows;
-    bool hasScores = false;
-    bool hasClasses = false;
     bool hasFates = false;
     Index images = 1;
-    std::map<std::int64_t, std::string> classNames;
-
-    /// The image that they belong to, as far as it is known.
-    std::string imageName;
-    std::optional<ImageSize> imageSize;
-    bool normalised = false;
-    /// Gain, left padding and top padding of the picture that the detector saw.
-    std::array<double, 3> letterbox{1, 0, 0};
+    /// The name is empty if the image is not known.
+    std::string imageFileName;
 };
 
-/// What a run must deliver for `boxTableOf`.
-std::vector<Reference> boxTableReferences(const Experiment& experiment, const Reference& subject);
-/// Every candidate of an nms step; the kept ones of its `.boxes`; a box file's; or an [N,4] tensor of
-/// corners.
+/// The run must have been asked for the subject's `boxReferences`. Throws Error if it holds no boxes.
 BoxTable boxTableOf(const Experiment& experiment, const RunResult& result, const Reference& subject);
 
-/// Corners as they were read.
+/// These two write the corners as they were read.
 std::string boxesCsv(const BoxTable& table, const ExportControl& control);
 std::string boxesJson(const BoxTable& table, const ExportControl& control);
-/// In the image's pixels.
+/// Writes the boxes in the image's pixels.
 std::string boxesCoco(const BoxTable& table, const ExportControl& control);
-/// As fractions of the image. There is no room for a fate, so only kept boxes are written.
+/// Writes fractions of the image. There is no room for a fate, so only kept boxes are written.
 std::string boxesYolo(const BoxTable& table, const ExportControl& control);
 
 } // namespace loupe

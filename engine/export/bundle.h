@@ -7,12 +7,12 @@
 namespace loupe {
 
 /// Returns a sentence for each step that failed, and so has no `expect`. Throws Error or Cancelled.
-Words exportBundle(const Experiment& experiment, const RunSettings& settings,
+Words exportBundle(const Executor& executor, const Experiment& experiment, const RunSettings& settings,
                    const std::filesystem::path& path, const ExportControl& control = {});
 
-/// By its first bytes. Never throws.
+/// Judges by the file's first bytes. Never throws.
 bool isZipFile(const std::filesystem::path& path);
-/// Whether it is a .zip with an experiment in it. Never throws.
+/// Returns whether it is a .zip with an experiment in it. Never throws.
 bool isBundle(const std::filesystem::path& path);
 
 /// Unpacks the files that the experiment reads into a folder of their own in the user's data folder. Throws

@@ -35,7 +35,7 @@ void checkStaysInside(const ZipEntry& entry) {
     if (entry.isLink) fail("its entry {} is a symbolic link, so nothing was unpacked", excerpt(name));
 }
 
-/// The one nearest the top: zipping a folder by hand adds a level.
+/// Returns the one nearest the top: zipping a folder by hand adds a level.
 const ZipEntry& experimentAmong(const std::vector<ZipEntry>& entries) {
     std::multimap<std::ptrdiff_t, const ZipEntry*> byDepth;
     for (const ZipEntry& entry : entries) {
@@ -51,7 +51,7 @@ const ZipEntry& experimentAmong(const std::vector<ZipEntry>& entries) {
     return *byDepth.begin()->second;
 }
 
-/// Not the cache, since an experiment saved from an open bundle goes on reading its files here.
+/// This is not in the cache, since an experiment saved from an open bundle goes on reading its files here.
 fs::path unpackingFolder() {
     const char* data = std::getenv("XDG_DATA_HOME");
     const char* home = std::getenv("HOME");
@@ -71,7 +71,7 @@ fs::path unpackingFolder() {
     return fs::canonical(temporary);
 }
 
-/// The same for the same contents, so that opening a bundle again takes no more room.
+/// The name is the same for the same contents, so that opening a bundle again takes no more room.
 std::string folderNameFor(const std::vector<ZipEntry>& entries) {
     std::string listing;
     for (const ZipEntry& entry : entries)

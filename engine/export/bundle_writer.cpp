@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "engine/analysis/inexactness.h"
 #include "engine/export/bundle.h"
 #include "engine/export/file_names.h"
 #include "engine/export/viewed_files.h"
@@ -22,17 +21,17 @@ constexpr std::string_view readMe =
     "    tensorloupe FILE.zip        opens it in the window\n\n"
     "Once it is unzipped, name experiment.loupe.json instead.\n";
 
-/// The steps whose last bits may depend on the device, and those that follow from them.
+/// Returns the steps whose last bits may depend on the device, and those that follow from them.
 std::set<std::string> inexactSteps(const Experiment& experiment) {
     std::set<std::string> names;
     for (const Step& step : experiment.steps) {
         const auto inherits = [&](const auto& port) { return names.contains(port.second.name); };
-        if (variesByDevice(step) || std::ranges::any_of(step.inputs, inherits)) names.insert(step.name);
+        if (opOf(step).variesByDevice || std::ranges::any_of(step.inputs, inherits)) names.insert(step.name);
     }
     return names;
 }
 
-/// Every step's result, and whatever else the experiment already checks.
+/// Returns every step's result, and whatever else the experiment already checks.
 std::vector<Expectation> wantedExpectations(const Experiment& experiment) {
     std::vector<Expectation> expectations = experiment.expectations;
     for (const Step& step : experiment.steps) {
@@ -78,12 +77,12 @@ private:
 
 } // namespace
 
-Words exportBundle(const Experiment& experiment, const RunSettings& settings, const fs::path& path,
-                   const ExportControl& control) {
+Words exportBundle(const Executor& executor, const Experiment& experiment, const RunSettings& settings,
+                   const fs::path& path, const ExportControl& control) {
     const std::vector<Expectation> wanted = wantedExpectations(experiment);
     RunRequest request{experiment, settings};
     for (const Expectation& expectation : wanted) request.wanted.push_back(expectation.of);
-    const RunResult result = Executor().run(request, control.stop);
+    const RunResult result = executor.run(request, control.stop);
 
     Packer packer;
     Experiment packed = experiment;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/analysis/trials.h"
+#include "engine/analysis/runs.h"
 #include "engine/export/box_table.h"
 #include "engine/io/arrays/npy.h"
 #include "engine/io/arrays/tensor_csv.h"
@@ -29,7 +29,7 @@ std::string kindOf(const Experiment& experiment, const DataRequest& request, con
     if (extension == ".txt") return "yolo";
     const Step* step = experiment.findStep(request.subject.name);
     const LoadedFile* file = result.fileOf(request.subject.name);
-    const bool boxes = (step && step->op == "nms") || (file && file->kind == FileKind::Boxes);
+    const bool boxes = hasRole(step, OpRole::KeepsBoxes) || (file && file->kind == FileKind::Boxes);
     return extension == ".csv" && boxes && request.subject.output.empty() ? "boxes" : "tensor";
 }
 
@@ -60,7 +60,7 @@ std::vector<Reference> dataReferences(const Experiment& experiment, const DataRe
     validate(experiment, request.subject);
     const std::string kind = kindOf(experiment, request, {});
     checkExtension(request.path, kind);
-    return kind == "tensor" ? std::vector{request.subject} : boxTableReferences(experiment, request.subject);
+    return kind == "tensor" ? std::vector{request.subject} : boxReferences(experiment, request.subject);
 }
 
 void saveData(const Experiment& experiment, const RunResult& result, const DataRequest& request,
@@ -71,7 +71,7 @@ void saveData(const Experiment& experiment, const RunResult& result, const DataR
         return saveTensor(request.path, requireTensor(experiment, result, request.subject), control);
 
     BoxTable table = boxTableOf(experiment, result, request.subject);
-    if (request.imageSize) table.imageSize = request.imageSize;
+    if (request.imageSize) table.set.frame.imageSize = request.imageSize;
     const auto write = kind == "coco"                        ? boxesCoco
                        : kind == "yolo"                      ? boxesYolo
                        : extensionOf(request.path) == ".csv" ? boxesCsv
@@ -79,10 +79,10 @@ void saveData(const Experiment& experiment, const RunResult& result, const DataR
     writeFileAtomically(request.path, {write(table, control)}, control.stop);
 }
 
-void exportData(const Experiment& experiment, const RunSettings& settings, const DataRequest& request,
-                const ExportControl& control) {
-    const RunResult result =
-        runNeededSteps({experiment, settings, dataReferences(experiment, request)}, control.stop);
+void exportData(const Executor& executor, const Experiment& experiment, const RunSettings& settings,
+                const DataRequest& request, const ExportControl& control) {
+    const RunResult result = executor.run(
+        {experiment, settings, dataReferences(experiment, request), AlsoReport::EveryInput}, control.stop);
     saveData(experiment, result, request, control);
 }
 

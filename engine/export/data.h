@@ -3,25 +3,25 @@
 #include "engine/io/progress.h"
 #include "engine/runtime/executor.h"
 
-// Tensors and boxes as files that load back equal. Everything here throws Error or Cancelled, and then
-// leaves any earlier file as it was.
+// These save tensors and boxes as files that load back equal. Each throws Error or Cancelled, and then leaves
+// any earlier file as it was.
 namespace loupe {
 
-/// "tensor", "boxes", "coco" and "yolo".
+/// Returns "tensor", "boxes", "coco" and "yolo".
 const Words& dataKinds();
-/// The endings of the files that hold one of those kinds, the usual one first.
+/// Returns the endings of the files that hold one of those kinds, the usual one first.
 const Words& extensionsFor(std::string_view kind);
-/// In lower case, with its dot.
+/// Returns it in lower case, with its dot.
 std::string extensionOf(const std::filesystem::path& path);
 
 struct DataRequest {
     Reference subject;
     /// Its ending chooses the format.
     std::filesystem::path path;
-    /// One of `dataKinds()`. Left empty it is "yolo" for .txt, "boxes" for the CSV of an nms step or of a
-    /// box file, and otherwise "tensor".
+    /// This is one of `dataKinds()`. Left empty it is "yolo" for .txt, "boxes" for the CSV of an nms step or
+    /// of a box file, and otherwise "tensor".
     std::string kind;
-    /// [width, height] for COCO and YOLO, in place of that of the experiment's image.
+    /// COCO and YOLO use this width and height in place of those of the experiment's image.
     std::optional<std::array<double, 2>> imageSize;
 };
 
@@ -31,10 +31,10 @@ void saveData(const Experiment& experiment, const RunResult& result, const DataR
               const ExportControl& control = {});
 
 /// Runs what the subject needs, and saves it.
-void exportData(const Experiment& experiment, const RunSettings& settings, const DataRequest& request,
-                const ExportControl& control = {});
+void exportData(const Executor& executor, const Experiment& experiment, const RunSettings& settings,
+                const DataRequest& request, const ExportControl& control = {});
 
-/// As .npy, .csv, .json, .png or .tif.
+/// Saves it as .npy, .csv, .json, .png or .tif.
 void saveTensor(const std::filesystem::path& path, const Tensor& tensor, const ExportControl& control = {});
 
 } // namespace loupe

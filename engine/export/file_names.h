@@ -5,13 +5,13 @@
 
 namespace loupe {
 
-/// A user's text as one file name that is valid on any system: no folders, and not hidden.
+/// Returns a user's text as one file name that is valid on any system: no folders, and not hidden.
 std::string safeFileName(std::string_view text);
 
 /// Gives out names that differ even where letter case does not count.
 class UniqueNames {
 public:
-    /// `stem` + `ending`, or with "-2", "-3"... between them.
+    /// Returns `stem` + `ending`, or with "-2", "-3"... between them.
     std::string take(const std::string& stem, const std::string& ending = {});
 
 private:

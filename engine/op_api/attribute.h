@@ -13,15 +13,14 @@ enum class AttributeType {
     Flag,
     Integer,
     Number,
-    /// One of `choices`.
     Choice,
-    /// A whole number or a list of them, or one of `choices`.
+    /// It takes a whole number, a list of them, or one of `choices`.
     Integers,
 };
 
 struct Choice {
     std::string word;
-    /// For people, where the word would not do.
+    /// The form shows this in place of the word, unless it is empty.
     std::string label;
 };
 
@@ -35,29 +34,30 @@ struct Attribute {
     std::string label;
     AttributeType type = AttributeType::Flag;
     std::optional<Setting> byDefault;
-    /// With no default: what leaving it out means ("all", "none"). Empty if it must be given.
+    /// With no default, this says what leaving it out means ("all", "none"). It is empty if a value must be
+    /// given.
     std::string whenUnset;
     std::vector<Choice> choices;
-    /// What is valid, for a number or each number of a list.
+    /// The number, or each number of a list, must lie in this range.
     Range range;
-    /// The part of the range that is worth a slider.
+    /// A slider covers only this part of the range.
     std::optional<Range> slider;
-    /// The lengths that a list may have; empty for any.
+    /// A list must have one of these lengths, if any are given.
     std::vector<int> lengths;
-    /// A Choice that also takes a whole number, which the op interprets.
+    /// This Choice also takes a whole number, which the op interprets.
     bool takesCode = false;
-    /// Sits under More.
+    /// The form puts it under More.
     bool rare = false;
     std::string help;
 
     bool required() const { return !byDefault && whenUnset.empty(); }
-    /// The value in this attribute's own type. Throws Error with what was expected and what came.
+    /// Returns the value in this attribute's own type. Throws Error with what was expected and what came.
     Setting validated(const Setting& value) const;
-    /// "a number from 0 to 1".
+    /// Returns text such as "a number from 0 to 1".
     std::string expectation() const;
 };
 
-/// A step's attributes in force: its own, then its framework's, then the defaults.
+/// These are the attributes in force for a step: its own, then its framework's, then the defaults.
 class Attributes {
 public:
     Attributes() = default;

@@ -9,12 +9,12 @@ namespace loupe {
 
 class History;
 
-/// By port, or by output with "" for the main one.
+/// These are found by port, or by output with "" for the main one.
 using Tensors = std::map<std::string, Tensor, std::less<>>;
 
 InputSpecs specsOf(const Tensors& inputs);
 
-/// What an op was given.
+/// This holds what an op was given.
 class Invocation {
 public:
     Invocation(Launcher& where, const Attributes& attributes, const Tensors& inputs)
@@ -24,7 +24,7 @@ public:
     const Tensor& input(const std::string& port) const { return inputs_.at(port); }
     InputSpecs specs() const { return specsOf(inputs_); }
 
-    /// So that it can be passed straight to the functions of tensor_math.h.
+    /// This lets it be passed straight to the functions of tensor_math.h.
     operator Launcher&() const { return launcher; }
 
     Launcher& launcher;
@@ -34,7 +34,7 @@ private:
     const Tensors& inputs_;
 };
 
-/// One run of an op. It always sets the main output, and at least the wanted extra ones.
+/// This is one run of an op, which always sets the main output, and at least the wanted extra ones.
 class Call : public Invocation {
 public:
     Call(const Invocation& invocation, TensorSpec inferred, std::set<std::string> wanted,
@@ -47,9 +47,8 @@ public:
         outputs.insert_or_assign(output, std::move(tensor));
     }
 
-    /// What `infer` gave.
+    /// `infer` gave this.
     const TensorSpec result;
-    /// For an op that reads history.
     const History* history;
     Tensors outputs;
 
@@ -57,8 +56,8 @@ private:
     std::set<std::string> wanted_;
 };
 
-/// The question put to an op's gradient function: given the gradient of one output, what is that of one port?
-/// The answer may have any float dtype, and any shape that the port's was broadcast to.
+/// This asks an op's gradient function for the gradient of one port, given that of one output. The answer may
+/// have any float dtype, and any shape that the port's was broadcast to.
 class Backward : public Invocation {
 public:
     Backward(const Invocation& invocation, const Tensors& results, std::string ofOutput, Tensor itsGradient,
@@ -69,7 +68,7 @@ public:
           port(std::move(forPort)),
           results_(results) {}
 
-    /// An output of the forward run.
+    /// Returns an output of the forward run.
     const Tensor& result(const std::string& name = "") const { return results_.at(name); }
     const Tensors& results() const { return results_; }
 

@@ -5,14 +5,13 @@
 #include "engine/op_api/tensor_math.h"
 #include "kernels/error.h"
 
-// What an op's file needs: short ways to declare attributes, and the checks that many ops share.
+// These are short ways to declare attributes, and the checks that many ops share.
 namespace loupe {
 
-/// Either a default value, or what leaving the attribute out means.
+/// An attribute with no default value says what leaving it out means.
 struct Unset {
     std::string meaning;
 };
-/// An attribute that must be given.
 inline const Unset mustBeGiven{};
 using Default = std::variant<Setting, Unset>;
 
@@ -25,10 +24,10 @@ Attribute integersAttribute(std::string name, std::string label, Default byDefau
                             std::vector<int> lengths, std::string help);
 Attribute choiceAttribute(std::string name, std::string label, Default byDefault, std::vector<Choice> choices,
                           std::string help);
-/// The same attribute, placed under More.
+/// Returns the same attribute, placed under More.
 Attribute rare(Attribute attribute);
 
-/// Every dtype but these.
+/// Returns every dtype but these.
 std::vector<DType> dtypesOtherThan(const std::vector<DType>& dtypes);
 
 /// Throws Error unless the port holds a bool, an integer or a float.

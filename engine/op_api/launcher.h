@@ -8,9 +8,9 @@
 
 namespace loupe {
 
-/// Something that is probably wrong.
+/// A finding says that something is probably wrong.
 struct Finding {
-    /// Stable, for scripts.
+    /// The code never changes, so that scripts can test for it.
     std::string code;
     std::string step;
     std::string message;
@@ -20,7 +20,7 @@ struct Transfer {
     std::string tensor;
     bool toHost = false;
     std::size_t bytes = 0;
-    /// The step that needed it; empty for a final result.
+    /// This names the step that needed it, and is empty for a final result.
     std::string neededBy;
 };
 
@@ -30,7 +30,7 @@ class Launcher {
 public:
     struct Setup {
         Backend& placed;
-        /// `placed` itself, unless that is a device.
+        /// This is `placed` itself, unless that is a device.
         Backend& host;
         std::string step;
         std::stop_token stop;
@@ -39,7 +39,7 @@ public:
 
     struct Record {
         bool usedPlaced = false;
-        /// Why some work went to the host.
+        /// These say why some work went to the host.
         Words handovers;
         std::vector<Transfer> transfers;
         std::vector<Finding> findings;
@@ -62,11 +62,11 @@ public:
 
     /// Reads the tensor back if it is on a device.
     Tensor onHost(const Tensor& tensor);
-    /// For work that the op does on the host by itself.
+    /// Records that the op does some work on the host by itself.
     void handOver(std::string why);
     void raise(std::string code, std::string message);
 
-    /// What to call the tensor if it is transferred. Any other goes by the step's name.
+    /// Says what to call the tensor if it is transferred. Any other goes by the step's name.
     void setName(const Tensor& tensor, std::string name) {
         names_.emplace(tensor.buffer().data(), std::move(name));
     }

@@ -30,12 +30,12 @@ std::string table(std::string_view heading, std::string_view rule, const Words& 
                         : fmt::format("\n| {} |\n|{}|\n| {} |\n", heading, rule, fmt::join(rows, " |\n| "));
 }
 
-std::string likenessRow(const Likeness& likeness) {
+std::string frameworkRow(const FrameworkRules& like) {
     Words rules;
-    for (const auto& [name, value] : likeness.rules)
+    for (const auto& [name, value] : like.rules)
         rules.push_back(fmt::format("`{}: {}`", name, settingText(value)));
-    return fmt::format("`{}` | {}.{}{}", likeness.framework, rules.empty() ? "Nothing" : listed(rules, "and"),
-                       likeness.remark.empty() ? "" : " ", likeness.remark);
+    return fmt::format("`{}` | {}.{}{}", like.framework, rules.empty() ? "Nothing" : listed(rules, "and"),
+                       like.remark.empty() ? "" : " ", like.remark);
 }
 
 template <class T, class Describe>
@@ -63,7 +63,7 @@ std::string opManual(const Op& op) {
            table("attribute | takes | default | meaning", "---|---|---|---",
                  each(op.attributes, attributeRow)) +
            table("extra output | holds", "---|---", each(op.extraOutputs, outputRow)) +
-           table("`like` | sets", "---|---", each(op.likenesses, likenessRow));
+           table("`like` | sets", "---|---", each(op.frameworks, frameworkRow));
 }
 
 std::string opsManual() {
@@ -103,18 +103,18 @@ std::string opJson(const Op& op) {
                            jsonString(a.name), jsonString(a.expectation()), a.required(),
                            a.byDefault ? settingJson(*a.byDefault) : "null", jsonString(a.help));
     };
-    const auto likenessJson = [](const Likeness& likeness) {
+    const auto frameworkJson = [](const FrameworkRules& like) {
         Words rules;
-        for (const auto& [name, value] : likeness.rules)
+        for (const auto& [name, value] : like.rules)
             rules.push_back(jsonString(name) + ": " + settingJson(value));
-        return fmt::format("{}: {{{}}}", jsonString(likeness.framework), fmt::join(rules, ", "));
+        return fmt::format("{}: {{{}}}", jsonString(like.framework), fmt::join(rules, ", "));
     };
     return fmt::format(
         R"({{"name": {}, "summary": {}, "inputs": [{}], "attributes": [{}], "outputs": [{}], "like": {{{}}}}})",
         jsonString(op.name), jsonString(op.summary), fmt::join(each(op.ports, portJson), ", "),
         fmt::join(each(op.attributes, attributeJson), ", "),
         fmt::join(each(namesOf(op.extraOutputs), jsonString), ", "),
-        fmt::join(each(op.likenesses, likenessJson), ", "));
+        fmt::join(each(op.frameworks, frameworkJson), ", "));
 }
 
 } // namespace loupe

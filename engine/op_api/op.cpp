@@ -15,11 +15,11 @@ const T* findBy(const std::vector<T>& elements, std::string_view name, std::stri
 
 } // namespace
 
-bool Likeness::lacksResult(DType dtype) const {
+bool FrameworkRules::lacksResult(DType dtype) const {
     return std::ranges::count(lacks, dtype) > 0;
 }
 
-bool Likeness::lacksInput(DType dtype) const {
+bool FrameworkRules::lacksInput(DType dtype) const {
     return lacksResult(dtype) || std::ranges::count(lacksAsInput, dtype) > 0;
 }
 
@@ -31,8 +31,8 @@ const Attribute* Op::findAttribute(std::string_view attribute) const {
     return findBy(attributes, attribute, &Attribute::name);
 }
 
-const Likeness* Op::findLikeness(std::string_view framework) const {
-    return findBy(likenesses, framework, &Likeness::framework);
+const FrameworkRules* Op::findFramework(std::string_view framework) const {
+    return findBy(frameworks, framework, &FrameworkRules::framework);
 }
 
 const ExtraOutput* Signature::findOutput(std::string_view output) const {
@@ -58,14 +58,14 @@ Signature Op::signatureFor(const Settings& own) const {
 
 Attributes Op::resolve(const Settings& own, std::string_view like) const {
     Settings given = own;
-    if (const Likeness* likeness = findLikeness(like)) {
-        given.insert(likeness->rules.begin(), likeness->rules.end());
+    if (const FrameworkRules* rules = findFramework(like)) {
+        given.insert(rules->rules.begin(), rules->rules.end());
     } else if (!like.empty()) {
-        Words frameworks;
-        for (const Likeness& other : likenesses) frameworks.push_back(other.framework);
-        if (frameworks.empty())
+        Words known;
+        for (const FrameworkRules& other : frameworks) known.push_back(other.framework);
+        if (known.empty())
             fail("{} cannot be like \"{}\": it has no frameworks, so leave like out", name, like);
-        fail("{} cannot be like \"{}\"; its frameworks are {}", name, like, listed(frameworks, "and"));
+        fail("{} cannot be like \"{}\"; its frameworks are {}", name, like, listed(known, "and"));
     }
 
     Settings inForce;

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "engine/op_api/attribute.h"
+#include "engine/op_api/hooks.h"
 #include "engine/tensor/tensor.h"
 
 namespace loupe {
@@ -10,7 +11,7 @@ namespace loupe {
 class Call;
 class Backward;
 
-/// What a port is for, so that the window can offer the right editor and the right picture.
+/// This says what a port is for, so that the window can offer the right editor and the right picture.
 enum class PortRole { Tensor, Filter, Condition, Boxes, Scores, Classes };
 
 struct Port {
@@ -20,7 +21,7 @@ struct Port {
     bool optional = false;
 };
 
-/// An output beside the main one, computed only when something asks for it.
+/// An extra output is computed only when something asks for it.
 struct ExtraOutput {
     std::string name;
     std::string help;
@@ -30,37 +31,27 @@ struct ExtraOutput {
     bool neededForGradient = false;
 };
 
-/// What `like` stands for: values for ordinary attributes.
-struct Likeness {
+/// A step's `like` stands for these values of ordinary attributes.
+struct FrameworkRules {
     std::string framework;
     Settings rules;
-    /// Dtypes that the framework does not have for this op. Using one raises a finding.
+    /// The framework does not have these dtypes for this op, and using one raises a finding.
     std::vector<DType> lacks;
     std::string remark;
-    /// Dtypes that it can produce but not read.
+    /// It can produce these dtypes but not read them.
     std::vector<DType> lacksAsInput;
 
     bool lacksResult(DType dtype) const;
     bool lacksInput(DType dtype) const;
 };
 
-/// The frameworks' function for an op that takes its ports in order and nothing more, as an exported script
-/// spells it after `tf.` or `torch.`.
-struct Counterpart {
-    std::string tensorflow;
-    std::string torch;
-    std::string tfjs;
-    /// The operands meet in their common dtype, and not in the result's.
-    bool compares = false;
-};
-
-/// The dtype and shape at each wired port.
+/// These are the dtype and shape at each wired port.
 using InputSpecs = std::map<std::string, TensorSpec, std::less<>>;
 
-/// In an inferred shape, an extent that depends on the values.
+/// This stands in an inferred shape for an extent that depends on the values.
 inline constexpr Index unknownExtent = -1;
 
-/// The ports and the extra outputs of one step.
+/// These are the ports and the extra outputs of one step.
 struct Signature {
     std::vector<Port> ports;
     std::vector<ExtraOutput> extraOutputs;
@@ -71,29 +62,47 @@ struct Signature {
     bool hasOutput(std::string_view output) const { return output.empty() || findOutput(output); }
 };
 
-/// Everything about an op. The form, the command line, validation and docs/ops.md derive from this.
+/// Views, exports and analyses ask what kind of result a step has, and never what its op is called.
+enum class OpRole {
+    /// It computes new values, which are shown as they are.
+    Computes,
+    /// It gives the values of its input in another dtype.
+    Converts,
+    /// It gives the elements of its input, in their order, under another shape.
+    Reshapes,
+    /// It reads the shape of its input and none of the values.
+    ReadsShape,
+    /// Each row of its result is the index of an element of its input.
+    ListsIndices,
+    /// Its result lists the boxes that it keeps. engine/boxes/decisions.h names its ports and outputs.
+    KeepsBoxes,
+    /// Its result is the gradient of its port `of` by its port `wrt`.
+    Differentiates,
+};
+
+/// This holds everything about an op. The form, the command line, validation and docs/ops.md derive from it.
 struct Op {
     std::string name;
     std::string title;
-    /// The heading that it is listed under.
+    /// The op is listed under this heading.
     std::string group;
-    /// One sentence.
     std::string summary;
-    /// The full rules, in Markdown.
+    /// These are the full rules, in Markdown.
     std::string details;
     /// The manual lists these and `extraOutputs`. A step's own are in its Signature.
     std::vector<Port> ports;
     std::vector<Attribute> attributes;
     std::vector<ExtraOutput> extraOutputs;
-    std::vector<Likeness> likenesses;
+    std::vector<FrameworkRules> frameworks;
 
     /// Adds the ports and outputs that depend on attributes, such as one output for each part of a split.
     std::function<void(const Attributes&, Signature&)> extendSignature;
-    /// Checks ranks, shapes and dtypes, and gives the main output's. Cheap; throws Error.
+    /// Checks ranks, shapes and dtypes, and returns the main output's. It must be cheap. Throws Error.
     std::function<TensorSpec(const Attributes&, const InputSpecs&)> infer;
     /// Runs after `infer` has passed, and sets the wanted outputs.
     std::function<void(Call&)> run;
-    /// The gradient for one port, or nothing where the op stops it. Unset if it stops them all.
+    /// Returns the gradient for one port, or nothing where the op stops it. It is unset if the op stops them
+    /// all.
     std::function<std::optional<Tensor>(Backward&)> gradient;
     /// It reads the steps between its ports `wrt` and `of`, and not only the tensors there.
     bool readsHistory = false;
@@ -103,25 +112,33 @@ struct Op {
     bool variesByDevice = false;
     /// They may differ in a framework, which adds, interpolates or approximates in its own way.
     bool variesByFramework = false;
-    /// Unset for an op whose script needs more, or that has none.
-    std::optional<Counterpart> counterpart;
+    OpRole role = OpRole::Computes;
+
+    WhyHooks why;
+    FindingHooks findings;
+    DiagnoseHooks diagnose;
+    CompareHooks compare;
+    ShrinkHooks shrink;
+    ScriptHooks script;
+    StarterHooks starter;
+    BoxHooks boxes;
 
     const Attribute* findAttribute(std::string_view attribute) const;
-    const Likeness* findLikeness(std::string_view framework) const;
+    const FrameworkRules* findFramework(std::string_view framework) const;
     /// An invalid attribute counts as left out, since it fails only its own step, and only when that runs.
     Signature signatureFor(const Settings& own) const;
     /// Validates `own` and fills in the rest from `like` and the defaults. Throws Error.
     Attributes resolve(const Settings& own, std::string_view like) const;
 };
 
-/// In the order that they are listed to users.
+/// Returns the ops in the order that they are listed to users.
 const std::vector<Op>& allOps();
 const Op* findOp(std::string_view name);
 
-/// "ONNX Runtime" for "onnxruntime".
+/// Returns "ONNX Runtime" for "onnxruntime".
 std::string frameworkTitle(std::string_view framework);
 
-/// The `name` of each element.
+/// Returns the `name` of each element.
 template <class Named>
 Words namesOf(const std::vector<Named>& elements) {
     Words names;

@@ -30,7 +30,7 @@ Tensor reversed(const Invocation& call, const Tensor& x) {
     return axis ? slicedAlong(call, x, *axis, {x.shape()[*axis] - 1, x.shape()[*axis], -1}) : x;
 }
 
-/// A shape or an index, with its axes put back.
+/// Returns a shape or an index, with its axes put back.
 Shape unpermuted(const Attributes& attrs, const Shape& values) {
     const std::vector<Index> order = orderOf(attrs, static_cast<int>(values.size()));
     Shape before(values.size());
@@ -47,6 +47,9 @@ void addRearrangement(Op& op) {
     op.attributes.push_back(rare(integersAttribute(
         "permute_axes", "Reorder the axes", Unset{"as they are"}, {0, maxRank - 1}, {},
         "Then it is transposed: [2, 0, 1] turns HWC into CHW. Extra outputs keep their order.")));
+
+    op.diagnose.clauses.insert(
+        {{"reverse_axis", "has axis {} reversed"}, {"permute_axes", "has its axes in the order {}"}});
 
     op.infer = [infer = op.infer](const Attributes& attrs, const InputSpecs& inputs) {
         const TensorSpec plain = infer(attrs, inputs);
@@ -81,6 +84,12 @@ void addRearrangement(Op& op) {
 
 bool rearranges(const Settings& attrs) {
     return attrs.contains("reverse_axis") || attrs.contains("permute_axes");
+}
+
+Settings withoutRearrangement(Settings attrs) {
+    attrs.erase("reverse_axis");
+    attrs.erase("permute_axes");
+    return attrs;
 }
 
 Shape indexBeforeRearranging(const Attributes& attrs, const Shape& shape, const Shape& at) {

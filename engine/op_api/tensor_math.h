@@ -4,17 +4,19 @@
 #include "kernels/cast.h"
 #include "kernels/elementwise.h"
 
-// Whole-tensor operations from which ops and their gradients are composed. Arguments have been checked.
+// Ops and their gradients are composed of these operations on whole tensors, which do not check their
+// arguments.
 namespace loupe {
 
 std::optional<Shape> broadcastShape(const std::vector<Shape>& shapes);
 
-/// The dtype in which two real operands meet. Beside a float tensor, a scalar takes that tensor's dtype.
+/// Returns the dtype in which two real operands meet. Beside a float tensor, a scalar takes that tensor's
+/// dtype.
 DType commonDType(const TensorSpec& a, const TensorSpec& b);
 /// A float dtype is kept, and any other becomes float32. Gradients and quotients have this dtype.
 DType floatDTypeOf(DType dtype);
 
-/// A scalar to combine with a float tensor of any dtype.
+/// Returns a scalar to combine with a float tensor of any dtype.
 Tensor constant(double value);
 
 /// The same dtype shares the buffer.
@@ -26,25 +28,25 @@ Tensor evaluate(Launcher& launcher, Unary function, const Tensor& x);
 
 /// Broadcasts. The condition is bool, and the branches have one dtype.
 Tensor choose(Launcher& launcher, const Tensor& condition, const Tensor& x, const Tensor& y);
-/// x where the condition holds, and 0 elsewhere.
+/// Returns x where the condition holds, and 0 elsewhere.
 Tensor masked(Launcher& launcher, const Tensor& condition, const Tensor& x);
 
 Tensor broadcastTo(Launcher& launcher, const Tensor& x, const Shape& shape);
 Tensor transposed(Launcher& launcher, const Tensor& x, const std::vector<Index>& order);
 
-/// `count` elements along one axis, from `first` in steps of `step`.
+/// This takes `count` elements along one axis, from `first` in steps of `step`.
 struct Slice {
     Index first = 0;
     Index count = 0;
     Index step = 1;
 };
-/// One slice for each axis.
+/// `slices` has one entry for each axis.
 Tensor sliced(Launcher& launcher, const Tensor& x, const std::vector<Slice>& slices);
 Tensor slicedAlong(Launcher& launcher, const Tensor& x, std::size_t axis, Slice slice);
 
 /// Indices are int64 and in range. Their shape replaces the axis.
 Tensor gathered(Launcher& launcher, const Tensor& x, std::size_t axis, const Tensor& indices);
-/// The gradient of `gathered`, for an x of this shape.
+/// Returns the gradient of `gathered`, for an x of this shape.
 Tensor scattered(Launcher& launcher, const Tensor& gradient, const Shape& shape, std::size_t axis,
                  const Tensor& indices);
 

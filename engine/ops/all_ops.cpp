@@ -1,35 +1,39 @@
 #include "engine/op_api/op.h"
 
-// The one list of ops. Each entry names a function, in a file of its own, that adds one op or a family.
-#define LOUPE_OPS(ENTRY)      \
-    ENTRY(declareDilation)    \
-    ENTRY(declareCast)        \
-    ENTRY(declareWhere)       \
-    ENTRY(declareSelect)      \
-    ENTRY(declareNms)         \
-    ENTRY(declareGradient)    \
-    ENTRY(declareArithmetic)  \
-    ENTRY(declareFunctions)   \
-    ENTRY(declareAbsolute)    \
-    ENTRY(declareComparisons) \
-    ENTRY(declareShapeOps)    \
-    ENTRY(declareIndexing)    \
-    ENTRY(declareReductions)  \
-    ENTRY(declareGrayscale)   \
-    ENTRY(declareResize)      \
-    ENTRY(declareQuantization)
+// This is the one list of ops, in the order that users see. Each entry is a folder beside this file, whose
+// function `declare` adds one op or a small family.
+#define LOUPE_OPS(ENTRY) \
+    ENTRY(morphology)    \
+    ENTRY(cast)          \
+    ENTRY(where)         \
+    ENTRY(select)        \
+    ENTRY(nms)           \
+    ENTRY(gradient)      \
+    ENTRY(arithmetic)    \
+    ENTRY(functions)     \
+    ENTRY(absolute)      \
+    ENTRY(comparisons)   \
+    ENTRY(shapes)        \
+    ENTRY(indexing)      \
+    ENTRY(reductions)    \
+    ENTRY(grayscale)     \
+    ENTRY(resize)        \
+    ENTRY(quantization)
 
 namespace loupe {
 
-#define LOUPE_DECLARE(function) void function(std::vector<Op>& ops);
+#define LOUPE_DECLARE(folder)           \
+    namespace ops::folder {             \
+    void declare(std::vector<Op>& ops); \
+    }
 LOUPE_OPS(LOUPE_DECLARE)
 
 const std::vector<Op>& allOps() {
     static const std::vector<Op> all = [] {
-        std::vector<Op> ops;
-#define LOUPE_CALL(function) function(ops);
+        std::vector<Op> declared;
+#define LOUPE_CALL(folder) ops::folder::declare(declared);
         LOUPE_OPS(LOUPE_CALL)
-        return ops;
+        return declared;
     }();
     return all;
 }

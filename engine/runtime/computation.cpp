@@ -8,14 +8,14 @@ namespace loupe {
 namespace {
 
 void noteLackingDTypes(Launcher& launcher, const StepRun& run, DType result) {
-    const Likeness* likeness = run.op->findLikeness(run.step->like);
-    if (!likeness) return;
+    const FrameworkRules* rules = run.op->findFramework(run.step->like);
+    if (!rules) return;
     const DType source = run.inputs.at(signatureOf(*run.step).ports.front().name).dtype();
-    const bool lacksSource = likeness->lacksInput(source);
-    if (!lacksSource && !likeness->lacksResult(result)) return;
+    const bool lacksSource = rules->lacksInput(source);
+    if (!lacksSource && !rules->lacksResult(result)) return;
     launcher.raise(
         "framework-lacks-dtype",
-        fmt::format("{} has no {} {} {}, so its nearest rule is used.", frameworkTitle(likeness->framework),
+        fmt::format("{} has no {} {} {}, so its nearest rule is used.", frameworkTitle(rules->framework),
                     run.op->name, lacksSource ? "of" : "to", nameOf(lacksSource ? source : result)));
 }
 

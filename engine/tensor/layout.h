@@ -4,7 +4,8 @@
 
 namespace loupe {
 
-/// Whether the last three axes are more likely channels, rows and columns than rows, columns and channels.
+/// Returns whether the last three axes are more likely channels, rows and columns than rows, columns and
+/// channels.
 inline bool looksChannelsFirst(const Shape& shape) {
     if (shape.size() < 3 || shape.back() <= 4) return false;
     const Index first = shape[shape.size() - 3];

@@ -19,7 +19,7 @@ void readAs(const Tensor& tensor, Index first, Index stride, std::span<double> n
             Convert convert = {}) {
     const T* values = tensor.values<T>().data();
     if (stride == 1) {
-        // Apart, so that it is vectorised.
+        // This loop stands apart so that it is vectorised.
         for (std::size_t i = 0; i < numbers.size(); ++i)
             numbers[i] = static_cast<double>(convert(values[first + i]));
         return;
@@ -55,7 +55,7 @@ struct Sums {
     double lowest, highest, sum, squares;
 };
 
-/// Of the values less `origin`. The sums are not finite unless every value is.
+/// Returns the sums of the values less `origin`. They are not finite unless every value is.
 LOUPE_VECTORISED Sums sumsOf(const double* values, std::size_t count, double origin) {
     using Lanes = double __attribute__((vector_size(32)));
     Lanes lowest = origin - Lanes{}, highest = lowest, sum{}, squares{};

@@ -22,18 +22,19 @@ struct Statistics {
     Index negativeInfinities = 0;
 };
 
-/// Of every element. Throws Cancelled.
+/// Reads every element. Throws Cancelled.
 Statistics statisticsOf(const Tensor& tensor, const std::stop_token& stop = {});
 
-/// Of a few thousand elements spread over the tensor, so cheap enough for any thread.
+/// Reads a few thousand elements spread over the tensor, so it is cheap enough for any thread.
 Statistics sampledStatistics(const Tensor& tensor);
 
-/// How many finite elements fall in each of `bins` equal parts of [lowest, highest]. Of a larger tensor, half
-/// a million spread over it are counted. Throws Cancelled.
+/// Returns how many finite elements fall in each of `bins` equal parts of [lowest, highest]. Of a larger
+/// tensor, half a million spread over it are counted. Throws Cancelled.
 std::vector<Index> histogramOf(const Tensor& tensor, double lowest, double highest, int bins,
                                const std::stop_token& stop = {});
 
-/// The level that best splits a sample of the values in two, by Otsu's method. Cheap enough for any thread.
+/// Returns the level that best splits a sample of the values in two, by Otsu's method. It is cheap enough for
+/// any thread.
 double otsuThreshold(const Tensor& tensor);
 
 } // namespace loupe

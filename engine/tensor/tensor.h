@@ -19,20 +19,20 @@ struct TensorSpec {
     bool operator==(const TensorSpec&) const = default;
 };
 
-/// "303×384×1", or "scalar".
+/// Returns "303×384×1", or "scalar".
 std::string shapeText(const Shape& shape);
-/// "uint8 303×384×1".
+/// Returns text such as "uint8 303×384×1".
 std::string specText(const TensorSpec& spec);
 
-/// The bytes that such a tensor takes. Throws Error past the limits on rank, elements and memory.
+/// Returns the bytes that such a tensor takes. Throws Error past the limits on rank, elements and memory.
 std::size_t checkedBytes(DType dtype, const Shape& shape);
-/// Uninitialised host memory for such a tensor, within the same limits.
+/// Returns uninitialised host memory for such a tensor, within the same limits.
 Buffer allocateFor(DType dtype, const Shape& shape);
 
-/// Immutable, row-major and cheap to copy. Only the executor ever sees one that is on a device.
+/// A tensor is immutable, row-major and cheap to copy. Only the executor ever sees one that is on a device.
 class Tensor {
 public:
-    /// An empty float32 vector.
+    /// Makes an empty float32 vector.
     Tensor();
     Tensor(DType dtype, Shape shape, Buffer buffer);
 
@@ -48,15 +48,15 @@ public:
     int rank() const { return spec_.rank(); }
     Index size() const { return elementCount(spec_.shape); }
 
-    /// Where the values were made.
+    /// Returns where the values were made.
     const Buffer& buffer() const { return storage_->buffer; }
     bool onHost() const { return buffer().device() == nullptr; }
-    /// The copy on the other side of the bus, if any. It is the executor's, on its own thread.
+    /// Returns the copy on the other side of the bus, if any. It is the executor's, on its own thread.
     Buffer& mirror() const { return storage_->mirror; }
 
-    /// The same memory under another shape of the same size.
+    /// Returns the same memory under another shape of the same size.
     Tensor reshaped(Shape shape) const;
-    /// The same memory with a mirror of its own, for handing to another thread.
+    /// Returns the same memory with a mirror of its own, for handing to another thread.
     Tensor detached() const { return {dtype(), shape(), buffer()}; }
 
     const void* data() const;
@@ -64,7 +64,7 @@ public:
     std::span<const T> values() const {
         return {static_cast<const T*>(data()), buffer().bytes() / sizeof(T)};
     }
-    /// An element of any numeric dtype; the real part of a complex one.
+    /// Returns an element of any numeric dtype; the real part of a complex one.
     double number(Index index) const;
 
 private:

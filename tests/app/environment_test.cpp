@@ -114,7 +114,8 @@ private slots:
             const std::filesystem::path place = folder.toStdString();
             for (const char* name : {"à.csv", "à.json", "à.txt"}) {
                 for (const Reference& subject : {Reference{"kept", "boxes"}, Reference{"kept"}}) {
-                    exportData(loadExperiment(place / "coins.loupe.json"), {}, {subject, place / name});
+                    exportData(Executor(), loadExperiment(place / "coins.loupe.json"), {},
+                               {subject, place / name});
                     results.push_back(readWholeFile(place / name));
                 }
             }

@@ -1,7 +1,8 @@
 #include <QTest>
 #include <cmath>
 
-#include "engine/analysis/box_facts.h"
+#include "engine/boxes/resolve.h"
+#include "engine/ops/nms/box_story.h"
 #include "engine/runtime/executor.h"
 #include "engine/tensor/statistics.h"
 #include "tests/suite.h"
@@ -12,10 +13,10 @@ class AnalysisTest : public QObject {
     Q_OBJECT
 
     /// Box 1 overlaps box 0 at an IoU of exactly 0.5, and the others stand apart.
-    static BoxSet judged(const Settings& attrs, const std::vector<double>& scores,
-                         const Shape& scoreShape = {4}, Index group = 0) {
+    static ResolvedBoxes judged(const Settings& attrs, const std::vector<double>& scores,
+                                const Shape& scoreShape = {4}, Index group = 0) {
         const Step nms{"kept", "nms", {{"boxes", {"b", ""}}, {"scores", {"s", ""}}}, attrs};
-        RunRequest request{.wanted = boxFactReferences(nms)};
+        RunRequest request;
         const std::vector<double> corners{0, 0, 4, 4, 0, 0, 4, 2, 5, 5, 6, 6, 7, 7, 8, 8};
         request.experiment.inputs = {
             {"b",
@@ -23,12 +24,12 @@ class AnalysisTest : public QObject {
                                            scoreShape.size() == 1 ? Shape{4, 4} : Shape{1, 4, 4}, corners)}},
             {"s", {.literal = Tensor::ofNumbers(DType::Float32, scoreShape, scores)}}};
         request.experiment.steps = {nms};
-        for (const std::string& name : request.experiment.names()) request.wanted.push_back({name, ""});
-        return boxesOfStep(nms, Executor().run(request), group).value();
+        request.wanted = boxReferences(request.experiment, {"kept"});
+        return resolveBoxes(request.experiment, Executor().run(request), {"kept"}, group).value();
     }
 
-    static QString told(const BoxSet& set, Index box) {
-        const BoxStory story = explainBox(set, box);
+    static QString told(const ResolvedBoxes& boxes, Index box) {
+        const ops::nms::BoxStory story = ops::nms::explainBox(boxes.set, boxes.decisions.value(), box);
         return QString::fromStdString(story.verdict + ' ' + story.circumstance + ' ' + story.reason);
     }
 
@@ -51,8 +52,9 @@ private slots:
     }
 
     void eachFateHasItsStory() {
-        const BoxSet set = judged({{"suppress_when", std::string("at_or_above")}, {"score_threshold", 0.25}},
-                                  {0.9, 0.8999, 0.7, 0.25});
+        const ResolvedBoxes set =
+            judged({{"suppress_when", std::string("at_or_above")}, {"score_threshold", 0.25}},
+                   {0.9, 0.8999, 0.7, 0.25});
         QCOMPARE(told(set, 1),
                  "Suppressed by box 0 in round 1. Their IoU is 0.500, at or above 0.5, and its score 0.8999 "
                  "is below 0.9000.");
@@ -66,10 +68,10 @@ private slots:
 
     void aBatchedStepIsReadOneClassAtATime() {
         const std::vector<double> scores{0.9, 0.8, 0.7, 0.6, 0.1, 0.2, 0.3, 0.4};
-        const BoxSet second = judged({{"iou_threshold", 0.3}}, scores, {1, 2, 4}, 1);
+        const ResolvedBoxes second = judged({{"iou_threshold", 0.3}}, scores, {1, 2, 4}, 1);
         QCOMPARE(second.groups, 2);
-        QCOMPARE(second.kept, (std::vector<Index>{3, 2, 1}));
-        QCOMPARE(removedBy(second, 1), std::vector<Index>{0});
+        QCOMPARE(second.decisions->kept, (std::vector<Index>{3, 2, 1}));
+        QCOMPARE(second.decisions->removedBy(second.set, 1), std::vector<Index>{0});
     }
 };
 

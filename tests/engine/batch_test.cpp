@@ -25,12 +25,13 @@ private slots:
         in.write("image,x1,y1,x2,y2,score\nshared.png,0,0,5,5,1\nother.png,0,0,5,5,1\n", "all.csv");
 
         QStringList seen;
-        const BatchSummary summary = runBatch(
-            request, {.onItem = [&](Index number, Index count, const BatchItem& item, const RunResult&) {
-                seen << QString::fromStdString(
-                    fmt::format("{}/{} {} {}", number, count, item.file.filename().string(),
-                                item.error.empty() ? item.values.at({"kept", "count"}) : "failed"));
-            }});
+        const BatchSummary summary =
+            runBatch(Executor(), request,
+                     {.onItem = [&](Index number, Index count, const BatchItem& item, const RunResult&) {
+                         seen << QString::fromStdString(
+                             fmt::format("{}/{} {} {}", number, count, item.file.filename().string(),
+                                         item.error.empty() ? item.values.at({"kept", "count"}) : "failed"));
+                     }});
         QCOMPARE(seen.join(", "),
                  "1/7 =a.png 2, 2/7 f2.png 1, 3/7 f3.png failed, 4/7 f10.png failed, "
                  "5/7 f10.tif failed, 6/7 shared.png 1, 7/7 summary.png 0");
@@ -39,15 +40,15 @@ private slots:
         QVERIFY(textOf(summary.path).contains("oops"));
 
         request.out = in.path("");
-        QVERIFY(errorOf([&] { runBatch(request); }).contains("holds inputs"));
+        QVERIFY(errorOf([&] { runBatch(Executor(), request); }).contains("holds inputs"));
     }
 
     void batchRaisesTheFindingsOfASingleRun() {
         const Scratch in;
         saveTensor(in.path("a.png"), Tensor::zeros(DType::UInt8, {10, 20}));
         in.write("x1,y1,x2,y2,score\n0,0,4,4,0.9\n0,0,4,2,0.8\n", "a.csv");
-        const BatchSummary summary =
-            runBatch({detections(scratch_, 3, 1), {}, {{"photo", in.path("")}}, scratch_.path("found")});
+        const BatchSummary summary = runBatch(
+            Executor(), {detections(scratch_, 3, 1), {}, {{"photo", in.path("")}}, scratch_.path("found")});
         QCOMPARE(summary.items.at(0).details.at(0).elements, std::vector<Index>{1});
         QVERIFY(textOf(summary.path).contains(",nms-on-threshold,"));
     }
@@ -59,7 +60,8 @@ private slots:
         const auto errorWith = [&](const std::string& table, const char* name) {
             const fs::path path = in.write(table, name);
             const BatchSummary summary =
-                runBatch({detections(scratch_, 3, 1), {}, {{"photo", in.path("")}}, scratch_.path("told")});
+                runBatch(Executor(),
+                         {detections(scratch_, 3, 1), {}, {{"photo", in.path("")}}, scratch_.path("told")});
             fs::remove(path);
             return QString::fromStdString(summary.items.at(0).error);
         };

@@ -16,7 +16,7 @@ namespace fs = std::filesystem;
 
 namespace {
 
-/// The failures of its `expect` block.
+/// Returns the failures of its `expect` block.
 QString verdictOn(const Experiment& experiment, const std::string& backend) {
     const RunResult result = sharedExecutor().run({experiment, {backend}, expectedReferences(experiment)});
     std::string failures;
@@ -46,7 +46,7 @@ private slots:
         }
         experiment.steps.push_back({"/etc/x", "cast", {{"x", {"x", ""}}}, {{"to", "bfloat16"}}});
         experiment.steps.push_back({"broken", "cast", {{"x", {"x", ""}}}});
-        const Words notes = exportBundle(experiment, {}, scratch_.path("b.zip"));
+        const Words notes = exportBundle(Executor(), experiment, {}, scratch_.path("b.zip"));
         QVERIFY(notes.size() == 1 && notes[0].starts_with("broken failed"));
         fs::remove_all(folder.path(""));
 
@@ -73,7 +73,7 @@ private slots:
             addPin(experiment, name, {.difference = {WithFile{folder.path("pinned.npy")}}});
         }
         fs::remove(folder.path("gone.npy"));
-        const Words notes = exportBundle(experiment, {}, scratch_.path("pins.zip"));
+        const Words notes = exportBundle(Executor(), experiment, {}, scratch_.path("pins.zip"));
         QVERIFY(notes.size() == 1 && notes[0].find("gone.npy") != std::string::npos);
 
         const auto pinnedFile = [&](const fs::path& bundle, int pin) {
@@ -112,7 +112,7 @@ private slots:
             for (const std::string& with : withIn(loadExperiment(zippedByHand(comparedWith(theirs)))))
                 QVERIFY2(!fs::exists(CompareTarget::fileIn(with).value()), with.c_str());
 
-            QVERIFY(exportBundle(comparedWith(theirs), {}, scratch_.path("packed.zip")).empty());
+            QVERIFY(exportBundle(Executor(), comparedWith(theirs), {}, scratch_.path("packed.zip")).empty());
             fs::remove(theirs);
             for (const std::string& with : withIn(loadExperiment(scratch_.path("packed.zip"))))
                 QCOMPARE(loadFile(CompareTarget::fileIn(with).value(), {}).tensor.size(), 7);

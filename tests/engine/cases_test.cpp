@@ -9,7 +9,7 @@
 using namespace loupe;
 using namespace loupe::testing;
 
-/// The answers recorded from the real frameworks, and the samples' own.
+/// Holds every backend to the answers recorded from the real frameworks, and to the samples' own.
 class CasesTest : public QObject {
     Q_OBJECT
 
@@ -33,8 +33,10 @@ private slots:
         QFETCH(QString, path);
         QFETCH(QString, backend);
         const Experiment experiment = loadExperiment(path.toStdString());
-        const RunResult result = sharedExecutor().run(
-            {experiment, {.backend = backend.toStdString(), .forward = 0}, expectedReferences(experiment)});
+        const RunResult result = sharedExecutor().run({experiment,
+                                                       {.backend = backend.toStdString(), .forward = 0},
+                                                       expectedReferences(experiment),
+                                                       AlsoReport::Everything});
 
         QVERIFY(!experiment.expectations.empty());
         for (const Expectation& expectation : experiment.expectations) {

@@ -31,7 +31,7 @@ Pipeline onThreshold() {
     return p.step("kept", "nms", {{"boxes", "boxes"}, {"scores", "scores"}});
 }
 
-/// Jittered boxes around objects, in three classes.
+/// Returns jittered boxes around objects, in three classes.
 Pipeline crowd(Index count) {
     std::mt19937 random(7);
     const auto uniform = [&](double high) { return high * static_cast<double>(random()) / 0x1p32; };
@@ -71,7 +71,7 @@ Comparison compared(const Pipeline& p, const std::string& with) {
 }
 
 Diagnosis diagnosed(const Pipeline& p, const std::string& reference, const Tensor& theirs) {
-    return diagnose({p.experiment, {}, Reference::parse(reference), {.literal = theirs}});
+    return diagnose(Executor(), {p.experiment, {}, Reference::parse(reference), {.literal = theirs}});
 }
 
 QString firstMatch(const Diagnosis& diagnosis) {
@@ -79,12 +79,11 @@ QString firstMatch(const Diagnosis& diagnosis) {
 }
 
 Shrunk shrunk(const Pipeline& p, const std::string& reference, const std::string& with) {
-    return shrink({p.experiment, {}, Reference::parse(reference), CompareTarget::parse(with)});
+    return shrink(Executor(), {p.experiment, {}, Reference::parse(reference), CompareTarget::parse(with)});
 }
 
 } // namespace
 
-/// Compare, diagnose and shrink.
 class CauseTest : public QObject {
     Q_OBJECT
 
@@ -146,10 +145,10 @@ private slots:
         const Scratch scratch;
         const Pipeline p = onThreshold();
         CompareTarget yolo{.kind = CompareTarget::Kind::File, .file = {scratch.path("kept.txt")}};
-        exportData(p.experiment, {}, {{"kept"}, yolo.file.file, "yolo", {{64, 64}}});
+        exportData(Executor(), p.experiment, {}, {{"kept"}, yolo.file.file, "yolo", {{64, 64}}});
         const auto asksForSize = [](const Words& notes) { return qt(listed(notes)).contains("size=["); };
         QVERIFY(asksForSize(compare(sharedExecutor(), {p.experiment, {}, yolo}).notes));
-        QVERIFY(asksForSize(diagnose({p.experiment, {}, {"kept"}, yolo.file}).notes));
+        QVERIFY(asksForSize(diagnose(Executor(), {p.experiment, {}, {"kept"}, yolo.file}).notes));
         const Source pixels{scratch.write("x1,y1,x2,y2\n0,0,4,4\n")};
         QVERIFY(asksForSize(compareFiles(pixels, yolo.file, {}).notes));
 
@@ -303,7 +302,7 @@ private slots:
                 if (checkExpectation(expectation, plain).empty()) continue;
                 ++differing;
                 const Experiment part = leadingTo(experiment, expectation.of.name);
-                const Diagnosis result = diagnose({part, {}, expectation.of, expectation.answer});
+                const Diagnosis result = diagnose(Executor(), {part, {}, expectation.of, expectation.answer});
                 const std::string place = file.baseName().toStdString() + ' ' + expectation.of.text();
                 QVERIFY2(!result.matches.empty(), place.c_str());
                 for (const DiagnosisMatch& match : result.matches) {
@@ -364,11 +363,13 @@ private slots:
                                   }};
         QVERIFY_THROWS_EXCEPTION(
             Cancelled,
-            diagnose({crowd(50).experiment, {}, {"kept"}, {.literal = Tensor::zeros(Int64, {1})}}, control));
+            diagnose(Executor(), {crowd(50).experiment, {}, {"kept"}, {.literal = Tensor::zeros(Int64, {1})}},
+                     control));
         QCOMPARE(reports, 3);
         QVERIFY_THROWS_EXCEPTION(
             Cancelled,
-            shrink({onThreshold().experiment, {}, {"kept"}, CompareTarget::parse("tfjs")}, control));
+            shrink(Executor(), {onThreshold().experiment, {}, {"kept"}, CompareTarget::parse("tfjs")},
+                   control));
     }
 };
 

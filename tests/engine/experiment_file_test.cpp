@@ -59,7 +59,7 @@ private slots:
             if (info.dtype == DType::String || info.dtype == DType::Bool) continue;
             std::vector<std::uint64_t> bits(500 * info.bytes);
             for (std::uint64_t& word : bits) word = random();
-            // -0, and the one float32 whose shortest text is misread through a double.
+            // These are -0, and the one float32 whose shortest text is misread through a double.
             bits[0] = 0x8000000015ae43fd;
             const Tensor tensor(info.dtype, {4000}, Buffer::copyOf(bits));
             const Experiment again =

@@ -3,6 +3,10 @@
 
 #include "engine/analysis/explain/explanation.h"
 #include "engine/export/open_experiment.h"
+#include "engine/ops/cast/facts.h"
+#include "engine/ops/gradient/facts.h"
+#include "engine/ops/morphology/facts.h"
+#include "engine/ops/nms/facts.h"
 #include "tests/engine/pipeline.h"
 #include "tests/suite.h"
 
@@ -22,15 +26,20 @@ QString linksOf(const Explanation& explanation) {
     return links.join(' ');
 }
 
+template <class Facts>
+Facts factsOf(const Explanation& explanation) {
+    if (!explanation.factsAs<Facts>()) throw Error("the explanation has other facts");
+    return *explanation.factsAs<Facts>();
+}
+
 bool says(const Explanation& explanation, std::string_view words) {
     return explanationText(explanation).find(words) != std::string::npos;
 }
 
-CastFacts castOf(DType from, double value, const std::string& to, const std::string& like = {}) {
-    return std::get<CastFacts>(
+ops::cast::CastFacts castOf(DType from, double value, const std::string& to, const std::string& like = {}) {
+    return factsOf<ops::cast::CastFacts>(
         why(Pipeline().input("x", from, {}, {value}).step("y", "cast", {{"x", "x"}}, {{"to", to}}, like), "y",
-            {})
-            .facts);
+            {}));
 }
 
 Pipeline threeBoxes(const Settings& attrs = {}) {
@@ -41,7 +50,7 @@ Pipeline threeBoxes(const Settings& attrs = {}) {
 }
 
 QString turnOf(const Explanation& explanation) {
-    const auto& turn = std::get<SuppressionFacts>(explanation.facts).turn;
+    const auto turn = factsOf<ops::nms::SuppressionFacts>(explanation).turn;
     return turn ? (turn->attribute + '=' + settingText(turn->value)).c_str() : QString("none");
 }
 
@@ -61,9 +70,10 @@ class ExplainTest : public QObject {
 private slots:
     void windowShowsWinnerTiesAndPadding() {
         const Explanation explanation = why(dilatedRow({7, 7, 1}), "y", {0, 0});
-        const auto& taps = std::get<WindowFacts>(explanation.facts).taps;
-        QVERIFY(taps[0].state == TapState::Outside && taps[1].state == TapState::Won &&
-                taps[2].state == TapState::Tied);
+        const auto taps = factsOf<ops::morphology::WindowFacts>(explanation).taps;
+        QVERIFY(taps[0].state == ops::morphology::TapState::Outside &&
+                taps[1].state == ops::morphology::TapState::Won &&
+                taps[2].state == ops::morphology::TapState::Tied);
         QCOMPARE(linksOf(explanation), "x[0,0]=7 f[0,1]=0");
         QVERIFY(says(why(dilatedRow({NAN}), "y", {0, 0}), "No tap won"));
     }
@@ -80,7 +90,7 @@ private slots:
     }
 
     void castShowsBitsNeighboursAndFrameworks() {
-        const CastFacts half = castOf(Float32, -2049, "float16");
+        const ops::cast::CastFacts half = castOf(Float32, -2049, "float16");
         QCOMPARE(half.after.sign + ' ' + half.after.exponent + ' ' + half.after.fraction,
                  "1 11010 0000000000");
         QCOMPARE(half.below + ' ' + half.above, "-2050 -2048");
@@ -88,7 +98,7 @@ private slots:
         QCOMPARE(castOf(Float32, 1e9, "float16").below + '|' + castOf(Float32, 1e9, "float16").above,
                  "65504|");
 
-        const CastFacts byte = castOf(Float32, 300, "uint8", "numpy");
+        const ops::cast::CastFacts byte = castOf(Float32, 300, "uint8", "numpy");
         QVERIFY(byte.change == Change::Wrapped);
         const std::map<std::string, std::string> frameworks(byte.frameworks.begin(), byte.frameworks.end());
         QCOMPARE(frameworks.at("opencv"), "255");
@@ -111,8 +121,8 @@ private slots:
 
     void boxComesWithTheSettingThatTurnsIt() {
         const Explanation removed = why(threeBoxes(), "y", {1});
-        const auto& facts = std::get<SuppressionFacts>(removed.facts);
-        QCOMPARE(facts.other, 0);
+        const auto facts = factsOf<ops::nms::SuppressionFacts>(removed);
+        QCOMPARE(facts.other.value(), 0);
         QCOMPARE(facts.containment, 0.75);
         QCOMPARE(turnOf(removed), "iou_threshold=0.6");
         QCOMPARE(turnOf(why(threeBoxes(), "y", {2})), "iou_threshold=0.333");
@@ -132,10 +142,10 @@ private slots:
     void gradientNamesItsFeedersAndKnowsTies() {
         const Explanation peak = why(dilatedRow({1, 5, 2, 3, 9}), "g", {0, 1});
         QCOMPARE(linksOf(peak), "x[0,1]=5 y[0,0]=1 y[0,1]=1 y[0,2]=1");
-        const auto smooth = std::get<GradientFacts>(peak.facts).slopes.value();
+        const auto smooth = factsOf<ops::gradient::GradientFacts>(peak).slopes.value();
         QVERIFY(smooth.agrees && !smooth.atTie && smooth.left == 3);
 
-        const auto tied = std::get<GradientFacts>(why(dilatedRow({7, 7}), "g", {0, 1}).facts);
+        const auto tied = factsOf<ops::gradient::GradientFacts>(why(dilatedRow({7, 7}), "g", {0, 1}));
         QVERIFY(tied.slopes->atTie && tied.slopes->agrees && tied.slopes->right == 2);
         QVERIFY(tied.fedBy.empty());
     }
@@ -147,7 +157,7 @@ private slots:
             changed.experiment.findStep("dx")->inputs["wrt"] = {wrt};
             const Explanation explanation = why(changed, "dx", {300, 100});
             QCOMPARE(explanation.value, "nan");
-            QCOMPARE(std::get<GradientFacts>(explanation.facts).nanStep, "root");
+            QCOMPARE(factsOf<ops::gradient::GradientFacts>(explanation).nanStep, "root");
             QVERIFY(says(explanation, "branch not taken"));
         }
     }

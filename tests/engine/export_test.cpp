@@ -35,13 +35,12 @@ Tensor randomTensor(DType dtype, const Shape& shape, std::mt19937_64& random) {
 
 } // namespace
 
-/// Tensors and boxes as data files.
 class ExportTest : public QObject {
     Q_OBJECT
 
     fs::path exported(const Experiment& experiment, const char* subject, const char* name,
                       const char* kind = "") const {
-        exportData(experiment, {}, {Reference::parse(subject), scratch_.path(name), kind});
+        exportData(Executor(), experiment, {}, {Reference::parse(subject), scratch_.path(name), kind});
         return scratch_.path(name);
     }
 
@@ -162,8 +161,8 @@ private slots:
         for (const QString& name : names) {
             const fs::path path = folder.write("earlier", name.toStdString());
             const auto save = [&](const ExportControl& control) {
-                if (name == "a.zip") return void(exportBundle(coins, {}, path, control));
-                exportData(coins, {}, {{"photo", ""}, path, "tensor"}, control);
+                if (name == "a.zip") return void(exportBundle(Executor(), coins, {}, path, control));
+                exportData(Executor(), coins, {}, {{"photo", ""}, path, "tensor"}, control);
             };
             rlimit usual{};
             getrlimit(RLIMIT_FSIZE, &usual);

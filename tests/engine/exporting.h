@@ -8,7 +8,7 @@
 #include "tests/engine/pipeline.h"
 #include "tests/io/scratch.h"
 
-// What the suites of engine/export share.
+// The suites of engine/export share these.
 namespace loupe::testing {
 
 inline const std::filesystem::path samples = SOURCE_DIR "/datasets";
@@ -24,7 +24,7 @@ inline QStringList namesIn(const std::filesystem::path& folder) {
     return QDir(folder.c_str()).entryList(QDir::AllEntries | QDir::Hidden | QDir::NoDotAndDotDot, QDir::Name);
 }
 
-/// A photo of 640×480, and boxes with awkward class names, through an nms step.
+/// Returns a photo of 640×480, and boxes with awkward class names, through an nms step.
 inline Experiment detections(const Scratch& scratch, int count, unsigned seed) {
     std::mt19937 random(seed);
     const auto number = [&](float highest) {

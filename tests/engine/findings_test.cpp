@@ -19,7 +19,7 @@ std::vector<DetailedFinding> findingsIn(const Experiment& experiment, const RunS
                       sharedExecutor().run(wholeRun(experiment, settings)));
 }
 
-/// "code@elements" for each finding, and a complaint if its fix leaves it standing.
+/// Returns "code@elements" for each finding, and a complaint if its fix leaves it standing.
 QString found(const Pipeline& p, const RunSettings& settings = {}) {
     QStringList all;
     for (const DetailedFinding& finding : findingsIn(p.experiment, settings)) {
@@ -74,7 +74,7 @@ Pipeline samplePipeline(const std::string& name) {
 
 } // namespace
 
-/// Each finding with an input that raises it, and one as near as can be that does not.
+/// Each finding gets an input that raises it, and one as near as can be that does not.
 class FindingsTest : public QObject {
     Q_OBJECT
 

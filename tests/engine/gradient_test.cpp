@@ -14,7 +14,7 @@ Q_DECLARE_METATYPE(Pipeline)
 
 namespace {
 
-/// Positive and far enough apart that a small step crosses no tie.
+/// The values are positive and far enough apart that a small step crosses no tie.
 Tensor randomTensor(const Shape& shape, unsigned seed) {
     std::mt19937 engine(seed);
     std::vector<double> values(elementCount(shape));

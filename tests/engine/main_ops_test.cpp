@@ -45,7 +45,7 @@ const List chainedBoxes{0, 0, 8, 1, 2, 0, 10, 1, 4, 0, 12, 1};
 
 } // namespace
 
-/// What the recorded cases leave out: extra outputs, single rules and errors.
+/// Tests what the recorded cases leave out: extra outputs, single rules and errors.
 class MainOpsTest : public QObject {
     Q_OBJECT
 

@@ -11,7 +11,7 @@ namespace loupe::testing {
 
 inline const Words everyBackend{"reference", "cpu", "opencl"};
 
-/// One for the whole suite, so that each OpenCL program is built once.
+/// There is one for the whole suite, so that each OpenCL program is built once.
 inline Executor& sharedExecutor() {
     static Executor* executor = new Executor; // Never destroyed: the driver may be gone by then.
     return *executor;
@@ -60,7 +60,7 @@ public:
         return result.tensors.begin()->second;
     }
 
-    /// "int64 2: 3 0", or the error, provided that all three backends agree on it.
+    /// Returns "int64 2: 3 0", or the error, provided that all three backends agree on it.
     QString operator[](const std::string& reference) const {
         QString agreed;
         for (const std::string& backend : everyBackend) {
@@ -85,7 +85,7 @@ public:
     Experiment experiment;
 };
 
-/// The message of the Error that `action` throws.
+/// Returns the message of the Error that `action` throws.
 template <class Action>
 QString errorOf(Action action) {
     try {

@@ -5,17 +5,18 @@
 #include "engine/edit/box_edits.h"
 #include "engine/edit/edits.h"
 #include "engine/graph/pins.h"
+#include "engine/ops/gradient/facts.h"
 #include "tests/engine/pipeline.h"
 #include "tests/suite.h"
 
 using namespace loupe;
 using namespace loupe::testing;
 
-/// The edits behind the window's tools: moving, bypassing, editing boxes, seeding and pinning.
+/// Tests the edits behind the window's tools: moving, bypassing, editing boxes, seeding and pinning.
 class RearrangingTest : public QObject {
     Q_OBJECT
 
-    /// (3 + 1) × 2, read by "out".
+    /// It computes (3 + 1) × 2, which "out" reads.
     static Pipeline arithmetic() {
         return Pipeline()
             .input("a", DType::Int32, {}, {3})
@@ -88,7 +89,8 @@ private slots:
                   {{"seed_region", std::vector<double>{0, 0, 1, 1, 0, 3, 9, 9}}});
         QCOMPARE(pipeline["dx"], "float32 1×4: 0 1 0 1");
         const Explanation why = explain(sharedExecutor(), pipeline.experiment, {}, {{"dx"}, {0, 1}});
-        const auto& facts = std::get<GradientFacts>(why.facts);
+        QVERIFY(why.factsAs<ops::gradient::GradientFacts>());
+        const auto& facts = *why.factsAs<ops::gradient::GradientFacts>();
         QVERIFY(facts.fedBy.size() == 1 && facts.slopes->agrees);
 
         pipeline.experiment.steps.back().attrs["seed_region"] = std::vector<double>{0, 0, 1};

@@ -10,14 +10,14 @@
 using namespace loupe;
 using namespace loupe::testing;
 
-/// The one engine suite that starts another process, which ThreadSanitizer cannot follow.
+/// This is the one engine suite that starts another process, which ThreadSanitizer cannot follow.
 class ScriptsTest : public QObject {
     Q_OBJECT
 
     Scratch scratch_;
 
     QString scriptOf(const Experiment& experiment, const std::string& step, const char* file) {
-        exportScript(experiment, {}, step, scratch_.path(file));
+        exportScript(Executor(), experiment, {}, step, scratch_.path(file));
         return textOf(scratch_.path(file));
     }
 
@@ -27,16 +27,17 @@ private slots:
         experiment.title = "coding: x\nimport os\u2028evil";
         Step& kept = experiment.steps[0];
         kept.like = "torch";
-        QVERIFY(exportScript(experiment, {}, "kept", scratch_.path("s.py")).notes.empty());
+        QVERIFY(exportScript(Executor(), experiment, {}, "kept", scratch_.path("s.py")).notes.empty());
         const QString script = textOf(scratch_.path("s.py"));
         QVERIFY(script.contains("torchvision.ops.nms(") && !script.contains("\nimport os"));
         QVERIFY(script.split('\n').indexOf(QRegularExpression(".*coding:.*")) >= 2);
 
         kept.like = "tfjs";
         kept.attrs["inclusive_sizes"] = true;
-        QVERIFY(
-            errorOf([&] { exportScript(experiment, {}, "kept", scratch_.path("s.py")); }).contains(".js"));
-        const Words notes = exportScript(experiment, {}, "kept", scratch_.path("s.js")).notes;
+        QVERIFY(errorOf([&] {
+                    exportScript(Executor(), experiment, {}, "kept", scratch_.path("s.py"));
+                }).contains(".js"));
+        const Words notes = exportScript(Executor(), experiment, {}, "kept", scratch_.path("s.js")).notes;
         QVERIFY(notes.size() == 1 && notes[0].starts_with("TF.js has no setting for inclusive_sizes"));
         QVERIFY(textOf(scratch_.path("s.js")).contains(notes[0].c_str()));
         QVERIFY(!textOf(scratch_.path("s.js")).contains(QChar(0x2028)));
@@ -75,7 +76,7 @@ private slots:
 
     void scriptRunsAndTellsSameFromDifferent() {
         const auto outcome = [&](const Experiment& experiment) {
-            exportScript(experiment, {}, "bytes", scratch_.path("cast.py"));
+            exportScript(Executor(), experiment, {}, "bytes", scratch_.path("cast.py"));
             QProcess python;
             python.setProcessChannelMode(QProcess::MergedChannels);
             python.start("/usr/bin/python3", {scratch_.path("cast.py").c_str()});

@@ -181,9 +181,9 @@ private slots:
     void frameworksAreRowsOfValidAttributes() {
         for (const Op& op : allOps()) {
             const Settings required = op.name == "cast" ? Settings{{"to", "bool"}} : Settings{};
-            for (const Likeness& likeness : op.likenesses) {
-                QCOMPARE(errorOf([&] { op.resolve(required, likeness.framework); }), "no error");
-                QVERIFY(frameworkTitle(likeness.framework) != likeness.framework);
+            for (const FrameworkRules& rules : op.frameworks) {
+                QCOMPARE(errorOf([&] { op.resolve(required, rules.framework); }), "no error");
+                QVERIFY(frameworkTitle(rules.framework) != rules.framework);
             }
         }
     }

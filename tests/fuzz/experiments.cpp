@@ -160,7 +160,7 @@ Words bundleSeeds() {
     writeScratch("a.csv", table);
     Experiment experiment = parseExperiment(text, "/");
     experiment.inputs[0].source.file = scratchFolder() / "a.csv";
-    exportBundle(experiment, {}, scratchFolder() / "seed.zip");
+    exportBundle(Executor(), experiment, {}, scratchFolder() / "seed.zip");
     return {readWholeFile(scratchFolder() / "seed.zip"),
             io::zipped({{"a.loupe.json", text}, {"inputs/a.csv", table}}, {}),
             joinedByNul({"a.loupe.json", text, "inputs/a.csv", table}),

@@ -35,7 +35,7 @@ void addVocabulary(Words& members, Words& words) {
     for (const DTypeInfo& info : allDTypes) words.emplace_back(info.name);
     for (const Op& op : allOps()) {
         words.push_back(op.name);
-        for (const Likeness& likeness : op.likenesses) words.push_back(likeness.framework);
+        for (const FrameworkRules& rules : op.frameworks) words.push_back(rules.framework);
         for (const Attribute& attribute : op.attributes) {
             members.push_back(fmt::format(R"("{}": {}, )", attribute.name,
                                           attribute.type == AttributeType::Flag ? "true" : "1"));

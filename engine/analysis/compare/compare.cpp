@@ -4,20 +4,19 @@
 
 #include <algorithm>
 
-#include "engine/analysis/compare/their_result.h"
+#include "engine/analysis/compare/user_result.h"
 #include "engine/io/literal.h"
 #include "engine/op_api/op.h"
 
 namespace loupe {
 namespace {
 
-/// A side, and what it gave.
 struct Outcome {
     Side side;
     RunResult result;
 };
 
-/// What is compared, and in how much of the experiment.
+/// This knows which tensors are compared, and which part of the experiment leads to them.
 class Scope {
 public:
     explicit Scope(const CompareRequest& request) : request_(request) {
@@ -33,11 +32,12 @@ public:
         return request_.reference ? leadingTo(experiment, request_.reference->name) : experiment;
     }
 
-    Outcome runHere(Executor& executor, const std::stop_token& stop) const {
+    Outcome runHere(const Executor& executor, const std::stop_token& stop) const {
         return run(executor, {trimmed(request_.experiment), request_.settings}, stop);
     }
 
-    Outcome runThere(Executor& executor, const CompareTarget& against, const std::stop_token& stop) const {
+    Outcome runThere(const Executor& executor, const CompareTarget& against,
+                     const std::stop_token& stop) const {
         // Settings may name steps that are out of scope.
         const bool trimsAfter = against.kind == CompareTarget::Kind::Changes;
         Side side = sideOf(executor, trimsAfter ? request_.experiment : trimmed(request_.experiment),
@@ -49,12 +49,12 @@ public:
     std::vector<Reference> references;
 
 private:
-    Outcome run(Executor& executor, Side side, const std::stop_token& stop) const {
+    Outcome run(const Executor& executor, Side side, const std::stop_token& stop) const {
         RunRequest request{side.experiment, side.settings, {}, AlsoReport::Everything};
         for (const Reference& reference : references) {
             request.wanted.push_back(side.at(reference));
             const Step* step = side.experiment.findStep(reference.name);
-            if (!step || step->op != "nms") continue;
+            if (!hasRole(step, OpRole::KeepsBoxes)) continue;
             for (const Reference& more : keptBoxReferences(*step)) request.wanted.push_back(more);
             request.wanted.push_back({step->name, "scores"});
         }
@@ -82,16 +82,16 @@ StepComparison compareAt(const Reference& reference, const Outcome& here, const 
     step.hereBackend = here.result.reports.at(reference.name).backend;
     step.thereBackend = there.result.reports.at(reference.name).backend;
     const Step* ours = here.side.experiment.findStep(reference.name);
-    const bool keepsBoxes = ours && ours->op == "nms" && reference.output.empty();
+    const bool listsBoxes = hasRole(ours, OpRole::KeepsBoxes) && reference.output.empty();
     // A tolerance is for values, and would let box 3 pass for box 4.
-    step.values = differenceOf(step.here, step.there, keepsBoxes ? Tolerance{} : tolerance, stop);
+    step.values = differenceOf(step.here, step.there, listsBoxes ? Tolerance{} : tolerance, stop);
     step.differs = step.values.differs();
     step.summary = step.values.summary();
-    if (!keepsBoxes) return step;
+    if (!listsBoxes) return step;
 
     const Step& theirs = *there.side.experiment.findStep(reference.name);
-    step.boxes = matchByIndex(keptBoxesOf(*ours, here.result, keptFormatOf(*ours)),
-                              keptBoxesOf(theirs, there.result, keptFormatOf(theirs)));
+    step.boxes = matchByIndex(keptBoxesOf(*ours, here.result, transformOf(*ours).keptFormat),
+                              keptBoxesOf(theirs, there.result, transformOf(theirs).keptFormat));
     if (step.differs && step.boxes->sameOrder) return step;
     step.differs = !step.boxes->sameOrder;
     step.summary = step.boxes->summary();
@@ -105,13 +105,13 @@ std::vector<StepComparison> compareAll(const Scope& scope, const Outcome& here, 
         const StepComparison& step =
             steps.emplace_back(compareAt(reference, here, there, request.tolerance, stop));
         if (!request.reference && step.boxes && !step.differs &&
-            isSoftNms(*here.side.experiment.findStep(reference.name)))
+            lowersScores(*here.side.experiment.findStep(reference.name)))
             steps.push_back(compareAt({reference.name, "scores"}, here, there, request.tolerance, stop));
     }
     return steps;
 }
 
-std::optional<Explanation> explainIfThere(Executor& executor, const Side& side, const Element& element,
+std::optional<Explanation> explainIfThere(const Executor& executor, const Side& side, const Element& element,
                                           const std::stop_token& stop) {
     try {
         return explain(executor, side.experiment, side.settings, element, stop);
@@ -126,16 +126,17 @@ Shape scoresShapeOf(const StepComparison& step, const Outcome& here) {
         .shape();
 }
 
-Comparison compareWithFile(Executor& executor, const CompareRequest& request, const WorkControl& control) {
+Comparison compareWithFile(const Executor& executor, const CompareRequest& request,
+                           const WorkControl& control) {
     const Reference reference = Scope(request).references.back();
     Outcome here{{leadingTo(request.experiment, reference.name), request.settings}};
     const Experiment& experiment = here.side.experiment;
     here.result =
-        executor.run({experiment, request.settings, TheirResult::needs(experiment, reference)}, control.stop);
+        executor.run({experiment, request.settings, UserResult::needs(experiment, reference)}, control.stop);
     reportFraction(control, 0.4);
-    const TheirResult theirs(request.against.file, experiment, reference, here.result, request.tolerance,
-                             control.stop);
-    const TheirResult::Verdict verdict = theirs.judge(here.result);
+    const UserResult theirs(request.against.file, experiment, reference, here.result, request.tolerance,
+                            control.stop);
+    const UserResult::Verdict verdict = theirs.judge(here.result);
     const bool onlyOrderDiffers = verdict.matches() && !verdict.boxes && !verdict.exact;
     const StepComparison step{
         .reference = reference,
@@ -199,7 +200,7 @@ std::string Comparison::headline() const {
                        differs ? "" : fmt::format(", but {} agrees", steps[chosen].reference.text()));
 }
 
-Comparison compare(Executor& executor, const CompareRequest& request, const WorkControl& control) {
+Comparison compare(const Executor& executor, const CompareRequest& request, const WorkControl& control) {
     if (request.against.kind == CompareTarget::Kind::File) return compareWithFile(executor, request, control);
     const Scope scope(request);
     const Outcome here = scope.runHere(executor, control.stop);
@@ -237,7 +238,7 @@ Comparison compare(Executor& executor, const CompareRequest& request, const Work
     return result;
 }
 
-FrameworkTable compareFrameworks(Executor& executor, const CompareRequest& request,
+FrameworkTable compareFrameworks(const Executor& executor, const CompareRequest& request,
                                  const WorkControl& control) {
     const Scope scope(request);
     // One run of each group is enough to place the others.
@@ -247,7 +248,7 @@ FrameworkTable compareFrameworks(Executor& executor, const CompareRequest& reque
     Words frameworks{"default"};
     for (const std::string& framework : allFrameworks()) {
         const auto canBeLike = [&](const Step& step) {
-            return opOf(step).findLikeness(framework) != nullptr;
+            return opOf(step).findFramework(framework) != nullptr;
         };
         if (std::ranges::any_of(leaders[0].side.experiment.steps, canBeLike)) frameworks.push_back(framework);
     }

@@ -16,75 +16,74 @@ struct CompareRequest {
     /// stands for the last step.
     std::optional<Reference> reference;
     Tolerance tolerance;
-    /// Whether to explain the first difference, which for nms takes many more runs.
+    /// The first difference is explained, which for nms takes many more runs.
     bool explains = true;
 };
 
 struct StepComparison {
-    /// A step's main output, or the reference that was asked for.
+    /// This is a step's main output, or the reference that was asked for.
     Reference reference;
-    /// Why it could not be compared, or empty.
+    /// This says why it could not be compared, and is empty if it could.
     std::string error;
     bool differs = false;
-    /// One or two sentences.
     std::string summary;
-    /// Where it really ran. Empty for an input or a file.
+    /// These say where it really ran, and are empty for an input or a file.
     std::string hereBackend, thereBackend;
 
     Tensor here, there;
     TensorDifference values;
-    /// For what an nms step kept.
+    /// A step that keeps boxes is also compared box by box.
     std::optional<BoxComparison> boxes;
 };
 
-/// The first element or NMS decision that differs.
+/// This is the first element, or the first decision on a box, that differs.
 struct Divergence {
-    /// For nms, the box, indexed as the scores are.
+    /// For a step that keeps boxes this is the box, indexed as the scores are.
     Element element;
-    /// "Box 7 is kept here, and not there."
+    /// It reads like "Box 7 is kept here, and not there."
     std::string sentence;
-    /// Missing on a side that lacks the element, and for a file.
+    /// A side that lacks the element has none, and nor does a file.
     std::optional<Explanation> here, there;
 };
 
-/// Without the explanations. `scoresShape` is that of an nms step's scores, or empty.
+/// Returns the divergence without its explanations. `scoresShape` is empty unless the step keeps boxes.
 std::optional<Divergence> divergenceIn(const StepComparison& step, const Shape& scoresShape);
 
 struct Comparison {
-    /// The other side's title.
     std::string with;
-    /// In the experiment's order.
     std::vector<StepComparison> steps;
-    /// Places in `steps`: the first that differs, and the reference asked for, else that first, else the
-    /// last.
+    /// These are places in `steps`. `firstStep` is the first that differs. `chosen` is the reference that was
+    /// asked for, or else `firstStep`, or else the last.
     std::optional<std::size_t> firstStep;
     std::size_t chosen = 0;
-    /// Within the first step that differs.
+    /// It lies within the first step that differs.
     std::optional<Divergence> first;
     Words notes;
-    /// Of the reference if one was asked for, and otherwise of any step.
+    /// This is about the reference if one was asked for, and otherwise about any step.
     bool differs = false;
 
     bool failed() const;
-    /// "kept is the first step that differs from TF.js."
+    /// Returns a sentence such as "kept is the first step that differs from TF.js."
     std::string headline() const;
 };
 
-Comparison compare(Executor& executor, const CompareRequest& request, const WorkControl& control = {});
+Comparison compare(const Executor& executor, const CompareRequest& request, const WorkControl& control = {});
 
-/// Two tensor files or two box files, with no experiment.
+/// Compares two tensor files or two box files, with no experiment.
 Comparison compareFiles(const Source& here, const Source& there, const Tolerance& tolerance,
                         const WorkControl& control = {});
 
-/// Who agrees with whom on this input.
+/// This tells which frameworks agree with each other on this input.
 struct FrameworkTable {
     struct Row {
-        /// Empty for the experiment as it is, which comes first; then "default" and each framework.
+        /// This is empty for the experiment as it is, which comes first. Then come "default" and each
+        /// framework.
         std::string framework;
         std::string title;
         /// Rows that agree have one group. The first row's is 0.
         int group = 0;
-        /// Against the first row: the first step that differs, if any, and how.
+        /// These say at which step it first differs from the first row, and how. They are empty if it does
+        /// not.
         std::string firstStep;
         std::string summary;
         Words notes;
@@ -93,8 +92,8 @@ struct FrameworkTable {
     int groups = 1;
 };
 
-/// Of the frameworks that some step can be like. The request's `against` is not used.
-FrameworkTable compareFrameworks(Executor& executor, const CompareRequest& request,
+/// Compares the frameworks that some step can be like. It ignores the request's `against`.
+FrameworkTable compareFrameworks(const Executor& executor, const CompareRequest& request,
                                  const WorkControl& control = {});
 
 std::string comparisonText(const Comparison& comparison);

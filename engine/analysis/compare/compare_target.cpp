@@ -29,7 +29,7 @@ const std::map<std::string, CompareTarget::Kind, std::less<>>& namedTargets() {
     return all;
 }
 
-/// The name for a spelling that is common elsewhere, and too far from it to pass for a slip.
+/// Returns the name for a spelling that is common elsewhere, and too far from it to pass for a slip.
 std::optional<std::string_view> usualNameOf(std::string_view text) {
     static const std::map<std::string_view, std::string_view> names{
         {"pytorch", "torch"},   {"torchvision", "torch"},  {"tf", "tensorflow"},     {"keras", "tensorflow"},
@@ -77,9 +77,9 @@ void makeLike(Side& side, const std::string& framework) {
         const Op& op = opOf(step);
         if (framework == "default") {
             step.like.clear();
-        } else if (op.findLikeness(framework)) {
+        } else if (op.findFramework(framework)) {
             step.like = framework;
-        } else if (!op.likenesses.empty()) {
+        } else if (!op.frameworks.empty()) {
             leftAlone.push_back(step.name);
         }
     }
@@ -96,7 +96,7 @@ public:
     Narrowing(Side& side, std::string precision, const std::stop_token& stop)
         : side_(side), original_(side.experiment), precision_(std::move(precision)), stop_(stop) {}
 
-    void apply(Executor& executor) {
+    void apply(const Executor& executor) {
         std::set<Reference> used;
         for (const Step& step : original_.steps) {
             used.insert({step.name});
@@ -112,9 +112,10 @@ public:
         for (const Input& input : original_.inputs) holdOutputsOf(input.name);
         for (Step step : original_.steps) {
             for (auto& [port, source] : step.inputs) {
+                // A gradient is still taken between the same two tensors.
                 if (port != "wrt" && port != "of") source = side_.at(source);
             }
-            if (step.op == "nms" && precision_ == "float16") step.attrs["iou_precision"] = "float16";
+            if (const auto follow = opOf(step).compare.followPrecision) follow(step, precision_);
             holdOutputsOf(std::string(side_.experiment.steps.emplace_back(std::move(step)).name));
         }
         side_.notes.push_back(
@@ -173,8 +174,8 @@ const Words& allFrameworks() {
     static const Words frameworks = [] {
         Words names;
         for (const Op& op : allOps()) {
-            for (const Likeness& likeness : op.likenesses) {
-                if (std::ranges::count(names, likeness.framework) == 0) names.push_back(likeness.framework);
+            for (const FrameworkRules& rules : op.frameworks) {
+                if (std::ranges::count(names, rules.framework) == 0) names.push_back(rules.framework);
             }
         }
         return names;
@@ -219,7 +220,7 @@ std::string CompareTarget::title() const {
     return kind == Kind::Framework ? frameworkTitle(name) : text();
 }
 
-Side sideOf(Executor& executor, const Experiment& experiment, const RunSettings& settings,
+Side sideOf(const Executor& executor, const Experiment& experiment, const RunSettings& settings,
             const CompareTarget& against, const std::stop_token& stop) {
     Side side{experiment, settings};
     switch (against.kind) {

@@ -24,7 +24,7 @@ Exact partAt(const Tensor& tensor, Index element, Index part) {
     return part == 0 ? loadExact(tensor.dtype(), tensor.data(), element) : 0;
 }
 
-/// Two values that are not the same. Strings count as 1 and 0.
+/// These two values are not the same. Strings count as 1 and 0.
 struct Unequal {
     Index element;
     double error;
@@ -73,7 +73,7 @@ void forUnequal(const Tensor& here, const Tensor& there, Index count, const std:
     }
 }
 
-/// The float dtype with the fewest digits, if either is one.
+/// Returns the float dtype with the fewest digits, if either is one.
 std::optional<DType> coarserFloat(DType a, DType b) {
     a = partOf(a);
     b = partOf(b);
@@ -81,7 +81,7 @@ std::optional<DType> coarserFloat(DType a, DType b) {
     return isFloat(b) && infoOf(b).fractionBits < infoOf(a).fractionBits ? b : a;
 }
 
-/// How many values of the dtype lie from 0 up to this one, negative below 0.
+/// Returns how many values of the dtype lie from 0 up to this one, negative below 0.
 Exact placeAmongFloats(DType dtype, double value) {
     const DTypeInfo& info = infoOf(dtype);
     const int lowestExponent = 2 - (1 << (info.exponentBits - 1));

@@ -5,14 +5,16 @@
 
 #include "engine/tensor/tensor.h"
 
-// How two tensors differ. Values are compared whatever their dtypes; NaN equals NaN, and -0 equals 0.
+// These tell how two tensors differ. Values are compared whatever their dtypes; NaN equals NaN, and -0 equals
+// 0.
 namespace loupe {
 
 /// A value agrees within `atol + rtol × |there|`.
 struct Tolerance {
     double atol = 0;
     double rtol = 0;
-    /// For boxes that are matched by coordinates. Left out, it follows from the decimals that they have.
+    /// This is for boxes that are matched by coordinates. Left out, it follows from the decimals that they
+    /// have.
     std::optional<double> box;
 
     /// NaN agrees only with NaN, and an infinity only with itself.
@@ -24,30 +26,32 @@ struct TensorDifference {
     TensorSpec here, there;
     /// The shapes are equal but for axes of extent 1, and strings meet strings.
     bool comparable = true;
-    /// The elements out of tolerance, if they are comparable.
+    /// This counts the elements out of tolerance, if the tensors are comparable.
     Index count = 0;
-    /// Over all elements, and infinite where only one side is finite. ULPs are those of the narrower float.
+    /// These are taken over all elements, and are infinite where only one side is finite. ULPs are those of
+    /// the narrower float.
     double largestAbsolute = 0;
     double largestRelative = 0;
     double largestUlp = 0;
-    /// Flat indices, or -1. Lists of different lengths have a `first` too, which the shorter may lack.
+    /// These are flat indices, and are -1 if no element differs. Lists of different lengths have a `first`
+    /// too, which the shorter may lack.
     Index first = -1;
     Index worst = -1;
 
     bool differs() const { return !comparable || count > 0; }
-    /// "3 of 12 elements differ, by at most 0.5 (relative 0.1, 4 ULP)."
+    /// Returns a sentence such as "3 of 12 elements differ, by at most 0.5 (relative 0.1, 4 ULP)."
     std::string summary() const;
 };
 
-/// Without its axes of extent 1.
+/// Returns the shape without its axes of extent 1.
 Shape squeezed(Shape shape);
 
 /// Throws Cancelled.
 TensorDifference differenceOf(const Tensor& here, const Tensor& there, const Tolerance& tolerance = {},
                               const std::stop_token& stop = {});
 
-/// Here minus there, as float32 in here's shape: 0 within tolerance, and NaN where only one side is NaN.
-/// Strings give 1 where they differ. Nothing if they are not comparable. Throws Cancelled.
+/// Returns here minus there, as float32 in here's shape: 0 within tolerance, NaN where only one side is NaN,
+/// and 1 where strings differ. Returns nothing if they are not comparable. Throws Cancelled.
 std::optional<Tensor> differenceMap(const Tensor& here, const Tensor& there, const Tolerance& tolerance = {},
                                     const std::stop_token& stop = {});
 

@@ -4,13 +4,13 @@
 
 namespace loupe {
 
-/// How `got` first departs from `expected`, or empty if it does not. NaN equals NaN.
+/// Returns how `got` first departs from `expected`, or empty if it does not. NaN equals NaN.
 std::string firstDifference(const Tensor& got, const Tensor& expected, double atol = 0, double rtol = 0);
 
-/// What a run must deliver for its experiment's `expect` block to be checked.
+/// Returns what a run must deliver for its experiment's `expect` block to be checked.
 std::vector<Reference> expectedReferences(const Experiment& experiment);
 
-/// Why this expectation fails, or empty if it holds. Throws Error if its file cannot be read.
+/// Returns why this expectation fails, or empty if it holds. Throws Error if its file cannot be read.
 std::string checkExpectation(const Expectation& expectation, const RunResult& result);
 
 } // namespace loupe

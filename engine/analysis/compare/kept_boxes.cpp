@@ -4,8 +4,7 @@
 #include <numeric>
 #include <unordered_map>
 
-#include "engine/analysis/trials.h"
-#include "engine/ops/nms/box_transform.h"
+#include "engine/analysis/runs.h"
 #include "engine/tensor/statistics.h"
 
 namespace loupe {
@@ -77,22 +76,16 @@ KeptBoxes keptBoxesOf(const Step& nms, const RunResult& result, std::string_view
     const Tensor& chosen = result.tensors.at({nms.name});
     const Tensor& boxes = result.tensors.at({nms.name, "boxes"});
     const Tensor& scores = result.tensors.at(nms.inputs.at("scores"));
-    const auto rows = chosen.values<Index>();
-    KeptBoxes kept(result.tensors.at({nms.name, "count"}).values<Index>()[0]);
-    for (Index i = 0; i < std::ssize(kept); ++i) {
-        KeptBox& box = kept[i];
-        box.place = chosen.rank() == 1
-                        ? rows[i]
-                        : flatIndex(scores.shape(), {rows[3 * i], rows[3 * i + 1], rows[3 * i + 2]});
-        readNumbers(boxes, 4 * i, 1, box.corners);
-        box.corners = nms::cornersOf(box.corners, format);
+    KeptBoxes kept;
+    for (const Index place :
+         chosenPlaces(chosen, scores.shape(), result.tensors.at({nms.name, "count"}).values<Index>()[0])) {
+        const Index row = std::ssize(kept);
+        KeptBox& box = kept.emplace_back(KeptBox{place});
+        readNumbers(boxes, 4 * row, 1, box.corners);
+        box.corners = cornersOf(box.corners, format);
         readNumbers(scores, box.place, 1, {&box.score, 1});
     }
     return kept;
-}
-
-std::string keptFormatOf(const Step& nms) {
-    return nms::BoxTransform(attributesOf(nms)).keptFormat();
 }
 
 BoxComparison matchByIndex(const KeptBoxes& here, const KeptBoxes& there) {

@@ -7,7 +7,7 @@
 #include "engine/analysis/quoting.h"
 #include "engine/io/json.h"
 
-// A comparison for a terminal and for a script.
+// These print a comparison for a terminal and for a script.
 namespace loupe {
 namespace {
 

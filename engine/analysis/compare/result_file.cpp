@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "engine/analysis/box_facts.h"
+#include "engine/boxes/decisions.h"
 #include "engine/graph/written_boxes.h"
 #include "engine/io/json.h"
 #include "engine/io/loader/load_file.h"
@@ -81,7 +81,7 @@ std::optional<Tensor> keptRowsOf(const Source& source, const std::stop_token& st
     std::vector<double> corners;
     for (Index box = 0; box < file.classes.size(); ++box) {
         const auto fate = file.classNames.find(file.classes.values<Index>()[box]);
-        if (fate == file.classNames.end() || fate->second != fateName(BoxFate::Kept)) continue;
+        if (fate == file.classNames.end() || fate->second != fateName(Fate::Kept)) continue;
         for (const float corner : file.tensor.values<float>().subspan(4 * box, 4)) corners.push_back(corner);
     }
     return Tensor::ofNumbers(DType::Float32, {std::ssize(corners) / 4, 4}, corners);

@@ -7,34 +7,28 @@
 namespace loupe {
 namespace {
 
-KeptBoxes boxesIn(const LoadedFile& file) {
+KeptBoxes allAsKept(const BoxSet& set) {
     KeptBoxes boxes;
-    for (const BoxRecord& box : boxesOfFile(file).boxes)
-        boxes.push_back({std::ssize(boxes), box.corners, box.score});
+    for (const BoxRecord& box : set.boxes) boxes.push_back({std::ssize(boxes), box.corners, box.score});
     return boxes;
 }
 
-std::string classOf(const LoadedFile& file, Index box) {
-    const Index id = file.classes.values<Index>()[box];
-    return file.classNames.contains(id) ? file.classNames.at(id) : std::to_string(id);
-}
-
 /// Scores and classes count only where both files have them, and classes only as two names or two numbers.
-bool isRelabelled(const LoadedFile& ours, Index ourBox, const LoadedFile& theirs, Index theirBox,
+bool isRelabelled(const BoxSet& ours, Index ourBox, const BoxSet& theirs, Index theirBox,
                   const Tolerance& tolerance) {
     if (ours.hasScores && theirs.hasScores &&
-        !tolerance.admits(ours.scores.values<float>()[ourBox], theirs.scores.values<float>()[theirBox]))
+        !tolerance.admits(ours.boxes[ourBox].score, theirs.boxes[theirBox].score))
         return true;
     return ours.hasClasses && theirs.hasClasses && ours.classNames.empty() == theirs.classNames.empty() &&
-           classOf(ours, ourBox) != classOf(theirs, theirBox);
+           ours.className(ourBox) != theirs.className(theirBox);
 }
 
-void compareBoxes(StepComparison& step, const LoadedFile& ours, const LoadedFile& theirs,
+void compareBoxes(StepComparison& step, const BoxSet& ours, const BoxSet& theirs,
                   const Tolerance& tolerance) {
-    const Statistics corners = statisticsOf(theirs.tensor);
+    const Statistics corners = statisticsOf(step.there);
     const double largest = std::max(corners.highest, -corners.lowest);
     const double allowed = tolerance.box.value_or(tolerance.atol + std::max(tolerance.rtol, 1e-6) * largest);
-    const KeptBoxes here = boxesIn(ours), there = boxesIn(theirs);
+    const KeptBoxes here = allAsKept(ours), there = allAsKept(theirs);
     step.boxes = matchByCoordinates(here, there, allowed);
 
     const std::vector<Index> partners = partnersAmong(here, there, allowed);
@@ -64,7 +58,7 @@ Comparison compareFiles(const Source& here, const Source& there, const Tolerance
     step.differs = step.values.differs();
     step.summary = step.values.summary();
     const bool areBoxes = ours.kind == FileKind::Boxes && theirs.kind == FileKind::Boxes;
-    if (areBoxes) compareBoxes(step, ours, theirs, tolerance);
+    if (areBoxes) compareBoxes(step, boxesOfFile(ours), boxesOfFile(theirs), tolerance);
     Comparison result{.with = there.file.filename().string(), .steps = {step}, .differs = step.differs};
     if (areBoxes && step.differs && ours.normalised != theirs.normalised && step.boxes->both.empty() &&
         ours.scores.size() > 0 && theirs.scores.size() > 0)

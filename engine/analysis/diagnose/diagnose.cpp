@@ -2,10 +2,9 @@
 
 #include <algorithm>
 
-#include "engine/analysis/diagnose/because.h"
-#include "engine/analysis/diagnose/suspects.h"
+#include "engine/analysis/diagnose/hypotheses.h"
 #include "engine/analysis/diagnose/trial_runner.h"
-#include "engine/tensor/statistics.h"
+#include "engine/analysis/diagnose/wording.h"
 
 namespace loupe {
 namespace {
@@ -15,9 +14,7 @@ constexpr std::size_t mostMatches = 12;
 constexpr Index workBudget = 100'000'000;
 constexpr Index fewestTrials = 100, mostTrials = 20'000;
 
-enum class Raising { KeepsMore, KeepsFewer };
-
-/// Nothing if both set one target.
+/// Returns both lists as one, or nothing if they set the same target.
 std::optional<SettingChanges> joined(SettingChanges changes, const SettingChanges& more) {
     for (const SettingChange& change : more) {
         if (std::ranges::count(changes, change.target, &SettingChange::target) > 0) return std::nullopt;
@@ -29,7 +26,8 @@ std::optional<SettingChanges> joined(SettingChanges changes, const SettingChange
 /// Chooses what to try next, and gathers the matches.
 class Search {
 public:
-    Search(const DiagnoseRequest& request, const WorkControl& control) : runner_(request, control) {}
+    Search(const Executor& executor, const DiagnoseRequest& request, const WorkControl& control)
+        : runner_(executor, request, control) {}
 
     Diagnosis run() {
         const Trial plain = alignCoordinates();
@@ -40,7 +38,7 @@ public:
 
         result_.notes = runner_.notes();
         for (const Trial& match : found_)
-            result_.matches.push_back({match.changes, becauseOf(runner_, base_, match)});
+            result_.matches.push_back({match.changes, reasonFor(runner_, base_, match)});
         if (found_.empty()) describeNearest();
         if (!found_.empty() && !found_[0].exact)
             result_.notes.emplace_back("Order, padding and extra columns were left out of the comparison.");
@@ -54,8 +52,8 @@ private:
         if (std::ranges::count(found_, true, &Trial::exact) > 0)
             std::erase_if(found_, [](const Trial& trial) { return !trial.exact; });
         if (!found_.empty() && found_[0].changes == base_) found_.resize(1);
-        if (std::ranges::count(found_, false, &Trial::farFetched) > 0)
-            std::erase_if(found_, [](const Trial& trial) { return trial.farFetched; });
+        if (std::ranges::count(found_, false, &Trial::lacksDType) > 0)
+            std::erase_if(found_, [](const Trial& trial) { return trial.lacksDType; });
         // Among equals, a number that had to be fitted to many digits is the less likely.
         std::ranges::stable_sort(found_, {}, [](const Trial& trial) {
             const auto isFitted = [](const SettingChange& change) {
@@ -68,7 +66,7 @@ private:
 
     void record(const Trial& trial) {
         if (!trial.matches()) return;
-        const Trial match = runner_.pared(trial);
+        const Trial match = runner_.minimised(trial);
         // Two numbers for one attribute are one idea.
         const auto isAlike = [](const SettingChange& a, const SettingChange& b) {
             const auto isNumber = [](const std::string& text) {
@@ -93,13 +91,14 @@ private:
     /// Sets `base_`, and returns its trial.
     Trial alignCoordinates() {
         Trial plain = test({}, {});
-        const std::optional<SettingChanges> frame =
-            plain.matches() ? std::nullopt : fitCoordinates(evidence_);
-        if (!frame || frame->empty()) return plain;
-        runner_.locateTheirBoxes(*frame);
-        Trial moved = test(*frame, {});
+        const Step* step = evidence_.experiment.findStep(evidence_.reference.name);
+        const auto align = step ? opOf(*step).diagnose.alignCoordinates : nullptr;
+        const SettingChanges frame = plain.matches() || !align ? SettingChanges{} : align(*step, evidence_);
+        if (frame.empty()) return plain;
+        runner_.locateTheirBoxes(frame);
+        Trial moved = test(frame, {});
         if (moved.distance < plain.distance) {
-            base_ = moved.matches() ? found_[0].changes : *frame;
+            base_ = moved.matches() ? found_[0].changes : frame;
             return moved;
         }
         runner_.locateTheirBoxes({});
@@ -107,62 +106,63 @@ private:
     }
 
     /// The first decision that differs tells on which side the threshold lies.
-    void bisect(const SettingChanges& start, const std::string& target, double low, double high,
-                Raising raising) {
-        const std::array ends{low, high};
+    void bisect(const SettingChanges& start, const Threshold& threshold) {
+        const std::string& target = threshold.target;
+        double low = threshold.lowest, high = threshold.highest;
         // It ends where float32 could no longer tell the two apart.
         for (int round = 0; round < 40 && high - low > 3e-8 * std::max(std::fabs(low), 1e-3); ++round) {
             const double value = roundestBetween(low, high);
             const Trial trial = test(start, {{target, settingText(value)}});
             if (trial.excess == 0) return;
-            ((trial.excess > 0) == (raising == Raising::KeepsMore) ? high : low) = value;
+            ((trial.excess > 0) == (threshold.raising == Threshold::Raising::KeepsMore) ? high : low) = value;
         }
-        if (low == ends[0] || high == ends[1])
-            test(start, {{target, settingText(low == ends[0] ? low : high)}});
+        if (low == threshold.lowest || high == threshold.highest)
+            test(start, {{target, settingText(low == threshold.lowest ? low : high)}});
     }
 
-    void bisectIouThresholds(const SettingChanges& start) {
-        for (const Step& step : evidence_.experiment.steps) {
-            if (step.op == "nms") bisect(start, step.name + ".iou_threshold", 0, 1, Raising::KeepsMore);
-        }
+    void bisectMainThresholds(const SettingChanges& start) {
+        for (const Threshold& threshold : mainThresholds_) bisect(start, threshold);
     }
 
-    void tryThresholdsOf(const Step& nms) {
-        bisect(base_, nms.name + ".iou_threshold", 0, 1, Raising::KeepsMore);
-        const Statistics scores =
-            statisticsOf(evidence_.ours.tensors.at(nms.inputs.at("scores")), runner_.stop());
-        bisect(base_, nms.name + ".score_threshold", std::ceil(scores.lowest) - 1,
-               std::floor(scores.highest) + 1, Raising::KeepsFewer);
-        // Where only later steps are seen, there is no first decision to steer by.
-        for (int hundredths = 5; evidence_.theirs.boxReadings().empty() && hundredths < 100; hundredths += 5)
-            test(base_, {{nms.name + ".iou_threshold", settingText(hundredths / 100.0)}});
+    void tryThresholdsOf(const Step& step) {
+        const std::vector<Threshold> thresholds = opOf(step).diagnose.thresholds(step, evidence_);
+        for (const Threshold& threshold : thresholds) bisect(base_, threshold);
+        for (const Threshold& threshold : thresholds) {
+            if (!threshold.isMain) continue;
+            mainThresholds_.push_back(threshold);
+            // Where only later steps are seen, there is no first decision to steer by.
+            for (int percent = 5; evidence_.theirs.boxReadings().empty() && percent < 100; percent += 5) {
+                const double value =
+                    threshold.lowest + (threshold.highest - threshold.lowest) * percent / 100;
+                test(base_, {{threshold.target, settingText(value)}});
+            }
+        }
     }
 
     void trySingles() {
-        const auto tryEach = [&](const Suspects& suspects, double progressAfter) {
+        const auto tryEach = [&](const Hypotheses& hypotheses, double progressAfter) {
             const double share =
-                (progressAfter - runner_.progress) / static_cast<double>(suspects.size() + 1);
-            for (const SettingChanges& suspect : suspects) {
+                (progressAfter - runner_.progress) / static_cast<double>(hypotheses.size() + 1);
+            for (const SettingChanges& hypothesis : hypotheses) {
                 runner_.progress += share;
-                singles_.emplace_back(test(base_, suspect).distance, suspect);
+                singles_.emplace_back(test(base_, hypothesis).distance, hypothesis);
             }
         };
-        tryEach(frameworkSuspects(evidence_.experiment), 0.05);
-        tryEach(ruleSuspects(evidence_), 0.25);
+        tryEach(frameworkHypotheses(evidence_.experiment), 0.05);
+        tryEach(ruleHypotheses(evidence_), 0.25);
         const bool baseMatches = !found_.empty() && found_[0].changes == base_;
         for (const Step& step : evidence_.experiment.steps) {
-            if (step.op == "nms" && !baseMatches) tryThresholdsOf(step);
+            if (opOf(step).diagnose.thresholds && !baseMatches) tryThresholdsOf(step);
         }
-        tryEach(limitSuspects(evidence_), 0.3);
+        tryEach(limitHypotheses(evidence_), 0.3);
     }
 
     void tryPairs() {
         Index work = 1;
         for (const Step& step : evidence_.experiment.steps) {
-            constexpr Index elementsPerBox = 4;
-            work += step.op == "nms"
-                        ? elementsPerBox * evidence_.ours.tensors.at(step.inputs.at("scores")).size()
-                        : elementCount(evidence_.ours.reports.at(step.name).spec.shape) / 32;
+            const auto workOf = opOf(step).diagnose.workOf;
+            work += workOf ? workOf(step, evidence_)
+                           : elementCount(evidence_.ours.reports.at(step.name).spec.shape) / 32;
         }
         const Index first = runner_.attempts();
         const Index budget = std::clamp(workBudget / work, fewestTrials, mostTrials);
@@ -180,18 +180,18 @@ private:
                 test(*start, singles_[j].second);
         }
         for (std::size_t i = 0; i < singles_.size() && goesOn(budget); ++i) {
-            if (const auto start = joined(base_, singles_[i].second)) bisectIouThresholds(*start);
+            if (const auto start = joined(base_, singles_[i].second)) bisectMainThresholds(*start);
         }
         // A third change is tried only on the nearest pair.
         if (!found_.empty() || runner_.nearest().changes.size() != base_.size() + 2) return;
         const SettingChanges start = runner_.nearest().changes;
         for (const auto& single : singles_) test(start, single.second);
-        bisectIouThresholds(start);
+        bisectMainThresholds(start);
     }
 
     void describeNearest() {
         const SettingChanges& changes = runner_.nearest().changes;
-        const TheirResult::Verdict verdict = runner_.verdictOn(changes);
+        const UserResult::Verdict verdict = runner_.verdictOn(changes);
         result_.nearest = {changes, verdict.summary()};
         if (!verdict.boxes && verdict.values.comparable && verdict.values.largestRelative < 1e-2)
             result_.notes.emplace_back(
@@ -200,36 +200,39 @@ private:
 
     TrialRunner runner_;
     const Evidence evidence_ = runner_.evidence();
-    /// The changes that bring our boxes into their coordinates, which every trial starts from.
+    /// These changes bring our boxes into their coordinates, and every trial starts from them.
     SettingChanges base_;
-    /// Each with its distance.
+    /// These hypotheses were tried alone, and each has the distance that it left.
     std::vector<std::pair<double, SettingChanges>> singles_;
+    std::vector<Threshold> mainThresholds_;
     std::vector<Trial> found_;
     Diagnosis result_;
 };
 
 } // namespace
 
-Diagnosis diagnose(const DiagnoseRequest& request, const WorkControl& control) {
+Diagnosis diagnose(const Executor& executor, const DiagnoseRequest& request, const WorkControl& control) {
     validate(request.experiment, request.reference);
+    const Executor trials = executor.forTrials();
     std::optional<Diagnosis> nearest;
-    for (const SettingChanges& mend : mendsFor(leadingTo(request.experiment, request.reference.name),
-                                               request.settings, request.reference, control.stop)) {
-        DiagnoseRequest mended = request;
-        mended.experiment = withSettings(request.experiment, mend);
-        Diagnosis result = Search(mended, control).run();
+    for (const SettingChanges& repair :
+         repairsFor(trials, leadingTo(request.experiment, request.reference.name), request.settings,
+                    request.reference, control.stop)) {
+        DiagnoseRequest repaired = request;
+        repaired.experiment = withSettings(request.experiment, repair);
+        Diagnosis result = Search(trials, repaired, control).run();
         const std::string sentence =
-            fmt::format("Your code {}, without which {} fails.", ruleClause(mended.experiment, mend[0]),
-                        Reference::parse(mend[0].target).name);
+            fmt::format("Your code {}, without which {} fails.", ruleClause(repaired.experiment, repair[0]),
+                        Reference::parse(repair[0].target).name);
         for (DiagnosisMatch& match : result.matches) {
             match.because = match.settings.empty() ? sentence : sentence + ' ' + match.because;
-            match.settings.insert(match.settings.begin(), mend[0]);
+            match.settings.insert(match.settings.begin(), repair[0]);
         }
         if (!result.matches.empty()) return result;
-        result.nearest->settings.insert(result.nearest->settings.begin(), mend[0]);
+        result.nearest->settings.insert(result.nearest->settings.begin(), repair[0]);
         if (!nearest) nearest = std::move(result);
     }
-    return nearest ? *nearest : Search(request, control).run();
+    return nearest ? *nearest : Search(trials, request, control).run();
 }
 
 } // namespace loupe

@@ -4,7 +4,7 @@
 #include "engine/analysis/quoting.h"
 #include "engine/io/json.h"
 
-// A diagnosis for a terminal and for a script.
+// These print a diagnosis for a terminal and for a script.
 namespace loupe {
 namespace {
 

@@ -2,29 +2,29 @@
 
 #include <algorithm>
 
-#include "engine/analysis/inexactness.h"
 #include "engine/tensor/statistics.h"
 
 namespace loupe {
 
-TrialRunner::TrialRunner(const DiagnoseRequest& request, const WorkControl& control)
+TrialRunner::TrialRunner(const Executor& executor, const DiagnoseRequest& request, const WorkControl& control)
     : control_(control),
+      executor_(executor),
       reference_(request.reference),
       experiment_(leadingTo(request.experiment, reference_.name)),
       settings_(request.settings),
-      wanted_(TheirResult::needs(experiment_, reference_)),
+      wanted_(UserResult::needs(experiment_, reference_)),
       ours_(firstRun()),
       theirs_(request.theirs, experiment_, reference_, ours_, request.tolerance, control.stop),
       notes_(theirs_.notes()) {
     allowForRounding();
 }
 
-/// Suspects are drawn from what the nms steps read, too.
+/// Some ops draw their hypotheses from what their steps read, so that is fetched too.
 RunResult TrialRunner::firstRun() {
     std::vector<Reference> wanted = wanted_;
     for (const Step& step : experiment_.steps) {
         for (const auto& [port, source] : step.inputs) {
-            if (step.op == "nms") wanted.push_back(source);
+            if (opOf(step).diagnose.needsInputs) wanted.push_back(source);
         }
     }
     return executor_.run({experiment_, settings_, wanted}, control_.stop);
@@ -43,7 +43,7 @@ void TrialRunner::allowForRounding() {
         tolerance.rtol = 1e-4;
         tolerance.atol = 1e-7 * std::min(1.0, std::max(range.highest, -range.lowest));
     }
-    if (sizeOf(values.dtype()) < sizeOf(ours) && !(last && last->op == "cast"))
+    if (sizeOf(values.dtype()) < sizeOf(ours) && !hasRole(last, OpRole::Converts))
         tolerance.rtol = std::max(tolerance.rtol, std::ldexp(0.5, -infoOf(values.dtype()).fractionBits));
     if (tolerance.rtol > 0)
         notes_.push_back(
@@ -56,18 +56,17 @@ RunResult TrialRunner::run(const SettingChanges& changes, const std::vector<Refe
 
 Trial TrialRunner::attempt(const SettingChanges& changes) {
     reportFraction(control_, progress);
-    // The cache is searched through after every run, so thousands of small results would slow it.
-    if (++attempts_ % 256 == 0) executor_.forgetResults();
+    ++attempts_;
     Trial trial{changes};
     try {
         const RunResult result = run(changes, wanted_);
         if (!result.missing.empty()) return trial;
-        const TheirResult::Verdict verdict = theirs_.judge(result);
-        const auto lacksDType = [](const RunResult& each) {
+        const UserResult::Verdict verdict = theirs_.judge(result);
+        const auto dtypesLacking = [](const RunResult& each) {
             return std::ranges::count(each.findings, "framework-lacks-dtype", &Finding::code);
         };
         trial = {changes, verdict.distance, verdict.exact, verdict.excess,
-                 lacksDType(result) > lacksDType(ours_)};
+                 dtypesLacking(result) > dtypesLacking(ours_)};
     } catch (const Error&) {
         return trial;
     }
@@ -75,7 +74,7 @@ Trial TrialRunner::attempt(const SettingChanges& changes) {
     return trial;
 }
 
-Trial TrialRunner::pared(Trial match) {
+Trial TrialRunner::minimised(Trial match) {
     for (std::size_t i = match.changes.size(); match.changes.size() > 1 && i-- > 0;) {
         SettingChanges fewer = match.changes;
         fewer.erase(fewer.begin() + i);
@@ -84,7 +83,7 @@ Trial TrialRunner::pared(Trial match) {
     return match;
 }
 
-TheirResult::Verdict TrialRunner::verdictOn(const SettingChanges& changes) {
+UserResult::Verdict TrialRunner::verdictOn(const SettingChanges& changes) {
     return theirs_.judge(run(changes, wanted_));
 }
 

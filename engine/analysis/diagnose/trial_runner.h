@@ -3,20 +3,19 @@
 #include <cmath>
 
 #include "engine/analysis/diagnose/diagnose.h"
-#include "engine/analysis/diagnose/suspects.h"
+#include "engine/analysis/diagnose/hypotheses.h"
 
 namespace loupe {
 
-/// One run of the experiment under some changes, and its verdict.
+/// A trial is one run of the experiment under some changes. UserResult::Verdict says what its numbers mean.
 struct Trial {
     SettingChanges changes;
-    /// Infinite if it did not run.
+    /// This stays infinite if it did not run.
     double distance = INFINITY;
-    /// As in TheirResult::Verdict.
     bool exact = false;
     int excess = 0;
-    /// It is like a framework that has no such dtype.
-    bool farFetched = false;
+    /// It is like a framework that has no such dtype, which makes it an unlikely cause.
+    bool lacksDType = false;
 
     bool matches() const { return distance == 0; }
 };
@@ -25,14 +24,14 @@ struct Trial {
 class TrialRunner {
 public:
     /// Runs the experiment as it is. Throws Error and Cancelled.
-    TrialRunner(const DiagnoseRequest& request, const WorkControl& control);
+    TrialRunner(const Executor& executor, const DiagnoseRequest& request, const WorkControl& control);
 
     /// Reports `progress`, and throws Cancelled.
     Trial attempt(const SettingChanges& changes);
-    /// Without each change that the match does not need.
-    Trial pared(Trial match);
-    /// In full, for changes that are known to run.
-    TheirResult::Verdict verdictOn(const SettingChanges& changes);
+    /// Returns the match without each change that it does not need.
+    Trial minimised(Trial match);
+    /// Returns the whole verdict, for changes that are known to run.
+    UserResult::Verdict verdictOn(const SettingChanges& changes);
     RunResult run(const SettingChanges& changes, const std::vector<Reference>& wanted);
     /// Takes their boxes to be in the coordinates that these changes put ours in.
     void locateTheirBoxes(const SettingChanges& frame);
@@ -41,10 +40,9 @@ public:
     Evidence evidence() const { return {experiment_, reference_, ours_, theirs_}; }
     const std::stop_token& stop() const { return control_.stop; }
 
-    /// Of all attempts so far.
+    /// Returns the best of all attempts so far.
     const Trial& nearest() const { return nearest_; }
     Index attempts() const { return attempts_; }
-    /// What was assumed.
     const Words& notes() const { return notes_; }
 
     double progress = 0;
@@ -54,13 +52,13 @@ private:
     void allowForRounding();
 
     const WorkControl& control_;
-    Executor executor_;
+    const Executor executor_;
     const Reference reference_;
     const Experiment experiment_;
     const RunSettings settings_;
     const std::vector<Reference> wanted_;
     const RunResult ours_;
-    TheirResult theirs_;
+    UserResult theirs_;
 
     Trial nearest_;
     Index attempts_ = 0;

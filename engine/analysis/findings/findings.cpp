@@ -2,38 +2,14 @@
 #include <set>
 
 #include "engine/analysis/findings/inspection.h"
-#include "engine/graph/history.h"
 
 namespace loupe {
 namespace {
 
-using Check = void (*)(const Inspection&);
-
-/// Null where the dtypes alone show that there is nothing to find, so that no tensor is read back for it.
-Check checkFor(const Step& step, const RunResult& run) {
-    const Report& report = run.reports.at(step.name);
-    if (!report.error.empty()) return nullptr;
-    if (step.op == "nms") return inspectBoxes;
-    if (step.op == "dilation2d" || step.op == "erosion2d") return inspectWindows;
-    if (step.op == "select") return inspectSelect;
-    if (step.op == "gradient") return inspectGradient;
-    if (step.op != "cast") return nullptr;
-    const Reference& x = step.inputs.at("x");
-    return x.output.empty() && isLossless(run.reports.at(x.name).spec.dtype, report.spec.dtype) ? nullptr
-                                                                                                : inspectCast;
-}
-
-std::optional<FindingFix> fixForStoppedGradient(const Experiment& experiment, const Step& gradient,
-                                                const RunResult& run) {
-    FindingFix fix{"Let the gradient pass straight through"};
-    for (const Step* step : stepsBetween(experiment, gradient.inputs.at("wrt"), gradient.inputs.at("of"))) {
-        const DType dtype = run.reports.at(step->name).spec.dtype;
-        const Attributes attrs = attributesOf(*step);
-        if (attrs.has("straight_through") && !attrs.flag("straight_through") && isReal(dtype) &&
-            !isFloat(dtype))
-            fix.settings.push_back({step->name + ".straight_through", "true"});
-    }
-    return fix.settings.empty() ? std::nullopt : std::optional(fix);
+bool needsInspection(const Step& step, const RunResult& run) {
+    const FindingHooks& hooks = opOf(step).findings;
+    return hooks.inspect && run.reports.at(step.name).error.empty() &&
+           !(hooks.isHarmless && hooks.isHarmless(step, run));
 }
 
 /// Pins the small steps that make a tensor to cpu, so that it never leaves the host.
@@ -42,7 +18,7 @@ std::optional<FindingFix> fixForReadBack(const Experiment& experiment, const std
     FindingFix fix{"Work it out on cpu"};
     std::set<std::string> needed{name};
     for (auto step = experiment.steps.rbegin(); step != experiment.steps.rend(); ++step) {
-        if (!needed.contains(step->name) || step->op == "shape") continue;
+        if (!needed.contains(step->name) || hasRole(&*step, OpRole::ReadsShape)) continue;
         if (elementCount(run.reports.at(step->name).spec.shape) > RunSettings{}.forward) return std::nullopt;
         fix.settings.push_back({step->name + ".backend", "cpu"});
         for (const auto& [port, source] : step->inputs) needed.insert(source.name);
@@ -92,32 +68,34 @@ FindingFix Inspection::fix(std::string label, std::string_view attribute, std::s
     return {std::move(label), {{fmt::format("{}.{}", step.name, attribute), std::move(value)}}};
 }
 
-std::vector<DetailedFinding> findingsOf(Executor& executor, const Experiment& experiment,
+std::vector<DetailedFinding> findingsOf(const Executor& executor, const Experiment& experiment,
                                         const RunSettings& settings, const RunResult& run,
                                         const std::stop_token& stop) {
     std::vector<DetailedFinding> findings;
     for (const Finding& finding : run.findings) {
         findings.push_back({finding, 1, {finding.step}});
-        if (finding.code == "gradient-stopped")
-            findings.back().fix = fixForStoppedGradient(experiment, *experiment.findStep(finding.step), run);
+        const Step* step = experiment.findStep(finding.step);
+        if (const auto fixFor = step ? opOf(*step).findings.fixFor : nullptr)
+            findings.back().fix = fixFor(finding, experiment, run);
     }
     addReadBacks(findings, experiment, run);
 
     // A long chain's tensors do not all fit in memory, so its steps are inspected a few at a time.
     constexpr double batchBytes = 64 << 20;
-    Executor trials = executor.forTrials();
+    const Executor trials = executor.forTrials();
     RunRequest request{experiment, settings, {}, AlsoReport::EveryInput};
-    std::vector<std::pair<const Step*, Check>> checks;
+    std::vector<const Step*> inspected;
     double bytes = 0;
     const auto inspectBatch = [&] {
         const RunResult tensors = trials.run(request, stop);
-        for (const auto& [step, check] : std::exchange(checks, {})) {
+        for (const Step* step : std::exchange(inspected, {})) {
             // A file may have changed since the run, or memory run out: the run's own errors say so next
             // time.
             const auto isThere = [&](const auto& input) { return tensors.find(input.second) != nullptr; };
             if (!tensors.find({step->name}) || !std::ranges::all_of(step->inputs, isThere)) continue;
             try {
-                check({trials, experiment, settings, tensors, stop, *step, attributesOf(*step), findings});
+                opOf(*step).findings.inspect(
+                    {trials, experiment, settings, tensors, stop, *step, attributesOf(*step), findings});
             } catch (const Error&) {
                 continue;
             }
@@ -126,16 +104,15 @@ std::vector<DetailedFinding> findingsOf(Executor& executor, const Experiment& ex
         bytes = 0;
     };
     for (const Step& step : experiment.steps) {
-        const Check check = checkFor(step, run);
-        if (!check) continue;
-        checks.emplace_back(&step, check);
+        if (!needsInspection(step, run)) continue;
+        inspected.push_back(&step);
         request.wanted.push_back({step.name});
         for (const auto& [port, source] : step.inputs) request.wanted.push_back(source);
         const TensorSpec& spec = run.reports.at(step.name).spec;
         bytes += static_cast<double>(elementCount(spec.shape)) * sizeOf(spec.dtype);
         if (bytes > batchBytes) inspectBatch();
     }
-    if (!checks.empty()) inspectBatch();
+    if (!inspected.empty()) inspectBatch();
 
     std::map<std::string, std::size_t> places;
     for (const Step& step : experiment.steps) places.emplace(step.name, places.size());

@@ -1,32 +1,34 @@
 #pragma once
 
-#include "engine/analysis/trials.h"
+#include "engine/analysis/runs.h"
+#include "engine/analysis/setting_changes.h"
 
-// What is probably wrong with a run.
+// Findings say what is probably wrong with a run.
 namespace loupe {
 
 struct FindingFix {
-    /// "Saturate", "Use the filter as a mask".
+    /// The label is a command, such as "Saturate" or "Use the filter as a mask".
     std::string label;
-    /// For withSettings.
     SettingChanges settings;
 };
 
 struct DetailedFinding : Finding {
     static constexpr std::size_t mostElements = 1000;
 
-    /// How many elements, boxes or transfers it is about; 1 if it is about the step as a whole.
+    /// This counts the elements, boxes or transfers that it is about. It is 1 for the step as a whole.
     Index count = 1;
-    /// What a click shows. For an nms step's own name, the elements are boxes, indexed as the scores are.
+    /// A click shows this tensor. If it is a step that keeps boxes, the elements are boxes, indexed as the
+    /// scores are.
     Reference tensor;
-    /// The first of them, as flat indices. Empty if it is about the whole.
+    /// These are the first of them, as flat indices. There are none if it is about the whole.
     std::vector<Index> elements;
     std::optional<FindingFix> fix;
 };
 
-/// Everything in `run.findings` and what a closer look at the tensors adds, in the order of the steps.
-/// `run` is what `executor` just gave for this experiment, so its results are cached. Throws Cancelled.
-std::vector<DetailedFinding> findingsOf(Executor& executor, const Experiment& experiment,
+/// Returns everything in `run.findings` and what a closer look at the tensors adds, in the order of the
+/// steps. `run` is what `executor` just gave for this experiment, so its results are cached. Throws
+/// Cancelled.
+std::vector<DetailedFinding> findingsOf(const Executor& executor, const Experiment& experiment,
                                         const RunSettings& settings, const RunResult& run,
                                         const std::stop_token& stop = {});
 

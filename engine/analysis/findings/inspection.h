@@ -5,7 +5,7 @@
 
 namespace loupe {
 
-/// A count of elements, and the first of them.
+/// This counts elements, and remembers the first of them.
 struct Hits {
     Index count = 0;
     std::vector<Index> first;
@@ -16,12 +16,12 @@ struct Hits {
     explicit operator bool() const { return count > 0; }
 };
 
-/// What the checks work with: one step that ran, its tensors, and somewhere to try things out.
+/// An op's checks work through this. It has one step that ran, its tensors, and somewhere to try things out.
 struct Inspection {
-    Executor& executor;
+    const Executor& executor;
     const Experiment& experiment;
     const RunSettings& settings;
-    /// Has the step's inputs and main output.
+    /// This run has the step's inputs and main output.
     const RunResult& run;
     const std::stop_token& stop;
     const Step& step;
@@ -58,14 +58,5 @@ struct Inspection {
         }
     }
 };
-
-/// Whether the target holds every value of the source.
-bool isLossless(DType from, DType to);
-
-void inspectCast(const Inspection& inspection);
-void inspectGradient(const Inspection& inspection);
-void inspectBoxes(const Inspection& inspection);
-void inspectWindows(const Inspection& inspection);
-void inspectSelect(const Inspection& inspection);
 
 } // namespace loupe

@@ -14,7 +14,7 @@
 namespace loupe {
 namespace {
 
-/// For each axis of each input, the original indices that remain.
+/// This holds, for each axis of each input, the original indices that remain.
 using Origins = std::vector<std::vector<std::vector<Index>>>;
 
 std::vector<Index> placesUpTo(Index count) {
@@ -31,8 +31,9 @@ Index elementsIn(const Experiment& experiment) {
 
 class Shrinker {
 public:
-    Shrinker(const ShrinkRequest& request, const WorkControl& control)
+    Shrinker(const Executor& executor, const ShrinkRequest& request, const WorkControl& control)
         : control_(control),
+          executor_(executor.forTrials()),
           request_{leadingTo(request.experiment, request.reference.name),
                    request.settings,
                    request.against,
@@ -60,7 +61,7 @@ public:
             fail("{} does not differ from {}, so there is nothing to shrink", request_.reference->text(),
                  whole.with);
 
-        const Experiment start = withoutSeeds(writtenOut(request_.experiment, {}));
+        const Experiment start = withoutDroppablePorts(writtenOut(request_.experiment, {}));
         Shrunk best = reduce(start);
         // A reshape or a fixed size keeps what comes before it from being cut.
         constexpr Index fewEnough = 64;
@@ -96,7 +97,7 @@ private:
         return executor_.run(request, control_.stop);
     }
 
-    /// With literals for the files, and for these steps.
+    /// Returns the experiment with literals in place of its files and of these steps.
     Experiment writtenOut(Experiment experiment, const Words& steps) {
         const RunResult result = everyTensorOf(experiment);
         for (Input& input : experiment.inputs) {
@@ -111,19 +112,22 @@ private:
         return leadingTo(experiment, request_.reference->name);
     }
 
-    /// A seed has the shape of a strided output, which no crop of the input would keep in step.
-    Experiment withoutSeeds(Experiment experiment) {
-        Experiment unseeded = experiment;
+    Experiment withoutDroppablePorts(Experiment experiment) {
+        Experiment unwired = experiment;
         std::size_t removed = 0;
-        for (Step& step : unseeded.steps) removed += step.inputs.erase("seed");
-        if (removed > 0 && differs(unseeded)) return leadingTo(unseeded, request_.reference->name);
+        for (Step& step : unwired.steps) {
+            for (const std::string& port : opOf(step).shrink.droppablePorts)
+                removed += step.inputs.erase(port);
+        }
+        if (removed > 0 && differs(unwired)) return leadingTo(unwired, request_.reference->name);
         return experiment;
     }
 
-    /// The steps before the first difference that a literal can stand in for.
+    /// Returns the steps before the first difference that a literal can stand in for.
     Words agreedSteps(const Comparison& whole) const {
         const std::vector<Step>& steps = request_.experiment.steps;
-        if (std::ranges::count(steps, "gradient", &Step::op) > 0) return {};
+        // A step that reads history needs the steps themselves, and not only their results.
+        if (std::ranges::any_of(steps, [](const Step& step) { return opOf(step).readsHistory; })) return {};
         Words names;
         for (std::size_t i = 0; i < whole.firstStep.value_or(0); ++i)
             names.push_back(whole.steps[i].reference.name);
@@ -178,7 +182,7 @@ private:
         return true;
     }
 
-    /// Delta debugging: ever shorter runs are taken out, down to single entries.
+    /// Takes out ever shorter runs, down to single entries, as delta debugging does.
     bool thin(const SharedAxis& shared) {
         const Index before = extentOf(shared);
         for (Index run = divideUp(before, 2);; run = divideUp(std::min(run, extentOf(shared)), 2)) {
@@ -229,7 +233,7 @@ private:
     }
 
     const WorkControl& control_;
-    Executor executor_ = Executor().forTrials();
+    const Executor executor_;
     CompareRequest request_;
     Experiment current_;
     Origins origins_;
@@ -262,9 +266,9 @@ std::string Shrunk::headline() const {
     return cuts.empty() ? "Nothing could be removed." : fmt::format("{}", fmt::join(sentences, " "));
 }
 
-Shrunk shrink(const ShrinkRequest& request, const WorkControl& control) {
+Shrunk shrink(const Executor& executor, const ShrinkRequest& request, const WorkControl& control) {
     validate(request.experiment, request.reference);
-    return Shrinker(request, control).run();
+    return Shrinker(executor, request, control).run();
 }
 
 std::string shrunkJson(const Shrunk& shrunk, const std::filesystem::path& savedAs) {

@@ -3,21 +3,22 @@
 #include "engine/tensor/tensor.h"
 #include "engine/words.h"
 
-// Values as source code.
+// These write values as source code.
 namespace loupe::scripts {
 
 enum class Language { Python, JavaScript };
 
-/// A string in either language, which also cannot end a comment. JavaScript ends lines at U+2028 and U+2029.
+/// Returns a string in either language, which also cannot end a comment. JavaScript ends lines at U+2028 and
+/// U+2029.
 std::string literalOf(std::string_view text);
-/// "[1, 2]".
+/// Returns text such as "[1, 2]".
 std::string listText(const Shape& numbers);
 std::string numberText(Language language, double number);
-/// Each part of each element.
+/// Returns each part of each element.
 Words literalsOf(Language language, const Tensor& tensor);
 std::string wrappedList(const Words& items);
 
-/// bfloat16 and float8, which a script holds as float32.
+/// NumPy lacks bfloat16 and float8, which a script holds as float32.
 bool numPyLacks(DType dtype);
 Tensor asNumPyHoldsIt(const Tensor& tensor);
 std::string arrayText(const Tensor& tensor);

@@ -75,9 +75,9 @@ std::string indented(std::string_view lines) {
 
 } // namespace
 
-std::string Writer::variable(std::string_view wish) {
+std::string Writer::variable(std::string_view preferredName) {
     std::string stem;
-    for (const char c : wish.substr(0, 40)) {
+    for (const char c : preferredName.substr(0, 40)) {
         const bool plain = (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9');
         stem += plain ? c : '_';
     }
@@ -86,9 +86,9 @@ std::string Writer::variable(std::string_view wish) {
     return name;
 }
 
-Value Writer::data(std::string_view wish, const Tensor& given) {
+Value Writer::data(std::string_view preferredName, const Tensor& given) {
     const Tensor tensor = asNumPyHoldsIt(given);
-    const std::string name = variable(wish);
+    const std::string name = variable(preferredName);
     const bool large = tensor.size() > mostWrittenOut && !(isJavaScript() && given.dtype() == DType::String);
     if (large) large_[name] = tensor;
     if (!isJavaScript()) {
@@ -99,7 +99,7 @@ Value Writer::data(std::string_view wish, const Tensor& given) {
         large ? "saved." + name + ".map(Number)" : wrappedList(literalsOf(language(), tensor));
     definitions_ += fmt::format("const {} = {};\n", name, tfjsTensorText(values, tensor.spec()));
     const DType dtype = nearestInTfjs(given.dtype());
-    if (dtype != given.dtype() && wish != "ours")
+    if (dtype != given.dtype() && preferredName != "ours")
         note(fmt::format("TF.js has no {}, so {} stands in for it.", nameOf(given.dtype()), nameOf(dtype)));
     return {name, {dtype, tensor.shape()}};
 }
@@ -115,7 +115,7 @@ Attributes Writer::rulesFor(const Step& step, const Words& passed) {
     for (const std::string& name : passed) {
         if (ours.has(name)) given[name] = ours.at(name);
     }
-    Attributes theirs = op.resolve(given, op.findLikeness(framework) ? framework : "");
+    Attributes theirs = op.resolve(given, op.findFramework(framework) ? framework : "");
     for (const Attribute& attribute : op.attributes) {
         const auto valueIn = [&](const Attributes& attrs) {
             return attrs.has(attribute.name) ? settingText(attrs.at(attribute.name)) : attribute.whenUnset;

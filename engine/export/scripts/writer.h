@@ -2,15 +2,15 @@
 
 #include <set>
 
-#include "engine/analysis/trials.h"
+#include "engine/analysis/runs.h"
 #include "engine/export/scripts/literals.h"
 #include "engine/io/progress.h"
 #include "engine/op_api/op.h"
 
-// What the parts of a script share. The rest of the program uses export/script.h.
+// The ops' ScriptHooks write through this. The rest of the program uses export/script.h.
 namespace loupe::scripts {
 
-/// An expression in the script, and what it holds.
+/// This is an expression in the script, and what it holds.
 struct Value {
     std::string text;
     TensorSpec spec;
@@ -26,10 +26,10 @@ public:
     Language language() const { return isJavaScript() ? Language::JavaScript : Language::Python; }
     std::string title() const { return frameworkTitle(framework); }
 
-    /// A new variable's name, as near to `wish` as the language allows.
-    std::string variable(std::string_view wish);
+    /// Returns a new variable's name, as near to `preferredName` as the language allows.
+    std::string variable(std::string_view preferredName);
     /// Puts a tensor in the script: a NumPy array, with bfloat16 and float8 as float32, or a TF.js tensor.
-    Value data(std::string_view wish, const Tensor& tensor);
+    Value data(std::string_view preferredName, const Tensor& tensor);
     const Tensor& atPort(const Step& step, const std::string& port) const {
         return requireTensor(experiment, result, step.inputs.at(port));
     }
@@ -38,20 +38,20 @@ public:
     void add(std::string_view lines) { body_.append(indent).append(lines) += '\n'; }
     void note(const std::string& sentence);
 
-    /// The step's attributes as the framework has them: those in `passed` as set, and the others by its own
-    /// rules. Notes each that differs from the step's.
+    /// Returns the step's attributes as the framework has them: those in `passed` as set, and the others by
+    /// its own rules. Notes each that differs from the step's.
     Attributes rulesFor(const Step& step, const Words& passed);
 
-    /// The whole script. Its body has set `theirs`. Large tensors are read from `dataFile`.
+    /// Returns the whole script. Its body has set `theirs`. Large tensors are read from `dataFile`.
     std::string text(const Step& step, const std::string& dataFile) const;
-    /// Empty if there are no large tensors.
+    /// Returns nothing if there are no large tensors.
     std::string dataFileBytes(const ExportControl& control) const;
 
     const Experiment& experiment;
     const RunResult& result;
     const std::string framework;
     Words notes;
-    /// Goes before each line that is added.
+    /// This goes before each line that is added.
     std::string indent;
     /// Sums in another order, and transcendental functions, need not give the same last bits.
     bool approximate = false;
@@ -65,14 +65,5 @@ private:
     std::string body_;
     std::map<std::string, Tensor> large_;
 };
-
-// Each of these writes code that sets `theirs`, or throws Error.
-
-/// For TensorFlow, PyTorch and TF.js: a step other than nms, or a gradient with all the steps on its path.
-void writeTensorStep(Writer& writer, const Step& step);
-/// For the frameworks that work on NumPy's arrays.
-void writeArrayCast(Writer& writer, const Step& step);
-void writeArrayMorphology(Writer& writer, const Step& step);
-void writeNms(Writer& writer, const Step& step);
 
 } // namespace loupe::scripts

@@ -1,8 +1,10 @@
+#include "engine/analysis/shrink/axis_links.h"
+#include "engine/boxes/decisions.h"
 #include "engine/op_api/declare.h"
-#include "engine/ops/nms/box_transform.h"
+#include "engine/ops/nms/hooks.h"
 #include "engine/ops/nms/rules.h"
 
-namespace loupe {
+namespace loupe::ops::nms {
 namespace {
 
 void checkShapes(const TensorSpec& boxes, const TensorSpec& scores) {
@@ -36,7 +38,7 @@ TensorSpec infer(const Attributes& attrs, const InputSpecs& inputs) {
     return {DType::Int64, {attrs.integer("max_output_size")}};
 }
 
-/// The rows of each part, one after another, and then zeros up to `shape`.
+/// Returns the rows of each part, one after another, and then zeros up to `shape`.
 Tensor joined(Launcher& launcher, const std::vector<Tensor>& parts, DType dtype, const Shape& shape) {
     if (parts.size() == 1 && parts[0].size() == elementCount(shape)) return parts[0].reshaped(shape);
     const Buffer whole = Buffer::zeros(checkedBytes(dtype, shape));
@@ -48,7 +50,7 @@ Tensor joined(Launcher& launcher, const std::vector<Tensor>& parts, DType dtype,
     return {dtype, shape, whole};
 }
 
-/// Where the kept boxes are in the boxes and in the scores, each taken as one flat list.
+/// These say where the kept boxes are in the boxes and in the scores, each taken as one flat list.
 struct Places {
     Tensor boxes;
     Tensor scores;
@@ -56,35 +58,31 @@ struct Places {
 
 Places placesOf(Launcher& launcher, const Tensor& kept, const Shape& scoresShape) {
     if (kept.rank() == 1) return {kept, kept};
-    const Tensor rows = launcher.onHost(kept);
+    const std::vector<Index> scores = chosenPlaces(launcher.onHost(kept), scoresShape, kept.shape()[0]);
     std::vector<Index> boxes;
-    std::vector<Index> scores;
-    for (const Index* row = rows.values<Index>().data(); std::ssize(boxes) < kept.shape()[0]; row += 3) {
-        boxes.push_back(row[0] * scoresShape[2] + row[2]);
-        scores.push_back((row[0] * scoresShape[1] + row[1]) * scoresShape[2] + row[2]);
-    }
+    for (const Index place : scores) boxes.push_back(boxAtPlace(scoresShape, place));
     return {indexTensor(boxes), indexTensor(scores)};
 }
 
-/// Each box through one of the functions of BoxTransform, as float32.
+/// Returns each box through one of the functions of BoxTransform, as float32.
 Tensor transformed(const Invocation& call, const Tensor& boxes,
-                   nms::Box (nms::BoxTransform::*function)(const nms::Box&) const) {
+                   BoxNumbers (BoxTransform::*function)(const BoxNumbers&) const) {
     call.launcher.handOver("boxes are rewritten on the host");
-    const nms::BoxTransform transform(call.attrs);
+    const BoxTransform transform = transformFrom(call.attrs);
     const Tensor given = call.launcher.onHost(castTo(call, boxes, DType::Float32));
     const Buffer result = allocateFor(DType::Float32, boxes.shape());
     const float* from = given.values<float>().data();
     for (Index i = 0, count = given.size(); i < count; i += 4) {
-        const nms::Box box = (transform.*function)({from[i], from[i + 1], from[i + 2], from[i + 3]});
+        const BoxNumbers box = (transform.*function)({from[i], from[i + 1], from[i + 2], from[i + 3]});
         for (Index k = 0; k < 4; ++k) result.as<float>()[i + k] = static_cast<float>(box[k]);
     }
     return {DType::Float32, boxes.shape(), result};
 }
 
-/// One run of the kernel for the plain form, or one for each image and class.
+/// Runs the kernel once for the plain form, or once for each image and class.
 std::vector<Suppression> suppressEach(Call& call, NmsParams params) {
-    const Tensor boxes = nms::BoxTransform(call.attrs).changesRead()
-                             ? transformed(call, call.input("boxes"), &nms::BoxTransform::read)
+    const Tensor boxes = transformFrom(call.attrs).changesRead()
+                             ? transformed(call, call.input("boxes"), &BoxTransform::read)
                              : castTo(call, call.input("boxes"), DType::Float32);
     const Tensor scores = castTo(call, call.input("scores"), DType::Float32);
     const Tensor classes = params.hasClasses ? castTo(call, call.input("classes"), DType::Int64) : Tensor();
@@ -116,7 +114,7 @@ Tensor batchedRows(Call& call, const std::vector<Suppression>& results) {
 void run(Call& call) {
     const Tensor& boxes = call.input("boxes");
     const Tensor& scores = call.input("scores");
-    NmsParams params = nms::paramsFrom(call.attrs);
+    NmsParams params = paramsFrom(call.attrs);
     params.hasClasses = call.has("classes") && !call.attrs.flag("ignore_classes");
     params.wantsFates = call.wants("fate") || call.wants("suppressor") || call.wants("overlap");
     const std::vector<Suppression> results = suppressEach(call, params);
@@ -140,8 +138,7 @@ void run(Call& call) {
     const Places places = placesOf(call, kept, scores.shape());
     if (call.wants("boxes")) {
         Tensor picked = gathered(call, boxes.reshaped({boxes.size() / 4, 4}), 0, places.boxes);
-        if (nms::BoxTransform(call.attrs).changesKept())
-            picked = transformed(call, picked, &nms::BoxTransform::kept);
+        if (transformFrom(call.attrs).changesKept()) picked = transformed(call, picked, &BoxTransform::kept);
         call.set("boxes", joined(call, {picked}, picked.dtype(), {length, 4}));
     }
     if (call.wants("scores") && params.sigma > 0) {
@@ -161,7 +158,7 @@ void run(Call& call) {
 std::optional<Tensor> gradient(Backward& back) {
     if (back.output != back.port || (back.port == "scores" && back.attrs.number("soft_nms_sigma") > 0))
         return std::nullopt;
-    if (back.port == "boxes" && nms::BoxTransform(back.attrs).changesKept())
+    if (back.port == "boxes" && transformFrom(back.attrs).changesKept())
         fail("no gradient passes .boxes once they are scaled, shifted or written in another format");
     const Slice unpadded{0, back.result("count").values<Index>()[0]};
     const Places places =
@@ -174,9 +171,22 @@ std::optional<Tensor> gradient(Backward& back) {
         .reshaped(source.shape());
 }
 
+void followPrecision(Step& step, std::string_view precision) {
+    if (precision == "float16") step.attrs["iou_precision"] = "float16";
+}
+
+void linkAxes(AxisLinks& links, const Step& step) {
+    const Reference& boxes = step.inputs.at("boxes");
+    const Reference& scores = step.inputs.at("scores");
+    links.join({boxes, links.rankOf(boxes) - 2}, {scores, links.rankOf(scores) - 1});
+    if (links.rankOf(boxes) == 3) links.join({boxes, 0}, {scores, 0});
+    if (step.inputs.contains("classes")) links.join({step.inputs.at("classes"), 0}, {scores, 0});
+    links.fixed.emplace_back(boxes, links.rankOf(boxes) - 1);
+}
+
 } // namespace
 
-void declareNms(std::vector<Op>& ops) {
+void declare(std::vector<Op>& ops) {
     ops.push_back({
         .name = "nms",
         .title = "Non-max suppression",
@@ -195,7 +205,7 @@ Gradients pass through `.boxes`, and through `.scores` except under Soft-NMS.)",
         .ports = {{"boxes", "[N,4] or [B,N,4].", PortRole::Boxes},
                   {"scores", "[N] or [B,C,N].", PortRole::Scores},
                   {"classes", "[N]. Only equal classes suppress each other.", PortRole::Classes, true}},
-        .attributes = nms::attributes(),
+        .attributes = attributes(),
         .extraOutputs = {{"count", "int64 scalar: how many were kept."},
                          {"boxes", "The kept boxes, as they were given.", true},
                          {"scores", "Their scores, after any decay.", true},
@@ -204,11 +214,22 @@ Gradients pass through `.boxes`, and through `.scores` except under Soft-NMS.)",
                           "not reached because of a limit."},
                          {"suppressor", "int64, for each score: the earliest box that removes it, or −1."},
                          {"overlap", "float32, for each score: its IoU with that box, or 0."}},
-        .likenesses = nms::likenesses(),
+        .frameworks = frameworks(),
         .infer = infer,
         .run = run,
         .gradient = gradient,
+        .role = OpRole::KeepsBoxes,
+        .why = whyHooks(),
+        .findings = findingHooks(),
+        .diagnose = diagnoseHooks(),
+        .compare = {.followPrecision = followPrecision},
+        .shrink = {.linkAxes = linkAxes},
+        .script = scriptHooks(),
+        .starter = starterHooks(),
+        .boxes = {.transform = transformFrom,
+                  .pads = [](const Attributes& attrs) { return attrs.flag("pad_to_max_output_size"); },
+                  .lowersScores = isSoft},
     });
 }
 
-} // namespace loupe
+} // namespace loupe::ops::nms

@@ -5,7 +5,7 @@
 
 #include "engine/op_api/declare.h"
 
-namespace loupe::nms {
+namespace loupe::ops::nms {
 namespace {
 
 // Each list is in the order of the kernel's enum.
@@ -102,7 +102,7 @@ std::vector<Attribute> attributes() {
     };
 }
 
-std::vector<Likeness> likenesses() {
+std::vector<FrameworkRules> frameworks() {
     using enum DType;
     const Settings torch{{"threshold_precision", "float64"},
                          {"reorder_corners", false},
@@ -161,4 +161,21 @@ NmsParams paramsFrom(const Attributes& attrs) {
     };
 }
 
-} // namespace loupe::nms
+BoxTransform transformFrom(const Attributes& attrs) {
+    const auto perAxis = [&](const std::string& name) {
+        return std::array{attrs.number(name), attrs.number(attrs.has(name + "_y") ? name + "_y" : name)};
+    };
+    return {
+        .format = attrs.word("box_format"),
+        .passedAs = attrs.has("pass_boxes_as") ? std::optional(attrs.word("pass_boxes_as")) : std::nullopt,
+        .keptFormat = attrs.word(attrs.has("kept_box_format") ? "kept_box_format" : "box_format"),
+        .scale = perAxis("coordinate_scale"),
+        .shift = perAxis("coordinate_shift")};
+}
+
+bool isSoft(const Step& step) {
+    const auto sigma = step.attrs.find("soft_nms_sigma");
+    return sigma != step.attrs.end() && numberIn(sigma->second).value_or(0) > 0;
+}
+
+} // namespace loupe::ops::nms

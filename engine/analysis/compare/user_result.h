@@ -1,0 +1,75 @@
+#pragma once
+
+#include "engine/analysis/compare/difference.h"
+#include "engine/analysis/compare/kept_boxes.h"
+#include "engine/analysis/runs.h"
+
+namespace loupe {
+
+/// This holds what the user's own code gave for one reference, read as forgivingly as the reference allows.
+/// For an nms step it may be indices, ONNX's rows, a mask, boxes or scores, in any order and padded.
+class UserResult {
+public:
+    /// This is one way to take the file as a list of kept boxes.
+    struct BoxReading {
+        KeptBoxes boxes;
+        bool byCoordinates = false;
+        /// Nothing had to be taken for padding, or for another column.
+        bool isPlain = true;
+    };
+
+    struct Verdict {
+        /// This is 0 for a match, and otherwise roughly how many boxes or elements are wrong.
+        double distance = 0;
+        /// It matches, and in the same order too.
+        bool exact = false;
+        /// At the first difference, this is above 0 if our side keeps too much, and below 0 if it keeps too
+        /// little.
+        int excess = 0;
+        Tensor here, there;
+        TensorDifference values;
+        std::optional<BoxComparison> boxes;
+
+        bool matches() const { return distance == 0; }
+        std::string summary() const { return boxes ? boxes->summary() : values.summary(); }
+    };
+
+    /// Returns what every run that is passed in must have been asked for.
+    static std::vector<Reference> needs(const Experiment& experiment, const Reference& reference);
+
+    /// `ours` is a run of the experiment as it is. Throws Error and Cancelled.
+    UserResult(const Source& source, const Experiment& experiment, const Reference& reference,
+               const RunResult& ours, const Tolerance& allowed, std::stop_token stop);
+
+    /// The run must have produced the reference.
+    Verdict judge(const RunResult& result) const;
+
+    /// Returns what the user should know about how the file was read.
+    const Words& notes() const { return notes_; }
+    const Tensor& tensor() const { return tensor_; }
+    const std::vector<BoxReading>& boxReadings() const { return readings_; }
+    /// Returns the format that the numbers of a box are taken as, on both sides.
+    const std::string& boxFormat() const { return format_; }
+    /// Returns how far a coordinate may be off: the tolerance, or what the rounding of `theirs` accounts for.
+    double boxTolerance(const KeptBoxes& ours, const KeptBoxes& theirs) const;
+    /// Finds out which of the step's boxes theirs are, once the step is `moved` to the same coordinates.
+    void locateBoxes(const Step& moved, const RunResult& ours);
+
+    Tolerance tolerance;
+
+private:
+    void readIndices(const Tensor& list, const Tensor& scores, bool stepPads);
+    void readCoordinates(const Tensor& rows, std::string_view format);
+    Verdict judgeValues(const Tensor& ours) const;
+
+    /// This tensor is compared when there is no box reading.
+    Reference subject_;
+    std::optional<Step> nms_;
+    std::string format_;
+    Tensor tensor_;
+    std::vector<BoxReading> readings_;
+    Words notes_;
+    std::stop_token stop_;
+};
+
+} // namespace loupe

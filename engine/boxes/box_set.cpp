@@ -1,0 +1,23 @@
+#include "engine/boxes/box_set.h"
+
+namespace loupe {
+
+std::string BoxSet::className(Index box) const {
+    const auto named = classNames.find(boxes[box].classId);
+    return named == classNames.end() ? std::to_string(boxes[box].classId) : named->second;
+}
+
+BoxSet boxesOfFile(const LoadedFile& file) {
+    BoxSet set{{}, file.hasScores, file.hasClasses, file.classNames, {.normalised = file.normalised}};
+    const auto corners = file.tensor.values<float>();
+    const auto scores = file.scores.values<float>();
+    const auto classes = file.classes.values<std::int64_t>();
+    set.boxes.resize(file.scores.size());
+    for (Index i = 0; i < set.size(); ++i) {
+        const auto own = corners.subspan(4 * i, 4);
+        set.boxes[i] = {{own[0], own[1], own[2], own[3]}, scores[i], classes[i]};
+    }
+    return set;
+}
+
+} // namespace loupe

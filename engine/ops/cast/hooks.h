@@ -1,0 +1,13 @@
+#pragma once
+
+#include "engine/op_api/hooks.h"
+
+// Each tool's hooks are defined in a file of their own in this folder.
+namespace loupe::ops::cast {
+
+WhyHooks whyHooks();
+FindingHooks findingHooks();
+DiagnoseHooks diagnoseHooks();
+ScriptHooks scriptHooks();
+
+} // namespace loupe::ops::cast

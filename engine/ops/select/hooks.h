@@ -1,0 +1,12 @@
+#pragma once
+
+#include "engine/op_api/hooks.h"
+
+// Each tool's hooks are defined in a file of their own in this folder.
+namespace loupe::ops::select {
+
+WhyHooks whyHooks();
+FindingHooks findingHooks();
+StarterHooks starterHooks();
+
+} // namespace loupe::ops::select
