@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "engine/analysis/runs.h"
-#include "engine/export/companions.h"
+#include "engine/export/batch_inputs.h"
 #include "engine/export/file_names.h"
 #include "engine/io/literal.h"
 #include "engine/io/text/csv_cell.h"
@@ -58,7 +58,7 @@ public:
         : request_(request),
           control_(control),
           executor_(executor.forTrials()),
-          companions_(request, executor.session().files()) {
+          inputs_(request, executor.session().files()) {
         const std::vector<Step>& steps = request.experiment.steps;
         if (steps.empty() && saves_.empty()) fail("the experiment has no steps");
         if (saves_.empty())
@@ -77,7 +77,7 @@ public:
     }
 
     BatchSummary run() {
-        const std::vector<fs::path> files = companions_.filesToRun();
+        const std::vector<fs::path>& files = inputs_.files();
         prepareFolder();
         summary_.path = request_.out / names_.take("summary", ".csv");
         for (const fs::path& file : files) {
@@ -103,7 +103,7 @@ private:
 
     void prepareFolder() const {
         std::error_code error;
-        for (const fs::path& folder : companions_.foldersSearched()) {
+        for (const fs::path& folder : inputs_.foldersSearched()) {
             if (fs::equivalent(folder, request_.out, error))
                 fail("{} holds inputs, which results would overwrite; choose another output folder",
                      request_.out.string());
@@ -113,7 +113,7 @@ private:
     }
 
     void runOne(BatchItem& item, RunResult& result) {
-        const Experiment experiment = companions_.experimentFor(item, control_.stop);
+        const Experiment experiment = inputs_.experimentFor(summary_.items.size() - 1, item, control_.stop);
         result =
             executor_.run({experiment, request_.settings, wanted_, AlsoReport::Everything}, control_.stop);
         if (const Words failures = failuresOf(experiment, result); !failures.empty())
@@ -164,7 +164,7 @@ private:
     const BatchRequest& request_;
     const BatchControl& control_;
     const Executor executor_;
-    Companions companions_;
+    BatchInputs inputs_;
     std::vector<DataRequest> saves_ = request_.saves;
     std::vector<Reference> wanted_;
     UniqueNames names_;

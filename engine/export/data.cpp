@@ -51,11 +51,6 @@ const Words& extensionsFor(std::string_view kind) {
     return found->second;
 }
 
-std::string extensionOf(const fs::path& path) {
-    const std::string name = path.filename().string();
-    return lowered(name.substr(std::min(name.rfind('.'), name.size())));
-}
-
 std::vector<Reference> dataReferences(const Experiment& experiment, const DataRequest& request) {
     validate(experiment, request.subject);
     const std::string kind = kindOf(experiment, request, {});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/dataset/file_pairing.h"
 #include "engine/io/progress.h"
 #include "engine/runtime/executor.h"
 
@@ -11,8 +12,6 @@ namespace loupe {
 const Words& dataKinds();
 /// Returns the endings of the files that hold one of those kinds, the usual one first.
 const Words& extensionsFor(std::string_view kind);
-/// Returns it in lower case, with its dot.
-std::string extensionOf(const std::filesystem::path& path);
 
 struct DataRequest {
     Reference subject;

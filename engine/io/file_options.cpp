@@ -94,6 +94,12 @@ FileOptions::FileOptions(Settings settings) : settings_(std::move(settings)) {
     }
 }
 
+FileOptions FileOptions::withValues(Settings settings) const {
+    FileOptions changed(std::move(settings));
+    changed.used_ = used_;
+    return changed;
+}
+
 const Setting* FileOptions::use(std::string_view name) {
     used_.emplace(name);
     const auto found = settings_.find(name);

@@ -16,6 +16,10 @@ public:
     bool has(std::string_view name) const { return settings_.contains(name); }
     bool is(std::string_view name, std::string_view value) const;
 
+    bool wasUsed(std::string_view name) const { return used_.contains(name); }
+    /// Returns options with other values, of which the same names count as used. Throws Error.
+    FileOptions withValues(Settings settings) const;
+
     std::optional<bool> flag(std::string_view name);
     std::optional<std::string> word(std::string_view name);
     std::optional<Index> count(std::string_view name);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "engine/io/file_options.h"
 #include "engine/io/read_file.h"
 
@@ -11,6 +13,8 @@ inline constexpr std::size_t mostReadings = 100;
 
 /// Deflate cannot shrink data by more than this factor.
 inline constexpr int deflateRatio = 1032;
+
+class ParsedBoxes;
 
 /// Every reader works from a Source. Readers leave the file's name out of their errors: loadFile adds it.
 class Source {
@@ -37,6 +41,9 @@ public:
     const std::filesystem::path path;
     FileOptions options;
     const InputFile file;
+    /// A reader of boxes leaves those of every image here, so that another can be picked without parsing
+    /// again.
+    std::shared_ptr<const ParsedBoxes> parsedBoxes;
 
 private:
     const LoadControl& control_;

@@ -36,7 +36,15 @@ FileCache::Entry FileCache::load(const std::filesystem::path& path, const Settin
         }
     }
     entry.file = std::make_shared<const LoadedFile>(loadFile(path, options, control));
+    return keep(std::move(entry));
+}
 
+FileCache::Entry FileCache::store(const std::filesystem::path& path, const Settings& options,
+                                  LoadedFile file) {
+    return keep({stampOf(path, options), std::make_shared<const LoadedFile>(std::move(file))});
+}
+
+FileCache::Entry FileCache::keep(Entry entry) {
     const std::lock_guard lock(mutex_);
     newestFirst_.push_front(entry);
     // Dropping a file that something still holds would free nothing.

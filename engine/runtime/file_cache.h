@@ -22,7 +22,12 @@ public:
     /// Throws as loadFile does.
     Entry load(const std::filesystem::path& path, const Settings& options, const LoadControl& control = {});
 
+    /// Keeps contents that the caller has read in another way, as if they had just been loaded.
+    Entry store(const std::filesystem::path& path, const Settings& options, LoadedFile file);
+
 private:
+    Entry keep(Entry entry);
+
     std::mutex mutex_;
     std::list<Entry> newestFirst_;
 };

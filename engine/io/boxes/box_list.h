@@ -79,6 +79,8 @@ struct BoxList {
 /// Returns whether an option is set that only boxes take.
 bool wantsBoxes(const FileOptions& options);
 
+bool isInverted(const Box& corners);
+
 /// Returns whether every finite coordinate is near the range from 0 to 1.
 bool looksNormalised(const std::vector<Box>& boxes);
 
@@ -87,7 +89,7 @@ bool looksNormalised(const std::vector<Box>& boxes);
 std::vector<Reading> boxFormatReadings(const BoxList& list, const FileOptions& options,
                                        Settings changes = {});
 
-/// Applies the options that all box files share.
+/// Applies the options that all box files share, and leaves the boxes of every image in `source.parsedBoxes`.
 LoadedFile finishBoxes(BoxList list, Source& source);
 
 } // namespace loupe::io

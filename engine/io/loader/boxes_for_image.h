@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/io/load.h"
+#include "engine/io/loader/load_file.h"
 
 namespace loupe {
 
@@ -12,9 +12,10 @@ struct FileInput {
 /// Given the boxes of one image, finds those of another: in a file with that image's stem beside the first,
 /// or under that image's name or number in the same file. `imageSize` is [width, height], and replaces a
 /// "size" among the options. This may read the whole file, so call it on a worker.
-/// If that file cannot be searched, `*failure` is set to the reason.
+/// If that file cannot be searched, `*failure` is set to the reason. With `parsed`, it is parsed only once.
 std::optional<FileInput> boxesForImage(const FileInput& boxes, const std::filesystem::path& image,
                                        std::optional<std::array<double, 2>> imageSize = {},
-                                       const LoadControl& control = {}, std::string* failure = nullptr);
+                                       const LoadControl& control = {}, std::string* failure = nullptr,
+                                       SharedBoxFiles* parsed = nullptr);
 
 } // namespace loupe

@@ -4,6 +4,7 @@
 
 #include "engine/io/arrays/arrays.h"
 #include "engine/io/boxes/array_boxes.h"
+#include "engine/io/boxes/parsed_boxes.h"
 #include "engine/io/images/image.h"
 #include "engine/io/loader/archive.h"
 #include "engine/io/loader/text_file.h"
@@ -94,20 +95,25 @@ LoadedFile readByContent(Source& source) {
     return finishArray(readRawBytes(source), source);
 }
 
-} // namespace
+LoadedFile readWhole(Source& source) {
+    source.advance(0, 1);
+    LoadedFile loaded = readByContent(source);
+    if (source.file.changedSinceOpened()) {
+        source.parsedBoxes.reset();
+        fail("it changed while it was being read");
+    }
+    source.options.rejectUnused(loaded.format);
+    source.finish();
+    return loaded;
+}
 
-LoadedFile loadFile(const std::filesystem::path& path, const Settings& options, const LoadControl& control) {
+/// Puts the file's name before the message of any error, and keeps the error's type.
+LoadedFile namingErrors(const std::filesystem::path& path, const std::function<LoadedFile()>& read) {
     const auto named = [&](std::string_view cause) { return fmt::format("{}: {}", path.string(), cause); };
     try {
-        Source source(path, options, control);
-        source.advance(0, 1);
-        LoadedFile loaded = readByContent(source);
-        if (source.file.changedSinceOpened()) fail("it changed while it was being read");
-        source.options.rejectUnused(loaded.format);
-        source.finish();
-        return loaded;
-    } catch (AmbiguousFile& error) {
-        throw AmbiguousFile(named(error.what()), std::move(error.readings));
+        return read();
+    } catch (const AmbiguousFile& error) {
+        throw AmbiguousFile(named(error.what()), error.readings);
     } catch (const AbsentImage& error) {
         throw AbsentImage(named(error.what()));
     } catch (const Error& error) {
@@ -115,6 +121,56 @@ LoadedFile loadFile(const std::filesystem::path& path, const Settings& options, 
     } catch (const std::bad_alloc&) {
         throw Error(named("there is not enough memory to read it"));
     }
+}
+
+} // namespace
+
+LoadedFile loadFile(const std::filesystem::path& path, const Settings& options, const LoadControl& control) {
+    return namingErrors(path, [&] {
+        Source source(path, options, control);
+        return readWhole(source);
+    });
+}
+
+LoadedFile SharedBoxFiles::load(const std::filesystem::path& path, const Settings& options,
+                                const LoadControl& control) {
+    static constexpr std::array optionsOfAnImage{"image", "size"};
+    std::pair key(path, options);
+    for (const char* name : optionsOfAnImage) {
+        if (options.contains(name)) key.second[name] = true;
+    }
+    return namingErrors(path, [&] {
+        if (const auto known = files_.find(key); known != files_.end()) {
+            const Parsed& parsed = known->second;
+            if (parsed.failure) std::rethrow_exception(parsed.failure);
+            FileOptions own = parsed.options.withValues(options);
+            LoadedFile loaded = parsed.boxes->pick(own);
+            own.rejectUnused(loaded.format);
+            // The other readings were offered for the image that came first.
+            for (Reading& reading : loaded.alternatives) {
+                for (const char* name : optionsOfAnImage) {
+                    if (options.contains(name)) reading.options[name] = options.at(name);
+                }
+            }
+            return loaded;
+        }
+        Source source(path, options, control);
+        const auto remember = [&](const std::exception_ptr& failure) {
+            if (failure && !source.options.wasUsed("image")) {
+                files_.emplace(key, Parsed{nullptr, source.options, failure});
+            } else if (source.parsedBoxes && source.parsedBoxes->namesImages()) {
+                files_.emplace(key, Parsed{source.parsedBoxes, source.options});
+            }
+        };
+        try {
+            LoadedFile loaded = readWhole(source);
+            remember(nullptr);
+            return loaded;
+        } catch (const Error&) {
+            remember(std::current_exception());
+            throw;
+        }
+    });
 }
 
 } // namespace loupe
