@@ -16,6 +16,7 @@
     ENTRY(shapes)        \
     ENTRY(indexing)      \
     ENTRY(reductions)    \
+    ENTRY(top_k)         \
     ENTRY(grayscale)     \
     ENTRY(resize)        \
     ENTRY(quantization)

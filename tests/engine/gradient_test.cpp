@@ -77,6 +77,8 @@ private slots:
         row("slice",
             withInputs({4, 5}).step("y", "slice", a, {{"begin", List{1, -1}}, {"step", List{2, -2}}}));
         row("reduce_max", withInputs({3, 4, 2}).step("y", "reduce_max", a, {{"axis", List{0, 2}}}));
+        row("top_k", withInputs({2, 5, 3}).step("y", "top_k", a, {{"k", 2}, {"axis", 1}}));
+        row("top_k smallest", withInputs({3, 6}).step("y", "top_k", a, {{"k", 4}, {"largest", false}}));
         row("gather", withInputs({2, 4})
                           .input("i", Int32, {3}, {3, -1, 0})
                           .step("y", "gather", {{"x", "a"}, {"y", "i"}}, {{"axis", 1}}));
