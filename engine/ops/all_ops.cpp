@@ -15,6 +15,8 @@
     ENTRY(comparisons)   \
     ENTRY(shapes)        \
     ENTRY(indexing)      \
+    ENTRY(concat)        \
+    ENTRY(split)         \
     ENTRY(reductions)    \
     ENTRY(top_k)         \
     ENTRY(grayscale)     \

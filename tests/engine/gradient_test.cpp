@@ -79,6 +79,12 @@ private slots:
         row("reduce_max", withInputs({3, 4, 2}).step("y", "reduce_max", a, {{"axis", List{0, 2}}}));
         row("top_k", withInputs({2, 5, 3}).step("y", "top_k", a, {{"k", 2}, {"axis", 1}}));
         row("top_k smallest", withInputs({3, 6}).step("y", "top_k", a, {{"k", 4}, {"largest", false}}));
+        row("concat",
+            withInputs({2, 3}, {2, 1})
+                .step("y", "concat", {{"x1", "a"}, {"x2", "b"}, {"x3", "a"}}, {{"axis", 1}, {"count", 3}}));
+        row("split", withInputs({2, 5})
+                         .step("s", "split", a, {{"axis", 1}, {"sizes", List{2, 1, 2}}})
+                         .step("y", "multiply", {{"x", "s"}, {"y", "s.part3"}}));
         row("gather", withInputs({2, 4})
                           .input("i", Int32, {3}, {3, -1, 0})
                           .step("y", "gather", {{"x", "a"}, {"y", "i"}}, {{"axis", 1}}));

@@ -137,16 +137,17 @@ private slots:
                 InputSpecs specs;
                 std::map<std::string, std::string> wiring;
                 Settings attrs;
-                for (const Port& port : op.ports) {
+                for (const Attribute& attribute : op.attributes) {
+                    if (attribute.required() || random() % 4 == 0)
+                        attrs[attribute.name] = randomSetting(attribute, random);
+                }
+                const Signature signature = op.signatureFor(attrs);
+                for (const Port& port : signature.ports) {
                     if (port.optional && random() % 2 == 0) continue;
                     specs[port.name] = p.input(port.name, randomOperand(random))
                                            .experiment.inputs.back()
                                            .source.literal->spec();
                     wiring[port.name] = port.name;
-                }
-                for (const Attribute& attribute : op.attributes) {
-                    if (attribute.required() || random() % 4 == 0)
-                        attrs[attribute.name] = randomSetting(attribute, random);
                 }
                 TensorSpec inferred;
                 if (errorOf([&] { inferred = op.infer(op.resolve(attrs, ""), specs); }) != "no error")
@@ -155,13 +156,13 @@ private slots:
                 p.step("result", op.name, wiring, attrs)
                     .step("g", "gradient", {{"of", "result"}, {"wrt", op.ports[0].name}});
                 RunRequest request{p.experiment, {}, {{"result"}, {"g"}}};
-                for (const ExtraOutput& output : op.extraOutputs)
+                for (const ExtraOutput& output : signature.extraOutputs)
                     request.wanted.push_back({"result", output.name});
                 const RunResult result = sharedExecutor().run(request);
                 const Report& report = result.reports.at("result");
                 // These three read a small input's values on the host first.
-                if (!report.error.empty() && (op.name == "gather" || op.name == "resize_bilinear" ||
-                                              op.signatureFor({}).findPort("filter")))
+                if (!report.error.empty() &&
+                    (op.name == "gather" || op.name == "resize_bilinear" || signature.findPort("filter")))
                     continue;
                 const std::string text = experimentText(p.experiment, "/");
                 QVERIFY2(result.missing.empty() || op.readsHistory,
