@@ -1,6 +1,7 @@
 #include "engine/boxes/resolve.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "engine/graph/steps.h"
 #include "engine/graph/written_boxes.h"

@@ -5,7 +5,7 @@
 namespace loupe {
 
 struct FilterPreset {
-    /// The value of the annotation.
+    /// A Source keeps this as its `preset`.
     std::string name;
     std::string label;
     /// Its weights are added to the pixels, whereas the others are flat masks.
@@ -16,7 +16,7 @@ const std::vector<FilterPreset>& filterPresets();
 
 inline constexpr Index maxPresetSize = 255;
 
-/// An annotated literal, `size` taps across. A mask is bool, and weights take `weightType`. Throws Error.
+/// Returns a literal that is `size` taps across. A mask is bool, and weights take `weightType`. Throws Error.
 Source presetFilter(std::string_view preset, Index size, DType weightType = DType::Float32);
 
 struct PresetInUse {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include "engine/export/bundle.h"
 #include "engine/export/file_names.h"

@@ -1,7 +1,6 @@
 #include "engine/analysis/compare/kept_boxes.h"
 
 #include <algorithm>
-#include <numeric>
 #include <unordered_map>
 
 #include "engine/analysis/runs.h"

@@ -1,6 +1,7 @@
 #include "engine/analysis/compare/user_result.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "engine/analysis/compare/result_file.h"
 #include "engine/io/text/cells.h"

@@ -1,6 +1,7 @@
 #include "engine/analysis/diagnose/diagnose.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "engine/analysis/diagnose/hypotheses.h"
 #include "engine/analysis/diagnose/trial_runner.h"

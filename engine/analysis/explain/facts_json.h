@@ -1,5 +1,7 @@
 #pragma once
 
+#include <nlohmann/json.hpp>
+
 #include "engine/analysis/explain/explanation.h"
 #include "engine/io/json.h"
 

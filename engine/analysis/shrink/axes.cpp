@@ -1,7 +1,6 @@
 #include "engine/analysis/shrink/axes.h"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 #include "engine/analysis/shrink/axis_links.h"

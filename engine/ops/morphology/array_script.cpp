@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 
 #include "engine/export/scripts/writer.h"
 #include "engine/ops/morphology/hooks.h"

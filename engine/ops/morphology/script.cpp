@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <cmath>
+
 #include "engine/export/scripts/dialect.h"
 #include "engine/ops/morphology/hooks.h"
 #include "engine/ops/morphology/windows.h"

@@ -1,6 +1,7 @@
 #include <algorithm>
-
+#include <cmath>
 #include <numbers>
+
 #include "engine/analysis/diagnose/hypotheses.h"
 #include "engine/boxes/corners.h"
 #include "engine/ops/nms/hooks.h"

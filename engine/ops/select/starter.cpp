@@ -27,6 +27,10 @@ Reference unmasked(const Starter& starter, Reference source) {
     return source;
 }
 
+Source zero(const std::optional<TensorSpec>& x) {
+    return numberLike(x, 0);
+}
+
 void prepare(Starter& starter, Step& step, const Reference& source) {
     step.inputs["condition"] = maskFor(starter, source);
     step.inputs["x"] = unmasked(starter, source);
@@ -35,9 +39,7 @@ void prepare(Starter& starter, Step& step, const Reference& source) {
 } // namespace
 
 StarterHooks starterHooks() {
-    return {.stepName = "chosen", .prepare = prepare, .literal = [](const std::optional<TensorSpec>& x) {
-                return numberLike(x, 0);
-            }};
+    return {.stepName = "chosen", .prepare = prepare, .literal = zero};
 }
 
 } // namespace loupe::ops::select

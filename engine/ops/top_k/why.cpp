@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "engine/analysis/explain/facts_json.h"
 #include "engine/analysis/explain/why_context.h"

@@ -1,7 +1,6 @@
 #include "kernels/where.h"
 
 #include "engine/analysis/explain/why_context.h"
-#include "engine/analysis/shrink/axis_links.h"
 #include "engine/edit/starters.h"
 #include "engine/export/scripts/dialect.h"
 #include "engine/op_api/declare.h"
