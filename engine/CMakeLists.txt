@@ -7,6 +7,6 @@ target_link_libraries(loupe_engine PUBLIC loupe_kernels PRIVATE nlohmann_json::n
 
 include(io/Libraries.cmake)
 
-target_precompile_headers(loupe_engine PRIVATE ${STANDARD_HEADERS} <nlohmann/json.hpp>)
-compile_in_batches(loupe_engine MERGE engine/ops)
+compile_in_batches(loupe_engine BATCHES io=io/ ops=ops/ "analysis=analysis/|export/" core=.
+                   HEADERS <nlohmann/json.hpp>)
 vectorise(tensor/statistics.cpp)

@@ -1,4 +1,4 @@
-"""Runs clang-tidy on the build's own batches, so that the headers of a folder's files are read once.
+"""Runs clang-tidy on the build's own batches, so that the headers that their files share are read once.
 
 The arguments are the source files to check.
 """
@@ -40,11 +40,10 @@ class Job:
 
 
 def flags_in(command: str) -> list[str]:
-    """Leaves out the files, among them GCC's precompiled header, which clang cannot read."""
     words = iter(shlex.split(command)[1:])
     flags = []
     for word in words:
-        if word in ("-o", "-c", "-include"):
+        if word in ("-o", "-c"):
             next(words)
         else:
             flags.append(word)

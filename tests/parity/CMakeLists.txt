@@ -5,7 +5,7 @@ add_library(loupe_parity STATIC ${sources})
 target_link_libraries(loupe_parity PUBLIC loupe_kernels)
 
 target_compile_options(loupe_parity PRIVATE -O1)
-compile_in_batches(loupe_parity)
+compile_in_batches(loupe_parity BATCHES all=.)
 
 if(SANITIZERS)
   return()

@@ -12,7 +12,7 @@
 namespace loupe {
 namespace {
 
-constexpr Index chunkLength = 4096;
+constexpr Index comparedAtOnce = 4096;
 
 bool fitsDouble(DType dtype) {
     return isReal(dtype) && !(isInteger(dtype) && sizeOf(dtype) == 8);
@@ -47,9 +47,9 @@ void forUnequal(const Tensor& here, const Tensor& there, Index count, const std:
     const Index bytes = sizeOf(here.dtype());
     const Index parts = isComplex(here.dtype()) || isComplex(there.dtype()) ? 2 : 1;
     std::vector<double> ours, theirs;
-    for (Index begin = 0; begin < count; begin += chunkLength) {
+    for (Index begin = 0; begin < count; begin += comparedAtOnce) {
         throwIfCancelled(stop);
-        const Index length = std::min(chunkLength, count - begin);
+        const Index length = std::min(comparedAtOnce, count - begin);
         const auto start = [&](const Tensor& tensor) { return tensor.values<char>().data() + begin * bytes; };
         if (here.dtype() == there.dtype() && std::memcmp(start(here), start(there), length * bytes) == 0)
             continue;

@@ -26,7 +26,7 @@ std::string textOrNull(const std::string& text) {
     return text.empty() ? "null" : jsonString(text);
 }
 
-std::string boxesJson(const KeptBoxes& boxes) {
+std::string keptBoxesJson(const KeptBoxes& boxes) {
     Words items;
     for (const KeptBox& box : boxes) {
         Words corners;
@@ -50,8 +50,8 @@ std::string stepJson(const StepComparison& step) {
     if (const auto& boxes = step.boxes) {
         json += fmt::format(
             R"(, "count": {}, "boxes": {{"both": {}, "only_here": {}, "only_there": {}, "same_order": {}, "tolerance": {}}})",
-            boxes->onlyHere.size() + boxes->onlyThere.size(), boxes->both.size(), boxesJson(boxes->onlyHere),
-            boxesJson(boxes->onlyThere), boxes->sameOrder,
+            boxes->onlyHere.size() + boxes->onlyThere.size(), boxes->both.size(),
+            keptBoxesJson(boxes->onlyHere), keptBoxesJson(boxes->onlyThere), boxes->sameOrder,
             boxes->tolerance ? numberAsJson(*boxes->tolerance) : "null");
     } else if (step.values.comparable) {
         json += fmt::format(R"(, "count": {}, "max_abs": {}, "max_rel": {}, "max_ulp": {})",

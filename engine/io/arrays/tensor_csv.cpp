@@ -12,7 +12,7 @@
 namespace loupe::io {
 namespace {
 
-constexpr std::string_view marker = "# tensor ";
+constexpr std::string_view tensorHeading = "# tensor ";
 
 /// The rows are the first axis, after any batch of one. Complex numbers take two cells.
 Index cellsInRow(const TensorSpec& spec) {
@@ -140,7 +140,7 @@ std::string tensorCsv(const Tensor& tensor, const ExportControl& control) {
     const Tensor parts(partOf(tensor.dtype()), {count}, tensor.buffer());
     const Index width = cellsInRow(tensor.spec());
     std::string text =
-        fmt::format("{}{} [{}]\n", marker, nameOf(tensor.dtype()), fmt::join(tensor.shape(), " "));
+        fmt::format("{}{} [{}]\n", tensorHeading, nameOf(tensor.dtype()), fmt::join(tensor.shape(), " "));
     for (Index i = 0; i < count; ++i) {
         reportSometimes(control, i, count);
         text += cellOf(parts, i);
@@ -151,13 +151,13 @@ std::string tensorCsv(const Tensor& tensor, const ExportControl& control) {
 
 std::optional<LoadedFile> readTensorCsv(std::string& text, Source& source) {
     constexpr std::size_t searched = 1024;
-    const std::size_t start = std::string_view(text).substr(0, searched).find(marker);
+    const std::size_t start = std::string_view(text).substr(0, searched).find(tensorHeading);
     if (start == text.npos) return std::nullopt;
     // A spreadsheet may have put the comment in quotes.
     const std::string_view above(text.data(), start - (start > 0 && text[start - 1] == '"'));
     if (!above.empty() && !above.ends_with('\n') && !above.ends_with('\r')) return std::nullopt;
     const std::size_t end = std::min(text.find_first_of("\r\n", start), text.size());
-    const auto spec = specIn(std::string_view(text).substr(start, end - start).substr(marker.size()));
+    const auto spec = specIn(std::string_view(text).substr(start, end - start).substr(tensorHeading.size()));
     if (!spec) return std::nullopt;
     checkedBytes(spec->dtype, spec->shape);
 

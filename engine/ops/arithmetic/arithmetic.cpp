@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "engine/edit/starters.h"
 #include "engine/export/scripts/dialect.h"
 #include "engine/op_api/declare.h"

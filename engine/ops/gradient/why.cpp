@@ -1,10 +1,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include <nlohmann/json.hpp>
+
 #include "engine/analysis/explain/facts_json.h"
 #include "engine/analysis/explain/why_context.h"
 #include "engine/edit/edits.h"
 #include "engine/graph/history.h"
+#include "engine/io/json.h"
 #include "engine/io/literal.h"
 #include "engine/op_api/tensor_math.h"
 #include "engine/ops/gradient/facts.h"

@@ -1,6 +1,9 @@
 #include "engine/ops/morphology/facts.h"
 
+#include <nlohmann/json.hpp>
+
 #include "engine/analysis/explain/facts_json.h"
+#include "engine/io/json.h"
 
 namespace loupe::ops::morphology {
 namespace {

@@ -1,9 +1,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include <nlohmann/json.hpp>
+
 #include "engine/analysis/explain/facts_json.h"
 #include "engine/analysis/explain/why_context.h"
 #include "engine/boxes/resolve.h"
+#include "engine/io/json.h"
 #include "engine/ops/nms/box_story.h"
 #include "engine/ops/nms/facts.h"
 #include "engine/ops/nms/hooks.h"

@@ -1,5 +1,8 @@
+#include <nlohmann/json.hpp>
+
 #include "engine/analysis/explain/facts_json.h"
 #include "engine/analysis/explain/why_context.h"
+#include "engine/io/json.h"
 #include "engine/ops/select/facts.h"
 #include "engine/ops/select/hooks.h"
 
