@@ -20,7 +20,7 @@ double distanceBetween(const KeptBox& a, const KeptBox& b) {
 }
 
 /// `partners` has a place in `here`, or -1, for each of `there`.
-BoxComparison sorted(const KeptBoxes& here, const KeptBoxes& there, const std::vector<Index>& partners) {
+BoxComparison sorted(const KeptBoxList& here, const KeptBoxList& there, const std::vector<Index>& partners) {
     BoxComparison result;
     std::vector<bool> shared(here.size());
     for (Index i = 0; i < std::ssize(there); ++i) {
@@ -41,7 +41,7 @@ BoxComparison sorted(const KeptBoxes& here, const KeptBoxes& there, const std::v
     const auto rank = [](const KeptBox& box) {
         return !std::isnan(box.score) ? box.score : box.place < 0 ? -INFINITY : INFINITY;
     };
-    for (const KeptBoxes* side : {&result.onlyHere, &result.onlyThere}) {
+    for (const KeptBoxList* side : {&result.onlyHere, &result.onlyThere}) {
         for (const KeptBox& box : *side) {
             if (result.first && rank(box) <= rank(*result.first)) continue;
             result.first = box;
@@ -71,11 +71,11 @@ std::vector<Reference> keptBoxReferences(const Step& nms) {
     return references;
 }
 
-KeptBoxes keptBoxesOf(const Step& nms, const RunResult& result, std::string_view format) {
+KeptBoxList keptBoxesOf(const Step& nms, const RunResult& result, std::string_view format) {
     const Tensor& chosen = result.tensors.at({nms.name});
     const Tensor& boxes = result.tensors.at({nms.name, "boxes"});
     const Tensor& scores = result.tensors.at(nms.inputs.at("scores"));
-    KeptBoxes kept;
+    KeptBoxList kept;
     for (const Index place :
          chosenPlaces(chosen, scores.shape(), result.tensors.at({nms.name, "count"}).values<Index>()[0])) {
         const Index row = std::ssize(kept);
@@ -87,7 +87,7 @@ KeptBoxes keptBoxesOf(const Step& nms, const RunResult& result, std::string_view
     return kept;
 }
 
-BoxComparison matchByIndex(const KeptBoxes& here, const KeptBoxes& there) {
+BoxComparison matchByIndex(const KeptBoxList& here, const KeptBoxList& there) {
     std::unordered_map<Index, Index> unclaimed;
     for (Index i = 0; i < std::ssize(here); ++i) unclaimed[here[i].place] = i;
     std::vector<Index> partners;
@@ -98,7 +98,7 @@ BoxComparison matchByIndex(const KeptBoxes& here, const KeptBoxes& there) {
     return sorted(here, there, partners);
 }
 
-std::vector<Index> partnersAmong(const KeptBoxes& among, const KeptBoxes& wanted, double tolerance) {
+std::vector<Index> partnersAmong(const KeptBoxList& among, const KeptBoxList& wanted, double tolerance) {
     const auto left = [](const KeptBox& box) {
         return std::isnan(box.corners[0]) ? INFINITY : box.corners[0];
     };
@@ -128,7 +128,7 @@ std::vector<Index> partnersAmong(const KeptBoxes& among, const KeptBoxes& wanted
     return partners;
 }
 
-BoxComparison matchByCoordinates(const KeptBoxes& here, const KeptBoxes& there, double tolerance) {
+BoxComparison matchByCoordinates(const KeptBoxList& here, const KeptBoxList& there, double tolerance) {
     BoxComparison result = sorted(here, there, partnersAmong(here, there, tolerance));
     result.tolerance = tolerance;
     return result;

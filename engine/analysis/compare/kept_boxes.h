@@ -16,13 +16,13 @@ struct KeptBox {
     /// This is the score before any decay, and NaN if it is not known.
     double score = NAN;
 };
-using KeptBoxes = std::vector<KeptBox>;
+using KeptBoxList = std::vector<KeptBox>;
 
 struct BoxComparison {
     /// This is set if they were matched by coordinates, and not by index.
     std::optional<double> tolerance;
     /// Each list is in the order chosen.
-    KeptBoxes both, onlyHere, onlyThere;
+    KeptBoxList both, onlyHere, onlyThere;
     bool sameOrder = true;
 
     /// This is the first decision that went two ways: the best box that only one side keeps, or failing that
@@ -39,12 +39,12 @@ struct BoxComparison {
 std::vector<Reference> keptBoxReferences(const Step& nms);
 /// Returns them in the order chosen, without padding. The numbers of `.boxes` are taken as `format`. The step
 /// must have run.
-KeptBoxes keptBoxesOf(const Step& nms, const RunResult& result, std::string_view format);
+KeptBoxList keptBoxesOf(const Step& nms, const RunResult& result, std::string_view format);
 
-BoxComparison matchByIndex(const KeptBoxes& here, const KeptBoxes& there);
+BoxComparison matchByIndex(const KeptBoxList& here, const KeptBoxList& there);
 /// No coordinate may be further off than the tolerance.
-BoxComparison matchByCoordinates(const KeptBoxes& here, const KeptBoxes& there, double tolerance);
+BoxComparison matchByCoordinates(const KeptBoxList& here, const KeptBoxList& there, double tolerance);
 /// Returns, for each of `wanted`, the nearest of `among` within the tolerance, or -1. None is used twice.
-std::vector<Index> partnersAmong(const KeptBoxes& among, const KeptBoxes& wanted, double tolerance);
+std::vector<Index> partnersAmong(const KeptBoxList& among, const KeptBoxList& wanted, double tolerance);
 
 } // namespace loupe

@@ -26,7 +26,7 @@ std::string textOrNull(const std::string& text) {
     return text.empty() ? "null" : jsonString(text);
 }
 
-std::string keptBoxesJson(const KeptBoxes& boxes) {
+std::string keptBoxesJson(const KeptBoxList& boxes) {
     Words items;
     for (const KeptBox& box : boxes) {
         Words corners;
@@ -67,7 +67,7 @@ std::string explanationOrNull(const std::optional<Explanation>& explanation) {
     return json.substr(0, json.size() - 1);
 }
 
-std::string boxesLine(std::string_view label, const KeptBoxes& boxes) {
+std::string boxesLine(std::string_view label, const KeptBoxList& boxes) {
     constexpr std::size_t mostListed = 12;
     Words names;
     for (std::size_t i = 0; i < std::min(mostListed, boxes.size()); ++i)

@@ -7,8 +7,8 @@
 namespace loupe {
 namespace {
 
-KeptBoxes allAsKept(const BoxSet& set) {
-    KeptBoxes boxes;
+KeptBoxList allAsKept(const BoxSet& set) {
+    KeptBoxList boxes;
     for (const BoxRecord& box : set.boxes) boxes.push_back({std::ssize(boxes), box.corners, box.score});
     return boxes;
 }
@@ -28,7 +28,7 @@ void compareBoxes(StepComparison& step, const BoxSet& ours, const BoxSet& theirs
     const Statistics corners = statisticsOf(step.there);
     const double largest = std::max(corners.highest, -corners.lowest);
     const double allowed = tolerance.box.value_or(tolerance.atol + std::max(tolerance.rtol, 1e-6) * largest);
-    const KeptBoxes here = allAsKept(ours), there = allAsKept(theirs);
+    const KeptBoxList here = allAsKept(ours), there = allAsKept(theirs);
     step.boxes = matchByCoordinates(here, there, allowed);
 
     const std::vector<Index> partners = partnersAmong(here, there, allowed);

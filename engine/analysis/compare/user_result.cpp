@@ -24,7 +24,7 @@ const Step* keepingStep(const Experiment& experiment, const Reference& reference
 }
 
 /// Returns the coarsest decimal place that every number is a multiple of, or 0.
-double decimalStepOf(const KeptBoxes& boxes, std::string_view format) {
+double decimalStepOf(const KeptBoxList& boxes, std::string_view format) {
     for (const double step : {1.0, 0.1, 0.01, 1e-3, 1e-4, 1e-5, 1e-6}) {
         const auto isOnGrid = [&](double number) {
             return !(std::fabs(std::remainder(number, step)) > 2.5e-7 * std::fabs(number) + 1e-12);
@@ -204,7 +204,7 @@ void UserResult::readCoordinates(const Tensor& rows, std::string_view format) {
     }
 }
 
-double UserResult::boxTolerance(const KeptBoxes& ours, const KeptBoxes& theirs) const {
+double UserResult::boxTolerance(const KeptBoxList& ours, const KeptBoxList& theirs) const {
     if (tolerance.box) return *tolerance.box;
     std::vector<double> sizes{0};
     for (const KeptBox& box : theirs) {
@@ -226,7 +226,7 @@ void UserResult::locateBoxes(const Step& moved, const RunResult& ours) {
     const Tensor& scores = ours.tensors.at(moved.inputs.at("scores"));
     const Tensor& boxes = ours.tensors.at(moved.inputs.at("boxes"));
     const BoxTransform transform = transformOf(moved);
-    KeptBoxes all(scores.size());
+    KeptBoxList all(scores.size());
     for (Index place = 0; place < std::ssize(all); ++place) {
         KeptBox& box = all[place] = {place};
         readNumbers(boxes, 4 * boxAtPlace(scores.shape(), place), 1, box.corners);
@@ -270,7 +270,7 @@ UserResult::Verdict UserResult::judgeValues(const Tensor& ours) const {
 
 UserResult::Verdict UserResult::judge(const RunResult& result) const {
     if (readings_.empty()) return judgeValues(result.tensors.at(subject_));
-    const KeptBoxes kept = keptBoxesOf(*nms_, result, format_);
+    const KeptBoxList kept = keptBoxesOf(*nms_, result, format_);
     std::optional<Verdict> best;
     for (const BoxReading& reading : readings_) {
         BoxComparison boxes = reading.byCoordinates

@@ -12,7 +12,7 @@ class UserResult {
 public:
     /// This is one way to take the file as a list of kept boxes.
     struct BoxReading {
-        KeptBoxes boxes;
+        KeptBoxList boxes;
         bool byCoordinates = false;
         /// Nothing had to be taken for padding, or for another column.
         bool isPlain = true;
@@ -51,7 +51,7 @@ public:
     /// Returns the format that the numbers of a box are taken as, on both sides.
     const std::string& boxFormat() const { return format_; }
     /// Returns how far a coordinate may be off: the tolerance, or what the rounding of `theirs` accounts for.
-    double boxTolerance(const KeptBoxes& ours, const KeptBoxes& theirs) const;
+    double boxTolerance(const KeptBoxList& ours, const KeptBoxList& theirs) const;
     /// Finds out which of the step's boxes theirs are, once the step is `moved` to the same coordinates.
     void locateBoxes(const Step& moved, const RunResult& ours);
 

@@ -82,8 +82,8 @@ struct Target {
 };
 
 /// Returns their boxes if the numbers are in `format`. Whether they were rounded is judged against `ours`.
-Target targetOf(const UserResult& theirs, const KeptBoxes& boxes, std::string_view format,
-                const KeptBoxes& ours) {
+Target targetOf(const UserResult& theirs, const KeptBoxList& boxes, std::string_view format,
+                const KeptBoxList& ours) {
     Target target{.tolerance = 2 * theirs.boxTolerance(ours, boxes)};
     for (const KeptBox& box : boxes) {
         const Corners corners = cornersOf(writtenAs(box.corners, theirs.boxFormat()), format);
@@ -95,7 +95,7 @@ Target targetOf(const UserResult& theirs, const KeptBoxes& boxes, std::string_vi
 
 /// Returns each of ours with the box that it lands on under the best map, or none if too few land to trust
 /// it.
-Pairs pairsOf(const KeptBoxes& ours, const Target& target, Freedom freedom) {
+Pairs pairsOf(const KeptBoxList& ours, const Target& target, Freedom freedom) {
     const std::span<const KeptBox> sample(ours.data(), std::min<std::size_t>(ours.size(), 12));
     Pairs pairs;
     for (const Corners& box : target.byLeft) {
@@ -152,11 +152,11 @@ SettingChanges fitCoordinates(const Step& step, const Evidence& evidence) {
         return {};
 
     const std::string& ownFormat = evidence.theirs.boxFormat();
-    const KeptBoxes ours = keptBoxesOf(step, evidence.ours, ownFormat);
+    const KeptBoxList ours = keptBoxesOf(step, evidence.ours, ownFormat);
     if (ours.empty()) return {};
 
     // Once ours are moved they lie on no decimal grid, so any grid that theirs lie on came from rounding.
-    const KeptBoxes unrounded{{.corners = {std::numbers::pi}}};
+    const KeptBoxList unrounded{{.corners = {std::numbers::pi}}};
     SettingChanges best;
     std::size_t mostExplained = 0;
     for (const Freedom freedom : {Freedom::None, Freedom::Scale, Freedom::Shift, Freedom::Both}) {
