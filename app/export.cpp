@@ -51,8 +51,8 @@ void savePicture(const RunRequest& run, const Arguments& arguments) {
     FigureRequest figure = arguments.figure;
     if (figure.name.empty()) {
         figure.subject = subjectOf(run.experiment, arguments);
-        if (figure.view.empty()) figure.view = figure.against.empty() ? viewNames().front() : "difference";
-    } else if (!arguments.subject.empty() || !(figure.view + figure.against).empty() ||
+        if (figure.view.empty()) figure.view = figure.with.empty() ? viewNames().front() : "difference";
+    } else if (!arguments.subject.empty() || !(figure.view + figure.with).empty() ||
                !arguments.kind.empty()) {
         fail("--figure has its own views, so it takes no REF, --view, --with or --as");
     }
@@ -90,7 +90,7 @@ Words save(const RunRequest& run, const Arguments& arguments) {
         return std::ranges::count(extensionsFor(kind), extension) > 0;
     };
     const bool namesView =
-        !(arguments.subject + arguments.figure.view + arguments.figure.against + arguments.size).empty();
+        !(arguments.subject + arguments.figure.view + arguments.figure.with + arguments.size).empty();
     const bool isFigure = extension == ".png" || extension == ".svg" || (extension == ".pdf" && namesView);
     if (!arguments.figure.name.empty() || (arguments.kind.empty() && isFigure)) {
         savePicture(run, arguments);
@@ -132,7 +132,7 @@ ExitStatus exportVerb(Command& command) {
         "--size", "WIDTH[xHEIGHT]", arguments.size,
         "Of the picture; default 1600, and the height that it needs. For coco and yolo, of the image.");
     FigureRequest& figure = arguments.figure;
-    command.option("--with", "WHAT", figure.against, "For the difference view, as in compare.");
+    command.option("--with", "WHAT", figure.with, "For the difference view, as in compare.");
     command.option("--figure", "NAME", figure.name, "A figure saved in the experiment, or a pinned view.");
     command.option("--title", "TEXT", figure.title, "Of a figure or a report. Default: the experiment's.");
     command.option("--width-mm", "MM", figure.millimetres, "A figure's width in print. Default 170.");

@@ -5,12 +5,12 @@
 
 #include "engine/edit/edits.h"
 #include "engine/ui_thread.h"
-#include "ui/appearance.h"
+#include "ui/common/appearance.h"
+#include "ui/common/text.h"
 #include "ui/export/figure.h"
 #include "ui/export/report.h"
 #include "ui/main_window.h"
-#include "ui/render/difference.h"
-#include "ui/text.h"
+#include "ui/scene/difference.h"
 
 namespace loupe {
 namespace {
@@ -51,7 +51,7 @@ void readNumber(const char* flag, const std::string& text, Range range, double& 
         fail("{} must be a number from {} to {}, got \"{}\"", flag, range.lowest, range.highest, text);
 }
 
-/// Where they were installed, or else in the checkout above the build folder.
+/// Returns where the samples were installed, or else their folder in the checkout above the build folder.
 std::filesystem::path sampleFolder() {
     const std::filesystem::path programs = QApplication::applicationDirPath().toStdString();
     const std::filesystem::path installed = (programs / LOUPE_SAMPLES_FROM_PROGRAM).lexically_normal();
@@ -63,7 +63,7 @@ std::filesystem::path sampleFolder() {
 } // namespace
 
 int showWindow(const Words& files, const RunSettings& settings, bool backendChosen) {
-    // Qt would abort.
+    // Without a display, Qt would abort.
     if (std::ranges::all_of(std::array{"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"},
                             qEnvironmentVariableIsEmpty)) {
         fail("there is no display for the window; the verbs that --help lists need none");
@@ -101,25 +101,24 @@ void exportFigure(const Experiment& experiment, const RunSettings& settings, con
     readNumber("--scale", request.scale, Figure::scales, figure.scale);
 
     const Headless fonts;
-    Executor executor;
+    const Executor executor;
     std::vector<Panel> panels;
     if (request.name.empty()) {
         const auto named = std::ranges::find(viewNames(), request.view);
         if (named == viewNames().end()) throw Error(unknownWord("view", request.view, viewNames()));
-        ViewRequest view{request.subject, static_cast<ViewKind>(named - viewNames().begin())};
-        if ((view.kind == ViewKind::Difference) == request.against.empty())
+        ViewState view{request.subject, static_cast<ViewKind>(named - viewNames().begin())};
+        if ((view.kind == ViewKind::Difference) == request.with.empty())
             fail("--view difference and --with go together");
-        view.difference.against = request.against;
         Experiment shown = experiment;
-        if (!request.against.empty() && request.against != allFrameworksTarget) {
-            if (const CompareTarget against = CompareTarget::parse(request.against);
-                against.kind == CompareTarget::Kind::File)
-                view.difference.against =
-                    std::string(inputTargetMark) + addInput(shown, "theirs", against.file);
+        if (!request.with.empty()) view.difference.with = parseComparedWith(request.with);
+        if (view.difference.with && !std::holds_alternative<WithAllFrameworks>(*view.difference.with)) {
+            if (const CompareTarget target = CompareTarget::parse(request.with);
+                target.kind == CompareTarget::Kind::File)
+                view.difference.with = WithInput{addInput(shown, "theirs", target.file)};
         }
-        panels = {stagePanel(executor, settings, shown, {view}, {})};
+        panels = {buildPanel(executor, settings, shown, view, {})};
     } else {
-        panels = stagePins(executor, settings, experiment, figure, {});
+        panels = buildPinPanels(executor, settings, experiment, figure, {});
     }
     saveFigure(path, std::move(panels), figure, {request.width, request.height}, {});
 }
@@ -127,7 +126,7 @@ void exportFigure(const Experiment& experiment, const RunSettings& settings, con
 Words exportReport(const Experiment& experiment, const RunSettings& settings, const Words& arguments,
                    const std::filesystem::path& path) {
     const Headless fonts;
-    return report::save(path, {experiment, settings, arguments}, {});
+    return report::save(path, {Executor(), experiment, settings, arguments}, {});
 }
 
 } // namespace loupe

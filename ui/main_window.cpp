@@ -2,43 +2,29 @@
 
 #include <QBoxLayout>
 #include <QDropEvent>
-#include <QLineEdit>
 #include <QPushButton>
 #include <QSettings>
 #include <QSplitter>
 #include <QStackedWidget>
 
-#include "engine/edit/starters.h"
-#include "ui/menus/menu_builder.h"
+#include "ui/common/text.h"
+#include "ui/common/widgets.h"
+#include "ui/forms/parameter_form.h"
+#include "ui/menus/menu_bar.h"
 #include "ui/panels/bottom_panel.h"
 #include "ui/panels/card_list.h"
 #include "ui/panels/difference_panel.h"
-#include "ui/panels/parameter_form.h"
 #include "ui/panels/status_line.h"
 #include "ui/panels/why_panel.h"
-#include "ui/text.h"
 #include "ui/views/canvas.h"
 #include "ui/views/drop_targets.h"
 #include "ui/views/start_page.h"
 #include "ui/views/viewer.h"
-#include "ui/widgets.h"
 
 namespace loupe {
 namespace {
 
 constexpr std::size_t mostReplaceTargets = 4;
-
-/// Only the widget at `stretchy` grows with the window.
-QSplitter* makeSplitter(Qt::Orientation orientation, std::initializer_list<QWidget*> widgets,
-                        const QList<int>& sizes, int stretchy) {
-    auto* splitter = new QSplitter(orientation);
-    for (QWidget* widget : widgets) splitter->addWidget(widget);
-    splitter->setHandleWidth(1);
-    splitter->setChildrenCollapsible(false);
-    splitter->setStretchFactor(stretchy, 1);
-    splitter->setSizes(sizes);
-    return splitter;
-}
 
 } // namespace
 
@@ -48,7 +34,7 @@ MainWindow::MainWindow(RunnerOptions options, const std::filesystem::path& sampl
     setContextMenuPolicy(Qt::NoContextMenu);
     resize(1500, 900);
 
-    auto* start = new StartPage(sampleFolder);
+    auto* start = new StartPage(document_.executor(), files_.openAction(), sampleFolder);
     pages_ = new QStackedWidget;
     pages_->addWidget(start);
     pages_->addWidget(makeWorkspace());
@@ -62,16 +48,16 @@ MainWindow::MainWindow(RunnerOptions options, const std::filesystem::path& sampl
     centralWidget()->setLayout(column);
     auto* status = new StatusLine(document_, presenter_, importer_);
     setStatusBar(status);
-    addMenusAndToolBar(*this);
+    addMenusAndToolBar(*this, {document_, explainer_, importer_, files_, *cards_, *viewer_,
+                               differencePanel_->shrinkAction()});
 
-    connect(start, &StartPage::browseRequested, this, [this] { files_.browse(); });
     connect(start, &StartPage::openRequested, this,
             [this](const QStringList& paths) { importer_.open(paths); });
-    connect(viewer_, &Viewer::opRequested, this, &MainWindow::addStep);
+
     connect(&viewer_->canvas(), &Canvas::readoutChanged, status, &StatusLine::showReadout);
     connect(&files_, &FileCommands::wrote, status, &StatusLine::showReadout);
     connect(&files_, &FileCommands::failed, this, &MainWindow::showNotice);
-    connect(&investigator_, &Investigator::shrunk, this,
+    connect(&search_, &DifferenceSearch::shrunk, this,
             [this, status](const QString& path, const QString& headline) {
                 status->showReadout(headline);
                 importer_.open(QStringList{path});
@@ -91,8 +77,23 @@ MainWindow::~MainWindow() {
     // The widgets hold references to the members, which would otherwise go first.
     document_.blockSignals(true);
     document_.history().blockSignals(true);
-    for (QLineEdit* line : findChildren<QLineEdit*>()) line->blockSignals(true);
-    while (QWidget* child = findChild<QWidget*>({}, Qt::FindDirectChildrenOnly)) delete child;
+    // A field that loses the focus would enter its text.
+    if (focusWidget()) focusWidget()->blockSignals(true);
+    const QList<QPointer<QObject>> owned(children().begin(), children().end());
+    for (const QPointer<QObject>& child : owned) {
+        if (child && child->isWidgetType()) delete child.data();
+    }
+}
+
+QSplitter* MainWindow::makeSplitter(Qt::Orientation orientation, std::initializer_list<QWidget*> widgets,
+                                    const QList<int>& sizes, int stretchy) {
+    auto* splitter = splitters_.emplace_back(new QSplitter(orientation));
+    for (QWidget* widget : widgets) splitter->addWidget(widget);
+    splitter->setHandleWidth(1);
+    splitter->setChildrenCollapsible(false);
+    splitter->setStretchFactor(stretchy, 1);
+    splitter->setSizes(sizes);
+    return splitter;
 }
 
 QWidget* MainWindow::makeNotice() {
@@ -134,7 +135,7 @@ QWidget* MainWindow::makeRecoveryOffer() {
 }
 
 QWidget* MainWindow::makeWorkspace() {
-    cards_ = new CardList(document_, presenter_);
+    cards_ = new CardList(document_);
     viewer_ = new Viewer(document_, presenter_);
     dropTargets_ = new DropTargets(viewer_);
     auto* bottom = new BottomPanel(document_, presenter_, explainer_, *viewer_);
@@ -147,17 +148,19 @@ QWidget* MainWindow::makeWorkspace() {
 
 QWidget* MainWindow::makeSidePanel() {
     auto* form = new ParameterForm(document_);
-    connect(form, &ParameterForm::fileRequested, &files_, &FileCommands::browse);
+    connect(form, &ParameterForm::fileRequested, this,
+            [this](const std::string& input) { files_.browse(Destination::replacing(input)); });
     connect(form, &ParameterForm::readingRequested, &files_, &FileCommands::changeReading);
     auto* answers = new QStackedWidget;
-    answers->addWidget(makeScrolled(new WhyPanel(document_, presenter_, explainer_)));
-    answers->addWidget(makeScrolled(new DifferencePanel(document_, presenter_, explainer_, investigator_)));
+    answers->addWidget(makeScrolled(new WhyPanel(document_, presenter_, explainer_, viewer_->canvas())));
+    differencePanel_ = new DifferencePanel(document_, presenter_, explainer_, search_);
+    answers->addWidget(makeScrolled(differencePanel_));
     connect(&document_, &Document::viewChanged, answers, [this, answers] {
         answers->setCurrentIndex(document_.view().kind == ViewKind::Difference ? 1 : 0);
     });
 
     // Each scrolls by itself, so that a long form never pushes the answer out of sight.
-    QSplitter* side = makeSplitter(Qt::Vertical, {makeHugging(form), answers}, {500, 470}, 0);
+    QSplitter* side = makeSplitter(Qt::Vertical, {makeFittedScrolled(form), answers}, {500, 470}, 0);
     side->setStretchFactor(1, 1);
     side->setObjectName("side");
     return side;
@@ -182,27 +185,22 @@ void MainWindow::saveLayout() const {
     settings.setValue("layout/window", saveGeometry());
     // Dividers that were never shown have no sizes worth keeping.
     if (document_.isEmpty()) return;
-    for (const QSplitter* splitter : pages_->findChildren<QSplitter*>())
+    for (const QSplitter* splitter : splitters_)
         settings.setValue("layout/" + splitter->objectName(), splitter->saveState());
 }
 
 void MainWindow::restoreLayout() {
     const QSettings settings;
     restoreGeometry(settings.value("layout/window").toByteArray());
-    for (QSplitter* splitter : pages_->findChildren<QSplitter*>())
+    for (QSplitter* splitter : splitters_)
         splitter->restoreState(settings.value("layout/" + splitter->objectName()).toByteArray());
 }
 
-void MainWindow::addStep(const std::string& op) {
-    document_.command("Add " + qt(op), [&](Experiment& experiment, std::string& selected) {
-        selected = addStarter(experiment, *findOp(op), selected, document_.runner().known());
-    });
-}
-
-std::string MainWindow::inputToReplaceAt(QPoint point) const {
+Destination MainWindow::destinationAt(QPoint point) const {
     if (document_.isEmpty()) return {};
-    const std::string card = cards_->inputAt(cards_->viewport()->mapFrom(this, point));
-    return card.empty() ? dropTargets_->inputAt(dropTargets_->mapFrom(this, point)) : card;
+    if (const auto input = cards_->inputAt(cards_->viewport()->mapFrom(this, point)))
+        return Destination::replacing(*input);
+    return dropTargets_->destinationAt(dropTargets_->mapFrom(this, point));
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
@@ -210,18 +208,18 @@ void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
     // A move would tell the file manager to delete the file.
     event->setDropAction(Qt::CopyAction);
     event->accept();
-    std::vector<std::string> replaceable;
+    std::vector<Destination> destinations;
     for (const Input& input : document_.experiment().inputs) {
-        if (hasCard(document_.experiment(), input) && replaceable.size() < mostReplaceTargets)
-            replaceable.push_back(input.name);
+        if (hasCard(document_.experiment(), input) && destinations.size() < mostReplaceTargets)
+            destinations.push_back(Destination::replacing(input.name));
     }
-    if (document_.selectedStep()) replaceable.emplace_back(asOwnResult);
-    if (!document_.isEmpty()) dropTargets_->offer(replaceable);
+    if (document_.selectedStep()) destinations.push_back(Destination::ownResult());
+    if (!document_.isEmpty()) dropTargets_->offer(destinations);
 }
 
 void MainWindow::dragMoveEvent(QDragMoveEvent* event) {
     event->setDropAction(Qt::CopyAction);
-    dropTargets_->highlight(inputToReplaceAt(event->position().toPoint()));
+    dropTargets_->highlight(destinationAt(event->position().toPoint()));
 }
 
 void MainWindow::dragLeaveEvent(QDragLeaveEvent*) {
@@ -229,7 +227,7 @@ void MainWindow::dragLeaveEvent(QDragLeaveEvent*) {
 }
 
 void MainWindow::dropEvent(QDropEvent* event) {
-    importer_.open(*event->mimeData(), inputToReplaceAt(event->position().toPoint()));
+    importer_.open(*event->mimeData(), destinationAt(event->position().toPoint()));
     dropTargets_->hide();
     event->setDropAction(Qt::CopyAction);
     event->accept();
@@ -243,7 +241,7 @@ void MainWindow::closeEvent(QCloseEvent* event) {
         event->ignore();
         files_.protectUnsavedWork([this] {
             mayClose_ = true;
-            recovery_.letGo();
+            recovery_.discardOnExit();
             close();
         });
     }

@@ -2,19 +2,21 @@
 
 #include <QMainWindow>
 
+#include "ui/document/difference_search.h"
 #include "ui/document/explainer.h"
 #include "ui/document/file_watcher.h"
-#include "ui/document/investigator.h"
 #include "ui/document/presenter.h"
 #include "ui/document/recovery.h"
-#include "ui/file_commands.h"
+#include "ui/files/file_commands.h"
 
 class QLabel;
+class QSplitter;
 class QStackedWidget;
 
 namespace loupe {
 
 class CardList;
+class DifferencePanel;
 class DropTargets;
 class Viewer;
 
@@ -26,17 +28,15 @@ public:
     Document& document() { return document_; }
     Presenter& presenter() { return presenter_; }
     Explainer& explainer() { return explainer_; }
-    Investigator& investigator() { return investigator_; }
+
     Importer& importer() { return importer_; }
     FileCommands& files() { return files_; }
     Recovery& recovery() { return recovery_; }
     Viewer& viewer() { return *viewer_; }
 
-    /// The window's place and its dividers, from one start to the next.
+    /// These keep the window's place and its dividers, from one start to the next.
     void saveLayout() const;
     void restoreLayout();
-
-    void addStep(const std::string& op);
 
 protected:
     void dragEnterEvent(QDragEnterEvent* event) override;
@@ -46,28 +46,33 @@ protected:
     void closeEvent(QCloseEvent* event) override;
 
 private:
+    /// Only the widget at `stretchy` grows with the window.
+    QSplitter* makeSplitter(Qt::Orientation orientation, std::initializer_list<QWidget*> widgets,
+                            const QList<int>& sizes, int stretchy);
     QWidget* makeNotice();
     QWidget* makeRecoveryOffer();
     QWidget* makeWorkspace();
     QWidget* makeSidePanel();
     void showNotice(const QString& message);
     void showDocumentState();
-    std::string inputToReplaceAt(QPoint point) const;
+    Destination destinationAt(QPoint point) const;
 
     Document document_;
     Presenter presenter_{document_};
     Explainer explainer_{document_, presenter_};
-    Investigator investigator_{document_, presenter_};
+    DifferenceSearch search_{document_, presenter_};
     Importer importer_{document_};
     Recovery recovery_{document_};
-    FileWatcher watcher_{document_.runner()};
+    FileWatcher watcher_{document_.runner(), document_.session()};
     FileCommands files_{*this, document_, importer_};
     QStackedWidget* pages_ = nullptr;
     QWidget* notice_ = nullptr;
     QLabel* noticeText_ = nullptr;
     CardList* cards_ = nullptr;
     Viewer* viewer_ = nullptr;
+    DifferencePanel* differencePanel_ = nullptr;
     DropTargets* dropTargets_ = nullptr;
+    std::vector<QSplitter*> splitters_;
     bool mayClose_ = false;
 };
 

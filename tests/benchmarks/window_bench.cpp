@@ -47,7 +47,7 @@ void watchGaps(const char* scenario, const std::function<void()>& act) {
                percentile(gaps, 0.99), percentile(gaps, 1), millisecondsOf(whole) / 1000);
 }
 
-/// Uniform noise in RGB.
+/// Writes uniform noise in RGB.
 QString writeNoise(const Driver& user, int width, int height) {
     QByteArray file = QString("P6 %1 %2 255\n").arg(width).arg(height).toUtf8();
     std::minstd_rand random;
@@ -55,7 +55,7 @@ QString writeNoise(const Driver& user, int width, int height) {
     return user.write("noise.ppm", file);
 }
 
-/// Ten jittered boxes around each object.
+/// Writes ten jittered boxes around each object.
 QString writeCrowd(const Driver& user, int boxes) {
     std::mt19937 random;
     std::uniform_real_distribution<double> unit;
@@ -73,7 +73,7 @@ QString writeCrowd(const Driver& user, int boxes) {
     return user.write("crowd.csv", QByteArray::fromStdString(text));
 }
 
-/// At each of several zooms, with a move every 16 ms.
+/// Pans at each of several zooms, with a move every 16 ms.
 void panAround(Driver& user) {
     Canvas& canvas = user.canvas();
     for (int zoom = 0; zoom < 6; ++zoom) {
@@ -255,7 +255,33 @@ void liveThreshold() {
               [&](int move) { user.type("iou_threshold", QString::number(0.3 + move / 1000.0)); });
 }
 
-/// This program again, entered as the real one is, and left at its first frame.
+/// Opens 300 steps on a 4K image, looks at three of them and changes one.
+void longChain() {
+    Driver user;
+    Experiment chain;
+    chain.inputs = {{"s0", {writeNoise(user, 3840, 2160).toStdString()}},
+                    {"one", {.literal = Tensor::scalar(DType::Float32, 1)}}};
+    for (int i = 1; i <= 300; ++i)
+        chain.steps.push_back(
+            {fmt::format("s{}", i), "add", {{"x", {fmt::format("s{}", i - 1)}}, {"y", {"one"}}}});
+    watchGaps("open 300 steps on a 4K image", [&] {
+        user.window.document().reset(chain, {});
+        user.settle();
+    });
+    watchGaps("look at three of them, and change one", [&] {
+        for (const char* name : {"s10", "s150", "s290"}) {
+            user.clickCard(name);
+            user.settle();
+        }
+        user.type("value.y", "2");
+        user.settle();
+    });
+    rusage usage{};
+    getrusage(RUSAGE_SELF, &usage);
+    fmt::print("{:<42} {} MiB resident at the peak\n", "all of that", usage.ru_maxrss >> 10);
+}
+
+/// Starts this program again as the real one is started, and leaves it at its first frame.
 void startUp() {
     std::vector<double> times;
     for (int i = 0; i < 5; ++i) {
@@ -291,12 +317,12 @@ int main(int count, char** arguments) {
         fmt::print("Platform {}, {} threads.\n", QApplication::platformName().toStdString(),
                    std::thread::hardware_concurrency());
     const std::pair<const char*, void (*)()> scenarios[]{
-        {"start", startUp}, {"8k", largeImage},           {"filter", filterSize},
-        {"quit", quitting}, {"boxes", manyBoxes},         {"table", longTable},
-        {"coins", coins},   {"threshold", liveThreshold}, {"edits", liveEdits}};
+        {"start", startUp},   {"8k", largeImage},   {"filter", filterSize}, {"quit", quitting},
+        {"boxes", manyBoxes}, {"table", longTable}, {"coins", coins},       {"threshold", liveThreshold},
+        {"edits", liveEdits}, {"chain", longChain}};
     try {
         for (const auto& [name, run] : scenarios) {
-            // Each in a process of its own, so that none inherits another's memory.
+            // Each scenario runs in a process of its own, so that none inherits another's memory.
             if (chosen.empty() && QProcess::execute(QApplication::applicationFilePath(), {name}) != 0)
                 return 1;
             if (std::ranges::count(chosen, name) > 0) run();

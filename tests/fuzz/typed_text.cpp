@@ -2,9 +2,9 @@
 
 #include "kernels/error.h"
 #include "tests/fuzz/targets.h"
-#include "ui/document/typed_value.h"
-#include "ui/panels/row_filter.h"
-#include "ui/text.h"
+#include "ui/common/text.h"
+#include "ui/forms/typed_value.h"
+#include "ui/tables/row_filter.h"
 
 namespace loupe::fuzz {
 namespace {

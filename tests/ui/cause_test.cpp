@@ -6,6 +6,8 @@
 #include "engine/ui_thread.h"
 #include "tests/suite.h"
 #include "tests/ui/driver.h"
+#include "ui/layers/mark_layers.h"
+#include "ui/layers/wipe_layer.h"
 #include "ui/views/canvas.h"
 #include "ui/views/drop_targets.h"
 
@@ -22,20 +24,21 @@ void dropBoxesOnTheThreshold(Driver& user) {
              "x1,y1,x2,y2,score\n10,10,30,30,0.9\n10,10,30,20,0.8\n40,20,60,40,0.7\n41,21,60,40,0.6\n")});
 }
 
-void compareWith(Driver& user, const QString& against) {
-    user.clickMenu("compare." + against);
+void compareWith(Driver& user, const QString& target) {
+    user.clickMenu("compare." + target);
     user.settle();
 }
 
 void dropAsMyResult(Driver& user, const QString& path) {
     auto* targets = static_cast<DropTargets*>(user.window.findChild<QWidget*>("dropTargets"));
-    targets->offer({"photo", "raw", std::string(asOwnResult)});
-    user.drop({path}, targets->mapTo(&user.window, targets->areaOf(std::string(asOwnResult)).center()));
+    targets->offer(
+        {Destination::replacing("photo"), Destination::replacing("raw"), Destination::ownResult()});
+    user.drop({path}, targets->mapTo(&user.window, targets->areaOf(Destination::ownResult()).center()));
 }
 
 } // namespace
 
-/// Compare, Diagnose, Shrink and Findings, through the real widgets.
+/// Tests compare, Diagnose, Shrink and Findings, through the real widgets.
 class CauseTest : public QObject {
     Q_OBJECT
 
@@ -50,7 +53,7 @@ private slots:
         QCOMPARE(user.text("headline"), "The frameworks give 2 different answers on this input.");
         user.clickLink("firstDifference", "tfjs");
         QCOMPARE(user.text("headline"), "kept differs from TF.js.");
-        QCOMPARE(user.pane(0).boxes->presence,
+        QCOMPARE(user.pane(0).boxes()->presence,
                  (std::vector{Presence::Both, Presence::OnlyHere, Presence::Both, Presence::Neither}));
         QVERIFY(user.text("here").startsWith("Kept") && user.text("there").contains("at or above 0.5"));
         user.clickLink("firstDifference", "first");
@@ -64,17 +67,17 @@ private slots:
         Driver::waitFor([&] { return user.window.document().path().filename() == "small.loupe.json"; },
                         "the shrunk experiment");
         user.settle();
-        QCOMPARE(user.pane(0).boxes->presence, (std::vector{Presence::Both, Presence::OnlyHere}));
+        QCOMPARE(user.pane(0).boxes()->presence, (std::vector{Presence::Both, Presence::OnlyHere}));
 
         user.showView("output");
         user.click("editBoxes");
         user.pick(0, 20, 25);
         user.type("boxScore", "0.1");
         user.settle();
-        QCOMPARE(user.pane(0).boxes->set.kept, (std::vector<Index>{1, 0}));
+        QCOMPARE(user.pane(0).boxes()->kept(), (std::vector<Index>{1, 0}));
         user.click("deleteBox");
         user.settle();
-        QCOMPARE(user.pane(0).boxes->set.kept, std::vector<Index>{0});
+        QCOMPARE(user.pane(0).boxes()->kept(), std::vector<Index>{0});
     }
 
     void valuesDifferWithinATolerance() {
@@ -88,9 +91,9 @@ private slots:
         QVERIFY(user.text("there").endsWith("Held in float16, it becomes 2000."));
         user.choose("differenceMode", "Wipe");
         user.settle();
-        QCOMPARE(user.pane(0).wipe->other->picture->valuesAt({1, 1}), QStringList{"2000"});
+        QCOMPARE(user.pane(0).find<WipeLayer>()->other.picture()->valuesAt({1, 1}), QStringList{"2000"});
         user.dragOnPicture(0, {1, 1}, {0.5, 1});
-        QVERIFY(std::abs(user.pane(0).wipe->at - 0.25) < 0.01);
+        QVERIFY(std::abs(user.pane(0).find<WipeLayer>()->at - 0.25) < 0.01);
         user.type("atol", "0.5");
         user.settle();
         QCOMPARE(user.text("headline"), "Nothing differs from float16.");
@@ -149,7 +152,7 @@ private slots:
         user.click("show.cast-out-of-range");
         user.settle();
         QCOMPARE(user.text("verdict"), "cast[0,1] is 44");
-        QCOMPARE(user.pane(1).highlights.size(), 2);
+        QCOMPARE(user.pane(1).find<HighlightLayer>()->places.size(), 2);
         user.click("show.cast-out-of-range");
         user.settle();
         QCOMPARE(user.text("verdict"), "cast[1,1] is 249");

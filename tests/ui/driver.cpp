@@ -14,8 +14,8 @@
 
 #include "engine/io/arrays/npy.h"
 #include "engine/ui_thread.h"
-#include "ui/appearance.h"
-#include "ui/panels/table_page.h"
+#include "ui/common/appearance.h"
+#include "ui/tables/table_page.h"
 #include "ui/views/canvas.h"
 
 namespace loupe {
@@ -34,7 +34,7 @@ QListWidgetItem& cardNamed(const QListWidget& cards, const QString& name) {
     return *found.front();
 }
 
-/// The entries to click, from the outermost in.
+/// Returns the entries to click, from the outermost in.
 QList<QAction*> pathTo(const QList<QAction*>& actions, const QString& name) {
     for (QAction* action : actions) {
         if (action->objectName() == name) return {action};
@@ -129,7 +129,7 @@ void Driver::drop(const QStringList& paths, std::optional<QPoint> point) {
     QMimeData mime;
     mime.setUrls(urls);
     const QPoint at = point.value_or(window.rect().center());
-    // Through the window system's own entry, so that the widget under the point is asked first.
+    // The events go to the window system's own entry, so that the widget under the point is asked first.
     QDragEnterEvent enter(at, Qt::CopyAction, &mime, Qt::LeftButton, {});
     QDragMoveEvent move(at, Qt::CopyAction, &mime, Qt::LeftButton, {});
     QDropEvent release(at, Qt::CopyAction, &mime, Qt::LeftButton, {});
@@ -309,8 +309,8 @@ const Pane& Driver::pane(int index) const {
 }
 
 QString Driver::valueAt(int index, int x, int y) const {
-    if (!pane(index).picture) fail("pane {} has no picture: {}", index, pane(index).message.toStdString());
-    return pane(index).picture->valuesAt({x, y}).join(' ');
+    if (!pane(index).picture()) fail("pane {} has no picture: {}", index, pane(index).message.toStdString());
+    return pane(index).picture()->valuesAt({x, y}).join(' ');
 }
 
 } // namespace loupe

@@ -9,18 +9,19 @@ namespace loupe {
 
 class Canvas;
 
-/// A real window and a folder of its own, worked as a user would. A step that cannot be done throws.
+/// Works a real window as a user would, in a folder of its own. A step that cannot be done throws.
 class Driver {
 public:
     explicit Driver(RunnerOptions options = {.backendChosen = true},
                     const std::filesystem::path& samples = {});
 
-    /// For initTestCase: the theme, the watch on the UI thread, and settings that are not the user's.
+    /// Sets up the theme, the check for blocking calls, and settings apart from the user's. Call it in
+    /// initTestCase.
     static void prepare();
 
     QString pathOf(const QString& name) const { return folder_.filePath(name); }
     QString write(const QString& name, const QByteArray& contents) const;
-    /// Grey, 64 wide and 48 high: 10 everywhere but `peak` at x 20, y 12.
+    /// Writes a grey image, 64 wide and 48 high, that is 10 everywhere but `peak` at x 20, y 12.
     QString writePhoto(const QString& name = "photo.png", int peak = 200) const;
     /// Box 1 lies inside box 0 at an IoU of 0.64, and box 2 stands apart.
     QString writeBoxes(const QString& name = "boxes.csv") const;
@@ -42,21 +43,21 @@ public:
     }
 
     static void waitFor(const std::function<bool()>& condition, const QString& what);
-    /// In the event loop, which rests meanwhile.
+    /// Waits in the event loop, which rests meanwhile.
     static void pause(int milliseconds);
     static void moveMouse(QWidget& widget, QPoint to, Qt::MouseButtons held);
-    /// Until the picture is up to date.
+    /// Waits until the picture is up to date.
     void settle();
 
-    /// On the middle of the window, unless a point of it is given.
+    /// Drops files on the middle of the window, unless a point of it is given.
     void drop(const QStringList& paths, std::optional<QPoint> point = {});
     void click(const QString& button);
     void trigger(const QString& action);
-    /// Through the menus, with the mouse.
+    /// Runs an action through the menus, with the mouse.
     void clickMenu(const QString& action);
-    /// Adds an op or a recipe that way, and settles.
+    /// Adds an op or a recipe through the menus, and settles.
     void add(const QString& op);
-    /// By the name that the command line has for it.
+    /// Shows the view that has this name on the command line.
     void showView(const QString& name);
     /// Clicks the link with this address.
     void clickLink(const QString& label, const QString& address);
@@ -72,13 +73,13 @@ public:
     QPoint cardCentre(const QString& name) const;
     void clickCard(const QString& name);
     QString cardText(const QString& name) const;
-    /// Without markup.
+    /// Returns a label's text without its markup.
     QString text(const QString& label) const;
-    /// Of the visible refusals in the form.
+    /// Returns the refusal that the form shows, or an empty string.
     QString refusal() const;
 
     Canvas& canvas() const;
-    /// Where a point of a pane's image is on the canvas.
+    /// Returns where a point of a pane's image is on the canvas.
     QPoint onCanvas(int pane, QPointF point) const;
     void clickPicture(int pane, QPointF point);
     /// Clicks the middle of a pixel, and settles.

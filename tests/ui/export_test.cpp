@@ -18,10 +18,10 @@
 #include "engine/ui_thread.h"
 #include "tests/suite.h"
 #include "tests/ui/driver.h"
+#include "ui/common/text.h"
 #include "ui/export/export_dialog.h"
 #include "ui/export/figure.h"
 #include "ui/export/figure_preview.h"
-#include "ui/text.h"
 
 using namespace loupe;
 
@@ -48,7 +48,7 @@ void waitForMessage(const Driver& user, const QString& part) {
     Driver::waitFor([&] { return user.text("exportMessage").contains(part); }, "the message " + part);
 }
 
-/// The text of each kind of element, with a line for each one.
+/// Returns the text of each kind of element, with a line for each one.
 QMap<QString, QStringList> elementsOf(const QByteArray& svg) {
     QMap<QString, QStringList> elements;
     QXmlStreamReader xml(svg);
@@ -61,7 +61,7 @@ QMap<QString, QStringList> elementsOf(const QByteArray& svg) {
     return elements;
 }
 
-/// A photo with boxes, whose file, class and step all have names that look like markup.
+/// Opens a photo with boxes, whose file, class and step all have names that look like markup.
 void openHostileBoxes(Driver& user) {
     user.drop({user.writePhoto("<b>&*p*.png"),
                user.write("<i>|.csv",
@@ -125,7 +125,7 @@ private slots:
 
         user.click("pinView");
         user.window.importer().open({user.writeArray({2, 2}, {10, 20, 30, 42}, "high.npy")},
-                                    user.experiment().inputs[0].name);
+                                    Destination::replacing(user.experiment().inputs[0].name));
         user.settle();
         user.click("pinView");
         user.clickMenu("exportFigure");
@@ -142,7 +142,7 @@ private slots:
         const auto elements = elementsOf(contentsOf(user.pathOf("grid.svg")));
         QVERIFY(elements["text"].contains("(a)") && elements["text"].contains("(b)"));
         QCOMPARE(elements["text"].last(3).join(' '), "2 22 42");
-        // Two pictures, their insets and one colour bar.
+        // The images are two pictures, their insets and one colour bar.
         QCOMPARE(elements["image"].size(), 5);
 
         QCOMPARE(figureNamed(user.experiment(), "figure1").pins, (Words{"pin1", "pin2"}));
@@ -156,7 +156,9 @@ private slots:
         Driver user;
         user.drop({user.writePhoto()});
         user.window.document().edit("", [](Experiment& experiment, std::string&) {
-            experiment.annotations["figures"] = R"({"figure1": {"pins": ["pin1"]}, "broken": {"pins": []}})";
+            experiment.figures = {
+                {.name = "figure1", .pins = {"pin1"}},
+                {.name = "broken", .unreadable = Unreadable{R"({"pins": []})", "it has no pins"}}};
         });
         user.clickMenu("exportFigure");
         user.choose("figureShows", "Pinned views");
@@ -186,7 +188,7 @@ private slots:
             exportTo(user, name);
         }
         QCOMPARE(qt(user.experiment().title), hostile);
-        QCOMPARE(user.experiment().annotations.at("note"), jsonString("1. <img src=x> _n_"));
+        QCOMPARE(user.experiment().note, "1. <img src=x> _n_");
 
         const QString html = contentsOf(user.pathOf("r.html"));
         for (const char* markup : {"<script", "<img", "<em>", "<u>", "<i>", "href=\"http", "@import"})
@@ -280,7 +282,8 @@ private slots:
         };
         {
             Driver user;
-            auto* dialog = new ExportDialog(user.window, "Export");
+            const ExportContext context{user.window, user.window.document(), user.window.files()};
+            auto* dialog = new ExportDialog(context, "Export");
             dialog->startWriting(path, writeOnceStopped);
             QVERIFY(user.find<QWidget>("exportProgress").property("value").toInt() > 0);
             user.click("closeExport");
@@ -288,7 +291,7 @@ private slots:
             dialog->startWriting(path, writeOnceStopped);
             dialog->close();
             waitForDialogToGo(user);
-            (new ExportDialog(user.window, "Export"))->startWriting(path, writeOnceStopped);
+            (new ExportDialog(context, "Export"))->startWriting(path, writeOnceStopped);
             user.find<QWidget>("exportProgress");
             QVERIFY(user.window.close());
         }

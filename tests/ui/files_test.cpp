@@ -11,7 +11,7 @@
 #include "engine/ui_thread.h"
 #include "tests/suite.h"
 #include "tests/ui/driver.h"
-#include "ui/document/recent_files.h"
+#include "ui/common/recent_files.h"
 #include "ui/views/canvas.h"
 #include "ui/views/drop_targets.h"
 
@@ -30,7 +30,7 @@ class FilesTest : public QObject {
         Driver::waitFor([&] { return user.find<QPushButton>("use").isEnabled(); }, "the preview");
     }
 
-    static QRectF firstBox(const Canvas& canvas) { return canvas.scene().subject()->boxes->rects.at(0); }
+    static QRectF firstBox(const Canvas& canvas) { return canvas.scene().subject()->boxes()->rects.at(0); }
 
 private slots:
     void initTestCase() { Driver::prepare(); }
@@ -42,7 +42,7 @@ private slots:
         QCOMPARE(user.experiment().names(), Words{"photo"});
         chooseReading(user, "corner and size");
         QCOMPARE(firstBox(user.find<Canvas>("preview")), QRectF(10, 12, 20, 30));
-        QVERIFY(user.find<Canvas>("preview").scene().subject()->picture);
+        QVERIFY(user.find<Canvas>("preview").scene().subject()->picture());
         user.click("use");
         user.settle();
         QCOMPARE(settingText(user.experiment().findInput("raw")->source.options.at("box_format")), "xywh");
@@ -67,12 +67,12 @@ private slots:
         user.click("use");
         user.settle();
         QCOMPARE(firstBox(user.canvas()), QRectF(10, 10, 20, 10));
-        QCOMPARE(user.pane(0).boxes->set.boxes[0].corners[0], 100.0);
+        QCOMPARE(user.pane(0).boxes()->set.boxes[0].corners[0], 100.0);
 
         user.drop({user.write("unit.csv", "x1,y1,x2,y2,score\n0.25,0.25,0.5,0.75,0.9\n")},
                   user.cardCentre("raw"));
         QCOMPARE(firstBox(user.canvas()), QRectF(16, 12, 16, 24));
-        QCOMPARE(user.pane(0).boxes->set.boxes[0].corners[0], 0.25);
+        QCOMPARE(user.pane(0).boxes()->set.boxes[0].corners[0], 0.25);
     }
 
     void rawBytesAreDescribedByHand() {
@@ -93,7 +93,7 @@ private slots:
         QCOMPARE(user.valueAt(1, 21, 12), "150");
         const auto* targets = static_cast<DropTargets*>(user.window.findChild<QWidget*>("dropTargets"));
         user.drop({user.writePhoto("third.png", 90)},
-                  targets->mapTo(&user.window, targets->areaOf("photo").center()));
+                  targets->mapTo(&user.window, targets->areaOf(Destination::replacing("photo")).center()));
         QCOMPARE(user.valueAt(1, 21, 12), "90");
         user.drop({user.pathOf("second.png")});
         QVERIFY(user.cardText("photo2").contains("second.png"));
@@ -113,16 +113,16 @@ private slots:
         };
         turn(Qt::Key_PageDown);
         QVERIFY(user.cardText("photo").contains("frame2.png"));
-        QVERIFY2(user.pane(1).boxes->rects.empty(), "another image's boxes must not be drawn on this one");
+        QVERIFY2(user.pane(1).boxes()->rects.empty(), "another image's boxes must not be drawn on this one");
         QCOMPARE(user.pane(1).message, "frame2.png has no boxes.");
-        QVERIFY(!user.pane(1).failed && !user.visible("stepError"));
+        QVERIFY(!user.pane(1).failed() && !user.visible("stepError"));
         QCOMPARE(user.text("stepNote"), "frame2.png has no boxes.");
         QVERIFY(user.cardText("raw").contains("\nno boxes") && user.cardText("kept").contains("\nno boxes"));
         QCOMPARE(user.valueAt(0, 20, 12), "102");
         turn(Qt::Key_PageDown);
         QCOMPARE(user.valueAt(1, 20, 12), "110");
         QVERIFY(user.cardText("kept").contains("1 of 1 box"));
-        QVERIFY(user.experiment().findInput("raw")->source.annotations.empty());
+        QVERIFY(!user.experiment().findInput("raw")->source.noBoxesFor);
         turn(Qt::Key_PageUp);
         QVERIFY(user.cardText("photo").contains("frame2.png"));
     }
@@ -137,7 +137,7 @@ private slots:
         user.press(Qt::Key_PageUp);
         QVERIFY(user.cardText("kept").contains("2 of 3 boxes"));
         user.press(Qt::Key_PageUp);
-        QVERIFY(user.pane(1).failed && user.cardText("raw").contains("banana"));
+        QVERIFY(user.pane(1).failed() && user.cardText("raw").contains("banana"));
         QCOMPARE(user.valueAt(0, 20, 12), "200");
     }
 
@@ -185,10 +185,10 @@ private slots:
         QTest::keyClicks(&user.find<QPlainTextEdit>("reportNotes"), "mine");
         user.click("closeExport");
         QAbstractButton* discard = user.find<QMessageBox>().button(QMessageBox::Discard);
-        QCOMPARE(user.experiment().annotations.at("note"), "\"mine\"");
+        QCOMPARE(user.experiment().note, "mine");
         discard->click();
         QCOMPARE(user.experiment().names(), Words{"other"});
-        QVERIFY(user.experiment().annotations.empty());
+        QVERIFY(user.experiment().note.empty());
     }
 
     void aLoadAndAChangeOfSelectionKeepApart() {
@@ -201,7 +201,7 @@ private slots:
         QCOMPARE(user.experiment().names(), (Words{"scan", "raw", "kept"}));
 
         user.clickCard("kept");
-        user.window.importer().open({user.write("mine.txt", "0\n2\n")}, std::string(asOwnResult));
+        user.window.importer().open({user.write("mine.txt", "0\n2\n")}, Destination::ownResult());
         user.window.document().select("raw");
         user.settle();
         QCOMPARE(user.window.document().selected(), "kept");
@@ -227,7 +227,7 @@ private slots:
             saveNpy(path.toStdString(), Tensor::ofNumbers(DType::Int32, {1, 2}, {0, value}));
         };
         const auto waitForValue = [&](const QString& value) {
-            Driver::waitFor([&] { return user.pane(0).picture && user.valueAt(0, 1, 0) == value; },
+            Driver::waitFor([&] { return user.pane(0).picture() && user.valueAt(0, 1, 0) == value; },
                             "the value " + value);
         };
         save(1);
@@ -237,7 +237,7 @@ private slots:
         QVERIFY(QFile::resize(path, 20));
         Driver::waitFor([&] { return !user.window.presenter().isCurrent(); }, "the change to be seen");
         QCOMPARE(user.valueAt(0, 1, 0), "2");
-        Driver::waitFor([&] { return user.pane(0).failed; }, "a file that stays broken to be reported");
+        Driver::waitFor([&] { return user.pane(0).failed(); }, "a file that stays broken to be reported");
         save(3);
         waitForValue("3");
     }

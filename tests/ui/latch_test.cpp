@@ -45,7 +45,7 @@ class LatchTest : public QObject {
         Driver::waitFor([&] { return latch.holding.load(); }, "the kernel to reach the latch");
     }
 
-    /// How far right of the bright pixel the picture shows it to have spread.
+    /// Returns how far right of the bright pixel the picture shows it to have spread.
     static int reach(const Driver& user) {
         int pixels = 0;
         while (user.valueAt(1, 21 + pixels, 12) == "200") ++pixels;

@@ -56,9 +56,10 @@ public:
                          oneOf(QStringList{"dilation2d", "cast", "where", "select", "nms", "gradient"}));
         } else if (roll < 34) {
             user.window.importer().open(QStringList{oneOf(files_)},
-                                        below(2)   ? ""
-                                        : below(2) ? std::string(asOwnResult)
-                                                   : document.experiment().names().front());
+                                        below(2) ? Destination{}
+                                        : below(2)
+                                            ? Destination::ownResult()
+                                            : Destination::replacing(document.experiment().names().front()));
         } else if (roll < 40) {
             below(3) ? document.history().undo() : document.history().redo();
         } else if (roll < 42) {
@@ -74,7 +75,7 @@ public:
         below(3) ? QCoreApplication::processEvents() : Driver::pause(below(12));
     }
 
-    /// How the window differs from a fresh run on reference, or empty.
+    /// Returns how the window differs from a fresh run on reference, or empty.
     std::string discrepancy() {
         while (auto* dialog = user.visible<QDialog>()) {
             topmost(*dialog).reject();
@@ -91,19 +92,38 @@ public:
         const ViewRequest view = document.view();
         const auto [fresh, scene] =
             std::async(std::launch::async, [&] {
-                RunRequest request = requestFor(saved, view);
-                request.settings.backend = "reference";
-                const Snapshot snapshot{saved, Executor().run(request)};
+                const Executor executor;
+                const RunRequest request = requestForWindow(saved, view, {.backend = "reference"});
+                const Snapshot snapshot{saved, runForView(executor, saved, request, view, {}),
+                                        request.settings, executor};
                 return std::pair(snapshot.result, view.kind == ViewKind::Difference
                                                       ? Scene{}
                                                       : SceneBuilder().build(snapshot, view));
             }).get();
 
         const RunResult& shown = document.runner().known();
-        if (shown.tensors.size() != fresh.tensors.size()) return "other steps have failed";
+        for (const auto& [name, report] : fresh.reports) {
+            const Report& ours = shown.reports.at(name);
+            if (ours.error.empty() != report.error.empty()) return name + " has failed on only one side";
+            if (ours.spec != report.spec) return name + " has another dtype or shape";
+        }
         for (const auto& [reference, tensor] : fresh.tensors) {
-            const std::string difference =
-                shown.find(reference) ? firstDifference(*shown.find(reference), tensor) : "is missing";
+            if (!shown.find(reference)) return reference.text() + " is missing";
+        }
+        // The window has fetched only what it shows, so its other steps are compared through its session's
+        // cache.
+        const auto [cached, expected] =
+            std::async(std::launch::async, [&] {
+                RunRequest request{document.experiment(), document.runner().settings()};
+                for (const std::string& name : saved.names()) request.wanted.push_back({name});
+                return std::pair(document.executor().run(request),
+                                 Executor().run({saved, {.backend = "reference"}, request.wanted}));
+            }).get();
+        auto all = fresh.tensors;
+        all.insert(expected.tensors.begin(), expected.tensors.end());
+        for (const auto& [reference, tensor] : all) {
+            const Tensor* ours = shown.find(reference) ? shown.find(reference) : cached.find(reference);
+            const std::string difference = ours ? firstDifference(*ours, tensor) : "is missing";
             if (!difference.empty()) return reference.text() + ' ' + difference;
         }
         const Scene& drawn = *user.window.presenter().scene();
@@ -112,8 +132,8 @@ public:
             const Pane &ours = drawn.panes.at(i), &theirs = scene.panes[i];
             if (ours.title != theirs.title || ours.subtitle != theirs.subtitle ||
                 ours.isDrawn() != theirs.isDrawn() ||
-                (ours.picture && ours.picture->levels[0] != theirs.picture->levels[0]) ||
-                (ours.boxes && ours.boxes->rects != theirs.boxes->rects))
+                (ours.picture() && ours.picture()->levels[0] != theirs.picture()->levels[0]) ||
+                (ours.boxes() && ours.boxes()->rects != theirs.boxes()->rects))
                 return "the picture of " + ours.title.toStdString() + " is out of date";
         }
         return {};
@@ -131,7 +151,7 @@ private:
         return {below(widget.width() + 1), below(widget.height() + 1)};
     }
 
-    /// Less what ends the test or restyles every widget, and the ops whose last bit differs by backend.
+    /// Leaves out what ends the test or restyles every widget, and the ops whose last bit differs by backend.
     void collect(const QList<QAction*>& actions) {
         static const QStringList leftOut{"quit",    "about",       "lightTheme", "paste", "add.log",
                                          "add.exp", "add.sigmoid", "palette",    "keys"};

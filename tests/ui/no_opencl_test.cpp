@@ -3,7 +3,7 @@
 
 using namespace loupe;
 
-/// A suite of its own, since a process looks for drivers only once.
+/// This suite needs a process of its own, since a process looks for drivers only once.
 class NoOpenClTest : public QObject {
     Q_OBJECT
 

@@ -14,13 +14,13 @@ using namespace loupe;
 
 namespace {
 
-void tell(const char* line) {
+void showSide(const char* line) {
     puts(line);
     fflush(stdout);
 }
 
-/// What the process that is to be killed does. It paints a filter and edits a box, and then goes on editing
-/// or saving for ever.
+/// Runs in the process that is to be killed. It paints a filter and edits a box, and then goes on editing or
+/// saving for ever.
 [[noreturn]] void workUntilKilled(const QString& folder, bool saves) {
     Driver user;
     user.drop({folder + "/work.loupe.json"});
@@ -33,12 +33,12 @@ void tell(const char* line) {
     user.dragOnPicture(1, {2, 35}, {12, 45});
     Driver::waitFor([&] { return user.window.recovery().isCurrent(); }, "the copy");
     for (int turn = 0;; ++turn) {
-        // Large, so that most of the time is spent in writing it.
+        // The experiment is made large, so that most of the time is spent in writing it.
         user.window.document().edit("", [&](Experiment& experiment, std::string&) {
             experiment.title = std::string(saves ? 4 << 20 : 8, static_cast<char>('a' + turn % 26));
         });
         if (saves) user.trigger("save");
-        if (turn == 2) tell("ready");
+        if (turn == 2) showSide("ready");
         user.settle();
     }
 }

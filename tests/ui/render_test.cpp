@@ -3,16 +3,19 @@
 #include <cmath>
 
 #include "tests/suite.h"
-#include "ui/document/typed_value.h"
+#include "ui/common/theme.h"
+#include "ui/forms/typed_value.h"
+#include "ui/layers/picture_layer.h"
 #include "ui/render/renderer.h"
-#include "ui/render/theme.h"
 
 using namespace loupe;
 
 class RenderTest : public QObject {
     Q_OBJECT
 
-    static QImage painted(const Pane& pane, QSize size) {
+    static QImage painted(const Tensor& tensor, QSize size) {
+        Pane pane;
+        addValueLayers(pane, makePicture(tensor, {}));
         QImage image(size, QImage::Format_RGB32);
         QPainter painter(&image);
         paintContents(painter, pane, pane.extent(), image.rect());
@@ -61,25 +64,22 @@ private slots:
     }
 
     void zoomingInKeepsEdgesAndZoomingOutAverages() {
-        const QImage close =
-            painted({.picture = makePicture(Tensor::ofNumbers(DType::UInt8, {2}, {0, 255}), {})}, {40, 20});
+        const QImage close = painted(Tensor::ofNumbers(DType::UInt8, {2}, {0, 255}), {40, 20});
         QCOMPARE(close.pixelColor(19, 10), Qt::black);
         QCOMPARE(close.pixelColor(20, 10), Qt::white);
 
         std::vector<double> stripes(512 * 512);
         for (std::size_t i = 0; i < stripes.size(); i += 2) stripes[i] = 255;
-        const QImage far = painted(
-            {.picture = makePicture(Tensor::ofNumbers(DType::UInt8, {512, 512}, stripes), {})}, {64, 64});
+        const QImage far = painted(Tensor::ofNumbers(DType::UInt8, {512, 512}, stripes), {64, 64});
         QVERIFY(std::abs(far.pixelColor(30, 30).red() - 127) <= 2);
     }
 
     void clicksPreferOutlinesThenKeptBoxes() {
-        BoxSet set;
-        set.boxes = {{{0, 0, 40, 40}, 0.9},
-                     {{10, 10, 30, 30}, 0.5, 0, BoxFate::Suppressed, 0},
-                     {{5, 5, 50, 50}, 0.7, 0, BoxFate::Suppressed, 0},
-                     {{NAN, 0, 50, 50}, 1}};
-        const auto layer = makeBoxLayer(set, {}, QSizeF(60, 60));
+        ResolvedBoxes boxes;
+        boxes.set.boxes = {
+            {{0, 0, 40, 40}, 0.9}, {{10, 10, 30, 30}, 0.5}, {{5, 5, 50, 50}, 0.7}, {{NAN, 0, 50, 50}, 1}};
+        boxes.decisions = Decisions{{{}, {Fate::Suppressed, 0}, {Fate::Suppressed, 0}, {}}};
+        const auto layer = placeBoxes(boxes, QSizeF(60, 60));
         QCOMPARE(layer->boxesAt({20, 20}, 1), (std::vector<Index>{0, 2, 1}));
         QCOMPARE(layer->boxesAt({10, 20}, 1), (std::vector<Index>{1, 0, 2}));
         QCOMPARE(layer->boxesAt({45, 45}, 1), std::vector<Index>{2});
@@ -89,7 +89,7 @@ private slots:
         BoxSet set;
         set.boxes.assign(5000, {{10, 10, 30, 30}, 0.5});
         set.boxes.push_back({{-1e9, 50, 1e9, 1e9}, 0.5});
-        const QImage overview = makeBoxLayer(set, {}, QSizeF(64, 64))->overviews[0];
+        const QImage overview = placeBoxes({.set = set}, QSizeF(64, 64))->overviews[0];
         const auto opacity = [&](int x, int y) { return overview.pixelColor(x * 16, y * 16).alpha(); };
         QVERIFY(opacity(20, 10) > 100 && opacity(30, 20) > 100 && opacity(0, 50) > 0);
         QCOMPARE(opacity(20, 20) + opacity(40, 10) + opacity(10, 40) + opacity(0, 60), 0);

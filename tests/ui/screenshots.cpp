@@ -6,8 +6,8 @@
 
 #include "engine/io/arrays/npy.h"
 #include "tests/ui/driver.h"
-#include "ui/appearance.h"
-#include "ui/panels/filter_grid.h"
+#include "ui/common/appearance.h"
+#include "ui/forms/filter_grid.h"
 #include "ui/views/canvas.h"
 
 using namespace loupe;
@@ -157,9 +157,13 @@ void diagnosis() {
     Photographer user;
     const QString sample = samples + "tfjs-and-torch.loupe.json";
     user.drop({sample});
+    const std::string selected = user.window.document().selected();
+    user.clickCard("in_tfjs");
+    user.settle();
     saveNpy(user.pathOf("mine.npy").toStdString(),
             *user.window.document().runner().known().find({"in_tfjs"}));
-    user.window.importer().open(QStringList{user.pathOf("mine.npy")}, std::string(asOwnResult));
+    user.clickCard(QString::fromStdString(selected));
+    user.window.importer().open(QStringList{user.pathOf("mine.npy")}, Destination::ownResult());
     user.find<QWidget>("applyMatch");
     user.shoot("diagnose");
 }

@@ -16,6 +16,7 @@
 #include "engine/ui_thread.h"
 #include "tests/suite.h"
 #include "tests/ui/driver.h"
+#include "ui/layers/mark_layers.h"
 #include "ui/views/canvas.h"
 
 using namespace loupe;
@@ -70,13 +71,13 @@ private slots:
         user.clickTab("views", 3);
         user.settle();
         QCOMPARE(user.valueAt(0, 20, 12), "9");
-        QCOMPARE(user.pane(1).picture->tensor.shape(), (Shape{3, 3}));
-        QCOMPARE(qRound(user.pane(1).picture->statistics.mean * 9), 64 * 48);
+        QCOMPARE(user.pane(1).picture()->tensor.shape(), (Shape{3, 3}));
+        QCOMPARE(qRound(user.pane(1).picture()->statistics.mean * 9), 64 * 48);
         user.clickTab("views", 0);
 
         user.trigger("add.where");
         user.settle();
-        QCOMPARE(user.pane(1).indices->shape(), (Shape{9, 3}));
+        QCOMPARE(user.pane(1).find<MarksLayer>()->indices.shape(), (Shape{9, 3}));
         user.clickCard("mask");
         user.trigger("add.select");
         user.settle();
@@ -92,7 +93,7 @@ private slots:
         user.drop({user.writeBoxes()});
         QVERIFY2(user.cardText("kept").contains("2 of 3 boxes\n" + backend),
                  qPrintable(user.cardText("kept")));
-        QCOMPARE(user.pane(1).picture->size(), QSizeF(64, 48));
+        QCOMPARE(user.pane(1).picture()->size(), QSizeF(64, 48));
         user.clickPicture(1, {20, 20});
         QCOMPARE(user.text("verdict"), "Kept in round 1.");
         user.clickPicture(1, {20, 20});
@@ -279,7 +280,8 @@ private slots:
         Driver user;
         const QString bundle = user.pathOf("coins.zip");
         std::async(std::launch::async, [&] {
-            exportBundle(loadExperiment(SOURCE_DIR "/datasets/coins.loupe.json"), {}, bundle.toStdString());
+            exportBundle(Executor(), loadExperiment(SOURCE_DIR "/datasets/coins.loupe.json"), {},
+                         bundle.toStdString());
         }).get();
         user.drop({bundle});
         QVERIFY(user.cardText("photo").contains("303×384"));
@@ -308,8 +310,9 @@ private slots:
         user.click("sample.coins");
         user.settle();
         const Snapshot& snapshot = *user.window.document().runner().snapshot();
-        QVERIFY(snapshot.result.missing.empty());
-        QCOMPARE(user.pane(1).boxes->set.kept.size(), 24);
+        for (const std::string& name : snapshot.experiment.names())
+            QCOMPARE(snapshot.result.reports.at(name).error, "");
+        QCOMPARE(user.pane(1).boxes()->kept().size(), 24);
     }
 };
 

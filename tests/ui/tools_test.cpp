@@ -10,17 +10,22 @@
 #include <numeric>
 
 #include "engine/graph/experiment_file.h"
+#include "engine/graph/pins.h"
 #include "engine/ui_thread.h"
 #include "tests/suite.h"
 #include "tests/ui/driver.h"
-#include "ui/render/theme.h"
+#include "ui/common/theme.h"
+#include "ui/layers/box_layer.h"
+#include "ui/layers/mark_layers.h"
+#include "ui/layers/picture_layer.h"
+#include "ui/layers/wipe_layer.h"
 #include "ui/views/canvas.h"
 
 using namespace loupe;
 
 namespace {
 
-/// One column, from top to bottom.
+/// Returns one column, from top to bottom.
 QString column(Driver& user, int number) {
     user.settle();
     const QAbstractItemModel& model = *user.find<QTableView>("table").model();
@@ -30,7 +35,7 @@ QString column(Driver& user, int number) {
 }
 
 std::array<double, 4> cornersOf(Driver& user, Index box) {
-    return user.pane(1).boxes->set.boxes.at(box).corners;
+    return user.pane(1).boxes()->set.boxes.at(box).corners;
 }
 
 bool isNear(const std::array<double, 4>& corners, const std::array<double, 4>& wanted) {
@@ -40,7 +45,7 @@ bool isNear(const std::array<double, 4>& corners, const std::array<double, 4>& w
 
 } // namespace
 
-/// The window's tools and habits, through the real widgets.
+/// Tests the window's tools and habits, through the real widgets.
 class ToolsTest : public QObject {
     Q_OBJECT
 
@@ -62,19 +67,19 @@ private slots:
         user.dragOnPicture(1, {20, 20}, {40, 20});
         QVERIFY(isNear(cornersOf(user, 0), {30, 10, 50, 30}));
         QCOMPARE(user.window.document().history().count(), edits + 1);
-        QCOMPARE(user.pane(1).boxes->set.kept.size(), 2);
+        QCOMPARE(user.pane(1).boxes()->kept().size(), 2);
         user.dragOnPicture(1, {50, 30}, {60, 40});
         QVERIFY(isNear(cornersOf(user, 0), {30, 10, 60, 40}));
 
         user.dragOnPicture(1, {12, 13}, {28, 28});
         QCOMPARE(user.text("verdict"), "Suppressed by box 1 in round 2.");
-        QCOMPARE(user.pane(1).boxes->set.className(2), "cat");
+        QCOMPARE(user.pane(1).boxes()->set.className(2), "cat");
         user.type("boxScore", "0.85");
         user.settle();
         QCOMPARE(user.text("verdict"), "Kept in round 2.");
         user.canvas().setFocus();
         user.press(Qt::Key_Delete);
-        QCOMPARE(user.pane(1).boxes->rects.size(), 2);
+        QCOMPARE(user.pane(1).boxes()->rects.size(), 2);
 
         while (user.window.document().history().index() > edits) user.trigger("undo");
         QCOMPARE(user.experiment().names(), (Words{"photo", "raw", "kept"}));
@@ -84,12 +89,12 @@ private slots:
         Driver user;
         user.drop({user.writePhoto(), user.writeBoxes()});
         user.showView("why");
-        QVERIFY(!user.pane(0).asInFile);
-        user.window.document().tuneStep(
+        QVERIFY(!user.pane(0).find<FileBoxesLayer>());
+        user.window.document().editStep(
             "", [](Experiment&, Step& step) { step.attrs["box_format"] = std::string("xywh"); });
         user.settle();
-        QCOMPARE(user.pane(0).asInFile->rects[0], QRectF(10, 10, 20, 20));
-        QCOMPARE(user.pane(0).boxes->rects[0], QRectF(10, 10, 30, 30));
+        QCOMPARE(user.pane(0).find<FileBoxesLayer>()->inFile->rects[0], QRectF(10, 10, 20, 20));
+        QCOMPARE(user.pane(0).boxes()->rects[0], QRectF(10, 10, 30, 30));
     }
 
     void gradientIsSeededByAPixelThenARegion() {
@@ -102,12 +107,13 @@ private slots:
         user.pick(0, 21, 12);
         QCOMPARE(user.window.document().selected(), "d_photo");
         QCOMPARE(user.valueAt(1, 20, 12), "1");
-        QCOMPARE(user.pane(1).picture->statistics.mean * 64 * 48, 1.0);
+        QCOMPARE(user.pane(1).picture()->statistics.mean * 64 * 48, 1.0);
 
         user.choose("seed", "A painted region");
         user.settle();
         user.dragOnPicture(0, {40, 30}, {50, 30});
-        QVERIFY(user.pane(0).seed->size() > 2 && user.pane(1).picture->statistics.mean * 64 * 48 > 40);
+        QVERIFY(user.pane(0).find<SeedLayer>()->blocks.size() > 2 &&
+                user.pane(1).picture()->statistics.mean * 64 * 48 > 40);
         user.pick(2, 1, 2);
         QCOMPARE(user.canvas().scene().subjectPane, 2);
         user.choose("seed", "grown");
@@ -157,6 +163,42 @@ private slots:
         QCOMPARE(user.text("noticeText"), "shrunk is last already");
     }
 
+    void theFormFollowsPortsThatComeAndGo() {
+        Driver user;
+        user.drop({user.writeArray({1, 2}, {1, 2})});
+        user.add("concat");
+        QVERIFY(user.visible("port.x2") && !user.visible("port.x3"));
+        const QWidget* field = user.visible("count");
+        user.type("count", "3");
+        user.choose("port.x3", "array");
+        user.settle();
+        QCOMPARE(user.pane(1).picture()->tensor.size(), 6);
+        QCOMPARE(user.visible("count"), field);
+        user.type("count", "2");
+        user.settle();
+        QVERIFY(!user.visible("port.x3") && user.refusal().isEmpty());
+        QCOMPARE(user.pane(1).picture()->tensor.size(), 4);
+        user.trigger("undo");
+        QCOMPARE(user.find<QComboBox>("port.x3").currentText(), "array");
+    }
+
+    void theOutputPickerFollowsOutputsThatComeAndGo() {
+        Driver user;
+        user.drop({user.writeArray({6}, {1, 2, 3, 4, 5, 6})});
+        user.add("split");
+        const auto& outputs = user.find<QComboBox>("output");
+        QCOMPARE(outputs.findText(".part3"), -1);
+        user.type("sizes", "1, 2, 3");
+        user.choose("output", ".part3");
+        user.settle();
+        QCOMPARE(user.valueAt(1, 0, 0), "4");
+        user.type("sizes", "2, 4");
+        user.settle();
+        QCOMPARE(outputs.findText(".part3"), -1);
+        QCOMPARE(outputs.currentText(), "result");
+        QCOMPARE(user.valueAt(1, 1, 0), "2");
+    }
+
     void pinComesBackAfterSaving() {
         Driver user;
         user.drop({user.writePhoto(), user.writeBoxes()});
@@ -173,11 +215,11 @@ private slots:
 
         user.click("restorePin");
         user.settle();
-        QCOMPARE(user.pane(1).boxes->set.kept.size(), 2);
+        QCOMPARE(user.pane(1).boxes()->kept().size(), 2);
         QCOMPARE(user.canvas().camera().zoom, 3);
         QCOMPARE(user.window.presenter().pick().box, 2);
         user.click("unpin");
-        QVERIFY(user.experiment().annotations.empty());
+        QVERIFY(pinsOf(user.experiment()).empty());
     }
 
     void tablesAreFilteredAndSorted() {
@@ -256,19 +298,19 @@ private slots:
             return qGray(user.canvas().grab().toImage().pixel(user.onCanvas(0, {x + 0.4, 150})));
         };
         QCOMPARE(brightness(4501), 0);
-        Driver::waitFor([&] { return !user.canvas().isSharpening(); }, "the tiles");
+        Driver::waitFor([&] { return !user.canvas().isLoadingTiles(); }, "the tiles");
         QCOMPARE(brightness(4501), 255);
         QCOMPARE(brightness(4502), 0);
 
-        // The same behind a wipe, from a picture that has no tiles yet.
+        // The same holds behind a wipe, for a picture that has no tiles yet.
         Scene wiped = user.canvas().scene();
         Pane& pane = wiped.panes[0];
         const auto fresh =
-            std::async(std::launch::async, [&] { return makePicture(pane.picture->tensor, {}); }).get();
-        pane.wipe = {std::make_shared<const Pane>(Pane{.picture = fresh}), 0.1};
+            std::async(std::launch::async, [&] { return makePicture(pane.picture()->tensor, {}); }).get();
+        pane.add<WipeLayer>(Pane{.layers = {std::make_shared<const PictureLayer>(fresh)}}, 0.1);
         user.canvas().setScene(std::make_shared<const Scene>(wiped));
         QCOMPARE(brightness(4501), 0);
-        Driver::waitFor([&] { return !user.canvas().isSharpening(); }, "the other side's tiles");
+        Driver::waitFor([&] { return !user.canvas().isLoadingTiles(); }, "the other side's tiles");
         QCOMPARE(brightness(4501), 255);
     }
 

@@ -6,9 +6,11 @@
 #include "engine/ui_thread.h"
 #include "tests/suite.h"
 #include "tests/ui/driver.h"
-#include "ui/panels/filter_grid.h"
+#include "ui/forms/filter_grid.h"
+#include "ui/layers/legend_layers.h"
+#include "ui/ops/tap_arrow_layer.h"
+#include "ui/ops/threshold_plot.h"
 #include "ui/panels/timeline.h"
-#include "ui/panels/why_pictures.h"
 #include "ui/render/colour_bar.h"
 #include "ui/views/canvas.h"
 
@@ -18,13 +20,13 @@ namespace {
 
 QString legendOf(const Pane& pane) {
     QStringList labels;
-    for (const LegendKey& key : pane.legend) labels << key.label;
+    for (const LegendKey& key : pane.find<CodeLegendLayer>()->keys) labels << key.label;
     return labels.join(", ");
 }
 
 } // namespace
 
-/// What people come to the window to find out, through the real widgets.
+/// Tests what people come to the window to find out, through the real widgets.
 class WhyTest : public QObject {
     Q_OBJECT
 
@@ -56,10 +58,10 @@ private slots:
         QTest::keyClick(&user.find<QSlider>("rounds"), Qt::Key_Left);
         user.settle();
         QCOMPARE(user.text("roundLabel"), "round 1 of 2");
-        QVERIFY(!user.pane(0).boxes->isWaiting(1) && user.pane(0).boxes->isWaiting(2));
+        QVERIFY(!user.pane(0).boxes()->isWaiting(1) && user.pane(0).boxes()->isWaiting(2));
         user.choose("fateFilter", "Suppressed");
         user.settle();
-        QVERIFY(user.pane(0).boxes->isShown(1) && !user.pane(0).boxes->isShown(0));
+        QVERIFY(user.pane(0).boxes()->isShown(1) && !user.pane(0).boxes()->isShown(0));
     }
 
     void paintedTapWinsAndTakesTheGradient() {
@@ -82,7 +84,7 @@ private slots:
         user.showView("why");
         user.pick(1, 22, 14);
         QVERIFY(user.text("reason").startsWith("photo[12,20,0] won"));
-        QVERIFY(user.visible("diagram") && user.pane(1).taps);
+        QVERIFY(user.visible("diagram") && user.pane(1).find<TapArrowLayer>());
         user.showView("gradient");
         user.pick(0, 20, 12);
         QVERIFY2(user.text("reason").contains("fed by 22 elements of grown. Finite differences agree"),
@@ -173,18 +175,18 @@ private slots:
     void rangeFollowsItsHandleAndThePalette() {
         Driver user;
         user.drop({user.writePhoto()});
-        QCOMPARE(user.pane(0).picture->histogram[2], 64 * 48 - 1);
-        const ColourBar bar(*user.pane(0).picture, user.canvas().places()[0].footer);
+        QCOMPARE(user.pane(0).picture()->histogram[2], 64 * 48 - 1);
+        const ColourBar bar(*user.pane(0).picture(), user.canvas().places()[0].footer);
         QTest::mouseClick(&user.canvas(), Qt::LeftButton, {},
                           QPointF(bar.placeOf(180), bar.area.center().y()).toPoint());
         user.settle();
-        QCOMPARE(qRound(user.pane(0).picture->scale.highest / 10), 18);
+        QCOMPARE(qRound(user.pane(0).picture()->scale.highest / 10), 18);
 
         user.trigger("palette");
         user.type("commandSearch", "norm range");
         user.settle();
-        QCOMPARE(user.pane(0).picture->scale.lowest, 10);
-        QCOMPARE(user.pane(0).picture->scale.highest, 200);
+        QCOMPARE(user.pane(0).picture()->scale.lowest, 10);
+        QCOMPARE(user.pane(0).picture()->scale.highest, 200);
     }
 };
 

@@ -4,8 +4,9 @@
 #include "engine/edit/edits.h"
 #include "engine/edit/known_tensors.h"
 #include "engine/op_api/op.h"
-#include "ui/render/viewpoint.h"
-#include "ui/text.h"
+#include "ui/common/actions.h"
+#include "ui/common/text.h"
+#include "ui/scene/view_request.h"
 
 namespace loupe {
 
@@ -14,13 +15,13 @@ public:
     Edit(Document& document, const QString& label, Experiment experiment, std::string selected)
         : QUndoCommand(plainLabel(label)),
           document_(document),
-          drag_(document.dragHolder_ ? document.dragsBegun_ : -1),
+          drag_(document.dragHolder_ ? std::optional(document.dragsBegun_) : std::nullopt),
           before_{document.experiment(), document.selected()},
           after_{std::move(experiment), std::move(selected)} {}
 
     void undo() override { document_.adopt(before_.experiment, before_.selected); }
     void redo() override { document_.adopt(after_.experiment, after_.selected); }
-    int id() const override { return drag_; }
+    int id() const override { return drag_.value_or(QUndoCommand::id()); }
     bool mergeWith(const QUndoCommand* later) override {
         after_ = static_cast<const Edit*>(later)->after_;
         return true;
@@ -33,13 +34,13 @@ private:
     };
 
     Document& document_;
-    /// Edits of one drag merge; -1 merges with none.
-    int drag_;
+    /// The edits of one drag merge.
+    std::optional<int> drag_;
     State before_;
     State after_;
 };
 
-Document::Document(RunnerOptions options) : runner_(std::move(options)) {
+Document::Document(RunnerOptions options) : runner_(executor_, std::move(options)) {
     connect(&history_, &QUndoStack::cleanChanged, this, &Document::fileStateChanged);
     connect(&runner_, &Runner::snapshotChanged, this, &Document::selectFailedInput);
 }
@@ -56,10 +57,10 @@ void Document::reset(Experiment experiment, std::filesystem::path path) {
     path_ = std::move(path);
     history_.clear();
     runner_.forget();
-    const auto opening = experiment.annotations.find("view");
-    const ViewRequest wanted =
-        opening == experiment.annotations.end() ? ViewRequest{} : Viewpoint::fromJson(opening->second).view;
-    view_ = {.kind = wanted.kind, .difference = wanted.difference};
+    unfolded_ = experiment.view.unfoldedGroups;
+    view_ = ViewState{.subject = {openingSubject(experiment)},
+                      .kind = experiment.view.kind,
+                      .difference = experiment.view.difference};
     adopt(std::move(experiment), {});
     resetAt_ = revision_;
     awaitsFirstRun_ = true;
@@ -102,21 +103,24 @@ Refusal Document::renameSelected(const std::string& name) {
     });
 }
 
-void Document::moveSelected(int places) {
-    command("Move " + qt(selected()), [places](Experiment& experiment, const std::string& selected) {
+void Document::moveSelected(int places, const std::optional<std::string>& group) {
+    command("Move " + qt(selected()), [&](Experiment& experiment, const std::string& selected) {
         const int direction = places > 0 ? 1 : -1;
         for (int passed = 0; passed < std::abs(places);) {
             moveNode(experiment, selected, direction);
             const Input* input = experiment.findInput(selected);
             if (!input || hasCard(experiment, *(input - direction))) ++passed;
         }
+        if (Step* step = experiment.findStep(selected); step && group) step->group = *group;
     });
+    unfoldAround(selected());
 }
 
-Refusal Document::tuneStep(const QString& label, const std::function<void(Experiment&, Step&)>& change) {
+Refusal Document::editStep(const QString& label, const std::function<void(Experiment&, Step&)>& change) {
     return edit(label, [&](Experiment& changed, const std::string& name) {
         if (!selectedStep()) fail("no step is selected");
         change(changed, *changed.findStep(name));
+        dropLostWires(changed, name);
         const auto objection = objectionTo(changed, *changed.findStep(name), runner_.known());
         if (objection && !objectionTo(experiment_, *selectedStep(), runner_.known())) throw Error(*objection);
     });
@@ -128,26 +132,63 @@ void Document::adopt(Experiment experiment, const std::string& selected) {
     view_.highlighted.clear();
     std::string name = selected;
     if (!experiment_.findInput(name) && !experiment_.findStep(name)) name = openingSubject(experiment_);
-    if (name != view_.subject.name) view_ = view_.turnedTo(name);
+    if (name != view_.subject.name) {
+        view_ = view_.withSubject(name);
+        if (selectedStep()) unfolded_.insert(selectedStep()->group);
+    }
+    // An attribute may have taken away the output that was in view.
+    if (selectedStep() && !signatureOf(*selectedStep()).hasOutput(view_.subject.output))
+        view_.subject.output.clear();
+    recordFolding();
     runner_.run(experiment_, view_);
     emit experimentChanged();
     emit viewChanged();
 }
 
-void Document::setView(ViewRequest view) {
+void Document::showView(ViewRequest view) {
     view_ = std::move(view);
-    if (requestFor(experiment_, view_).wanted != runner_.wanted()) runner_.run(experiment_, view_);
+    runner_.follow(view_);
     emit viewChanged();
 }
 
-void Document::select(const std::string& name) {
-    if (name != selected()) setView(view_.turnedTo(name));
+void Document::setView(ViewRequest view) {
+    const bool selectsAnother = view.subject.name != selected();
+    showView(std::move(view));
+    if (selectsAnother) unfoldAround(selected());
 }
 
-void Document::compareWith(const std::string& against) {
+void Document::select(const std::string& name) {
+    selectWithoutUnfolding(name);
+    unfoldAround(selected());
+}
+
+void Document::selectWithoutUnfolding(const std::string& name) {
+    if (name != selected()) showView(view_.withSubject(name));
+}
+
+void Document::setFolded(const std::string& group, bool folded) {
+    if (folded == isFolded(group)) return;
+    folded ? void(unfolded_.erase(group)) : void(unfolded_.insert(group));
+    recordFolding();
+    emit foldingChanged();
+}
+
+void Document::unfoldAround(const std::string& step) {
+    const Step* found = experiment_.findStep(step);
+    if (found && !found->group.empty()) setFolded(found->group, false);
+}
+
+void Document::recordFolding() {
+    experiment_.view.unfoldedGroups.clear();
+    for (const Step& step : experiment_.steps) {
+        if (!step.group.empty() && !isFolded(step.group)) experiment_.view.unfoldedGroups.insert(step.group);
+    }
+}
+
+void Document::compareWith(ComparedWith with) {
     ViewRequest view = view_;
     view.kind = ViewKind::Difference;
-    view.difference.against = against;
+    view.difference.with = std::move(with);
     setView(view);
 }
 
@@ -162,6 +203,11 @@ bool hasCard(const Experiment& experiment, const Input& input) {
         }
     }
     return true;
+}
+
+QAction* enableWhileOpen(QAction* action, const Document& document) {
+    return enableWhen(action, document, &Document::experimentChanged,
+                      [&document] { return !document.isEmpty(); });
 }
 
 } // namespace loupe

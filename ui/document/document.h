@@ -3,14 +3,18 @@
 #include <QPointer>
 #include <QUndoStack>
 
+#include <set>
+
 #include "ui/document/runner.h"
+
+class QAction;
 
 namespace loupe {
 
-/// Why an edit was refused; empty if it was made.
+/// A refusal says why an edit was not made, and is empty if it was.
 using Refusal = QString;
 
-/// The experiment being edited, its history, and the part of it in view. Every change starts a run.
+/// Holds the experiment being edited, its history, and the part of it in view. Every change starts a run.
 class Document : public QObject {
     Q_OBJECT
 
@@ -19,6 +23,9 @@ public:
 
     const Experiment& experiment() const { return experiment_; }
     bool isEmpty() const { return experiment_.inputs.empty() && experiment_.steps.empty(); }
+    /// Every worker of the window runs in this one session, and so shares its caches.
+    const Executor& executor() const { return executor_; }
+    Session& session() const { return executor_.session(); }
     Runner& runner() { return runner_; }
     const Runner& runner() const { return runner_; }
     QUndoStack& history() { return history_; }
@@ -34,14 +41,15 @@ public:
     /// Changes a copy, which becomes the experiment unless `change` throws Error.
     /// `change` may set its second argument to the name to select.
     Refusal edit(const QString& label, const std::function<void(Experiment&, std::string& selected)>& change);
-    /// An edit that has no place of its own to show a refusal, and so announces it.
+    /// Makes an edit that has no place of its own to show a refusal, and so emits `refused`.
     void command(const QString& label, const std::function<void(Experiment&, std::string& selected)>& change);
     void applySettings(const QString& label, const SettingChanges& changes);
     Refusal renameSelected(const std::string& name);
-    /// By so many cards.
-    void moveSelected(int places);
-    /// An edit of the selected step, refused if the step could run before and cannot after.
-    Refusal tuneStep(const QString& label, const std::function<void(Experiment&, Step&)>& change);
+    /// Moves the selection past so many cards, downwards if the number is positive.
+    /// A step ends up in `group` if one is given, which may be empty for none.
+    void moveSelected(int places, const std::optional<std::string>& group = std::nullopt);
+    /// Edits the selected step, but refuses if the step could run before and cannot after.
+    Refusal editStep(const QString& label, const std::function<void(Experiment&, Step&)>& change);
     /// The edits in between are undone as one. The drag also ends if the widget that holds it goes.
     void beginDrag(QObject* holder) {
         dragHolder_ = holder;
@@ -51,9 +59,17 @@ public:
 
     const ViewRequest& view() const { return view_; }
     void setView(ViewRequest view);
+    /// Selects an input or a step, and unfolds the group that holds it.
     void select(const std::string& name);
-    /// Turns to the Difference view. See `targetIn`.
-    void compareWith(const std::string& against);
+    /// Selects a step and leaves its group as it is.
+    void selectWithoutUnfolding(const std::string& name);
+
+    bool isFolded(const std::string& group) const { return !unfolded_.contains(group); }
+    /// Folding is saved with the experiment, but is no edit: it cannot be undone, and leaves nothing unsaved.
+    void setFolded(const std::string& group, bool folded);
+    void unfoldAround(const std::string& step);
+    /// Turns to the Difference view.
+    void compareWith(ComparedWith with);
     const std::string& selected() const { return view_.subject.name; }
     const Step* selectedStep() const { return experiment_.findStep(selected()); }
     const Input* selectedInput() const { return experiment_.findInput(selected()); }
@@ -61,20 +77,26 @@ public:
 signals:
     void experimentChanged();
     void viewChanged();
+    void foldingChanged();
     void refused(const QString& why);
-    /// Its path, or whether it is modified.
+    /// Is emitted when the path changes, or whether there are unsaved changes.
     void fileStateChanged();
 
 private:
     class Edit;
     void selectFailedInput();
+    void showView(ViewRequest view);
+    void recordFolding();
     void adopt(Experiment experiment, const std::string& selected);
 
+    const Executor executor_;
     Experiment experiment_;
     ViewRequest view_;
+    /// It keeps the names of groups that are gone, since undoing may bring them back.
+    std::set<std::string> unfolded_;
     std::filesystem::path path_;
     quint64 revision_ = 0;
-    /// The revision at which this experiment was opened.
+    /// This experiment was opened at this revision.
     quint64 resetAt_ = 0;
     bool awaitsFirstRun_ = false;
     QPointer<QObject> dragHolder_;
@@ -85,5 +107,8 @@ private:
 
 /// A typed number or filter is edited in the form of the step that reads it, and has no card.
 bool hasCard(const Experiment& experiment, const Input& input);
+
+/// Keeps an action disabled while the document is empty, and returns it.
+QAction* enableWhileOpen(QAction* action, const Document& document);
 
 } // namespace loupe

@@ -6,15 +6,16 @@
 #include <algorithm>
 #include <ranges>
 
-#include "ui/render/difference.h"
-#include "ui/text.h"
+#include "engine/graph/steps.h"
+#include "ui/common/text.h"
+#include "ui/layers/mark_layers.h"
+#include "ui/scene/difference.h"
+#include "ui/scene/gradient_steps.h"
 
 namespace loupe {
 namespace {
 
-constexpr std::size_t cacheBytes = std::size_t{512} << 20;
-
-/// The row of `where`'s result that names this element, if any. The rows are sorted.
+/// Returns the row of a sorted list of indices that names this element, if there is one.
 std::optional<Index> rowNaming(const Tensor& indices, const Shape& at) {
     const auto rowAt = [&](Index row) { return indices.values<Index>().subspan(row * at.size(), at.size()); };
     const auto rows = std::views::iota(Index{0}, indices.shape()[0]);
@@ -24,20 +25,21 @@ std::optional<Index> rowNaming(const Tensor& indices, const Shape& at) {
     return std::nullopt;
 }
 
-/// Null where the other side cannot be run, or lacks the element.
-std::shared_ptr<const Explanation> explainThere(Executor& executor, const Snapshot& snapshot,
+/// Returns null where the other side cannot be run, or lacks the element.
+std::shared_ptr<const Explanation> explainThere(const Executor& executor, const Snapshot& snapshot,
                                                 const ViewRequest& view, const Element& element,
                                                 const std::stop_token& stop) {
-    if (view.kind != ViewKind::Difference) return nullptr;
+    if (view.kind != ViewKind::Difference || !view.difference.with) return nullptr;
     try {
         const Side side = sideOf(executor, snapshot.experiment, snapshot.settings,
-                                 targetIn(snapshot.experiment, view.difference.against), stop);
+                                 targetIn(snapshot.experiment, *view.difference.with), stop);
         Explanation why = explain(executor, side.experiment, side.settings, element, stop);
         if (side.held.contains(element.tensor)) {
             const std::string held =
                 explain(executor, side.experiment, side.settings, {side.at(element.tensor), element.at}, stop)
                     .value;
-            why.sentences.push_back(fmt::format("Held in {}, it becomes {}.", view.difference.against, held));
+            why.sentences.push_back(
+                fmt::format("Held in {}, it becomes {}.", comparedWithText(*view.difference.with), held));
         }
         return std::make_shared<const Explanation>(std::move(why));
     } catch (const Error&) {
@@ -47,11 +49,11 @@ std::shared_ptr<const Explanation> explainThere(Executor& executor, const Snapsh
 
 } // namespace
 
-Explainer::Explainer(Document& document, Presenter& presenter)
-    : document_(document), presenter_(presenter), executor_(document.runner().files(), cacheBytes) {
+Explainer::Explainer(Document& document, Presenter& presenter) : document_(document), presenter_(presenter) {
+    connect(&document.runner(), &Runner::snapshotChanged, this, &Explainer::pickTarget);
     connect(&presenter, &Presenter::pickChanged, this, &Explainer::refresh);
     connect(&presenter, &Presenter::sceneChanged, this, &Explainer::refresh);
-    connect(&background_, &Background::failed, this, [this](const QString& message) {
+    connect(&background_, &BackgroundWorker::failed, this, [this](const QString& message) {
         explanation_.reset();
         problem_ = message;
         emit changed();
@@ -68,27 +70,28 @@ std::optional<Element> elementPicked(const Scene& scene, const Pick& pick, const
     const Pane* pane = scene.subject();
     if (!pane || scene.name != view.subject.name) return std::nullopt;
     const Step* step = experiment.findStep(scene.name);
-    if (pane->boxes) {
-        if (!step || !pane->boxes->set.rules || !pane->boxes->has(pick.box) ||
+    if (pane->boxes()) {
+        if (!step || !pane->boxes()->decisions || !pane->boxes()->has(pick.box) ||
             !step->inputs.contains("scores"))
             return std::nullopt;
         const Tensor* scores = known.find(step->inputs.at("scores"));
-        if (!scores || scores->rank() == 0 || scores->size() == 0 || pick.box >= scores->shape().back())
+        if (!scores || scores->rank() == 0 || scores->size() == 0 || *pick.box >= scores->shape().back())
             return std::nullopt;
-        const Index group = std::min(view.slice.batch, pane->boxes->set.groups - 1);
-        return Element{{step->name}, indexOf(scores->shape(), group * scores->shape().back() + pick.box)};
+        const Index group = std::min(view.slice.batch, pane->boxes()->groups - 1);
+        return Element{{step->name}, indexOf(scores->shape(), group * scores->shape().back() + *pick.box)};
     }
-    if (!pane->picture || !pick.pixel) return std::nullopt;
-    const Plane& plane = (pane->indices ? pane->marks : pane->picture)->plane;
+    if (!pane->picture() || !pick.pixel) return std::nullopt;
+    const auto* marked = pane->find<MarksLayer>();
+    const Plane& plane = (marked ? marked->marks : pane->picture())->plane;
     if (!plane.contains(*pick.pixel)) return std::nullopt;
     const Shape at = indexOf(plane.shape, plane.indexAt(pick.pixel->y(), pick.pixel->x(),
                                                         std::min(channel, plane.shownChannels - 1)));
-    if (!pane->indices) return Element{pane->source, at};
+    if (!marked) return Element{pane->source, at};
     // A place that `where` did not find is explained by the step that made its condition.
-    if (const auto row = rowNaming(*pane->indices, at); row && !at.empty())
+    if (const auto row = rowNaming(marked->indices, at); row && !at.empty())
         return Element{pane->source, {*row, 0}};
-    if (!step || !step->inputs.contains("condition")) return std::nullopt;
-    return Element{step->inputs.at("condition"), at};
+    const std::optional<Reference> mask = step ? mainSource(*step) : std::nullopt;
+    return mask ? std::optional(Element{*mask, at}) : std::nullopt;
 }
 
 void Explainer::refresh() {
@@ -102,13 +105,15 @@ void Explainer::refresh() {
     element_ = element;
     problem_.clear();
     if (element && document_.runner().snapshot()) {
-        const auto work = [this, element = *element, snapshot = document_.runner().snapshot(),
+        const auto work = [element = *element, snapshot = document_.runner().snapshot(),
                            view = document_.view()](const std::stop_token& stop) {
+            const Executor executor = snapshot->executor.forTrials();
+            // On cpu, a slow explanation never holds up the device that the picture needs.
             const RunSettings settings =
                 view.kind == ViewKind::Difference ? snapshot->settings : RunSettings{};
-            auto here = std::make_shared<const Explanation>(explain(
-                executor_, requestFor(snapshot->experiment, view).experiment, settings, element, stop));
-            return std::pair(std::move(here), explainThere(executor_, *snapshot, view, element, stop));
+            auto here = std::make_shared<const Explanation>(
+                explain(executor, experimentFor(snapshot->experiment, view), settings, element, stop));
+            return std::pair(std::move(here), explainThere(executor, *snapshot, view, element, stop));
         };
         background_.submit(work, [this](const auto& explanations) {
             std::tie(explanation_, otherExplanation_) = explanations;
@@ -122,41 +127,59 @@ bool Explainer::canFollow(const Element& element) const {
     const Experiment& experiment = document_.experiment();
     const Input* input = experiment.findInput(element.tensor.name);
     if (input) return hasCard(experiment, *input) && element.tensor.output.empty();
-    return experiment.findStep(element.tensor.name) && document_.runner().known().find(element.tensor);
+    const Step* step = experiment.findStep(element.tensor.name);
+    return step && signatureOf(*step).hasOutput(element.tensor.output) &&
+           specOf(document_.runner().known(), {step->name});
 }
 
-void Explainer::follow(const Element& element) {
+void Explainer::followLink(Target target) {
     ViewRequest view = document_.view();
-    view.subject = element.tensor;
+    view.subject = target.tensor;
     if (view.kind == ViewKind::Gradient) view.kind = ViewKind::BeforeAfter;
+    document_.setView(view);
+    document_.unfoldAround(view.subject.name);
+    target_ = std::move(target);
+    pickTarget();
+}
+
+void Explainer::pickTarget() {
+    const auto snapshot = document_.runner().snapshot();
+    ViewRequest view = document_.view();
+    if (!snapshot || (target_ && target_->tensor != view.subject)) target_.reset();
+    if (!target_ || !canShow(*snapshot, view)) return;
+    const Target target = *std::exchange(target_, std::nullopt);
+
     // The results are of the last run, whose steps may have been rewired since.
-    const auto& snapshot = document_.runner().snapshot();
-    const Step* step = snapshot ? snapshot->experiment.findStep(element.tensor.name) : nullptr;
-    const Tensor* tensor = document_.runner().known().find(element.tensor);
+    const RunResult& known = snapshot->result;
+    const Step* step =
+        target.tensor.output.empty() ? snapshot->experiment.findStep(target.tensor.name) : nullptr;
+    // Boxes are indexed as their scores are.
+    const bool ofBoxes = hasRole(step, OpRole::KeepsBoxes) && step->inputs.contains("scores");
+    const Tensor* tensor = known.find(ofBoxes ? step->inputs.at("scores") : target.tensor);
+    const Index* flat = std::get_if<Index>(&target.at);
+    if (!tensor || tensor->size() == 0 || (flat && *flat >= tensor->size()))
+        return presenter_.setPendingPick({});
+    const Shape at = flat ? indexOf(tensor->shape(), *flat) : std::get<Shape>(target.at);
+
     Pick pick;
-    if (step && step->op == "nms" && element.tensor.output.empty()) {
-        pick.box = element.at.back();
-        const Tensor* scores = step->inputs.contains("scores")
-                                   ? document_.runner().known().find(step->inputs.at("scores"))
-                                   : nullptr;
-        if (scores && scores->rank() == 3 && element.at.size() == 3)
-            view.slice.batch = element.at[0] * scores->shape()[1] + element.at[1];
-    } else if (tensor && step && step->op == "where" && element.tensor.output.empty()) {
+    if (ofBoxes) {
+        if (!at.empty()) pick.box = at.back();
+        if (tensor->rank() == 3 && at.size() == 3) view.slice.batch = at[0] * tensor->shape()[1] + at[1];
+    } else if (hasRole(step, OpRole::ListsIndices)) {
         // A row of indices is shown as the place that it names.
-        const Tensor* condition = document_.runner().known().find(step->inputs.at("condition"));
-        if (condition && !element.at.empty() && element.at[0] < tensor->shape()[0]) {
-            const auto row =
-                tensor->values<Index>().subspan(element.at[0] * condition->rank(), condition->rank());
-            pick = turnTo(condition->shape(), {row.begin(), row.end()}, view.slice);
+        const Tensor* mask = known.find(mainSource(*step).value());
+        if (mask && !at.empty() && at[0] < tensor->shape()[0]) {
+            const auto row = tensor->values<Index>().subspan(at[0] * mask->rank(), mask->rank());
+            pick = pickElement(mask->shape(), {row.begin(), row.end()}, view.slice);
         }
-    } else if (tensor && tensor->size() > 0 && std::ssize(element.at) == tensor->rank()) {
-        pick = turnTo(tensor->shape(), element.at, view.slice);
+    } else if (std::ssize(at) == tensor->rank()) {
+        pick = pickElement(tensor->shape(), at, view.slice);
     }
     document_.setView(view);
-    presenter_.setPickToCome(pick);
+    presenter_.setPendingPick(pick);
 }
 
-Pick Explainer::turnTo(const Shape& shape, const Shape& at, PlaneChoice& slice) {
+Pick Explainer::pickElement(const Shape& shape, const Shape& at, SliceState& slice) {
     const Index flat = flatIndex(shape, at);
     const Plane plane(shape, slice);
     const Index area = plane.rows * plane.columns;
@@ -169,9 +192,9 @@ Pick Explainer::turnTo(const Shape& shape, const Shape& at, PlaneChoice& slice) 
 
 void Explainer::reveal(const Shape& at) {
     const Pane* pane = presenter_.scene()->subject();
-    if (!pane || !pane->picture || at.size() != pane->picture->plane.shape.size()) return;
+    if (!pane || !pane->picture() || at.size() != pane->picture()->plane.shape.size()) return;
     ViewRequest view = document_.view();
-    const Pick pick = turnTo(pane->picture->plane.shape, at, view.slice);
+    const Pick pick = pickElement(pane->picture()->plane.shape, at, view.slice);
     if (view.slice != document_.view().slice) document_.setView(view);
     presenter_.setPick(pick);
 }
@@ -185,13 +208,14 @@ Refusal Explainer::goTo(const QString& text) {
         at.push_back(part.toLongLong(&whole));
         if (!whole) return '"' + part + "\" is not a whole number";
     }
-    if (pane->boxes) {
-        if (at.size() != 1 || !pane->boxes->has(at[0]))
-            return qt(fmt::format("give one box's number, from 0 to {}", std::ssize(pane->boxes->rects) - 1));
+    if (pane->boxes()) {
+        if (at.size() != 1 || !pane->boxes()->has(at[0]))
+            return qt(
+                fmt::format("give one box's number, from 0 to {}", std::ssize(pane->boxes()->rects) - 1));
         presenter_.setPick({at[0]});
         return {};
     }
-    const Plane& plane = pane->picture->plane;
+    const Plane& plane = pane->picture()->plane;
     if (at.size() == 2 && plane.shape.size() > 2 && at[0] >= 0 && at[0] < plane.rows && at[1] >= 0 &&
         at[1] < plane.columns)
         at = indexOf(plane.shape, plane.indexAt(at[0], at[1]));

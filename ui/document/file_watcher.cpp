@@ -2,7 +2,7 @@
 
 namespace loupe {
 
-FileWatcher::FileWatcher(Runner& runner) : runner_(runner) {
+FileWatcher::FileWatcher(Runner& runner, Session& session) : runner_(runner), background_(session) {
     connect(&timer_, &QTimer::timeout, this, &FileWatcher::look);
     timer_.start(250);
 }

@@ -8,14 +8,14 @@ namespace loupe {
 /// replaced, cannot be set on one that is missing, and sees nothing on a network drive.
 class FileWatcher : public QObject {
 public:
-    explicit FileWatcher(Runner& runner);
+    FileWatcher(Runner& runner, Session& session);
 
 private:
     void look();
 
     Runner& runner_;
     QTimer timer_;
-    Background background_;
+    BackgroundWorker background_;
 };
 
 } // namespace loupe

@@ -9,9 +9,8 @@
 
 #include "engine/edit/edits.h"
 #include "engine/io/write_file.h"
-#include "ui/document/recent_files.h"
-#include "ui/render/difference.h"
-#include "ui/text.h"
+#include "ui/common/recent_files.h"
+#include "ui/common/text.h"
 
 namespace loupe {
 namespace {
@@ -36,29 +35,29 @@ std::filesystem::path keepPasted(const QByteArray& bytes, const QString& suffix)
 
 } // namespace
 
-Importer::Importer(Document& document) : document_(document), files_(document.runner().files()) {
-    connect(&background_, &Background::failed, this, [this](const QString& message) {
+Importer::Importer(Document& document) : document_(document) {
+    connect(&background_, &BackgroundWorker::failed, this, [this](const QString& message) {
         emit failed(message);
         startNext();
     });
 }
 
-void Importer::open(const QStringList& paths, const std::string& replacing) {
+void Importer::open(const QStringList& paths, const Destination& destination) {
     std::vector<std::filesystem::path> absolute;
     for (const QString& path : paths)
         absolute.emplace_back(QDir::cleanPath(QDir::current().absoluteFilePath(path)).toStdString());
-    enqueue([=] { return [=](const std::stop_token&) { return wishesFor(absolute, replacing); }; });
+    enqueue([=] { return [=](const std::stop_token&) { return requestsForPaths(absolute, destination); }; });
 }
 
 bool Importer::canOpen(const QMimeData& mime) {
     return !localPaths(mime).isEmpty() || mime.hasImage() || (mime.hasText() && !mime.hasUrls());
 }
 
-void Importer::open(const QMimeData& mime, const std::string& replacing) {
+void Importer::open(const QMimeData& mime, const Destination& destination) {
     if (!canOpen(mime)) return emit failed("There is no file, image or table here to open.");
-    if (const QStringList paths = localPaths(mime); !paths.isEmpty()) return open(paths, replacing);
+    if (const QStringList paths = localPaths(mime); !paths.isEmpty()) return open(paths, destination);
     const QString text = mime.text().trimmed();
-    if (!mime.hasImage() && text.startsWith('/')) return open(text.split('\n'), replacing);
+    if (!mime.hasImage() && text.startsWith('/')) return open(text.split('\n'), destination);
 
     // A PNG is kept byte for byte, since decoding it through Qt could change its values.
     const QByteArray png = mime.data("image/png");
@@ -67,28 +66,28 @@ void Importer::open(const QMimeData& mime, const std::string& replacing) {
         QBuffer encoded;
         if (!image.isNull()) image.save(&encoded, "PNG");
         const QByteArray picture = png + encoded.data();
-        return wishesFor(
+        return requestsForPaths(
             {picture.isEmpty() ? keepPasted(text.toUtf8() + '\n', ".txt") : keepPasted(picture, ".png")},
-            replacing);
+            destination);
     };
     enqueue([plan] { return plan; });
 }
 
-void Importer::openAs(const Source& source, const std::string& replacing) {
+void Importer::openAs(const Source& source, const Destination& destination) {
     enqueue([=] {
-        return [=](const std::stop_token&) { return std::vector<Wish>{{source, replacing, true}}; };
+        return [=](const std::stop_token&) { return std::vector<FileRequest>{{source, destination, true}}; };
     });
 }
 
-void Importer::turnPage(int pages) {
+void Importer::stepThroughFolder(int pages) {
     // A held key repeats faster than files load, and must not go on paging once it is let go.
     if (waiting_.size() > 2) return;
     enqueue([this, pages]() -> Plan {
         const auto& snapshot = document_.runner().snapshot();
-        const Input* backdrop = snapshot ? backdropFor(*snapshot, {}) : nullptr;
+        const Input* backdrop = snapshot ? imageFor(snapshot->experiment, snapshot->result, {}) : nullptr;
         const Input* image = backdrop ? document_.experiment().findInput(backdrop->name) : nullptr;
         if (!image)
-            return [](const std::stop_token&) -> std::vector<Wish> {
+            return [](const std::stop_token&) -> std::vector<FileRequest> {
                 fail("There is no image whose folder could be paged through.");
             };
         std::vector<Input> boxes;
@@ -98,7 +97,7 @@ void Importer::turnPage(int pages) {
                 boxes.push_back(input);
         }
         return [this, current = *image, boxes, pages](const std::stop_token& stop) {
-            return wishesForPage(current, boxes, pages, *files_, stop);
+            return requestsForPage(current, boxes, pages, document_.session().files(), stop);
         };
     });
 }
@@ -118,32 +117,33 @@ void Importer::startNext() {
     if (!isBusy() && !waiting_.empty()) {
         const Plan plan = waiting_.front()();
         waiting_.pop_front();
-        Haul start{document_.experiment(), document_.selected()};
+        ImportResult start{document_.experiment(), document_.selected()};
         if (const auto& snapshot = document_.runner().snapshot()) {
-            if (const Input* photo = backdropFor(*snapshot, {})) start.photo = photo->source.file;
+            if (const Input* photo = imageFor(snapshot->experiment, snapshot->result, {}))
+                start.photo = photo->source.file;
         }
         activeName_.clear();
-        progress_ = -1;
+        progress_.reset();
         background_.submit(
             [this, plan, start](const std::stop_token& stop) {
-                Haul haul = start;
-                for (const Wish& wish : plan(stop)) {
+                ImportResult result = start;
+                for (const FileRequest& request : plan(stop)) {
                     const auto progress =
-                        std::bind_front(&Importer::report, this, fileNameOf(wish.source.file));
-                    progress(-1);
-                    haul.fetch(wish, *files_, {stop, progress});
+                        std::bind_front(&Importer::report, this, fileNameOf(request.source.file));
+                    progress(std::nullopt);
+                    result.read(request, document_.session().files(), {stop, progress});
                 }
-                return haul;
+                return result;
             },
-            [this](Haul haul) {
-                deliver(std::move(haul));
+            [this](ImportResult result) {
+                deliver(std::move(result));
                 startNext();
             });
     }
     emit stateChanged();
 }
 
-void Importer::report(const QString& name, double fraction) {
+void Importer::report(const QString& name, std::optional<double> fraction) {
     QMetaObject::invokeMethod(this, [this, name, fraction] {
         activeName_ = name;
         progress_ = fraction;
@@ -162,34 +162,36 @@ void Importer::adoptResult(const Source& source, const std::string& step) {
             experiment.findInput(name) ? replaceInput(experiment, name, source)
                                        : void(addInput(experiment, name, source));
         });
-    refusal.isEmpty() ? document_.compareWith(std::string(inputTargetMark) + name) : emit failed(refusal);
+    refusal.isEmpty() ? document_.compareWith(WithInput{name}) : emit failed(refusal);
 }
 
-void Importer::deliver(Haul haul) {
-    if (haul.ownResult) adoptResult(*haul.ownResult, haul.selected);
-    if (haul.opened) {
-        if (!haul.files.empty() || !haul.questions.empty())
-            haul.errors << "Only the experiment was opened. Drop the other files on it.";
-        emit experimentRead(haul.opened->first, haul.opened->second);
-        haul.files.clear();
-        haul.questions.clear();
+void Importer::deliver(ImportResult result) {
+    if (result.ownResult) adoptResult(*result.ownResult, result.selected);
+    if (result.opened) {
+        if (!result.files.empty() || !result.questions.empty())
+            result.errors << "Only the experiment was opened. Drop the other files on it.";
+        emit experimentRead(result.opened->first, result.opened->second);
+        result.files.clear();
+        result.questions.clear();
     }
-    if (!haul.files.empty()) {
-        const QString label = "Open " + fileNameOf(haul.files.front().first.source.file);
+    if (!result.files.empty()) {
+        const QString label = "Open " + fileNameOf(result.files.front().first.source.file);
         const Refusal refusal = document_.edit(label, [&](Experiment& experiment, std::string& selected) {
             std::vector<DroppedFile> added;
-            for (const auto& [file, replacing] : haul.files) {
-                replacing.empty() ? added.push_back(file) : replaceInput(experiment, replacing, file.source);
-                if (replacing.empty()) rememberFile(qt(file.source.file.string()));
+            for (const auto& [file, destination] : result.files) {
+                destination.isNewInput() ? added.push_back(file)
+                                         : replaceInput(experiment, destination.input, file.source);
+                if (destination.isNewInput()) rememberFile(qt(file.source.file.string()));
             }
             if (!added.empty()) selected = addFiles(experiment, added, document_.runner().known());
         });
-        if (!refusal.isEmpty()) haul.errors << refusal;
-        const bool added = haul.files.back().second.empty();
-        if (added && !showsSubject(document_.view().kind)) document_.setView({document_.view().subject});
+        if (!refusal.isEmpty()) result.errors << refusal;
+        const bool added = result.files.back().second.isNewInput();
+        if (added && !showsSubject(document_.view().kind))
+            document_.setView(ViewState{document_.view().subject});
     }
-    if (!haul.errors.isEmpty()) emit failed(haul.errors.mid(0, 5).join('\n'));
-    for (const ImportQuestion& question : haul.questions) emit questionRaised(question);
+    if (!result.errors.isEmpty()) emit failed(result.errors.mid(0, 5).join('\n'));
+    for (const ImportQuestion& question : result.questions) emit questionRaised(question);
 }
 
 } // namespace loupe

@@ -3,7 +3,7 @@
 #include <deque>
 
 #include "ui/document/document.h"
-#include "ui/document/haul.h"
+#include "ui/document/import_result.h"
 
 class QMimeData;
 
@@ -16,20 +16,20 @@ class Importer : public QObject {
 public:
     explicit Importer(Document& document);
 
-    /// Experiments, data files and folders. The first data file takes the place of `replacing`, if given.
-    void open(const QStringList& paths, const std::string& replacing = {});
-    /// What was dropped or pasted. An image or a table that is no file yet is saved as one.
-    void open(const QMimeData& mime, const std::string& replacing = {});
+    /// Opens experiments, data files and folders. Only the first data file goes to `destination`.
+    void open(const QStringList& paths, const Destination& destination = {});
+    /// Opens what was dropped or pasted. An image or a table that is no file yet is saved as one.
+    void open(const QMimeData& mime, const Destination& destination = {});
     static bool canOpen(const QMimeData& mime);
-    /// With the reading that answers a question.
-    void openAs(const Source& source, const std::string& replacing);
+    /// Opens a file with the reading that answers a question.
+    void openAs(const Source& source, const Destination& destination);
     /// Moves to the next or the previous image of the folder, with its boxes.
-    void turnPage(int pages);
+    void stepThroughFolder(int pages);
 
     bool isBusy() const { return background_.isBusy(); }
-    /// The file being read and the fraction done.
+    /// Returns the name of the file being read.
     const QString& activeName() const { return activeName_; }
-    double progress() const { return progress_; }
+    std::optional<double> progress() const { return progress_; }
     void cancel();
 
 signals:
@@ -40,23 +40,23 @@ signals:
     void experimentRead(const loupe::Experiment& experiment, const std::filesystem::path& path);
 
 private:
-    /// Runs on the worker.
-    using Plan = std::function<std::vector<Wish>(const std::stop_token&)>;
+    /// A plan lists the files to read, and runs on the worker.
+    using Plan = std::function<std::vector<FileRequest>(const std::stop_token&)>;
 
     void enqueue(std::function<Plan()> makePlan);
     void startNext();
-    /// Called on the worker, with the fraction read or -1.
-    void report(const QString& name, double fraction);
-    void deliver(Haul haul);
+    /// The worker calls this.
+    void report(const QString& name, std::optional<double> fraction);
+    void deliver(ImportResult result);
     void adoptResult(const Source& source, const std::string& step);
 
     Document& document_;
-    std::shared_ptr<FileCache> files_;
+
     /// Each plan is made when its turn comes, from the experiment as the one before left it.
     std::deque<std::function<Plan()>> waiting_;
     QString activeName_;
-    double progress_ = -1;
-    Background background_;
+    std::optional<double> progress_;
+    BackgroundWorker background_{document_.session()};
 };
 
 } // namespace loupe

@@ -1,47 +1,23 @@
 #include "ui/document/presenter.h"
 
-#include "ui/render/renderer.h"
-
 namespace loupe {
-namespace {
-
-/// Boxes are drawn on a photo that their own fingerprint knows nothing of.
-std::string inputsKey(const Snapshot& snapshot) {
-    std::string key;
-    for (const Input& input : snapshot.experiment.inputs) {
-        if (input.source.literal) continue;
-        key += snapshot.result.reports.at(input.name).fingerprint;
-        for (const auto& [name, value] : input.source.annotations) key += value;
-    }
-    return key;
-}
-
-} // namespace
 
 Presenter::Presenter(Document& document) : document_(document) {
     const Runner* runner = &document.runner();
     connect(runner, &Runner::snapshotChanged, this, &Presenter::refreshScene);
-    thumbnailDelay_.setSingleShot(true);
-    connect(&thumbnailDelay_, &QTimer::timeout, this, &Presenter::refreshThumbnails);
-    connect(runner, &Runner::snapshotChanged, this,
-            [this, runner] { runner->snapshot() ? thumbnailDelay_.start(120) : refreshThumbnails(); });
+
     connect(runner, &Runner::stateChanged, this, &Presenter::stateChanged);
     connect(&document, &Document::viewChanged, this, &Presenter::refreshScene);
-    connect(&sceneWork_, &Background::failed, this, [this](const QString& message) {
+    connect(&sceneWork_, &BackgroundWorker::failed, this, [this](const QString& message) {
         sceneFailed_ = true;
         emit failed(message);
         emit stateChanged();
     });
 }
 
-QImage Presenter::thumbnail(const std::string& name) const {
-    const auto found = thumbnails_.find(name);
-    return found == thumbnails_.end() ? QImage() : found->second.image;
-}
-
 void Presenter::setPick(Pick pick) {
     pick_ = std::move(pick);
-    pickToCome_.reset();
+    pendingPick_.reset();
     emit pickChanged();
 }
 
@@ -66,7 +42,7 @@ void Presenter::refreshScene() {
             emit stateChanged();
         });
     };
-    progress_ = -1;
+    progress_.reset();
     sceneWork_.submit(
         [this, snapshot, report, view = document_.view()](const std::stop_token& stop) {
             return sceneBuilder_.build(*snapshot, view, stop, report);
@@ -77,48 +53,17 @@ void Presenter::refreshScene() {
 
 void Presenter::show(Scene scene) {
     const Pane* subject = scene.subject();
-    const auto isBox = [&](Index box) { return subject && subject->boxes && subject->boxes->has(box); };
+    const auto isBox = [&](std::optional<Index> box) { return subject && subject->areaOf({box}); };
     if (scene.name != scene_->name) pick_ = {.pixel = pick_.pixel};
-    if (pickToCome_) pick_ = *pickToCome_;
-    if (document_.runner().isCurrent() && !sceneWork_.isBusy()) pickToCome_.reset();
+    if (pendingPick_) pick_ = *pendingPick_;
+    if (document_.runner().isCurrent() && !sceneWork_.isBusy()) pendingPick_.reset();
     if (!isBox(pick_.box)) pick_ = {.pixel = pick_.pixel};
     std::erase_if(pick_.boxesThere, std::not_fn(isBox));
-    if (pick_.pixel &&
-        !(subject && subject->picture && !subject->boxes && subject->picture->plane.contains(*pick_.pixel))) {
-        pick_.pixel.reset();
-    }
+    if (!subject || !subject->areaOf({.pixel = pick_.pixel})) pick_.pixel.reset();
     scene_ = std::make_shared<const Scene>(std::move(scene));
     sceneFailed_ = false;
     emit sceneChanged();
     emit stateChanged();
-}
-
-void Presenter::refreshThumbnails() {
-    const auto snapshot = document_.runner().snapshot();
-    if (!snapshot) {
-        thumbnailWork_.cancel();
-        return thumbnails_.clear();
-    }
-    const auto draw = [this, snapshot, earlier = thumbnails_](const std::stop_token& stop) {
-        Thumbnails drawn;
-        const std::string common = inputsKey(*snapshot);
-        for (const std::string& name : snapshot->experiment.names()) {
-            const Report& report = snapshot->result.reports.at(name);
-            if (!report.error.empty()) continue;
-            const std::string key = report.fingerprint + common;
-            if (earlier.contains(name) && earlier.at(name).key == key) {
-                drawn[name] = earlier.at(name);
-                continue;
-            }
-            const Scene scene = thumbnailBuilder_.build(*snapshot, {{name, ""}, ViewKind::Output}, stop);
-            drawn[name] = {key, thumbnailOf(*scene.subject(), thumbnailSize)};
-        }
-        return drawn;
-    };
-    thumbnailWork_.submit(draw, [this](Thumbnails drawn) {
-        thumbnails_ = std::move(drawn);
-        emit thumbnailsChanged();
-    });
 }
 
 } // namespace loupe

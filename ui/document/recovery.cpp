@@ -8,12 +8,12 @@
 #include "engine/export/open_experiment.h"
 #include "engine/graph/experiment_file.h"
 #include "engine/io/json.h"
-#include "ui/text.h"
+#include "ui/common/text.h"
 
 namespace loupe {
 namespace {
 
-/// The most work that a crash can lose, beside the time that the copy takes to write.
+/// This is the most work that a crash can lose, beside the time that the copy takes to write.
 constexpr int delayMilliseconds = 1000;
 constexpr const char* originKey = "unsaved_changes_to";
 
@@ -46,7 +46,7 @@ Recovery::Recovery(Document& document)
     };
     connect(&document, &Document::experimentChanged, this, schedule, Qt::QueuedConnection);
     connect(&document, &Document::fileStateChanged, this, schedule, Qt::QueuedConnection);
-    connect(writer_.get(), &Background::failed, this, [this](const QString& message) {
+    connect(writer_.get(), &BackgroundWorker::failed, this, [this](const QString& message) {
         if (!std::exchange(hasComplained_, true))
             emit failed("Unsaved work is not safe from a crash: " + message);
     });
@@ -54,7 +54,7 @@ Recovery::Recovery(Document& document)
 
 Recovery::~Recovery() {
     writer_.reset();
-    if (document_.isModified() && !letGo_) return;
+    if (document_.isModified() && !discardsOnExit_) return;
     removeFile(own_->path);
     if (inherited_) removeFile(inherited_->path);
 }

@@ -13,17 +13,17 @@ class Recovery : public QObject {
 
 public:
     explicit Recovery(Document& document);
-    /// The copy stays only if it holds work that the user has not let go of.
+    /// The copy stays only if it holds work that the user has not discarded.
     ~Recovery() override;
 
     void lookForOrphan();
-    /// Of the one that was found.
+    /// Opens the copy that `lookForOrphan` found.
     void restore();
     void discard();
 
-    /// The user chose not to save.
-    void letGo() { letGo_ = true; }
-    /// Whether the copy on disk is of the experiment as it is now.
+    /// Records that the user chose not to save.
+    void discardOnExit() { discardsOnExit_ = true; }
+    /// Returns whether the copy on disk is of the experiment as it is now.
     bool isCurrent() const { return !delay_.isActive() && !writer_->isBusy(); }
 
 signals:
@@ -40,7 +40,7 @@ private:
     struct Orphan {
         std::shared_ptr<Copy> copy;
         Experiment experiment;
-        /// Where it was last saved; empty if it never was.
+        /// The experiment was last saved here. The path is empty if it never was.
         std::filesystem::path origin;
         QString description;
     };
@@ -52,11 +52,11 @@ private:
     /// Restored work stays on disk under its old name until it is there under the new one.
     std::shared_ptr<Copy> inherited_;
     std::optional<Orphan> orphan_;
-    bool letGo_ = false;
+    bool discardsOnExit_ = false;
     bool hasComplained_ = false;
     QTimer delay_;
-    Background finder_;
-    std::unique_ptr<Background> writer_ = std::make_unique<Background>();
+    BackgroundWorker finder_{document_.session()};
+    std::unique_ptr<BackgroundWorker> writer_ = std::make_unique<BackgroundWorker>(document_.session());
 };
 
 } // namespace loupe

@@ -1,6 +1,6 @@
 #include "ui/document/runner.h"
 
-#include "ui/render/no_boxes.h"
+#include "ui/scene/no_boxes.h"
 
 namespace loupe {
 namespace {
@@ -25,14 +25,15 @@ std::string stampOfFiles(const Experiment& experiment) {
     return stamp;
 }
 
-Runner::Runner(RunnerOptions options) : options_(std::move(options)) {
+Runner::Runner(Executor executor, RunnerOptions options)
+    : executor_(std::move(executor)), options_(std::move(options)) {
     inspectionDelay_.setSingleShot(true);
     inspectionDelay_.setInterval(pauseMilliseconds);
     connect(&inspectionDelay_, &QTimer::timeout, this, &Runner::inspect);
-    connect(&inspection_, &Background::failed, this, &Runner::failed);
+    connect(&inspection_, &BackgroundWorker::failed, this, &Runner::failed);
     retry_.setSingleShot(true);
     connect(&retry_, &QTimer::timeout, this, &Runner::runAgain);
-    connect(&background_, &Background::failed, this, [this](const QString& message) {
+    connect(&background_, &BackgroundWorker::failed, this, [this](const QString& message) {
         stopped_ = !isBusy();
         emit failed(message);
         emit stateChanged();
@@ -56,11 +57,18 @@ std::map<std::string, std::string> Runner::noBoxes() const {
     return noBoxNotices(snapshot_->experiment, snapshot_->result);
 }
 
-void Runner::run(Experiment experiment, const ViewRequest& view) {
+void Runner::run(Experiment experiment, const ViewState& view) {
     experiment_ = std::move(experiment);
-    request_ = requestFor(experiment_, view);
+    view_ = view;
     triesLeft_ = 0;
     runAgain();
+}
+
+void Runner::follow(const ViewState& view) {
+    view_ = view;
+    const bool lacksSome =
+        isCurrent() && snapshot_ && !unmetNeeds(snapshot_->experiment, known(), view_).empty();
+    if (lacksSome || requestForWindow(experiment_, view_, settings()).wanted != wanted_) start();
 }
 
 void Runner::reload() {
@@ -69,24 +77,32 @@ void Runner::reload() {
 }
 
 void Runner::runAgain() {
-    RunRequest request = request_;
-    request.settings = options_.settings;
+    ++generation_;
+    toInspect_.reset();
+    inspectionDelay_.stop();
+    inspection_.cancel();
+    start();
+}
+
+void Runner::start() {
+    RunRequest request = requestForWindow(experiment_, view_, settings());
+    wanted_ = request.wanted;
     request.onKernel = options_.onKernel;
-    request.onStart = [this](const std::string& name) { report(name, -1); };
+    request.onStart = [this](const std::string& name) { report(name, std::nullopt); };
     request.onProgress = [this](double fraction) { report(std::nullopt, fraction); };
     stopped_ = false;
     retry_.stop();
-    inspectionDelay_.stop();
-    inspection_.cancel();
     background_.submit(
-        [this, request, experiment = experiment_](const std::stop_token& stop) {
-            const std::scoped_lock turn(executorInUse_);
+        [this, request, experiment = experiment_, view = view_](const std::stop_token& stop) {
             const std::string stamp = stampOfFiles(experiment);
             if (forgetsResults_.exchange(false)) executor_.forgetResults();
             return std::make_shared<const Snapshot>(
-                Snapshot{experiment, executor_.run(request, stop), stamp, request.settings, files_});
+                Snapshot{experiment, runForView(executor_, experiment, request, view, stop), request.settings,
+                         executor_, stamp});
         },
-        [this](std::shared_ptr<const Snapshot> snapshot) { accept(std::move(snapshot)); });
+        [this, generation = generation_](std::shared_ptr<const Snapshot> snapshot) {
+            accept(std::move(snapshot), generation);
+        });
     emit stateChanged();
 }
 
@@ -100,7 +116,7 @@ void Runner::setForwarding(Index elements) {
     runAfresh();
 }
 
-void Runner::report(std::optional<std::string> name, double progress) {
+void Runner::report(std::optional<std::string> name, std::optional<double> progress) {
     const auto show = [this, name, progress] {
         if (!isBusy()) return;
         if (name) activeName_ = *name;
@@ -110,28 +126,34 @@ void Runner::report(std::optional<std::string> name, double progress) {
     QMetaObject::invokeMethod(this, show, Qt::QueuedConnection);
 }
 
-void Runner::accept(std::shared_ptr<const Snapshot> snapshot) {
-    progress_ = -1;
+void Runner::accept(std::shared_ptr<const Snapshot> snapshot, quint64 generation) {
+    progress_.reset();
     activeName_.clear();
     if (triesLeft_ > 0 && snapshot_ && lostAnInput(*snapshot_, *snapshot)) {
         --triesLeft_;
         if (!isBusy()) retry_.start(retryMilliseconds);
         return;
     }
+    const bool filesChanged = snapshot_ && snapshot_->stamp != snapshot->stamp;
     snapshot_ = std::move(snapshot);
-    if (!isBusy()) inspectionDelay_.start();
+    if (generation == generation_ &&
+        (std::exchange(inspectedGeneration_, generation) != generation || filesChanged)) {
+        toInspect_ = snapshot_;
+        inspectionDelay_.start();
+    }
+    // The view may have changed during the run, in a way that only its results show to need more.
+    if (!isBusy() && !unmetNeeds(snapshot_->experiment, known(), view_).empty()) start();
     emit snapshotChanged();
     emit stateChanged();
 }
 
 void Runner::inspect() {
-    if (!snapshot_) return;
+    if (!toInspect_) return;
     inspection_.submit(
-        [this, snapshot = snapshot_](const std::stop_token& stop) {
-            const std::scoped_lock turn(executorInUse_);
+        [snapshot = std::exchange(toInspect_, nullptr)](const std::stop_token& stop) {
             const Experiment& experiment = snapshot->experiment;
             std::vector<DetailedFinding> findings =
-                findingsOf(executor_, experiment, snapshot->settings, snapshot->result, stop);
+                findingsOf(snapshot->executor, experiment, snapshot->settings, snapshot->result, stop);
             // The rest are about the Gradient view's own steps, and show beneath its pictures.
             std::erase_if(findings, [&](const Finding& each) {
                 return !experiment.findStep(each.step) && !experiment.findInput(each.step);
@@ -162,7 +184,10 @@ void Runner::cancel() {
 void Runner::forget() {
     cancel();
     inspection_.cancel();
+    toInspect_.reset();
     snapshot_.reset();
+    // The start page has drawn the samples in the same session, and the Timeline would have no work to show.
+    forgetsResults_ = true;
     findings_.clear();
     emit snapshotChanged();
     emit findingsChanged();

@@ -5,9 +5,8 @@
 
 #include "engine/analysis/findings/findings.h"
 #include "engine/runtime/devices.h"
-#include "engine/runtime/file_cache.h"
-#include "ui/document/background.h"
-#include "ui/render/scene_builder.h"
+#include "ui/common/background_worker.h"
+#include "ui/scene/view_needs.h"
 
 namespace loupe {
 
@@ -16,51 +15,53 @@ std::string stampOfFiles(const Experiment& experiment);
 
 struct RunnerOptions {
     RunSettings settings;
-    /// If not, a GPU is used once one is found.
+    /// Unless the user chose a backend, a GPU is used once one is found.
     bool backendChosen = false;
     std::function<void(std::string_view kernel)> onKernel;
 };
 
-/// The executor, seen from the UI thread.
+/// Runs the experiment for the UI thread.
 class Runner : public QObject {
     Q_OBJECT
 
 public:
-    explicit Runner(RunnerOptions options);
+    Runner(Executor executor, RunnerOptions options);
 
     /// Runs all that the view needs.
-    void run(Experiment experiment, const ViewRequest& view);
+    void run(Experiment experiment, const ViewState& view);
+    /// Fetches what another view of the same experiment needs, and lets go of what the last one did.
+    void follow(const ViewState& view);
     void runAgain();
-    /// Without the cached results, so that every step is timed.
+    /// Forgets the cached results first, so that every step is timed.
     void runAfresh();
-    /// After a file changed. One that no longer loads may be half written, so it gets a few more tries.
+    /// Runs again after a file changed. One that no longer loads may be half written, so it gets a few more
+    /// tries.
     void reload();
     void cancel();
     /// Drops the snapshot, which is of another experiment.
     void forget();
 
-    /// The newest finished run, or null.
+    /// Returns the newest finished run, or null.
     const std::shared_ptr<const Snapshot>& snapshot() const { return snapshot_; }
-    /// Its results, or none.
+    /// Returns the results of the newest finished run, which are empty if there is none.
     const RunResult& known() const;
-    /// Its `noBoxNotices`.
+    /// Returns the `noBoxNotices` of the newest finished run.
     std::map<std::string, std::string> noBoxes() const;
-    /// They follow a run once the edits pause, and until then are those of an earlier one.
+    /// Findings follow a run once the edits pause, and until then are those of an earlier one.
     const std::vector<DetailedFinding>& findings() const { return findings_; }
     bool isInspecting() const { return inspectionDelay_.isActive() || inspection_.isBusy(); }
-    const std::vector<Reference>& wanted() const { return request_.wanted; }
+
     bool isCurrent() const { return !isBusy() && !stopped_; }
     bool isBusy() const { return background_.isBusy() || retry_.isActive(); }
-    /// The input or step being worked on, and the fraction of a file loaded, or -1.
+    /// Returns the name of the input or step being worked on.
     const std::string& activeName() const { return activeName_; }
-    double progress() const { return progress_; }
+    std::optional<double> progress() const { return progress_; }
 
     const RunSettings& settings() const { return options_.settings; }
     void useBackend(const std::string& backend, int device);
     void setForwarding(Index elements);
-    /// Nothing until the drivers have loaded.
+    /// Returns nothing until the drivers have loaded.
     const std::optional<DeviceList>& devices() const { return devices_; }
-    const std::shared_ptr<FileCache>& files() const { return files_; }
 
 signals:
     void snapshotChanged();
@@ -70,30 +71,35 @@ signals:
     void failed(const QString& message);
 
 private:
-    void accept(std::shared_ptr<const Snapshot> snapshot);
+    void start();
+    void accept(std::shared_ptr<const Snapshot> snapshot, quint64 generation);
     void inspect();
-    void report(std::optional<std::string> name, double progress);
+    void report(std::optional<std::string> name, std::optional<double> progress);
 
+    const Executor executor_;
     RunnerOptions options_;
     Experiment experiment_;
-    RunRequest request_;
+    ViewState view_;
+    std::vector<Reference> wanted_;
+    /// A generation lasts until the results may change. The runs within one differ only in their view.
+    quint64 generation_ = 0;
+    /// Findings come from the first run of a generation, since only that one did all the work.
+    std::optional<quint64> inspectedGeneration_;
+    std::shared_ptr<const Snapshot> toInspect_;
     std::shared_ptr<const Snapshot> snapshot_;
     std::optional<DeviceList> devices_;
     std::string activeName_;
-    double progress_ = -1;
+    std::optional<double> progress_;
     bool stopped_ = false;
     std::atomic<bool> forgetsResults_ = false;
     int triesLeft_ = 0;
     QTimer retry_;
-    std::shared_ptr<FileCache> files_ = std::make_shared<FileCache>();
+
     std::vector<DetailedFinding> findings_;
     QTimer inspectionDelay_;
-    /// Runs and inspections take turns on it, since findings are cheap only beside its cache.
-    Executor executor_{files_};
-    std::mutex executorInUse_;
-    Background inspection_;
-    Background discovery_;
-    Background background_;
+    BackgroundWorker inspection_{executor_.session()};
+    BackgroundWorker discovery_{executor_.session()};
+    BackgroundWorker background_{executor_.session()};
 };
 
 } // namespace loupe

@@ -8,11 +8,11 @@
 #include <QTableWidget>
 
 #include "engine/export/batch.h"
+#include "ui/common/prompts.h"
+#include "ui/common/text.h"
+#include "ui/common/theme.h"
+#include "ui/common/widgets.h"
 #include "ui/export/export_dialog.h"
-#include "ui/prompts.h"
-#include "ui/render/theme.h"
-#include "ui/text.h"
-#include "ui/widgets.h"
 
 namespace loupe {
 namespace {
@@ -21,10 +21,10 @@ namespace fs = std::filesystem;
 
 class BatchDialog : public ExportDialog {
 public:
-    explicit BatchDialog(MainWindow& window) : ExportDialog(window, "Run over a folder") {
+    explicit BatchDialog(const ExportContext& context) : ExportDialog(context, "Run over a folder") {
         for (const Input& input : experiment_.inputs) {
             if (hasCard(experiment_, input)) input_->addItem(qt(input.name));
-            const LoadedFile* file = window.document().runner().known().fileOf(input.name);
+            const LoadedFile* file = document_.runner().known().fileOf(input.name);
             if (file && file->kind == FileKind::Boxes && boxInput_.empty()) boxInput_ = input.name;
         }
         QFormLayout* form = addForm(*body_);
@@ -68,7 +68,7 @@ private:
         row->addWidget(browse);
         form.addRow(label, row);
         connect(browse, &QPushButton::clicked, this, [=, this] {
-            askForPaths(this, label, line->text().isEmpty() ? window_.files().likelyFolder() : line->text(),
+            askForPaths(this, label, line->text().isEmpty() ? files_.likelyFolder() : line->text(),
                         QFileDialog::Directory,
                         [line](const QStringList& paths) { line->setText(paths.value(0)); });
         });
@@ -117,27 +117,27 @@ private:
 
     void run() {
         if (folder_->text().isEmpty() || out_->text().isEmpty())
-            return say("Choose the folder to go through, and one for the results.", "error");
+            return showMessage("Choose the folder to go through, and one for the results.", "error");
         const auto pathIn = [](const QLineEdit* line) { return fs::path(line->text().toStdString()); };
         BatchRequest request{
             experiment_, settings_, {{input_->currentText().toStdString(), pathIn(folder_)}}, pathIn(out_)};
         if (labels_ && !labels_->text().isEmpty()) request.each.push_back({boxInput_, pathIn(labels_)});
         clearTable();
-        start("Running…", [this, request](const ExportControl& control) {
+        start("Running…", [this, request, executor = document_.executor()](const ExportControl& control) {
             const auto onItem = [&](Index number, Index count, const BatchItem& item, const RunResult&) {
                 control.progress(static_cast<double>(number) / static_cast<double>(count));
                 QMetaObject::invokeMethod(this, [=, this] {
                     addRow(item);
-                    say(qt(grouped(number) + " of " + counted(count, "file")), "muted");
+                    showMessage(qt(grouped(number) + " of " + counted(count, "file")), "muted");
                 });
             };
-            const BatchSummary summary = runBatch(request, {control.stop, onItem});
+            const BatchSummary summary = runBatch(executor, request, {control.stop, onItem});
             const Index failed = std::ranges::count_if(
                 summary.items, [](const BatchItem& item) { return !item.error.empty(); });
             const std::string outcome =
                 fmt::format("{}, {} failed. The summary is in {}", counted(std::ssize(summary.items), "file"),
                             grouped(failed), summary.path.string());
-            return [this, outcome, failed] { say(qt(outcome), failed > 0 ? "warning" : "good"); };
+            return [this, outcome, failed] { showMessage(qt(outcome), failed > 0 ? "warning" : "good"); };
         });
     }
 
@@ -150,9 +150,9 @@ private:
 
 } // namespace
 
-void openBatchDialog(MainWindow& window) {
+void openBatchDialog(const ExportContext& context) {
     // It has its own copy of the experiment, so the window stays free while it runs.
-    (new BatchDialog(window))->show();
+    (new BatchDialog(context))->show();
 }
 
 } // namespace loupe

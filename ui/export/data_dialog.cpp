@@ -2,10 +2,11 @@
 #include <QFormLayout>
 
 #include "engine/export/data.h"
+#include "engine/graph/steps.h"
 #include "engine/op_api/op.h"
+#include "ui/common/text.h"
+#include "ui/common/widgets.h"
 #include "ui/export/export_dialog.h"
-#include "ui/text.h"
-#include "ui/widgets.h"
 
 namespace loupe {
 namespace {
@@ -14,12 +15,12 @@ namespace fs = std::filesystem;
 
 class DataDialog : public ExportDialog {
 public:
-    explicit DataDialog(MainWindow& window) : ExportDialog(window, "Export data") {
-        const RunResult& known = window.document().runner().known();
+    explicit DataDialog(const ExportContext& context) : ExportDialog(context, "Export data") {
+        const RunResult& known = document_.runner().known();
         for (const std::string& name : experiment_.names()) {
             const Step* step = experiment_.findStep(name);
             const LoadedFile* file = known.fileOf(name);
-            const bool boxes = step ? step->op == "nms" : file && file->kind == FileKind::Boxes;
+            const bool boxes = step ? keepsBoxes(*step) : file && file->kind == FileKind::Boxes;
             subject_->addItem(qt(name), boxes);
             for (const std::string& output : step    ? namesOf(signatureOf(*step).extraOutputs)
                                              : boxes ? Words{"scores", "classes"}
@@ -33,12 +34,12 @@ public:
         body_->addStretch();
         connect(subject_, &QComboBox::currentIndexChanged, this, &DataDialog::listKinds);
         connect(kind_, &QComboBox::currentIndexChanged, this, &DataDialog::listFormats);
-        subject_->setCurrentText(qt(window.document().view().subject.text()));
+        subject_->setCurrentText(qt(document_.view().subject.text()));
         listKinds();
         addMainButton("Export…", [this] {
-            window_.files().askWhereToSave(*this, "Export the data", subject().text(),
-                                           format_->currentData().toString(),
-                                           [this](const fs::path& path) { write(path); });
+            files_.askWhereToSave(*this, "Export the data", subject().text(),
+                                  format_->currentData().toString(),
+                                  [this](const fs::path& path) { write(path); });
         });
     }
 
@@ -46,10 +47,10 @@ private:
     Reference subject() const { return Reference::parse(subject_->currentText().toStdString()); }
 
     void listKinds() {
-        const Tensor* tensor = window_.document().runner().known().find(subject());
+        const auto spec = specOf(document_.runner().known(), subject());
         const bool boxes = subject_->currentData().toBool();
         kind_->clear();
-        if (boxes || (tensor && tensor->rank() == 2 && tensor->shape()[1] == 4)) {
+        if (boxes || (spec && spec->shape.size() == 2 && spec->shape[1] == 4)) {
             kind_->addItem("Boxes, with any fates and suppressors", "boxes");
             kind_->addItem("COCO annotations", "coco");
             kind_->addItem("YOLO labels", "yolo");
@@ -76,11 +77,11 @@ private:
 
     void write(const fs::path& path) {
         const DataRequest request{subject(), path, kind_->currentData().toString().toStdString()};
-        startWriting(path,
-                     [request, experiment = experiment_, settings = settings_](const ExportControl& control) {
-                         exportData(experiment, settings, request, control);
-                         return Words{};
-                     });
+        startWriting(path, [request, executor = document_.executor(), experiment = experiment_,
+                            settings = settings_](const ExportControl& control) {
+            exportData(executor, experiment, settings, request, control);
+            return Words{};
+        });
     }
 
     QComboBox* subject_ = makeComboBox("dataSubject");
@@ -90,8 +91,8 @@ private:
 
 } // namespace
 
-void openDataDialog(MainWindow& window) {
-    (new DataDialog(window))->open();
+void openDataDialog(const ExportContext& context) {
+    (new DataDialog(context))->open();
 }
 
 } // namespace loupe

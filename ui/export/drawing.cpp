@@ -8,12 +8,13 @@
 #include "engine/io/write_file.h"
 #include "engine/ui_thread.h"
 #include "kernels/error.h"
+#include "ui/common/text.h"
 
 namespace loupe {
 namespace {
 
-/// QPainter's own limit.
-constexpr double longestSide = 32767;
+/// This is QPainter's own limit.
+constexpr double longestImageSide = 32767;
 /// The renderer leaves out the detail of an image that is finer than this.
 constexpr int pdfDotsPerInch = 600;
 
@@ -24,9 +25,9 @@ QImage imageOf(const Drawing& drawing, double width, int height) {
     const double across = std::max(1.0, std::round(width));
     const double scale = across / drawing.size.width();
     const double down = height > 0 ? height : std::max(1.0, std::round(drawing.size.height() * scale));
-    if (!(std::max(across, down) <= longestSide)) {
+    if (!(std::max(across, down) <= longestImageSide)) {
         fail("a picture of {:.0f}×{:.0f} is over {} pixels a side; lower the scale, or use SVG or PDF",
-             across, down, longestSide);
+             across, down, longestImageSide);
     }
     QImage image(static_cast<int>(across), static_cast<int>(down), QImage::Format_RGB32);
     if (image.isNull()) fail("there is no room for a picture of {}×{}", across, down);
@@ -78,17 +79,6 @@ QByteArray pdfOf(const Drawing& drawing) {
 void saveBytes(const std::filesystem::path& path, const QByteArray& bytes, const std::stop_token& stop) {
     warnIfUiThread("saveBytes");
     writeFileAtomically(path, {std::string_view(bytes.constData(), bytes.size())}, stop);
-}
-
-QString legible(QString text) {
-    text.replace("\r\n", "\n");
-    for (QChar& each : text) {
-        if (each == '\t') each = ' ';
-        if (each == QChar::LineSeparator || each == QChar::ParagraphSeparator) each = '\n';
-        if ((each.category() == QChar::Other_Control && each != '\n') || each.unicode() >= 0xfffe)
-            each = QChar::ReplacementCharacter;
-    }
-    return text;
 }
 
 } // namespace loupe

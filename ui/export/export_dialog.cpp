@@ -8,8 +8,8 @@
 #include <QPushButton>
 #include <QStyle>
 
-#include "ui/text.h"
-#include "ui/widgets.h"
+#include "ui/common/text.h"
+#include "ui/common/widgets.h"
 
 namespace loupe {
 namespace {
@@ -20,11 +20,12 @@ constexpr std::size_t mostNotesShown = 6;
 
 } // namespace
 
-ExportDialog::ExportDialog(MainWindow& window, const QString& title)
-    : QDialog(&window),
-      window_(window),
-      experiment_(window.document().experiment()),
-      settings_(window.document().runner().settings()),
+ExportDialog::ExportDialog(const ExportContext& context, const QString& title)
+    : QDialog(&context.window),
+      document_(context.document),
+      files_(context.files),
+      experiment_(document_.experiment()),
+      settings_(document_.runner().settings()),
       body_(new QVBoxLayout),
       buttons_(new QHBoxLayout),
       message_(makeParagraph()),
@@ -77,14 +78,14 @@ QFormLayout* ExportDialog::addForm(QBoxLayout& to) {
     form->setVerticalSpacing(8);
     to.addWidget(holder);
     addControl(holder);
-    // The buttons were made first.
+    // The buttons were made first, and would otherwise have the focus.
     QTimer::singleShot(0, holder, [form] {
         if (QWidget* first = form->itemAt(0, QFormLayout::FieldRole)->widget()) first->setFocus();
     });
     return form;
 }
 
-void ExportDialog::say(const QString& message, const char* role) {
+void ExportDialog::showMessage(const QString& message, const char* role) {
     message_->setProperty("role", role);
     message_->style()->polish(message_);
     setMessage(message_, message.left(1200));
@@ -101,7 +102,7 @@ void ExportDialog::setExporting(bool exporting) {
 
 void ExportDialog::start(const QString& doing, Job job) {
     setExporting(true);
-    say(doing, "muted");
+    showMessage(doing, "muted");
     QTimer::singleShot(slowMilliseconds, this, [this] {
         if (exporting_ && !closed_ && !isVisible()) open();
     });
@@ -122,12 +123,12 @@ void ExportDialog::start(const QString& doing, Job job) {
                 return job(control);
             } catch (const Cancelled&) {
                 return [this] {
-                    say("Cancelled. Any file that was not finished is as it was before.", "muted");
+                    showMessage("Cancelled. Any file that was not finished is as it was before.", "muted");
                 };
             } catch (const std::bad_alloc&) {
-                return [this] { say("There is not enough memory.", "error"); };
+                return [this] { showMessage("There is not enough memory.", "error"); };
             } catch (const std::exception& error) {
-                return [this, message = qt(error.what())] { say(message, "error"); };
+                return [this, message = qt(error.what())] { showMessage(message, "error"); };
             }
         },
         [this](const std::function<void()>& then) {
@@ -147,14 +148,14 @@ void ExportDialog::startWriting(const std::filesystem::path& path,
                       lines << qt(notes[i]);
                   if (notes.size() > mostNotesShown)
                       lines << QString("And %1 more.").arg(notes.size() - mostNotesShown);
-                  say(lines.join('\n'), "warning");
+                  showMessage(lines.join('\n'), "warning");
               };
           });
 }
 
-void ExportDialog::startCopying(const Staging& stage, const Figure& figure) {
-    start("Copying…", [this, stage, figure](const ExportControl& control) {
-        const Drawing drawing = drawFigure(stage(control), figure, {}, control.stop);
+void ExportDialog::startCopying(const PanelBuilder& buildPanels, const Figure& figure) {
+    start("Copying…", [this, buildPanels, figure](const ExportControl& control) {
+        const Drawing drawing = drawFigure(buildPanels(control), figure, {}, control.stop);
         const QImage image = imageOf(drawing, Figure::pixels * figure.scale);
         auto put = [this, image, png = pngOf(image), svg = svgOf(drawing)] {
             auto* mime = new QMimeData;
@@ -170,7 +171,7 @@ void ExportDialog::startCopying(const Staging& stage, const Figure& figure) {
 }
 
 void ExportDialog::finish(const QString& message) {
-    emit window_.files().wrote(message);
+    emit files_.wrote(message);
     accept();
 }
 

@@ -3,54 +3,63 @@
 #include <QDialog>
 
 #include "ui/export/figure.h"
-#include "ui/main_window.h"
+#include "ui/files/file_commands.h"
 
 class QBoxLayout;
 class QFormLayout;
+class QLabel;
 class QProgressBar;
 class QPushButton;
 
 namespace loupe {
 
+struct ExportContext {
+    /// The dialog opens over this.
+    QWidget& window;
+    Document& document;
+    FileCommands& files;
+};
+
 /// Runs an export on a worker, with progress, Cancel and any error in place. It deletes itself once closed.
 class ExportDialog : public QDialog {
 public:
-    /// Runs on the worker, and gives what to do on the UI thread afterwards.
+    /// A job runs on the worker, and returns what to do on the UI thread afterwards.
     using Job = std::function<std::function<void()>(const ExportControl&)>;
 
-    using Staging = std::function<std::vector<Panel>(const ExportControl&)>;
+    using PanelBuilder = std::function<std::vector<Panel>(const ExportControl&)>;
 
-    ExportDialog(MainWindow& window, const QString& title);
+    ExportDialog(const ExportContext& context, const QString& title);
     ~ExportDialog() override;
 
     /// A dialog that is not open yet opens only if the job is slow, or has something to say.
     void start(const QString& doing, Job job);
-    /// `write` gives what the user should know about the file. With nothing to know, the dialog closes.
+    /// `write` returns what the user should know about the file. With nothing to know, the dialog closes.
     void startWriting(const std::filesystem::path& path, std::function<Words(const ExportControl&)> write);
-    /// As both PNG and SVG, so that a program can paste whichever it knows.
-    void startCopying(const Staging& stage, const Figure& figure);
+    /// Copies both a PNG and an SVG, so that a program can paste whichever it knows.
+    void startCopying(const PanelBuilder& buildPanels, const Figure& figure);
     /// Closes, leaving the message in the window's status line.
     void finish(const QString& message);
     void done(int result) override;
 
 protected:
-    /// To the right of the last one.
+    /// Adds a button to the right of the last one.
     QPushButton* addButton(const QString& text, const QString& name, std::function<void()> run);
-    /// The same, as the one that Enter presses.
+    /// Adds the button that Enter presses.
     void addMainButton(const QString& text, std::function<void()> run);
     QFormLayout* addForm(QBoxLayout& to);
-    void say(const QString& message, const char* role);
-    /// Goes out of use while a job runs.
+    void showMessage(const QString& message, const char* role);
+    /// Registers a control to be disabled while a job runs.
     void addControl(QWidget* control) { controls_.push_back(control); }
     bool isExporting() const { return exporting_; }
 
-    MainWindow& window_;
-    /// As they were when the dialog opened.
+    Document& document_;
+    FileCommands& files_;
+    /// These are as they were when the dialog opened.
     Experiment experiment_;
     const RunSettings settings_;
-    /// Above the message and the buttons.
+    /// The body stands above the message and the buttons.
     QBoxLayout* body_;
-    Background worker_;
+    BackgroundWorker worker_{document_.session()};
 
 private:
     void setExporting(bool exporting);
@@ -66,9 +75,9 @@ private:
 };
 
 /// Each opens its dialog without blocking.
-void openFigureDialog(MainWindow& window);
-void openReportDialog(MainWindow& window);
-void openDataDialog(MainWindow& window);
-void openBatchDialog(MainWindow& window);
+void openFigureDialog(const ExportContext& context, const ViewState& current);
+void openReportDialog(const ExportContext& context);
+void openDataDialog(const ExportContext& context);
+void openBatchDialog(const ExportContext& context);
 
 } // namespace loupe

@@ -1,13 +1,11 @@
 #include <QPainter>
 #include <cmath>
 
-#include "engine/analysis/compare/compare.h"
+#include "ui/common/text.h"
+#include "ui/common/theme.h"
 #include "ui/export/printed_pane.h"
-#include "ui/render/captions.h"
 #include "ui/render/colour_bar.h"
 #include "ui/render/renderer.h"
-#include "ui/render/theme.h"
-#include "ui/text.h"
 
 namespace loupe {
 namespace {
@@ -16,7 +14,7 @@ constexpr double paneGap = 12;
 constexpr double panelGap = 18;
 /// A column keeps this much for its words, however narrow its picture.
 constexpr double leastColumn = 190;
-/// So that a scalar is a tile and not a wall.
+/// Without a limit, a scalar would fill the page.
 constexpr double largestPixel = 100;
 constexpr double leastWidth = 100;
 
@@ -71,7 +69,7 @@ private:
     void addColumns(int index, double left, double width) {
         const Panel& panel = panels_[index];
         const auto weightOf = [&](const Pane& pane) {
-            const QRectF window = croppedExtent(pane, panel.point.crop);
+            const QRectF window = croppedExtent(pane, cropOf(panel.view));
             return pane.isDrawn() ? std::clamp(window.width() / window.height(), 0.6, 2.5) : 1.3;
         };
         double weights = 0;
@@ -80,10 +78,10 @@ private:
             std::max(width - paneGap * static_cast<double>(panel.scene.panes.size() - 1), 10.0);
         for (const Pane& pane : panel.scene.panes) {
             Column column{index, &pane, left, room * weightOf(pane) / weights,
-                          croppedExtent(pane, panel.point.crop)};
+                          croppedExtent(pane, cropOf(panel.view))};
             if (pane.isDrawn()) {
                 const double tallest =
-                    pane.picture ? std::min(tallest_, pane.extent().height() * largestPixel) : tallest_;
+                    pane.picture() ? std::min(tallest_, pane.extent().height() * largestPixel) : tallest_;
                 column.picture = column.window.size().scaled(column.width, tallest, Qt::KeepAspectRatio);
                 column.picture = column.picture.expandedTo({4, 4});
                 column.width = std::min(column.width, std::max(column.picture.width(), leastColumn));
@@ -143,27 +141,26 @@ private:
 
     double addPicture(const Column& column) {
         const Pane& pane = *column.pane;
-        if (pane.agreement) {
+        if (const auto* diagram = pane.find<DiagramLayer>()) {
             // It is set for a screen, and shrinks whole to a narrower column.
-            const QSizeF size(std::max(column.width, 600.0),
-                              24.0 * static_cast<double>(pane.agreement->rows.size() + 1));
+            const QSizeF size(std::max(column.width, 600.0), diagram->height(Medium::Print));
             const double scale = column.width / size.width();
             strokes.push_back([=, corner = QPointF(column.left, height)](QPainter& painter) {
                 painter.save();
                 painter.scale(scale, scale);
-                paintMessage(painter, pane, {corner / scale, size});
+                pane.find<DiagramLayer>()->paintDiagram(painter, {corner / scale, size});
                 painter.restore();
             });
             return size.height() * scale;
         }
         if (!pane.isDrawn()) {
             TextFlow flow(column.width);
-            flow.add(pane.message, theme::sans(12), pane.failed ? theme::now().error : theme::now().muted);
+            flow.add(pane.message, theme::sans(12), pane.failed() ? theme::now().error : theme::now().muted);
             return place(flow, column.left);
         }
         const Panel& panel = panels_[column.panel];
-        Pick pick{panel.point.pick.box};
-        if (const auto& pixel = panel.point.pick.pixel; pixel && panel.scene.subject())
+        Pick pick = pickOf(panel.view);
+        if (const auto pixel = pick.pixel)
             pick.pixel = correspondingPixel(*panel.scene.subject(), *pixel, pane);
         const QRectF frame({column.left, height}, column.picture);
         if (pane.sharesCamera) frames.push_back(frame);
@@ -177,8 +174,9 @@ private:
 
     double addLegend(const Column& column, double below) {
         below += 5;
-        if (hasPrintedBar(*column.pane) && std::ranges::count(shared_, column.pane->picture) == 0) {
-            addColourBar(column.pane->picture, {column.left, height + below, column.width, printedBarHeight});
+        if (hasPrintedBar(*column.pane) && std::ranges::count(shared_, column.pane->picture()) == 0) {
+            addColourBar(column.pane->picture(),
+                         {column.left, height + below, column.width, printedBarHeight});
             below += printedBarHeight;
         }
         TextFlow flow(column.width);

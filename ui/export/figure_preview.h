@@ -5,20 +5,20 @@
 #include <QWidget>
 #include <functional>
 
-#include "ui/render/theme.h"
+#include "ui/common/theme.h"
 
 namespace loupe {
 
-/// A finished picture of a figure, as large as fits.
+/// Shows a finished picture of a figure, as large as fits.
 class FigurePreview : public QWidget {
 public:
     std::function<void()> resized;
-    /// With the place in fractions of the picture there.
+    /// Is called with the place that was clicked, in fractions of the picture there.
     std::function<void(QPointF)> clicked;
     QImage image;
-    /// Why there is no image.
+    /// This says why there is no image.
     QString problem;
-    /// In fractions of the image.
+    /// The frames are in fractions of the image.
     std::vector<QRectF> frames;
 
     QSizeF room() const { return QSizeF(size() - QSize(32, 32)).expandedTo({50, 50}); }

@@ -1,16 +1,16 @@
 #pragma once
 
 #include "ui/export/figure.h"
-#include "ui/export/text_flow.h"
+#include "ui/render/text_flow.h"
 
-// What print does differently from the screen with one pane.
+// These functions do what print does differently from the screen with one pane.
 namespace loupe {
 
-/// A mask has keys instead.
+/// Returns false for a mask, which has keys in place of a colour bar.
 bool hasPrintedBar(const Pane& pane);
 
-/// Colours the pictures of values by one scale that covers them all, and gives them. Maps of differences are
-/// shared only with one another, and only if the first view is about one.
+/// Colours the pictures of values by one scale that covers them all, and returns them. Maps of differences
+/// are shared only with one another, and only if the first view is about one.
 std::vector<std::shared_ptr<const Picture>> shareScale(std::vector<Panel>& panels,
                                                        const std::stop_token& stop);
 

@@ -7,67 +7,73 @@
 
 #include "engine/analysis/compare/expectations.h"
 #include "engine/analysis/findings/findings.h"
-#include "engine/io/json.h"
+#include "engine/graph/steps.h"
 #include "engine/op_api/op.h"
+#include "engine/ops/nms/facts.h"
+#include "ui/common/text.h"
+#include "ui/common/theme.h"
 #include "ui/document/explainer.h"
 #include "ui/export/figure.h"
 #include "ui/export/report_facts.h"
-#include "ui/render/diagrams.h"
-#include "ui/render/theme.h"
-#include "ui/text.h"
+#include "ui/layers/box_layer.h"
+#include "ui/layers/mark_layers.h"
+#include "ui/layers/wipe_layer.h"
+#include "ui/scene/gradient_steps.h"
+#include "ui/scene/op_panels.h"
+#include "ui/scene/scene_builder.h"
 
 namespace loupe::report {
 namespace {
+
+using ops::nms::SuppressionFacts;
 
 constexpr std::size_t mostLinksShown = 8;
 
 Drawing drawnForPage(Panel panel, double tallest, const std::stop_token& stop) {
     // A few values need little room.
     if (std::ranges::all_of(panel.scene.panes,
-                            [](const Pane& pane) { return !pane.boxes && pane.extent().height() < 2; }))
+                            [](const Pane& pane) { return !pane.boxes() && pane.extent().height() < 2; }))
         tallest = 56;
     return drawFigure({std::move(panel)}, {}, {.width = width, .tallestPicture = tallest}, stop);
 }
 
-/// The picked box and the one it competes with, with nothing else in the way.
+/// Shows the picked box and the one it competes with, with nothing else in the way.
 Panel closeUp(const Panel& whole, const SuppressionFacts& facts) {
-    Pane pane = *whole.scene.subject();
-    pane.wipe.reset();
-    pane.highlights.clear();
-    const BoxLayer& layer = *pane.boxes;
-    QRectF focus = layer.rects[whole.point.pick.box];
-    if (layer.has(facts.other)) focus |= layer.rects[facts.other];
-    const double side = std::max({focus.width() / 1.5, focus.height(), layer.extent.width() / 50}) * 1.5;
-    const QRectF part(focus.center() - layer.extent.topLeft() - QPointF(side * 0.75, side / 2),
+    const Index box = whole.view.pickedBox.value();
+    Pane pane = withBoxStyle(*whole.scene.subject(), BoxStyle::PickedOnly);
+    pane.remove<WipeLayer>();
+    pane.remove<HighlightLayer>();
+    const PlacedBoxes& placed = *pane.boxes();
+    QRectF focus = placed.rects[box];
+    if (placed.has(facts.other)) focus |= placed.rects[*facts.other];
+    const double side = std::max({focus.width() / 1.5, focus.height(), placed.extent.width() / 50}) * 1.5;
+    const QRectF part(focus.center() - placed.extent.topLeft() - QPointF(side * 0.75, side / 2),
                       QSizeF(side * 1.5, side));
-    pane.boxStyle = BoxStyle::PickedOnly;
-    pane.title = QString("box %1").arg(whole.point.pick.box);
-    pane.subtitle = facts.fate == BoxFate::Kept ? "in white"
-                    : facts.fate == BoxFate::Suppressed
-                        ? QString("dashed, and box %1 in white").arg(facts.other)
+    pane.title = QString("box %1").arg(box);
+    pane.subtitle = facts.fate == Fate::Kept ? "in white"
+                    : facts.fate == Fate::Suppressed
+                        ? QString("dashed, and box %1 in white").arg(facts.other.value())
                         : "dashed";
-    Panel panel{{whole.scene.name, {pane}}, whole.point};
-    panel.point.crop =
-        QTransform::fromScale(1 / layer.extent.width(), 1 / layer.extent.height()).mapRect(part);
-    return panel;
+    const QRectF crop =
+        QTransform::fromScale(1 / placed.extent.width(), 1 / placed.extent.height()).mapRect(part);
+    return {{whole.scene.name, {pane}}, withCanvasState(whole.view, crop, {}, {box})};
 }
 
-class Author {
+class ReportWriter {
 public:
-    Author(const Request& request, const std::stop_token& stop)
-        : request_(request), experiment_(request.experiment), stop_(stop) {}
+    ReportWriter(const Request& request, const std::stop_token& stop)
+        : request_(request), experiment_(request.experiment), stop_(stop), executor_(request.executor) {}
 
     Contents write() {
-        RunRequest run = requestFor(experiment_, {});
-        run.settings = request_.settings;
+        RunRequest run = requestForWindow(experiment_, {}, request_.settings);
         std::ranges::copy(expectedReferences(experiment_), std::back_inserter(run.wanted));
         // A driver may put off compiling a kernel until its first use, which would be timed as the step.
         if (run.settings.backend == "opencl") {
             executor_.run(run, stop_);
             executor_.forgetResults();
         }
-        snapshot_ =
-            std::make_shared<Snapshot>(Snapshot{experiment_, executor_.run(run, stop_), {}, run.settings});
+        snapshot_ = std::make_shared<Snapshot>(
+            Snapshot{experiment_, executor_.run(run, stop_), run.settings, executor_});
         for (const Input& input : experiment_.inputs) noteFile(input);
 
         contents_.title = experiment_.title.empty() ? "Untitled experiment" : qt(experiment_.title);
@@ -140,7 +146,7 @@ private:
     }
 
     void addPins() {
-        if (!experiment_.annotations.contains(pinsKey)) return;
+        if (!experiment_.unreadablePins && pinsOf(experiment_).empty()) return;
         add(Heading{2, "Pinned views"});
         std::vector<Pin> pins;
         try {
@@ -161,29 +167,28 @@ private:
     }
 
     void addPin(const Pin& pin) {
-        const Viewpoint point = Viewpoint::fromJson(pin.view);
-        Panel panel = stagePanel(executor_, request_.settings, pin.experiment, point, stop_);
-        // As text, which a reader can copy.
+        const ViewState& view = pin.view;
+        Panel panel = buildPanel(executor_, request_.settings, pin.experiment, view, stop_);
+        // The caption goes in as text, which a reader can copy.
         const QString caption = std::exchange(panel.scene.caption, {});
         if (const Step* step = pin.experiment.findStep(panel.scene.name))
             add(parametersOf(pin.experiment, *step));
         add(Illustration{[panel, stop = stop_] { return drawnForPage(panel, 330, stop); }});
         if (!caption.isEmpty()) add(Paragraph{caption});
-        if (point.pick.box < 0 && !point.pick.pixel) return;
-
-        RunRequest run = requestFor(pin.experiment, point.view);
-        run.settings = request_.settings;
-        const auto element =
-            elementPicked(panel.scene, point.pick, point.view, pin.experiment, executor_.run(run, stop_));
+        if (!view.pickedBox && !view.pickedPixel) return;
+        const Snapshot pinned = snapshotFor(executor_, request_.settings, pin.experiment, view, stop_);
+        const auto element = elementPicked(panel.scene, pickOf(view), view, pin.experiment, pinned.result);
         if (!element) return;
-        const Explanation why = explain(executor_, run.experiment, request_.settings, *element, stop_);
-        const auto* suppression = std::get_if<SuppressionFacts>(&why.facts);
+        const Explanation why =
+            explain(executor_, experimentFor(pin.experiment, view), request_.settings, *element, stop_);
+        const auto* suppression = why.factsAs<SuppressionFacts>();
         const bool named = std::ranges::count(pin.experiment.names(), element->tensor.name) > 0;
-        add(Heading{4,
-                    suppression
-                        ? QString("Why box %1 is %2").arg(point.pick.box).arg(qt(fateName(suppression->fate)))
-                        : "Why " + (named ? qt(element->text()) : panel.scene.subject()->title) + " is " +
-                              qt(why.value)});
+        add(Heading{
+            4,
+            suppression
+                ? QString("Why box %1 is %2").arg(view.pickedBox.value()).arg(qt(fateName(suppression->fate)))
+                : "Why " + (named ? qt(element->text()) : panel.scene.subject()->title) + " is " +
+                      qt(why.value)});
         add(Paragraph{joined(why.sentences)});
         if (suppression) {
             return add(Illustration{[near = closeUp(panel, *suppression), stop = stop_] {
@@ -196,7 +201,7 @@ private:
             if (links.entries.size() < mostLinksShown)
                 links.entries.push_back(
                     {qt(link.role + ':'),
-                     qt(link.element.text() + (link.role == "fed by" ? " with " : " = ") + link.value)});
+                     qt(link.element.text() + (link.verb == "sends" ? " with " : " = ") + link.value)});
         }
         if (why.links.size() > mostLinksShown)
             links.entries.push_back({"and", qt(fmt::format("{} more", why.links.size() - mostLinksShown))});
@@ -220,13 +225,18 @@ private:
     void addStep(const Step& step) {
         add(Heading{3, qt(step.name), qt(opOf(step).title)});
         add(parametersOf(experiment_, step));
-        const Tensor* tensor = result().find({step.name});
+        // Each step is fetched by itself, here and again for its picture, so that they need not all fit in
+        // memory.
+        const RunResult own = executor_.run({experiment_, request_.settings, {{step.name, ""}}}, stop_);
+        const Tensor* tensor = own.find({step.name});
         if (!tensor)
-            return add(
-                Alert{qt(step.name), "failed", capitalised(qt(result().reports.at(step.name).error)), true});
-        if (tensor->size() > 1 || step.op == "nms" || step.op == "where") {
+            return add(Alert{qt(step.name), "failed", capitalised(qt(own.missing.at({step.name}))), true});
+        if (tensor->size() > 1 || givesIndices(step)) {
             add(Illustration{[snapshot = snapshot_, builder = builder_, name = step.name, stop = stop_] {
-                return drawnForPage({builder->build(*snapshot, {{name}}, stop)}, 280, stop);
+                const ViewState view{{name}};
+                const Snapshot shown =
+                    snapshotFor(snapshot->executor, snapshot->settings, snapshot->experiment, view, stop);
+                return drawnForPage({builder->build(shown, view, stop)}, 280, stop);
             }});
         }
         add(statisticsFor(step, *tensor, stop_));
@@ -235,7 +245,7 @@ private:
     const Request& request_;
     const Experiment& experiment_;
     const std::stop_token& stop_;
-    Executor executor_;
+    const Executor& executor_;
     std::shared_ptr<const Snapshot> snapshot_;
     std::shared_ptr<SceneBuilder> builder_ = std::make_shared<SceneBuilder>();
     std::vector<std::filesystem::path> files_;
@@ -246,12 +256,11 @@ private:
 
 QString notesOf(const Experiment& experiment) {
     const auto note = experiment.annotations.find("note");
-    if (note == experiment.annotations.end()) return {};
-    return qt(note->second.starts_with('"') ? settingText(parseSetting(note->second)) : note->second);
+    return qt(note == experiment.annotations.end() ? experiment.note : note->second);
 }
 
 Contents contentsOf(const Request& request, const std::stop_token& stop) {
-    return Author(request, stop).write();
+    return ReportWriter(request, stop).write();
 }
 
 } // namespace loupe::report

@@ -6,17 +6,17 @@
 #include "engine/runtime/executor.h"
 #include "ui/export/drawing.h"
 
-// An experiment written up for someone else. It is worded once, as blocks of plain text that each format
-// escapes in its own way. All of it is heavy, and throws Error and Cancelled.
+// A report writes an experiment up for someone else. It is worded once, as blocks of plain text that each
+// format escapes in its own way. These functions block, and throw Error and Cancelled.
 namespace loupe::report {
 
-/// Of the text and the figures, in the renderer's units.
+/// The text and the figures are this wide, in the renderer's units.
 inline constexpr double width = 680;
 
 struct Heading {
     int level = 1;
     QString text;
-    /// Quieter, on the same line.
+    /// The aside follows on the same line, in a quieter style.
     QString aside;
 };
 
@@ -32,7 +32,7 @@ struct Alert {
     bool isError = false;
 };
 
-/// Short values, each with its name.
+/// Facts are short values, each with its name.
 struct Facts {
     std::vector<std::pair<QString, QString>> entries;
 };
@@ -48,7 +48,7 @@ struct Command {
 };
 
 struct Illustration {
-    /// Put off until it is written, so that one picture at a time is in memory.
+    /// Drawing is put off until it is written, so that one picture at a time is in memory.
     std::function<Drawing()> draw;
 };
 
@@ -57,22 +57,23 @@ using Part = std::variant<Heading, Paragraph, Alert, Facts, Table, Command, Illu
 struct Contents {
     QString title;
     std::vector<Part> parts;
-    /// A sentence for each step or pin that failed.
+    /// Each step or pin that failed has a sentence here.
     Words problems;
 
     void add(Part part) { parts.push_back(std::move(part)); }
 };
 
 struct Request {
+    Executor executor;
     Experiment experiment;
     RunSettings settings;
-    /// What follows `tensorloupe run` to load it: the file, and any flags that change it.
+    /// These follow `tensorloupe run` to load it: the file, and any flags that change it.
     Words arguments;
     /// The file lacks some of the experiment, or is not there.
     bool unsaved = false;
 };
 
-/// The user's notes, under "note".
+/// Returns the user's note. One that was saved as something other than text comes back as its JSON.
 QString notesOf(const Experiment& experiment);
 
 Contents contentsOf(const Request& request, const std::stop_token& stop);
@@ -80,7 +81,7 @@ Contents contentsOf(const Request& request, const std::stop_token& stop);
 QByteArray html(const Contents& contents, const ExportControl& control);
 QByteArray pdf(const Contents& contents, const ExportControl& control);
 
-/// As .html, .pdf, or .md with a folder of images beside it. Gives the problems.
+/// Saves a .html, a .pdf, or a .md with a folder of images beside it. Returns the problems.
 Words save(const std::filesystem::path& path, const Request& request, const ExportControl& control);
 
 } // namespace loupe::report

@@ -3,11 +3,10 @@
 #include <QLineEdit>
 #include <QPlainTextEdit>
 
-#include "engine/io/json.h"
+#include "ui/common/text.h"
+#include "ui/common/widgets.h"
 #include "ui/export/export_dialog.h"
 #include "ui/export/report.h"
-#include "ui/text.h"
-#include "ui/widgets.h"
 
 namespace loupe {
 namespace {
@@ -16,7 +15,7 @@ namespace fs = std::filesystem;
 
 class ReportDialog : public ExportDialog {
 public:
-    explicit ReportDialog(MainWindow& window) : ExportDialog(window, "Export a report") {
+    explicit ReportDialog(const ExportContext& context) : ExportDialog(context, "Export a report") {
         QFormLayout* form = addForm(*body_);
         title_->setObjectName("reportTitle");
         title_->setProperty("role", "prose");
@@ -39,9 +38,8 @@ public:
                           "the notes. The title and notes stay with the experiment.",
                           "muted"));
         addMainButton("Export…", [this] {
-            window_.files().askWhereToSave(*this, "Export the report", "report",
-                                           format_->currentData().toString(),
-                                           [this](const fs::path& path) { write(path); });
+            files_.askWhereToSave(*this, "Export the report", "report", format_->currentData().toString(),
+                                  [this](const fs::path& path) { write(path); });
         });
         resize(620, 400);
     }
@@ -55,23 +53,24 @@ private:
     void keepWords() {
         const std::string title = title_->text().toStdString();
         if (title == experiment_.title && !notes_->document()->isModified()) return;
-        window_.document().command("Change the title and notes", [&](Experiment& experiment, std::string&) {
+        document_.command("Change the title and notes", [&](Experiment& experiment, std::string&) {
             experiment.title = title;
             if (!notes_->document()->isModified()) return;
-            experiment.annotations["note"] = jsonString(notes_->toPlainText().toStdString());
-            if (notes_->document()->isEmpty()) experiment.annotations.erase("note");
+            experiment.note = notes_->toPlainText().toStdString();
+            experiment.annotations.erase("note");
         });
         notes_->document()->setModified(false);
-        experiment_ = window_.document().experiment();
+        experiment_ = document_.experiment();
     }
 
     void write(const fs::path& path) {
         keepWords();
-        const fs::path& file = window_.document().path();
-        const report::Request request{experiment_,
+        const fs::path& file = document_.path();
+        const report::Request request{document_.executor(),
+                                      experiment_,
                                       settings_,
                                       {file.empty() ? "experiment.loupe.json" : file.filename().string()},
-                                      file.empty() || window_.document().isModified()};
+                                      file.empty() || document_.isModified()};
         startWriting(path,
                      [=](const ExportControl& control) { return report::save(path, request, control); });
     }
@@ -83,8 +82,8 @@ private:
 
 } // namespace
 
-void openReportDialog(MainWindow& window) {
-    (new ReportDialog(window))->open();
+void openReportDialog(const ExportContext& context) {
+    (new ReportDialog(context))->open();
 }
 
 } // namespace loupe

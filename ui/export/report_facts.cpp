@@ -10,11 +10,12 @@
 #include <cmath>
 
 #include "engine/analysis/quoting.h"
+#include "engine/graph/steps.h"
 #include "engine/io/literal.h"
 #include "engine/io/read_file.h"
 #include "engine/op_api/op.h"
 #include "engine/runtime/devices.h"
-#include "ui/text.h"
+#include "ui/common/text.h"
 
 namespace loupe::report {
 namespace {
@@ -72,7 +73,7 @@ Facts parametersOf(const Experiment& experiment, const Step& step) {
     if (!step.like.empty()) entries.push_back({"Behaves like", qt(frameworkTitle(step.like))});
     Settings inForce = step.attrs;
     try {
-        inForce = op.resolve(step.attrs, step.like).all();
+        inForce = attributesOf(step).all();
     } catch (const Error&) {
         // The step has failed for the same reason, which the report gives.
     }
@@ -87,13 +88,13 @@ Facts parametersOf(const Experiment& experiment, const Step& step) {
 
 Facts statisticsFor(const Step& step, const Tensor& tensor, const std::stop_token& stop) {
     Entries entries{{"Result", qt(specText(tensor.spec()))}};
-    if (step.op == "nms" || step.op == "where")
+    if (givesIndices(step))
         entries[0].second =
             qt(counted(tensor.shape()[0], "index", "indices") + " in " + std::string(nameOf(tensor.dtype())));
     if (tensor.size() == 0) return {entries};
     if (tensor.size() <= mostValuesShown) return {{entries[0], {"Values", valuesText(tensor).left(400)}}};
     // Indices have no mean worth knowing.
-    if (step.op == "nms" || step.op == "where" || tensor.dtype() == DType::String) return {entries};
+    if (givesIndices(step) || tensor.dtype() == DType::String) return {entries};
     const Statistics all = statisticsOf(tensor, stop);
     if (tensor.dtype() == DType::Bool) {
         const Index trues = std::llround(all.mean * static_cast<double>(all.finite));
@@ -118,14 +119,14 @@ void addInputs(Contents& contents, const Snapshot& snapshot) {
     Table table{{{"Name", Style::Text}, {"Holds", Style::Text}, {"From", Style::Text}}};
     for (const auto& [name, source] : snapshot.experiment.inputs) {
         const LoadedFile* file = snapshot.result.fileOf(name);
-        const Tensor* tensor = snapshot.result.find({name});
+        const auto spec = specOf(snapshot.result, {name});
         Words origin{source.literal ? "typed in" : source.file.filename().string()};
         if (file) origin.push_back(file->format);
         if (file) origin.insert(origin.end(), file->notes.begin(), file->notes.end());
         table.rows.push_back(
             {qt(name),
              qt(file && file->kind == FileKind::Boxes ? counted(file->tensor.shape()[0], "box", "boxes")
-                : tensor                              ? specText(tensor->spec())
+                : spec                                ? specText(*spec)
                                                       : "failed"),
              joined(origin, " · ")});
     }

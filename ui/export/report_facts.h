@@ -1,12 +1,12 @@
 #pragma once
 
 #include "ui/export/report.h"
-#include "ui/render/view_request.h"
+#include "ui/scene/view_needs.h"
 
-// The parts of a report that are numbers and names.
+// These functions write the parts of a report that are numbers and names.
 namespace loupe::report {
 
-/// What the step reads, and its attributes in force, less the rare ones that are at their defaults.
+/// Returns what the step reads, and its attributes in force, less the rare ones that are at their defaults.
 Facts parametersOf(const Experiment& experiment, const Step& step);
 Facts statisticsFor(const Step& step, const Tensor& tensor, const std::stop_token& stop);
 

@@ -4,10 +4,10 @@
 #include <QUrl>
 
 #include "engine/export/data.h"
+#include "ui/common/text.h"
 #include "ui/export/report.h"
-#include "ui/text.h"
 
-// Outside any namespace, as the macro requires.
+// The macro has to stand outside any namespace.
 static void loadStyleSheet() {
     Q_INIT_RESOURCE(resources);
 }
@@ -79,7 +79,8 @@ struct HtmlWriter {
 
 struct MarkdownWriter {
     static QString escaped(const QString& text) {
-        // Markup anywhere, then what would become a link, then what would start a list or a heading.
+        // This matches markup anywhere, then what would become a link, then what would start a list or a
+        // heading.
         static const QRegularExpression markup(
             R"([\\`*\[\]<>&|#~$@{}]|(?<![a-z0-9])_|_(?![a-z0-9])|:(?=[/\w])|(?<=www)\.|^[-+=])",
             QRegularExpression::CaseInsensitiveOption);
@@ -134,7 +135,8 @@ struct MarkdownWriter {
     QString operator()(const Illustration& illustration) {
         const Drawing drawing = illustration.draw();
         const QByteArray png = pngOf(imageOf(drawing, drawing.size.width() * 2));
-        // Named by its contents, so that writing it never changes a picture that the earlier report shows.
+        // An image is named by its contents, so that writing it never changes a picture that the earlier
+        // report shows.
         const QString name = QString("figure-%1-").arg(images.size() + 1) +
                              QCryptographicHash::hash(png, QCryptographicHash::Sha256).toHex().left(8) +
                              ".png";

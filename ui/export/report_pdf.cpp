@@ -4,9 +4,10 @@
 #include <QPdfWriter>
 #include <numeric>
 
+#include "ui/common/text.h"
+#include "ui/common/theme.h"
 #include "ui/export/report.h"
-#include "ui/export/text_flow.h"
-#include "ui/render/theme.h"
+#include "ui/render/text_flow.h"
 
 // QTextDocument would turn the figures into images and part them from their headings, so pages are set here.
 namespace loupe::report {
@@ -16,17 +17,17 @@ constexpr double margin = 70;
 constexpr double pageWidth = width + 2 * margin;
 constexpr double cellGap = 18;
 
-/// A band across the page, which is never split.
+/// A band runs across the page, and is never split.
 struct Band {
     double height = 0;
     std::function<void(QPainter&)> paint;
-    /// Dropped at the top of a page.
+    /// This space is dropped at the top of a page.
     double spaceBefore = 0;
     bool keepsWithNext = false;
 };
 
 /// Turns one part into bands.
-struct Setter {
+struct Typesetter {
     void addLines(const TextFlow& text, double spaceBefore, bool keepsWithNext, double indent = 0,
                   const std::function<void(QPainter&, double)>& behind = {}) {
         const auto flow = std::make_shared<TextFlow>(text);
@@ -234,17 +235,17 @@ QByteArray pdf(const Contents& contents, const ExportControl& control) {
     encoded.open(QBuffer::WriteOnly);
     {
         Pages pages(encoded, contents.title);
-        Setter setter{pages.room()};
+        Typesetter typesetter{pages.room()};
         Index done = 0;
         for (const Part& part : contents.parts) {
             reportProgress(control, done++, std::ssize(contents.parts));
             // A figure holds on to its statistics, and not to the next section.
             if (std::holds_alternative<Heading>(part) && done > 1 &&
                 !std::holds_alternative<Heading>(contents.parts[done - 2]))
-                pages.print(setter.bands, true);
-            std::visit(setter, part);
+                pages.print(typesetter.bands, true);
+            std::visit(typesetter, part);
         }
-        pages.print(setter.bands, true);
+        pages.print(typesetter.bands, true);
     }
     return encoded.data();
 }

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "engine/ui_thread.h"
+#include "ui/common/text.h"
 #include "ui/export/drawing.h"
 
 // QSvgGenerator drops clipping, blurs images and leaves its title unescaped. This writes what the renderer

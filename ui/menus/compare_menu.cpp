@@ -1,15 +1,15 @@
-#include <QPushButton>
 
 #include "engine/op_api/op.h"
+#include "ui/common/prompts.h"
+#include "ui/common/text.h"
+#include "ui/document/importer.h"
 #include "ui/menus/menu_builder.h"
-#include "ui/prompts.h"
-#include "ui/render/difference.h"
-#include "ui/text.h"
+#include "ui/scene/difference.h"
 
 namespace loupe {
 namespace {
 
-/// A start for the user to change: the step's first number.
+/// Returns the step's first setting, as a start for the user to change.
 QString exampleSetting(const Document& document) {
     const Step* step = document.selectedStep();
     if (!step) return {};
@@ -21,13 +21,11 @@ QString exampleSetting(const Document& document) {
     return {};
 }
 
-void askForSetting(MainWindow& window) {
-    Document& document = window.document();
+void askForSetting(QWidget& window, Document& document) {
     QString prompt = "STEP.ATTRIBUTE=VALUE, with commas between several.";
     Words usual;
-    for (const Attribute& attribute : document.selectedStep()
-                                          ? findOp(document.selectedStep()->op)->attributes
-                                          : std::vector<Attribute>{}) {
+    for (const Attribute& attribute :
+         document.selectedStep() ? opOf(*document.selectedStep()).attributes : std::vector<Attribute>{}) {
         if (!attribute.rare) usual.push_back(attribute.name);
     }
     if (!usual.empty())
@@ -41,30 +39,28 @@ void askForSetting(MainWindow& window) {
                    } catch (const Error& error) {
                        return qt(error.what());
                    }
-                   document.compareWith(text.toStdString());
+                   document.compareWith(WithVariation{text.toStdString()});
                    return {};
                });
 }
 
-void askForResult(MainWindow& window) {
-    askForPaths(&window, "What your own code gave for " + qt(window.document().selected()), {},
-                QFileDialog::ExistingFile, [&window](const QStringList& paths) {
-                    window.importer().open(paths, std::string(asOwnResult));
-                });
+void askForResult(QWidget& window, const Document& document, Importer& importer) {
+    askForPaths(&window, "What your own code gave for " + qt(document.selected()), {},
+                QFileDialog::ExistingFile,
+                [&importer](const QStringList& paths) { importer.open(paths, Destination::ownResult()); });
 }
 
 } // namespace
 
-void addCompareMenu(MenuBuilder& builder, QMenu& menu) {
-    MainWindow* window = &builder.window;
-    builder.needsContents(menu.menuAction())->setObjectName("compare");
-    const auto addTarget = [&](QMenu& into, std::string_view against, const QString& title) {
-        builder.add(into, "compare." + qt(against), title, {},
-                    [window, against = std::string(against)] { window->document().compareWith(against); });
+void fillCompareMenu(const MenuBuilder& builder, QMenu& menu, Importer& importer, QAction& shrink) {
+    const auto addTarget = [&](QMenu& into, const std::string& target, const QString& title) {
+        builder.add(into, {"compare." + qt(target), title},
+                    [builder, with = parseComparedWith(target)] { builder.document.compareWith(with); });
     };
-    builder.add(menu, "compare.result", "&My result, to diagnose it…", {}, [=] { askForResult(*window); });
+    builder.add(menu, {"compare.result", "&My result, to diagnose it…"},
+                [builder, &importer] { askForResult(builder.window, builder.document, importer); });
     menu.addSeparator();
-    addTarget(menu, allFrameworksTarget, "&All frameworks");
+    addTarget(menu, comparedWithText(WithAllFrameworks{}), "&All frameworks");
     for (const std::string& framework : allFrameworks())
         addTarget(menu, framework, qt(frameworkTitle(framework)));
     addTarget(menu, "default", "The default rules");
@@ -76,14 +72,10 @@ void addCompareMenu(MenuBuilder& builder, QMenu& menu) {
     QMenu& precisions = *menu.addMenu("Floats held in a lower &precision");
     for (const std::string& precision : targetPrecisions)
         addTarget(precisions, precision, precision == "int8" ? "Quantised int8" : qt(precision));
-    builder.add(menu, "compare.setting", "Another &setting…", {}, [=] { askForSetting(*window); });
+    builder.add(menu, {"compare.setting", "Another &setting…"},
+                [builder] { askForSetting(builder.window, builder.document); });
     menu.addSeparator();
-    QAction* shrink = builder.add(menu, "shrinkDifference", "S&hrink this difference…", {},
-                                  [=] { window->findChild<QPushButton*>("shrink")->click(); });
-    shrink->setEnabled(false);
-    QObject::connect(&window->presenter(), &Presenter::sceneChanged, shrink,
-                     [=] { shrink->setEnabled(window->investigator().canShrink()); });
-    window->findChild<QPushButton*>("against")->setMenu(&menu);
+    menu.addAction(&shrink);
 }
 
 } // namespace loupe

@@ -1,8 +1,8 @@
 #include "engine/export/bundle.h"
 #include "engine/export/script.h"
+#include "ui/common/text.h"
 #include "ui/export/export_dialog.h"
 #include "ui/menus/menu_builder.h"
-#include "ui/text.h"
 #include "ui/views/viewer.h"
 
 namespace loupe {
@@ -10,63 +10,62 @@ namespace {
 
 namespace fs = std::filesystem;
 
-using Writer =
-    std::function<Words(const Experiment&, const RunSettings&, const fs::path&, const ExportControl&)>;
+using Writer = std::function<Words(const Executor&, const Experiment&, const RunSettings&, const fs::path&,
+                                   const ExportControl&)>;
 
-/// For an export that needs no choice but its file's name.
-void askAndWrite(MainWindow& window, const QString& title, const std::string& detail, const QString& suffix,
-                 const Writer& write) {
-    window.files().askWhereToSave(
-        window, title, detail, suffix, [&window, title, write](const fs::path& path) {
-            (new ExportDialog(window, title))
-                ->startWriting(path, std::bind_front(write, window.document().experiment(),
-                                                     window.document().runner().settings(), path));
+/// Runs an export that needs no choice but its file's name.
+void askAndWrite(const ExportContext& context, const QString& title, const std::string& detail,
+                 const QString& suffix, const Writer& write) {
+    context.files.askWhereToSave(
+        context.window, title, detail, suffix, [context, title, write](const fs::path& path) {
+            (new ExportDialog(context, title))
+                ->startWriting(
+                    path, std::bind_front(write, context.document.executor(), context.document.experiment(),
+                                          context.document.runner().settings(), path));
         });
 }
 
-void copyFigure(MainWindow& window) {
-    const Runner& runner = window.document().runner();
-    const Experiment& experiment = window.document().experiment();
-    const auto stage = [experiment, point = window.viewer().viewpoint(), settings = runner.settings(),
-                        files = runner.files()](const ExportControl& control) {
-        Executor executor(files);
-        return std::vector{stagePanel(executor, settings, experiment, point, control.stop)};
+void copyFigure(const ExportContext& context, const ViewState& view) {
+    const Runner& runner = context.document.runner();
+    const Experiment& experiment = context.document.experiment();
+    const auto buildPanels = [experiment, view, settings = runner.settings(),
+                              executor = context.document.executor()](const ExportControl& control) {
+        return std::vector{buildPanel(executor, settings, experiment, view, control.stop)};
     };
-    (new ExportDialog(window, "Copy the figure"))->startCopying(stage, {.title = experiment.title});
+    (new ExportDialog(context, "Copy the figure"))->startCopying(buildPanels, {.title = experiment.title});
 }
 
-void saveScript(MainWindow& window) {
-    const Step& step = *window.document().selectedStep();
-    askAndWrite(window, "Export a script", step.name,
-                qt(scriptExtension(window.document().experiment(), step).substr(1)),
-                [name = step.name](const Experiment& experiment, const RunSettings& settings,
-                                   const fs::path& path, const ExportControl& control) {
-                    return exportScript(experiment, settings, name, path, control).remarks();
-                });
+void saveScript(const ExportContext& context) {
+    const Step& step = *context.document.selectedStep();
+    askAndWrite(
+        context, "Export a script", step.name,
+        qt(scriptExtension(context.document.experiment(), step).substr(1)),
+        [name = step.name](const Executor& executor, const Experiment& experiment,
+                           const RunSettings& settings, const fs::path& path, const ExportControl& control) {
+            return exportScript(executor, experiment, settings, name, path, control).remarks();
+        });
 }
 
 } // namespace
 
-void addExportMenu(MenuBuilder& builder, QMenu& menu) {
-    MainWindow* window = &builder.window;
-    builder.needsContents(menu.menuAction())->setObjectName("export");
-    builder.addForContents(menu, "exportFigure", "&Figure…", Qt::CTRL | Qt::Key_E,
-                           [=] { openFigureDialog(*window); });
-    builder.addForContents(menu, "copyFigure", "&Copy the figure", Qt::CTRL | Qt::SHIFT | Qt::Key_C,
-                           [=] { copyFigure(*window); });
-    builder.addForContents(menu, "exportReport", "&Report, title and notes…",
-                           Qt::CTRL | Qt::SHIFT | Qt::Key_E, [=] { openReportDialog(*window); });
+void fillExportMenu(const MenuBuilder& builder, QMenu& menu, FileCommands& files, Viewer& viewer) {
+    const ExportContext context{builder.window, builder.document, files};
+    builder.addWhileOpen(menu, {"exportFigure", "&Figure…", Qt::CTRL | Qt::Key_E},
+                         [context, &viewer] { openFigureDialog(context, viewer.viewState()); });
+    builder.addWhileOpen(menu, {"copyFigure", "&Copy the figure", Qt::CTRL | Qt::SHIFT | Qt::Key_C},
+                         [context, &viewer] { copyFigure(context, viewer.viewState()); });
+    builder.addWhileOpen(menu,
+                         {"exportReport", "&Report, title and notes…", Qt::CTRL | Qt::SHIFT | Qt::Key_E},
+                         [context] { openReportDialog(context); });
     menu.addSeparator();
-    builder.addForContents(menu, "exportData", "&Data…", {}, [=] { openDataDialog(*window); });
-    builder.addForContents(menu, "exportBundle", "&Bundle for another machine…", {},
-                           [=] { askAndWrite(*window, "Export a bundle", {}, "loupe.zip", exportBundle); });
-    QAction* script =
-        builder.add(menu, "exportScript", "&Script for this step…", {}, [=] { saveScript(*window); });
-    script->setEnabled(false);
-    QObject::connect(&builder.document, &Document::viewChanged, script,
-                     [=] { script->setEnabled(window->document().selectedStep()); });
+    builder.addWhileOpen(menu, {"exportData", "&Data…"}, [context] { openDataDialog(context); });
+    builder.addWhileOpen(menu, {"exportBundle", "&Bundle for another machine…"}, [context] {
+        askAndWrite(context, "Export a bundle", {}, "loupe.zip", exportBundle);
+    });
+    builder.addForStep(menu, {"exportScript", "&Script for this step…"}, [context] { saveScript(context); });
     menu.addSeparator();
-    builder.addForContents(menu, "exportBatch", "Run over a f&older…", {}, [=] { openBatchDialog(*window); });
+    builder.addWhileOpen(menu, {"exportBatch", "Run over a f&older…"},
+                         [context] { openBatchDialog(context); });
 }
 
 } // namespace loupe

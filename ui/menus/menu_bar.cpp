@@ -1,49 +1,62 @@
+#include "ui/menus/menu_bar.h"
+
 #include <QApplication>
 #include <QClipboard>
+#include <QMainWindow>
 #include <QMenuBar>
 #include <QMessageBox>
-#include <QMimeData>
 #include <QPushButton>
 #include <QToolBar>
 
-#include "ui/document/recent_files.h"
-#include "ui/menus/menu_builder.h"
-#include "ui/panels/backend_picker.h"
-#include "ui/panels/command_palette.h"
-#include "ui/text.h"
-#include "ui/widgets.h"
+#include "ui/common/recent_files.h"
+#include "ui/common/text.h"
+#include "ui/files/file_commands.h"
+#include "ui/menus/backend_picker.h"
+#include "ui/menus/command_palette.h"
+#include "ui/views/viewer.h"
 
 namespace loupe {
 namespace {
 
-void addFileMenu(MenuBuilder& builder, QMenu& menu) {
-    MainWindow* window = &builder.window;
-    FileCommands* files = &window->files();
-    builder.addForContents(menu, "new", "&New", QKeySequence::New, [=] { files->startNew(); });
-    builder.add(menu, "open", "&Open…", QKeySequence::Open, [=] { files->browse(); });
+/// The tool bar repeats these entries of the menus.
+struct ToolBarActions {
+    QAction* open;
+    QAction* addStep;
+    std::array<QAction*, 2> undoAndRedo;
+    QAction* compare;
+    QAction* exports;
+};
+
+/// Returns the Export submenu, which is still empty.
+QMenu& fillFileMenu(const MenuBuilder& builder, QMenu& menu, FileCommands& files, Importer& importer) {
+    builder.addWhileOpen(menu, {"new", "&New", QKeySequence::New}, [&files] { files.startNew(); });
+    menu.addAction(&files.openAction());
     QMenu* recent = menu.addMenu("Open &recent");
-    QObject::connect(&menu, &QMenu::aboutToShow, recent, [=] {
+    QObject::connect(&menu, &QMenu::aboutToShow, recent, [recent, &importer] {
         recent->clear();
-        for (const QString& path : recentFiles()) {
-            recent->addAction(plainLabel(path), window, [=] { window->importer().open(QStringList{path}); });
-        }
+        for (const QString& path : recentFiles())
+            recent->addAction(plainLabel(path), &importer,
+                              [path, &importer] { importer.open(QStringList{path}); });
         recent->setEnabled(!recent->isEmpty());
     });
     menu.addSeparator();
-    builder.addForContents(menu, "nextImage", "Next image in the folder", Qt::Key_PageDown,
-                           [=] { window->importer().turnPage(1); });
-    builder.addForContents(menu, "previousImage", "Previous image in the folder", Qt::Key_PageUp,
-                           [=] { window->importer().turnPage(-1); });
+    builder.addWhileOpen(menu, {"nextImage", "Next image in the folder", Qt::Key_PageDown},
+                         [&importer] { importer.stepThroughFolder(1); });
+    builder.addWhileOpen(menu, {"previousImage", "Previous image in the folder", Qt::Key_PageUp},
+                         [&importer] { importer.stepThroughFolder(-1); });
     menu.addSeparator();
-    builder.addForContents(menu, "save", "&Save", QKeySequence::Save, [=] { files->save(); });
-    builder.addForContents(menu, "saveAs", "Save &as…", Qt::CTRL | Qt::SHIFT | Qt::Key_S,
-                           [=] { files->saveAs(); });
-    addExportMenu(builder, *menu.addMenu("&Export"));
+    builder.addWhileOpen(menu, {"save", "&Save", QKeySequence::Save}, [&files] { files.save(); });
+    builder.addWhileOpen(menu, {"saveAs", "Save &as…", Qt::CTRL | Qt::SHIFT | Qt::Key_S},
+                         [&files] { files.saveAs(); });
+    QMenu& exports = builder.addMenuWhileOpen(menu, "&Export");
     menu.addSeparator();
-    builder.add(menu, "quit", "&Quit", Qt::CTRL | Qt::Key_Q, [=] { window->close(); });
+    builder.add(menu, {"quit", "&Quit", Qt::CTRL | Qt::Key_Q},
+                [&window = builder.window] { window.close(); });
+    return exports;
 }
 
-void addEditMenu(MenuBuilder& builder, QMenu& menu) {
+/// Returns Undo and Redo.
+std::array<QAction*, 2> fillEditMenu(const MenuBuilder& builder, QMenu& menu, Importer& importer) {
     QAction* undo = builder.document.history().createUndoAction(&menu);
     QAction* redo = builder.document.history().createRedoAction(&menu);
     undo->setShortcuts(QKeySequence::Undo);
@@ -58,87 +71,59 @@ void addEditMenu(MenuBuilder& builder, QMenu& menu) {
         menu.addAction(action);
     }
     menu.addSeparator();
-    builder.add(menu, "paste", "&Paste an image, a table or files", QKeySequence::Paste,
-                [window = &builder.window] {
-                    if (const QMimeData* mime = QApplication::clipboard()->mimeData())
-                        window->importer().open(*mime);
-                });
+    builder.add(menu, {"paste", "&Paste an image, a table or files", QKeySequence::Paste}, [&importer] {
+        if (const QMimeData* mime = QApplication::clipboard()->mimeData()) importer.open(*mime);
+    });
+    return {undo, redo};
 }
 
-void addHelpMenu(MenuBuilder& builder, QMenu& menu) {
-    MainWindow* window = &builder.window;
-    builder.add(menu, "palette", "Find a &command…", Qt::CTRL | Qt::SHIFT | Qt::Key_P,
-                [=] { showCommandPalette(*window); });
-    builder.add(menu, "keys", "&Keys", Qt::Key_Question, [=] { showKeys(*window); });
-    builder.add(menu, "about", "&About TensorLoupe", {}, [=] {
+void fillHelpMenu(const MenuBuilder& builder, QMenu& menu, QMainWindow& window) {
+    builder.add(menu, {"palette", "Find a &command…", Qt::CTRL | Qt::SHIFT | Qt::Key_P},
+                [&window] { showCommandPalette(window); });
+    builder.add(menu, {"keys", "&Keys", Qt::Key_Question}, [&window] { showKeys(window); });
+    builder.add(menu, {"about", "&About TensorLoupe"}, [&window] {
         QMessageBox::about(
-            window, "About TensorLoupe",
+            &window, "About TensorLoupe",
             "TensorLoupe " + QApplication::applicationVersion() +
                 ", a debugger for vision ops.\n\nIn a picture, the wheel zooms, a drag pans and a click "
                 "picks a pixel or a box. The menus list the keys.");
     });
 }
 
-void addToolBar(MainWindow& window) {
+void addToolBar(QMainWindow& window, const ToolBarActions& actions, Runner& runner) {
     QToolBar* bar = window.addToolBar("Tools");
     bar->setMovable(false);
     bar->setIconSize({16, 16});
-    const auto addButton = [&](const char* command, const QString& text, const QString& name,
-                               const char* role = "") {
-        auto* action = window.findChild<QAction*>(command);
-        QPushButton* button = makeButton(text, name, role);
-        if (action->menu()) {
-            button->setMenu(action->menu());
-        } else {
-            QObject::connect(button, &QPushButton::clicked, action, &QAction::trigger);
-        }
-        button->setEnabled(action->isEnabled());
-        QObject::connect(action, &QAction::enabledChanged, button, &QWidget::setEnabled);
-        bar->addWidget(button);
-    };
-    addButton("open", "Open…", "openButton");
-    addButton("add", "+ Add step", "addStep");
-    for (const char* command : {"undo", "redo"}) {
-        auto* action = window.findChild<QAction*>(command);
+    bar->addWidget(makeButton(*actions.open, "openButton", "Open…"));
+    bar->addWidget(makeButton(*actions.addStep, "addStep", "+ Add step"));
+    for (QAction* action : actions.undoAndRedo) {
         bar->addAction(action);
         bar->widgetForAction(action)->setProperty("role", "quiet");
     }
-    bar->addWidget(new BackendPicker(window.document().runner()));
-    addButton("compare", "Compare with…", "compareButton", "menu");
-    addButton("export", "Export ▾", "exportButton", "primary");
+    bar->addWidget(new BackendPicker(runner));
+    bar->addWidget(makeButton(*actions.compare, "compareButton", "Compare with…", "menu"));
+    bar->addWidget(makeButton(*actions.exports, "exportButton", "Export ▾", "primary"));
 }
 
 } // namespace
 
-QAction* MenuBuilder::add(QMenu& menu, const QString& name, const QString& text, const QKeySequence& key,
-                          std::function<void()> run) {
-    QAction* action = menu.addAction(text, key, &window, std::move(run));
-    action->setObjectName(name);
-    return action;
-}
-
-QAction* MenuBuilder::addForContents(QMenu& menu, const QString& name, const QString& text,
-                                     const QKeySequence& key, std::function<void()> run) {
-    return needsContents(add(menu, name, text, key, std::move(run)));
-}
-
-QAction* MenuBuilder::needsContents(QAction* action) {
-    const auto enable = [action, &contents = document] { action->setEnabled(!contents.isEmpty()); };
-    QObject::connect(&document, &Document::experimentChanged, action, enable);
-    enable();
-    return action;
-}
-
-void addMenusAndToolBar(MainWindow& window) {
-    MenuBuilder builder(window);
+void addMenusAndToolBar(QMainWindow& window, const MenuTargets& targets) {
+    const MenuBuilder builder{window, targets.document};
     QMenuBar& bar = *window.menuBar();
-    addFileMenu(builder, *bar.addMenu("&File"));
-    addEditMenu(builder, *bar.addMenu("&Edit"));
-    addStepMenu(builder, *bar.addMenu("&Step"));
-    addViewMenu(builder, *bar.addMenu("&View"));
-    addCompareMenu(builder, *bar.addMenu("&Compare"));
-    addHelpMenu(builder, *bar.addMenu("&Help"));
-    addToolBar(window);
+    QMenu& exports = fillFileMenu(builder, *bar.addMenu("&File"), targets.files, targets.importer);
+    fillExportMenu(builder, exports, targets.files, targets.viewer);
+    const auto undoAndRedo = fillEditMenu(builder, *bar.addMenu("&Edit"), targets.importer);
+    QMenu& ops = fillStepMenu(builder, *bar.addMenu("&Step"), targets.cards, targets.viewer);
+    fillViewMenu(builder, *bar.addMenu("&View"), targets.viewer, targets.explainer);
+    QMenu& compare = *bar.addMenu("&Compare");
+    enableWhileOpen(compare.menuAction(), targets.document);
+    fillCompareMenu(builder, compare, targets.importer, targets.shrink);
+    targets.viewer.setCompareMenu(compare);
+    fillHelpMenu(builder, *bar.addMenu("&Help"), window);
+    addToolBar(window,
+               {&targets.files.openAction(), ops.menuAction(), undoAndRedo, compare.menuAction(),
+                exports.menuAction()},
+               targets.document.runner());
 }
 
 } // namespace loupe

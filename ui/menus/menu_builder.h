@@ -2,33 +2,52 @@
 
 #include <QMenu>
 
-#include "ui/main_window.h"
+#include "ui/common/actions.h"
+#include "ui/document/document.h"
 
 namespace loupe {
 
-/// Declares each command once, for the menus, the keys and the palette.
-class MenuBuilder {
-public:
-    explicit MenuBuilder(MainWindow& main) : window(main), document(main.document()) {}
+class CardList;
+class Explainer;
+class FileCommands;
+class Importer;
+class Viewer;
 
-    /// `name` is how tests and other widgets find it.
-    QAction* add(QMenu& menu, const QString& name, const QString& text, const QKeySequence& key,
-                 std::function<void()> run);
-    /// The same, on offer only while an experiment is open.
-    QAction* addForContents(QMenu& menu, const QString& name, const QString& text, const QKeySequence& key,
-                            std::function<void()> run);
-    QAction* needsContents(QAction* action);
+/// Declares the commands that no widget owns, and adds them to a menu.
+struct MenuBuilder {
+    QAction* add(QMenu& menu, const ActionInfo& info, std::function<void()> run) const {
+        QAction* action = makeAction(window, info, std::move(run));
+        menu.addAction(action);
+        return action;
+    }
+    /// Adds a command that is enabled only while an experiment is open.
+    QAction* addWhileOpen(QMenu& menu, const ActionInfo& info, std::function<void()> run) const {
+        return enableWhileOpen(add(menu, info, std::move(run)), document);
+    }
+    /// Adds a command that is enabled only while `applies` holds for the selected step.
+    QAction* addForStep(QMenu& menu, const ActionInfo& info, std::function<void()> run,
+                        const std::function<bool(const Step&)>& applies = {}) const {
+        return enableWhen(add(menu, info, std::move(run)), document, &Document::viewChanged,
+                          [&owner = document, applies] {
+                              return owner.selectedStep() && (!applies || applies(*owner.selectedStep()));
+                          });
+    }
+    /// Adds a submenu that is enabled only while an experiment is open.
+    QMenu& addMenuWhileOpen(QMenu& menu, const QString& title) const {
+        QMenu* inner = menu.addMenu(title);
+        enableWhileOpen(inner->menuAction(), document);
+        return *inner;
+    }
 
-    MainWindow& window;
+    /// The window owns the actions, and their dialogs open over it.
+    QWidget& window;
     Document& document;
 };
 
-void addExportMenu(MenuBuilder& builder, QMenu& menu);
-void addStepMenu(MenuBuilder& builder, QMenu& menu);
-void addCompareMenu(MenuBuilder& builder, QMenu& menu);
-void addViewMenu(MenuBuilder& builder, QMenu& menu);
-
-/// All of the menus, and the tool bar.
-void addMenusAndToolBar(MainWindow& window);
+void fillExportMenu(const MenuBuilder& builder, QMenu& menu, FileCommands& files, Viewer& viewer);
+/// Returns the submenu that adds steps.
+QMenu& fillStepMenu(const MenuBuilder& builder, QMenu& menu, CardList& cards, Viewer& viewer);
+void fillCompareMenu(const MenuBuilder& builder, QMenu& menu, Importer& importer, QAction& shrink);
+void fillViewMenu(const MenuBuilder& builder, QMenu& menu, Viewer& viewer, Explainer& explainer);
 
 } // namespace loupe

@@ -1,32 +1,44 @@
-#include <QListWidget>
 
 #include "engine/edit/arrangement.h"
 #include "engine/edit/edits.h"
 #include "engine/edit/recipes.h"
+#include "engine/edit/starters.h"
+#include "engine/graph/groups.h"
 #include "engine/op_api/op.h"
+#include "ui/common/prompts.h"
+#include "ui/common/text.h"
 #include "ui/menus/menu_builder.h"
-#include "ui/prompts.h"
-#include "ui/text.h"
+#include "ui/panels/card_list.h"
+#include "ui/scene/op_panels.h"
+#include "ui/views/viewer.h"
 
 namespace loupe {
 namespace {
 
-void addRecipes(MenuBuilder& builder, QMenu& menu) {
+void addRecipes(const MenuBuilder& builder, QMenu& menu) {
     menu.addSeparator();
     for (const Recipe& recipe : allRecipes()) {
-        QAction* action = builder.add(
-            menu, "add." + qt(recipe.name), qt(recipe.title), {}, [&document = builder.document, &recipe] {
-                document.command(
-                    "Add " + qt(recipe.name), [&](Experiment& experiment, std::string& selected) {
-                        selected = addRecipe(experiment, recipe.name, selected, document.runner().known());
+        builder.add(menu, {"add." + qt(recipe.name), qt(recipe.title), {}, plainTip(qt(recipe.summary))},
+                    [&document = builder.document, &recipe] {
+                        document.command(
+                            "Add " + qt(recipe.name), [&](Experiment& experiment, std::string& selected) {
+                                selected =
+                                    addRecipe(experiment, recipe.name, selected, document.runner().known());
+                            });
                     });
-            });
-        action->setToolTip(plainTip(qt(recipe.summary)));
     }
     menu.addSeparator();
 }
 
-void addOps(MenuBuilder& builder, QMenu& menu) {
+void addOpStep(Document& document, const Op& op) {
+    document.command("Add " + qt(op.name), [&](Experiment& experiment, std::string& selected) {
+        selected = addStarter(experiment, op, selected, document.runner().known());
+    });
+}
+
+/// Returns the action that adds each op.
+std::map<const Op*, QAction*> addOps(const MenuBuilder& builder, QMenu& menu) {
+    std::map<const Op*, QAction*> actions;
     std::map<std::string, QMenu*> groups;
     for (const Op& op : allOps()) {
         QMenu*& group = groups[op.group];
@@ -36,10 +48,10 @@ void addOps(MenuBuilder& builder, QMenu& menu) {
             group = groups.size() == 1 ? &menu : menu.addMenu(plainLabel(qt(op.group)));
             group->setToolTipsVisible(true);
         }
-        QAction* action = builder.add(*group, "add." + qt(op.name), qt(op.title), {},
-                                      [&window = builder.window, &op] { window.addStep(op.name); });
-        action->setToolTip(plainTip(qt(op.summary)));
+        actions[&op] = builder.add(*group, {"add." + qt(op.name), qt(op.title), {}, plainTip(qt(op.summary))},
+                                   [&document = builder.document, &op] { addOpStep(document, op); });
     }
+    return actions;
 }
 
 void removeSelected(Document& document) {
@@ -51,16 +63,54 @@ void removeSelected(Document& document) {
     });
 }
 
+void askForGroupName(QWidget& window, Document& document) {
+    askForLine(&window, "Rename the group", "What its card calls it", qt(document.selectedStep()->group),
+               [&document, step = *document.selectedStep()](const QString& name) {
+                   const Refusal refusal =
+                       document.edit("Rename a group", [&](Experiment& experiment, std::string&) {
+                           renameGroup(experiment, step.name, name.toStdString());
+                       });
+                   if (refusal.isEmpty())
+                       document.setFolded(name.toStdString(), document.isFolded(step.group));
+                   return refusal;
+               });
+}
+
+void addGroupCommands(const MenuBuilder& builder, QMenu& menu) {
+    Document* document = &builder.document;
+    const auto hasStepAbove = [document](const Step& step) {
+        return groupAround(document->experiment(), step.name).begin > 0;
+    };
+    const auto isGrouped = [](const Step& step) { return !step.group.empty(); };
+    builder.addForStep(
+        menu, {"group", "&Group with the step above"},
+        [document] {
+            document->command("Group " + qt(document->selected()), groupWithPrevious);
+            document->unfoldAround(document->selected());
+        },
+        hasStepAbove);
+    builder.addForStep(
+        menu, {"renameGroup", "Rename the grou&p…"},
+        [builder] { askForGroupName(builder.window, builder.document); }, isGrouped);
+    builder.addForStep(
+        menu, {"ungroup", "Ungr&oup"},
+        [document] { document->command("Ungroup " + qt(document->selectedStep()->group), ungroup); },
+        isGrouped);
+}
+
 } // namespace
 
-void addStepMenu(MenuBuilder& builder, QMenu& menu) {
-    MainWindow* window = &builder.window;
+QMenu& fillStepMenu(const MenuBuilder& builder, QMenu& menu, CardList& cards, Viewer& viewer) {
+    QWidget* window = &builder.window;
     Document* document = &builder.document;
-    QMenu* ops = menu.addMenu("&Add");
-    builder.needsContents(ops->menuAction())->setObjectName("add");
-    addOps(builder, *ops);
+    QMenu& ops = builder.addMenuWhileOpen(menu, "&Add");
+    const auto adding = addOps(builder, ops);
+    for (const OpLine& line : opTable()) {
+        if (line.suggestion)
+            viewer.suggest(*adding.at(findOp(line.op)), "try." + qt(line.op), *line.suggestion);
+    }
 
-    QAction* rename = builder.addForContents(menu, "rename", "Re&name…", Qt::Key_F2, [=] {
+    QAction* rename = builder.addWhileOpen(menu, {"rename", "Re&name…", Qt::Key_F2}, [=] {
         askForLine(window, "Rename", "What other steps call it", qt(document->selected()),
                    [=, former = document->selected()](const QString& name) {
                        // A file that has arrived meanwhile will have taken the selection.
@@ -68,29 +118,30 @@ void addStepMenu(MenuBuilder& builder, QMenu& menu) {
                        return document->renameSelected(name.toStdString());
                    });
     });
-    QAction* bypass = builder.add(menu, "bypass", "&Bypass", Qt::Key_B, [=] {
+    QAction* bypass = builder.addForStep(menu, {"bypass", "&Bypass", Qt::Key_B}, [=] {
         document->command("Bypass " + qt(document->selected()),
                           [](Experiment& experiment, const std::string& selected) {
                               setBypassed(experiment, selected, !isBypassed(*experiment.findStep(selected)));
                           });
     });
     bypass->setCheckable(true);
-    bypass->setEnabled(false);
+
     QObject::connect(document, &Document::viewChanged, bypass, [=] {
-        bypass->setEnabled(document->selectedStep());
         bypass->setChecked(document->selectedStep() && isBypassed(*document->selectedStep()));
     });
-    builder.addForContents(menu, "moveUp", "Move &up", Qt::ALT | Qt::Key_Up,
-                           [=] { document->moveSelected(-1); });
-    builder.addForContents(menu, "moveDown", "Move &down", Qt::ALT | Qt::Key_Down,
-                           [=] { document->moveSelected(1); });
-    builder.addForContents(menu, "remove", "&Remove", QKeySequence::Delete,
-                           [=] { removeSelected(*document); });
+    builder.addWhileOpen(menu, {"moveUp", "Move &up", Qt::ALT | Qt::Key_Up},
+                         [=] { document->moveSelected(-1); });
+    builder.addWhileOpen(menu, {"moveDown", "Move &down", Qt::ALT | Qt::Key_Down},
+                         [=] { document->moveSelected(1); });
+    builder.addWhileOpen(menu, {"remove", "&Remove", QKeySequence::Delete},
+                         [=] { removeSelected(*document); });
 
-    auto* cards = window->findChild<QListWidget*>("cards");
-    cards->addActions(menu.actions());
-    cards->setContextMenuPolicy(Qt::ActionsContextMenu);
-    QObject::connect(cards, &QListWidget::itemDoubleClicked, rename, &QAction::trigger);
+    menu.addSeparator();
+    addGroupCommands(builder, menu);
+    cards.addActions(menu.actions());
+    cards.setContextMenuPolicy(Qt::ActionsContextMenu);
+    QObject::connect(&cards, &CardList::renameRequested, rename, &QAction::trigger);
+    return ops;
 }
 
 } // namespace loupe

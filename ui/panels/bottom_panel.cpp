@@ -4,11 +4,11 @@
 #include <QStackedWidget>
 #include <QTabBar>
 
+#include "ui/common/widgets.h"
 #include "ui/panels/findings_page.h"
 #include "ui/panels/pin_strip.h"
-#include "ui/panels/table_page.h"
 #include "ui/panels/timeline.h"
-#include "ui/widgets.h"
+#include "ui/tables/table_page.h"
 
 namespace loupe {
 
@@ -16,7 +16,7 @@ BottomPanel::BottomPanel(Document& document, Presenter& presenter, Explainer& ex
     : document_(document),
       tabs_(makeTabs({"Table", "Findings", "Timeline", "Pins"}, "bottomTabs")),
       pins_(new PinStrip(document, viewer)) {
-    auto* table = new TablePage(presenter, explainer);
+    auto* table = new TablePage(document.session(), presenter, explainer);
     auto* pages = new QStackedWidget;
     auto* controls = new QStackedWidget;
     const std::pair<QWidget*, QWidget*> tabs[]{

@@ -2,154 +2,15 @@
 
 #include <QMouseEvent>
 #include <QPainter>
-#include <QStyledItemDelegate>
+#include <algorithm>
 
-#include "engine/edit/arrangement.h"
-#include "ui/render/captions.h"
-#include "ui/render/theme.h"
-#include "ui/text.h"
+#include "ui/common/text.h"
+#include "ui/common/theme.h"
+#include "ui/panels/card_delegate.h"
 
 namespace loupe {
-namespace {
 
-struct Card {
-    QString name;
-    /// The op or the file.
-    QString kind;
-    QString contents;
-    QString detail;
-    QString error;
-    QString note;
-    int findings = 0;
-    bool busy = false;
-    bool bypassed = false;
-    bool heading = false;
-    QImage thumbnail;
-};
-
-QString timeText(double milliseconds) {
-    if (milliseconds >= 1000) return QString::number(milliseconds / 1000, 'f', 1) + " s";
-    return QString::number(milliseconds, 'f', milliseconds < 1 ? 2 : milliseconds < 10 ? 1 : 0) + " ms";
-}
-
-Card cardFor(const std::string& name, const QString& kind, const RunResult& result) {
-    Card card{.name = qt(name), .kind = kind, .contents = "…"};
-    const auto found = result.reports.find(name);
-    if (found == result.reports.end()) return card;
-    const Report& report = found->second;
-    card.error = qt(report.error);
-    card.note = qt(report.note);
-
-    card.contents = qt(specText(report.spec));
-    if (!report.backend.empty()) card.detail = qt(report.backend) + " · " + timeText(report.milliseconds);
-    if (report.file) {
-        card.detail = qt(report.file->notes.empty() ? report.file->format : report.file->notes.front());
-        if (report.file->kind == FileKind::Boxes)
-            card.contents = qt(counted(report.file->scores.size(), "box", "boxes"));
-    }
-    const Tensor* count = result.find({name, "count"});
-    const Tensor* fates = result.find({name, "fate"});
-    if (count && fates && count->size() == 1) {
-        card.contents =
-            qt(grouped(static_cast<Index>(count->number(0))) + " of " +
-               (fates->size() < 10000 ? counted(fates->size(), "box", "boxes") : grouped(fates->size())));
-    }
-    return card;
-}
-
-QString descriptionOf(const Card& card) {
-    QStringList lines{card.name + ' ' + card.kind};
-    lines << (card.error.isEmpty() ? QStringList{card.contents, card.detail, card.note}
-                                   : QStringList{card.error});
-    if (card.busy) lines << "working";
-    if (card.bypassed) lines << "bypassed";
-    if (card.findings > 0) lines << qt(counted(card.findings, "finding"));
-    lines.removeAll(QString());
-    return lines.join('\n');
-}
-
-class CardDelegate : public QStyledItemDelegate {
-public:
-    using QStyledItemDelegate::QStyledItemDelegate;
-
-    QSize sizeHint(const QStyleOptionViewItem&, const QModelIndex& index) const override {
-        const Card card = index.data(Qt::UserRole).value<Card>();
-        return {100, card.heading ? 32 : card.note.isEmpty() ? 70 : 87};
-    }
-
-    void paint(QPainter* painter, const QStyleOptionViewItem& option,
-               const QModelIndex& index) const override {
-        const Card card = index.data(Qt::UserRole).value<Card>();
-        if (card.heading) {
-            QFont font = theme::sans(11);
-            font.setLetterSpacing(QFont::AbsoluteSpacing, 0.6);
-            TextLine(*painter, option.rect.adjusted(13, 8, 0, 0)).add(card.name, font, theme::now().muted);
-            return;
-        }
-        const QRectF frame = QRectF(option.rect).adjusted(10.5, 1.5, -10.5, -1.5);
-        const bool selected = option.state & QStyle::State_Selected;
-        painter->save();
-        painter->setRenderHint(QPainter::Antialiasing);
-        painter->setRenderHint(QPainter::SmoothPixmapTransform);
-        if (selected || (option.state & QStyle::State_MouseOver)) {
-            painter->setPen(selected ? theme::now().accent : theme::now().raised);
-            painter->setBrush(selected ? theme::now().selection : theme::now().raised);
-            painter->drawRoundedRect(frame, 6, 6);
-        }
-        const QRectF well(frame.topLeft() + QPointF(7.5, 9.5), Presenter::thumbnailSize);
-        painter->setOpacity(card.bypassed ? 0.55 : 1);
-        paintThumbnail(*painter, card, well);
-        paintLines(*painter, card,
-                   {well.right() + 9, frame.top() + 7, frame.right() - well.right() - 13, 17});
-        painter->restore();
-    }
-
-private:
-    static void paintThumbnail(QPainter& painter, const Card& card, const QRectF& well) {
-        if (card.thumbnail.isNull() || !card.error.isEmpty()) {
-            painter.fillRect(well, theme::now().well);
-            painter.setFont(theme::sans(20, QFont::Bold));
-            painter.setPen(theme::now().error);
-            if (!card.error.isEmpty()) painter.drawText(well, Qt::AlignCenter, "!");
-            return;
-        }
-        QRectF place({0, 0}, card.thumbnail.deviceIndependentSize());
-        place.moveCenter(well.center());
-        painter.drawImage(place, card.thumbnail);
-    }
-
-    static void paintLines(QPainter& painter, const Card& card, const QRectF& first) {
-        const double markWidth = card.findings > 0 ? 28 : 0;
-        TextLine(painter, first.adjusted(0, 0, -markWidth, 0))
-            .add(card.name, theme::sans(13, QFont::DemiBold), theme::now().text, 5)
-            .add(card.kind, theme::sans(), theme::now().muted);
-        if (card.findings > 0) {
-            painter.setFont(theme::sans(12, QFont::DemiBold));
-            painter.setPen(theme::now().warning);
-            painter.drawText(first, Qt::AlignRight | Qt::AlignVCenter, QString("▲%1").arg(card.findings));
-        }
-        if (!card.error.isEmpty() && !card.busy) {
-            painter.setFont(theme::sans(12));
-            painter.setPen(theme::now().error);
-            const QString start =
-                painter.fontMetrics().elidedText(card.error, Qt::ElideRight, qRound(first.width() * 1.6));
-            painter.drawText(first.adjusted(0, 19, 0, 33), Qt::TextWordWrap, start);
-            return;
-        }
-        TextLine(painter, first.translated(0, 17))
-            .add(card.error.isEmpty() ? card.contents : "…", theme::mono(), theme::now().text);
-        TextLine(painter, first.translated(0, 34))
-            .add(card.busy       ? "working…"
-                 : card.bypassed ? "bypassed"
-                                 : card.detail,
-                 theme::sans(12), card.busy ? theme::now().link : theme::now().muted);
-        TextLine(painter, first.translated(0, 51)).add(card.note, theme::sans(12), theme::now().warning);
-    }
-};
-
-} // namespace
-
-CardList::CardList(Document& document, Presenter& presenter) : document_(document), presenter_(presenter) {
+CardList::CardList(Document& document) : document_(document), thumbnails_(document) {
     setObjectName("cards");
     setAccessibleName("Inputs and steps");
     setItemDelegate(new CardDelegate(this));
@@ -157,7 +18,6 @@ CardList::CardList(Document& document, Presenter& presenter) : document_(documen
     setVerticalScrollMode(ScrollPerPixel);
     setMouseTracking(true);
     setMinimumWidth(200);
-
     busyDelay_.setSingleShot(true);
     busyDelay_.setInterval(200);
     connect(&busyDelay_, &QTimer::timeout, this, &CardList::refresh);
@@ -165,29 +25,60 @@ CardList::CardList(Document& document, Presenter& presenter) : document_(documen
     connect(&document.runner(), &Runner::snapshotChanged, this, &CardList::refresh);
     connect(&document.runner(), &Runner::findingsChanged, this, &CardList::refresh);
     connect(&document, &Document::viewChanged, this, &CardList::refresh);
-    connect(&presenter, &Presenter::thumbnailsChanged, this, &CardList::refresh);
-    connect(this, &QListWidget::currentItemChanged, this, [this](const QListWidgetItem* item) {
-        if (item) document_.select(item->text().toStdString());
+    connect(&document, &Document::foldingChanged, this, &CardList::refresh);
+    connect(&thumbnails_, &Thumbnails::changed, this, &CardList::refresh);
+    connect(this, &QListWidget::currentRowChanged, this, [this](int row) {
+        const Card* card = cardIn(row);
+        if (card && card->isSelectable()) document_.selectWithoutUnfolding(std::string(card->members.back()));
     });
 }
 
-std::string CardList::inputAt(QPoint point) const {
-    const QListWidgetItem* card = itemAt(point);
-    const std::string name = card ? card->text().toStdString() : "";
-    return document_.experiment().findInput(name) ? name : "";
+std::optional<std::string> CardList::inputAt(QPoint point) const {
+    const Card* card = cardIn(indexAt(point).row());
+    return card && card->type == Card::Type::Input ? std::optional(card->members.back()) : std::nullopt;
 }
 
 void CardList::resizeEvent(QResizeEvent* event) {
     QListWidget::resizeEvent(event);
-    scrollTo(currentIndex());
+    // A scroll bar that comes with an unfolded group narrows the list, and must not move it.
+    if (event->size().height() != event->oldSize().height() || !folding_) scrollTo(currentIndex());
+}
+
+void CardList::keyPressEvent(QKeyEvent* event) {
+    const Card* card = cardIn(currentRow());
+    if (!card || !card->group || (event->key() != Qt::Key_Left && event->key() != Qt::Key_Right))
+        return QListWidget::keyPressEvent(event);
+    document_.setFolded(std::string(*card->group), event->key() == Qt::Key_Left);
+}
+
+bool CardList::foldAt(QPoint point) {
+    const QModelIndex index = indexAt(point);
+    const Card* card = cardIn(index.row());
+    folding_ = card && CardDelegate::foldingArea(*card, visualRect(index)).contains(point);
+    if (folding_) document_.setFolded(std::string(*card->group), card->type == Card::Type::GroupHeading);
+    return folding_;
+}
+
+void CardList::mousePressEvent(QMouseEvent* event) {
+    if (event->button() != Qt::LeftButton || !foldAt(event->pos())) QListWidget::mousePressEvent(event);
+}
+
+void CardList::mouseDoubleClickEvent(QMouseEvent* event) {
+    if (event->button() != Qt::LeftButton || foldAt(event->pos())) return;
+    const int row = indexAt(event->pos()).row();
+    const Card* card = cardIn(row);
+    if (!card || row != currentRow()) return QListWidget::mousePressEvent(event);
+    folding_ = card->isGroup();
+    folding_ ? document_.setFolded(std::string(*card->group), false) : emit renameRequested();
 }
 
 void CardList::mouseMoveEvent(QMouseEvent* event) {
-    if (!event->buttons().testFlag(Qt::LeftButton) || currentRow() < 0)
-        return QListWidget::mouseMoveEvent(event);
+    const Card* moving = cardIn(currentRow());
+    if (!event->buttons().testFlag(Qt::LeftButton) || !moving) return QListWidget::mouseMoveEvent(event);
+    if (folding_ || moving->isGroup()) return;
     // A card stays under its own heading.
     const auto passes = [&](int row, int direction) {
-        return item(row) && !item(row)->text().isEmpty() &&
+        return cardIn(row) && cardIn(row)->type != Card::Type::Heading &&
                direction * (event->pos().y() - visualItemRect(item(row)).center().y()) > 0;
     };
     dragged_ = 0;
@@ -197,13 +88,36 @@ void CardList::mouseMoveEvent(QMouseEvent* event) {
 }
 
 void CardList::mouseReleaseEvent(QMouseEvent* event) {
+    if (std::exchange(folding_, false)) return;
     QListWidget::mouseReleaseEvent(event);
-    if (const int places = std::exchange(dragged_, 0); places != 0) document_.moveSelected(places);
+    if (dragged_ != 0) dropAfter(std::exchange(dragged_, 0));
     viewport()->update();
+}
+
+void CardList::dropAfter(int passed) {
+    const int direction = passed > 0 ? 1 : -1;
+    const int last = currentRow() + passed;
+    if (!cardIn(currentRow()) || !cardIn(last)) return;
+    int places = 0;
+    for (int row = last; row != currentRow(); row -= direction) {
+        if (cards_[row].isSelectable()) places += direction * static_cast<int>(cards_[row].members.size());
+    }
+    // A step joins only a group whose steps it is dropped among, and stays in its own if it is dropped at the
+    // end.
+    const auto groupOfStepIn = [&](int row) {
+        return cardIn(row) && cards_[row].type == Card::Type::Step ? cards_[row].group : std::nullopt;
+    };
+    const int below = passed > 0 ? last + 1 : last;
+    const std::optional<std::string> own = cards_[currentRow()].group;
+    const auto group = groupOfStepIn(below)              ? groupOfStepIn(below)
+                       : groupOfStepIn(below - 1) == own ? own
+                                                         : std::nullopt;
+    document_.moveSelected(places, group.value_or(""));
 }
 
 void CardList::paintEvent(QPaintEvent* event) {
     QListWidget::paintEvent(event);
+    wantVisibleThumbnails();
     if (dragged_ == 0) return;
     const QRect last = visualItemRect(item(currentRow() + dragged_));
     QPainter(viewport())
@@ -211,41 +125,41 @@ void CardList::paintEvent(QPaintEvent* event) {
                   theme::now().accent);
 }
 
-void CardList::refresh() {
-    const Experiment& experiment = document_.experiment();
-    const Runner& runner = document_.runner();
-    std::vector<Card> cards{{.name = "INPUTS", .heading = true}};
-    for (const Input& input : experiment.inputs) {
-        if (!hasCard(experiment, input) && input.name != document_.selected()) continue;
-        cards.push_back(cardFor(input.name, input.source.literal ? "typed" : fileNameOf(input.source.file),
-                                runner.known()));
+void CardList::wantVisibleThumbnails() {
+    Words names;
+    for (int row = 0; row < std::ssize(cards_); ++row) {
+        if (cards_[row].isSelectable() && visualItemRect(item(row)).intersects(viewport()->rect()))
+            names.push_back(cards_[row].members.back());
     }
-    if (!experiment.steps.empty()) cards.push_back({.name = "STEPS", .heading = true});
-    for (const Step& step : experiment.steps)
-        cards.emplace_back(cardFor(step.name, qt(step.op), runner.known())).bypassed = isBypassed(step);
+    thumbnails_.want(std::move(names));
+}
 
-    const auto noBoxes = runner.noBoxes();
+void CardList::refresh() {
+    const Runner& runner = document_.runner();
+    const bool slow = runner.isBusy() && !busyDelay_.isActive();
+    cards_ = cardsOf(document_, thumbnails_, slow ? std::optional(runner.activeName()) : std::nullopt);
+
     // Items are reused, so that the scroll position and a click in progress survive.
     const QSignalBlocker quiet(this);
-    while (count() > std::ssize(cards)) delete takeItem(count() - 1);
-    for (int row = 0; row < std::ssize(cards); ++row) {
-        Card& card = cards[row];
-        const std::string name = card.heading ? "" : card.name.toStdString();
-        if (noBoxes.contains(name)) {
-            card.error.clear();
-            card.contents = "no boxes";
-            card.detail = "for this image";
-        }
-        card.thumbnail = presenter_.thumbnail(name);
-        card.findings = static_cast<int>(std::ranges::count(runner.findings(), name, &Finding::step));
-        card.busy = runner.isBusy() && !busyDelay_.isActive() && runner.activeName() == name;
+    while (count() > std::ssize(cards_)) delete takeItem(count() - 1);
+    QListWidgetItem* selected = nullptr;
+    for (int row = 0; row < std::ssize(cards_); ++row) {
+        const Card& card = cards_[row];
+        const bool heading = card.type == Card::Type::Heading;
         QListWidgetItem* entry = row < count() ? item(row) : new QListWidgetItem(this);
-        entry->setFlags(card.heading ? Qt::NoItemFlags : Qt::ItemIsEnabled | Qt::ItemIsSelectable);
-        entry->setText(qt(name));
-        entry->setData(Qt::AccessibleTextRole, descriptionOf(card));
-        entry->setToolTip(card.heading ? QString() : plainTip(descriptionOf(card)));
+        entry->setFlags(card.isSelectable() ? Qt::ItemIsEnabled | Qt::ItemIsSelectable : Qt::NoItemFlags);
+        entry->setText(heading ? QString() : card.name);
+        entry->setData(Qt::AccessibleTextRole, card.description());
+        entry->setToolTip(heading ? QString() : plainTip(card.description()));
         entry->setData(Qt::UserRole, QVariant::fromValue(card));
-        if (!card.heading && name == document_.selected() && !entry->isSelected()) setCurrentItem(entry);
+        if (card.isSelectable() && std::ranges::count(card.members, document_.selected()) > 0)
+            selected = entry;
+    }
+    if (selected && !selected->isSelected()) {
+        // A click on an arrow moves the selected card to another row, but the list stays under the mouse.
+        setAutoScroll(!folding_);
+        setCurrentItem(selected);
+        setAutoScroll(true);
     }
     scheduleDelayedItemsLayout();
 }

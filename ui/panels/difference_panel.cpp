@@ -6,12 +6,15 @@
 #include <QProgressBar>
 #include <QPushButton>
 
+#include "engine/ops/nms/facts.h"
+#include "ui/common/actions.h"
+#include "ui/common/prompts.h"
+#include "ui/common/text.h"
+#include "ui/common/theme.h"
+#include "ui/common/widgets.h"
+#include "ui/layers/agreement_layer.h"
 #include "ui/panels/why_pictures.h"
-#include "ui/prompts.h"
-#include "ui/render/difference.h"
-#include "ui/render/theme.h"
-#include "ui/text.h"
-#include "ui/widgets.h"
+#include "ui/scene/difference.h"
 
 namespace loupe {
 namespace {
@@ -22,11 +25,11 @@ const QString firstLink = "first";
 } // namespace
 
 DifferencePanel::DifferencePanel(Document& document, Presenter& presenter, Explainer& explainer,
-                                 Investigator& investigator)
+                                 DifferenceSearch& search)
     : document_(document),
       presenter_(presenter),
       explainer_(explainer),
-      investigator_(investigator),
+      search_(search),
       headline_(makeParagraph()),
       summary_(makeParagraph()),
       first_(makeRichParagraph("firstDifference")),
@@ -36,14 +39,20 @@ DifferencePanel::DifferencePanel(Document& document, Presenter& presenter, Expla
       progress_(new QProgressBar),
       outcome_(makeParagraph({}, "strong")),
       again_(makeButton("Diagnose", "diagnose")),
-      shrink_(makeButton("Shrink to what matters…", "shrink")),
+      shrink_(makeAction(*this,
+                         {"shrinkDifference",
+                          "S&hrink this difference…",
+                          {},
+                          "Save the few boxes or values that still show this difference, as an experiment"},
+                         [this] { askWhereToShrink(); })),
+      shrinkButton_(makeButton(*shrink_, "shrink", "Shrink to what matters…")),
       matches_(new QVBoxLayout) {
     headline_->setObjectName("headline");
     headline_->setFont(theme::sans(15));
     summary_->setObjectName("summary");
     outcome_->setObjectName("diagnosis");
     progress_->setTextVisible(false);
-    shrink_->setToolTip("Save the few boxes or values that still show this difference, as an experiment");
+    enableWhen(shrink_, presenter, &Presenter::sceneChanged, [this] { return search_.canShrink(); });
     QPushButton* cancel = makeButton("Cancel", "cancelSearch");
     auto* row = new QHBoxLayout(working_);
     row->setContentsMargins(0, 0, 0, 0);
@@ -55,67 +64,66 @@ DifferencePanel::DifferencePanel(Document& document, Presenter& presenter, Expla
     column->setContentsMargins(0, 0, 0, 0);
     column->setSpacing(8);
     for (QWidget* part : std::initializer_list<QWidget*>{makeHeading("Difference"), headline_, summary_,
-                                                         shrink_, working_, again_, outcome_})
+                                                         shrinkButton_, working_, again_, outcome_})
         column->addWidget(part);
     column->addLayout(matches_);
     column->addWidget(first_);
-    here_ = addAccount(*column, "here");
-    there_ = addAccount(*column, "there");
-    // The two accounts stand together, and their diagrams follow in the same order.
-    for (const Account& account : {here_, there_}) column->addWidget(account.diagram);
+    here_ = addSide(*column, "here");
+    there_ = addSide(*column, "there");
+    // The two sides stand together, and their diagrams follow in the same order.
+    for (const SideWidgets& side : {here_, there_}) column->addWidget(side.diagram);
     column->addWidget(notes_);
     column->addStretch();
 
     connect(first_, &QLabel::linkActivated, this, [this](const QString& link) {
         const auto comparison = presenter_.scene()->comparison;
-        if (link != firstLink) return document_.compareWith(link.toStdString());
+        if (link != firstLink) return document_.compareWith(WithVariation{link.toStdString()});
         if (comparison && comparison->first) explainer_.follow(comparison->first->element);
     });
-    connect(cancel, &QPushButton::clicked, &investigator, &Investigator::cancel);
-    connect(again_, &QPushButton::clicked, &investigator, &Investigator::diagnoseAgain);
-    connect(shrink_, &QPushButton::clicked, this, &DifferencePanel::askWhereToShrink);
+    connect(cancel, &QPushButton::clicked, &search, &DifferenceSearch::cancel);
+    connect(again_, &QPushButton::clicked, &search, &DifferenceSearch::diagnoseAgain);
+
     connect(&explainer, &Explainer::changed, this, &DifferencePanel::showComparison);
-    connect(&investigator, &Investigator::changed, this, &DifferencePanel::showSearch);
+    connect(&search, &DifferenceSearch::changed, this, &DifferencePanel::showSearch);
     showComparison();
 }
 
-DifferencePanel::Account DifferencePanel::addAccount(QBoxLayout& column, const QString& name) {
-    const Account account{makeParagraph({}, "strong"), makeParagraph(), new Diagram};
-    account.words->setObjectName(name);
-    for (QWidget* part : std::initializer_list<QWidget*>{account.heading, account.words})
-        column.addWidget(part);
-    return account;
+DifferencePanel::SideWidgets DifferencePanel::addSide(QBoxLayout& column, const QString& name) {
+    const SideWidgets side{makeParagraph({}, "strong"), makeParagraph(), new Diagram};
+    side.words->setObjectName(name);
+    for (QWidget* part : std::initializer_list<QWidget*>{side.heading, side.words}) column.addWidget(part);
+    return side;
 }
 
-void DifferencePanel::tell(const Account& account, const QString& heading,
-                           std::shared_ptr<const Explanation> explanation) {
+void DifferencePanel::showSide(const SideWidgets& side, const QString& heading,
+                               std::shared_ptr<const Explanation> explanation) {
     QStringList sentences;
     if (explanation) {
-        // For a box, the verdict and its reason; what follows is about its neighbours.
-        const bool ofBox = std::holds_alternative<SuppressionFacts>(explanation->facts);
+        // A box needs only the verdict and its reason, since what follows is about its neighbours.
+        const bool ofBox = explanation->factsAs<ops::nms::SuppressionFacts>() != nullptr;
         for (const std::string& sentence : explanation->sentences) sentences << qt(sentence);
         if (ofBox) sentences = sentences.mid(0, 2);
-        setMessage(
-            account.heading,
-            heading + qt(ofBox ? fmt::format(", box {}", explanation->element.at.back())
-                               : fmt::format(", {} is {}", explanation->element.text(), explanation->value)));
+        setMessage(side.heading, heading + qt(ofBox ? fmt::format(", box {}", explanation->element.at.back())
+                                                    : fmt::format(", {} is {}", explanation->element.text(),
+                                                                  explanation->value)));
     } else {
-        account.heading->hide();
+        side.heading->hide();
     }
-    setMessage(account.words, sentences.join(' '));
-    account.diagram->show(std::move(explanation));
+    setMessage(side.words, sentences.join(' '));
+    side.diagram->show(std::move(explanation));
 }
 
 void DifferencePanel::showComparison() {
     const Scene& scene = *presenter_.scene();
     for (QLabel* label : {summary_, first_, notes_}) label->hide();
-    for (const Account& account : {here_, there_}) tell(account, {}, nullptr);
+    for (const SideWidgets& side : {here_, there_}) showSide(side, {}, nullptr);
     showSearch();
     const Pane* pane = scene.subject();
-    if (pane && pane->agreement) return showFrameworks(*pane->agreement);
+    if (const auto* agreement = pane ? pane->find<AgreementLayer>() : nullptr)
+        return showFrameworks(*agreement->table);
     if (!scene.comparison)
-        return headline_->setText(pane && pane->failed ? "They cannot be compared."
-                                                       : "Nothing is compared yet.");
+        return headline_->setText(pane && pane->failed() ? "They cannot be compared."
+                                                         : "Nothing is compared yet.");
 
     const Comparison& comparison = *scene.comparison;
     headline_->setText(qt(comparison.headline()));
@@ -129,11 +137,11 @@ void DifferencePanel::showComparison() {
                                (canGo ? ' ' + linkTo(firstLink, "Show it") : ""));
     }
     if (explainer_.explanation()) {
-        tell(here_, "Here", explainer_.explanation());
-        tell(there_, there, explainer_.otherExplanation());
+        showSide(here_, "Here", explainer_.explanation());
+        showSide(there_, there, explainer_.otherExplanation());
     } else if (const auto& first = comparison.first) {
-        if (first->here) tell(here_, "Here", {scene.comparison, &*first->here});
-        if (first->there) tell(there_, there, {scene.comparison, &*first->there});
+        if (first->here) showSide(here_, "Here", {scene.comparison, &*first->here});
+        if (first->there) showSide(there_, there, {scene.comparison, &*first->there});
     }
 }
 
@@ -152,14 +160,15 @@ void DifferencePanel::showFrameworks(const FrameworkTable& table) {
 }
 
 void DifferencePanel::showSearch() {
-    const bool busy = !investigator_.activity().isEmpty();
+    using Activity = DifferenceSearch::Activity;
+    const bool busy = search_.activity() != Activity::Idle;
     working_->setVisible(busy);
-    activity_->setText(investigator_.activity() + "…");
-    progress_->setValue(qRound(investigator_.progress() * 100));
-    shrink_->setVisible(!busy && investigator_.canShrink());
-    again_->setVisible(investigator_.wasCancelled() && !investigator_.canShrink());
-    const auto& diagnosis = investigator_.diagnosis();
-    setMessage(outcome_, diagnosis ? qt(diagnosis->headline()) : investigator_.problem());
+    activity_->setText(search_.activity() == Activity::Shrinking ? "Shrinking…" : "Diagnosing…");
+    progress_->setValue(qRound(search_.progress() * 100));
+    shrinkButton_->setVisible(!busy && search_.canShrink());
+    again_->setVisible(search_.wasCancelled() && !search_.canShrink());
+    const auto& diagnosis = search_.diagnosis();
+    setMessage(outcome_, diagnosis ? qt(diagnosis->headline()) : search_.problem());
     if (std::exchange(listed_, diagnosis) == diagnosis) return;
     clearLayout(*matches_);
     if (diagnosis) listMatches(*diagnosis);
@@ -203,7 +212,7 @@ void DifferencePanel::listMatches(const Diagnosis& diagnosis) {
 
 void DifferencePanel::askWhereToShrink() {
     askForSavePath(this, "Save the shrunk experiment", {}, "small", "loupe.json",
-                   [this](const std::filesystem::path& path) { investigator_.shrinkInto(path); });
+                   [this](const std::filesystem::path& path) { search_.shrinkInto(path); });
 }
 
 } // namespace loupe

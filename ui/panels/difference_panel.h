@@ -2,8 +2,8 @@
 
 #include <QWidget>
 
+#include "ui/document/difference_search.h"
 #include "ui/document/explainer.h"
-#include "ui/document/investigator.h"
 
 class QBoxLayout;
 class QLabel;
@@ -13,23 +13,26 @@ class QPushButton;
 namespace loupe {
 
 class Diagram;
+struct FrameworkTable;
 
 /// Takes the place of Why in the Difference view: what differs first, both sides' reasons, the settings that
 /// reproduce the user's result, and Shrink.
 class DifferencePanel : public QWidget {
 public:
-    DifferencePanel(Document& document, Presenter& presenter, Explainer& explainer,
-                    Investigator& investigator);
+    DifferencePanel(Document& document, Presenter& presenter, Explainer& explainer, DifferenceSearch& search);
+
+    QAction& shrinkAction() const { return *shrink_; }
 
 private:
-    struct Account {
+    struct SideWidgets {
         QLabel* heading;
         QLabel* words;
         Diagram* diagram;
     };
 
-    Account addAccount(QBoxLayout& column, const QString& name);
-    void tell(const Account& account, const QString& heading, std::shared_ptr<const Explanation> explanation);
+    SideWidgets addSide(QBoxLayout& column, const QString& name);
+    void showSide(const SideWidgets& side, const QString& heading,
+                  std::shared_ptr<const Explanation> explanation);
     void showComparison();
     void showFrameworks(const FrameworkTable& table);
     void showSearch();
@@ -39,7 +42,7 @@ private:
     Document& document_;
     Presenter& presenter_;
     Explainer& explainer_;
-    Investigator& investigator_;
+    DifferenceSearch& search_;
     QLabel* headline_;
     QLabel* summary_;
     QLabel* first_;
@@ -49,11 +52,12 @@ private:
     QProgressBar* progress_;
     QLabel* outcome_;
     QPushButton* again_;
-    QPushButton* shrink_;
+    QAction* shrink_;
+    QPushButton* shrinkButton_;
     QBoxLayout* matches_;
     std::shared_ptr<const Diagnosis> listed_;
-    Account here_{};
-    Account there_{};
+    SideWidgets here_{};
+    SideWidgets there_{};
 };
 
 } // namespace loupe

@@ -3,8 +3,8 @@
 #include <QBoxLayout>
 #include <QPushButton>
 
-#include "ui/text.h"
-#include "ui/widgets.h"
+#include "ui/common/text.h"
+#include "ui/common/widgets.h"
 
 namespace loupe {
 namespace {
@@ -62,13 +62,7 @@ void FindingsPage::addRow(const DetailedFinding& finding) {
 
 void FindingsPage::showElements(const DetailedFinding& finding) {
     const Experiment& experiment = document_.experiment();
-    const Step* step = experiment.findStep(finding.tensor.name);
-    // Boxes are indexed as their scores are.
-    const bool ofBoxes =
-        step && step->op == "nms" && finding.tensor.output.empty() && step->inputs.contains("scores");
-    const Tensor* tensor =
-        document_.runner().known().find(ofBoxes ? step->inputs.at("scores") : finding.tensor);
-    if (finding.elements.empty() || !tensor || !explainer_.canFollow({finding.tensor})) {
+    if (finding.elements.empty() || !explainer_.canFollow({finding.tensor})) {
         if (experiment.findStep(finding.step) || experiment.findInput(finding.step))
             document_.select(finding.step);
         return;
@@ -76,12 +70,12 @@ void FindingsPage::showElements(const DetailedFinding& finding) {
     const bool again =
         std::exchange(shown_, finding.step + '.' + finding.code) == finding.step + '.' + finding.code;
     turn_ = again ? (turn_ + 1) % finding.elements.size() : 0;
-    if (finding.elements[turn_] >= tensor->size()) return;
-    ViewRequest view = document_.view().turnedTo(finding.tensor.name);
+
+    ViewRequest view = document_.view().withSubject(finding.tensor.name);
     if (!showsSubject(view.kind)) view.kind = ViewKind::BeforeAfter;
     view.highlighted = finding.elements;
     document_.setView(view);
-    explainer_.follow({finding.tensor, indexOf(tensor->shape(), finding.elements[turn_])});
+    explainer_.follow(finding.tensor, finding.elements[turn_]);
 }
 
 } // namespace loupe

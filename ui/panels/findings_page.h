@@ -6,7 +6,7 @@
 
 namespace loupe {
 
-/// What is probably wrong, each with a link to its elements and a fix where there is one.
+/// Lists what is probably wrong, each with a link to its elements and a fix where there is one.
 class FindingsPage : public QWidget {
 public:
     FindingsPage(Document& document, Explainer& explainer);
@@ -18,7 +18,7 @@ private:
 
     Document& document_;
     Explainer& explainer_;
-    /// The finding last shown, and which of its elements is picked.
+    /// These identify the finding last shown, and which of its elements is picked.
     std::string shown_;
     std::size_t turn_ = 0;
 };

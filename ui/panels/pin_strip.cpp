@@ -8,19 +8,21 @@
 #include <QPushButton>
 
 #include "engine/op_api/op.h"
-#include "ui/prompts.h"
+#include "ui/common/actions.h"
+#include "ui/common/prompts.h"
+#include "ui/common/text.h"
+#include "ui/common/theme.h"
+#include "ui/common/widgets.h"
 #include "ui/render/renderer.h"
-#include "ui/render/theme.h"
-#include "ui/text.h"
+#include "ui/scene/scene_builder.h"
 #include "ui/views/viewer.h"
-#include "ui/widgets.h"
 
 namespace loupe {
 namespace {
 
 constexpr QSize pictureSize{150, 76};
 
-/// The step, with what the user has set on it.
+/// Names the step, with what the user has set on it.
 std::string captionFor(const Experiment& experiment, const Reference& subject) {
     const Step* step = experiment.findStep(subject.name);
     Words settings;
@@ -32,15 +34,15 @@ std::string captionFor(const Experiment& experiment, const Reference& subject) {
     return fmt::format("{}{}{}", subject.text(), settings.empty() ? "" : ": ", fmt::join(settings, ", "));
 }
 
-QImage pictureOf(Executor& executor, const Pin& pin, const std::stop_token& stop) {
-    const Viewpoint point = Viewpoint::fromJson(pin.view);
+QImage pictureOf(const Executor& executor, const Pin& pin, const std::stop_token& stop) {
+    const ViewState& view = pin.view;
     try {
-        validate(pin.experiment, point.view.subject);
+        validate(pin.experiment, view.subject);
     } catch (const Error&) {
         return {};
     }
-    const Scene scene = stage(executor, {}, pin.experiment, point.view, stop);
-    return scene.subject() ? thumbnailOf(*scene.subject(), pictureSize, point.crop) : QImage();
+    const Scene scene = runAndBuildScene(executor, {}, pin.experiment, view, stop);
+    return scene.subject() ? thumbnailOf(*scene.subject(), pictureSize, cropOf(view)) : QImage();
 }
 
 } // namespace
@@ -58,26 +60,26 @@ PinStrip::PinStrip(Document& document, Viewer& viewer)
     auto* row = new QHBoxLayout(controls_);
     row->setContentsMargins(0, 0, 0, 0);
     row->addStretch();
-    const auto addButton = [&](const QString& text, const QString& name, const std::function<void()>& run) {
-        QPushButton* button = makeButton(text, name);
-        row->addWidget(button);
-        connect(button, &QPushButton::clicked, this, run);
+    const auto addButton = [&](const ActionInfo& info, const std::function<void()>& run) {
+        QAction* action = makeAction(*this, info, run);
+        row->addWidget(makeButton(*action, info.id));
+        return action;
     };
-    addButton("Go back to it", "restorePin", [this] { restore(); });
-    addButton("Caption…", "captionPin", [this] { recaption(); });
-    addButton("Unpin", "unpin", [this] {
+    QAction* restoring = addButton({"restorePin", "Go back to it"}, [this] { restore(); });
+    addButton({"captionPin", "Caption…"}, [this] { recaption(); });
+    unpin_ = addButton({"unpin", "Unpin", Qt::Key_Delete}, [this] {
         changePins("Unpin", [this](std::vector<Pin>& pins) { pins.erase(pins.begin() + currentRow()); });
     });
     controls_->setEnabled(false);
     connect(this, &QListWidget::currentRowChanged, controls_,
             [this](int place) { controls_->setEnabled(place >= 0); });
-    connect(this, &QListWidget::itemActivated, this, &PinStrip::restore);
+    connect(this, &QListWidget::itemActivated, restoring, &QAction::trigger);
     connect(&document, &Document::experimentChanged, this, &PinStrip::refresh);
 }
 
 Refusal PinStrip::pinView() {
     return document_.edit("Pin the view", [this](Experiment& experiment, std::string&) {
-        addPin(experiment, captionFor(experiment, document_.view().subject), viewer_.viewpoint().json());
+        addPin(experiment, captionFor(experiment, document_.view().subject), viewer_.viewState());
     });
 }
 
@@ -93,14 +95,14 @@ Refusal PinStrip::changePins(const QString& label, const std::function<void(std:
 void PinStrip::restore() {
     if (currentRow() < 0) return;
     const Pin pin = pins_[currentRow()];
-    const Viewpoint point = Viewpoint::fromJson(pin.view);
+    const ViewState& view = pin.view;
     const Refusal refusal =
         document_.edit("Go back to a pin", [&](Experiment& experiment, std::string& selected) {
             restorePin(experiment, pin);
-            validate(experiment, point.view.subject);
-            selected = point.view.subject.name;
+            validate(experiment, view.subject);
+            selected = view.subject.name;
         });
-    refusal.isEmpty() ? viewer_.lookFrom(point) : emit document_.refused(refusal);
+    refusal.isEmpty() ? viewer_.showViewState(view) : emit document_.refused(refusal);
 }
 
 void PinStrip::recaption() {
@@ -113,22 +115,17 @@ void PinStrip::recaption() {
 }
 
 void PinStrip::refresh() {
-    const Annotations& annotations = document_.experiment().annotations;
-    const auto annotation = annotations.find(pinsKey);
-    const std::string_view text = annotation == annotations.end() ? std::string_view() : annotation->second;
-    if (text == text_) return;
-    text_ = text;
+    const Experiment& experiment = document_.experiment();
+    const QString problem = experiment.unreadablePins ? qt(experiment.unreadablePins->problem) : QString();
+    if (experiment.pins == listed_ && problem == problem_) return;
+    listed_ = experiment.pins;
+    problem_ = problem;
     const int former = count();
     const int current = currentRow();
     drawing_.cancel();
     clear();
-    pins_.clear();
-    problem_.clear();
-    try {
-        pins_ = pinsOf(document_.experiment());
-    } catch (const Error& error) {
-        problem_ = qt(error.what());
-    }
+    pins_ = problem_.isEmpty() ? pinsOf(experiment) : std::vector<Pin>{};
+    viewport()->update();
     QPixmap blank(pictureSize);
     blank.fill(Qt::transparent);
     for (const Pin& pin : pins_) {
@@ -143,8 +140,7 @@ void PinStrip::refresh() {
 void PinStrip::draw() {
     if (!isVisible() || std::exchange(drawn_, true)) return;
     drawing_.submit(
-        [pins = pins_, files = document_.runner().files()](const std::stop_token& stop) {
-            Executor executor(files);
+        [pins = pins_, executor = document_.executor().forTrials()](const std::stop_token& stop) {
             std::vector<QImage> pictures;
             for (const Pin& pin : pins) pictures.push_back(pictureOf(executor, pin, stop));
             return pictures;
@@ -161,8 +157,8 @@ void PinStrip::draw() {
 bool PinStrip::event(QEvent* event) {
     // Delete would otherwise remove the selected step.
     if (event->type() == QEvent::ShortcutOverride &&
-        static_cast<QKeyEvent*>(event)->key() == Qt::Key_Delete) {
-        controls_->findChild<QPushButton*>("unpin")->click();
+        static_cast<QKeyEvent*>(event)->key() == unpin_->shortcut()[0].key()) {
+        unpin_->trigger();
         event->accept();
         return true;
     }

@@ -9,12 +9,12 @@ namespace loupe {
 
 class Viewer;
 
-/// The pinned views as pictures. A double click or Enter goes back to one.
+/// Shows the pinned views as pictures. A double click or Enter goes back to one.
 class PinStrip : public QListWidget {
 public:
     PinStrip(Document& document, Viewer& viewer);
 
-    /// Buttons for the current pin, for the caller to place.
+    /// Returns the buttons for the current pin, for the caller to place.
     QWidget* controls() const { return controls_; }
     Refusal pinView();
 
@@ -33,12 +33,13 @@ private:
     Document& document_;
     Viewer& viewer_;
     QWidget* controls_;
-    /// The annotation that `pins_` was read from.
-    std::string text_;
+    QAction* unpin_;
+    /// Copies of an experiment share their list of pins, so another address means that it has changed.
+    std::shared_ptr<const std::vector<Pin>> listed_;
     std::vector<Pin> pins_;
     QString problem_;
     bool drawn_ = false;
-    Background drawing_;
+    BackgroundWorker drawing_{document_.session()};
 };
 
 } // namespace loupe

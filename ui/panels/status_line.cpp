@@ -3,9 +3,9 @@
 #include <QProgressBar>
 #include <QPushButton>
 
-#include "ui/render/theme.h"
-#include "ui/text.h"
-#include "ui/widgets.h"
+#include "ui/common/text.h"
+#include "ui/common/theme.h"
+#include "ui/common/widgets.h"
 
 namespace loupe {
 
@@ -68,11 +68,11 @@ void StatusLine::refresh() {
     if (importer_.isBusy()) state = "Reading " + importer_.activeName().left(60) + "…";
     state_->setText(state);
 
-    const double fraction = importer_.isBusy() ? importer_.progress()
-                            : runner_.isBusy() ? runner_.progress()
-                                               : presenter_.progress();
-    progress_->setMaximum(fraction < 0 ? 0 : 1000);
-    progress_->setValue(qRound(fraction * 1000));
+    const std::optional<double> fraction = importer_.isBusy() ? importer_.progress()
+                                           : runner_.isBusy() ? runner_.progress()
+                                                              : presenter_.progress();
+    progress_->setMaximum(fraction ? 1000 : 0);
+    if (fraction) progress_->setValue(qRound(*fraction * 1000));
     progress_->setVisible(slow_);
     button_->setText(stopped ? "Run again" : "Cancel");
     button_->setVisible(slow_ || stopped);

@@ -13,7 +13,7 @@ namespace loupe {
 
 class ElidedLabel;
 
-/// The values under the cursor, and whether what is shown is up to date, with progress and Cancel.
+/// Shows the values under the cursor, and whether what is shown is up to date, with progress and Cancel.
 class StatusLine : public QStatusBar {
 public:
     StatusLine(Document& document, Presenter& presenter, Importer& importer);

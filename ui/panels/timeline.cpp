@@ -9,10 +9,10 @@
 #include <QPushButton>
 #include <QToolTip>
 
-#include "ui/render/captions.h"
-#include "ui/render/theme.h"
-#include "ui/text.h"
-#include "ui/widgets.h"
+#include "ui/common/text.h"
+#include "ui/common/text_line.h"
+#include "ui/common/theme.h"
+#include "ui/common/widgets.h"
 
 namespace loupe {
 namespace {
@@ -24,7 +24,7 @@ constexpr double laneHeight = 19;
 constexpr std::size_t mostStretchesKept = 4096;
 constexpr std::array laneNames{"UI thread", "Worker: steps", "CPU kernels", "Device kernels",
                                "Bus and builds"};
-// In the order of SpanKind.
+// These are in the order of SpanKind.
 constexpr std::array kindNames{"load", "step", "kernel", "build", "transfer", "wait"};
 constexpr std::array<QRgb, 6> kindColours{0xff7a8496, 0xff4c8dff, 0xff2ed39a,
                                           0xffb48ead, 0xff56b4e9, 0xfff0e442};

@@ -7,15 +7,16 @@
 
 namespace loupe {
 
-/// The last run that did any work, as lanes of the UI thread, steps, kernels, builds, transfers and waits.
+/// Shows the last run that did any work, as lanes of the UI thread, steps, kernels, builds, transfers and
+/// waits.
 class Timeline : public QWidget {
 public:
     explicit Timeline(Runner& runner);
 
     const std::vector<TraceSpan>& spans() const { return spans_; }
-    /// When the UI thread was at work during that run.
+    /// Returns when the UI thread was at work during that run.
     const std::vector<TraceSpan>& windowSpans() const { return windowSpans_; }
-    /// "resized forced a read-back of size", for each.
+    /// Returns a line such as "resized forced a read-back of size" for each stall.
     const QStringList& stalls() const { return stalls_; }
 
 protected:
@@ -30,7 +31,7 @@ private:
 
     std::vector<TraceSpan> spans_;
     std::vector<TraceSpan> windowSpans_;
-    /// The latest stretches of work on the UI thread, and when the present one began.
+    /// These are the latest stretches of work on the UI thread, and when the present one began.
     std::deque<TraceSpan> recentWork_;
     std::optional<Clock::time_point> awakeSince_;
     QStringList stalls_;

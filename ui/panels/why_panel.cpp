@@ -6,15 +6,19 @@
 #include <QRegularExpression>
 #include <QTabBar>
 
-#include "engine/io/json.h"
 #include "engine/op_api/op.h"
+#include "engine/ops/nms/box_story.h"
+#include "ui/common/text.h"
+#include "ui/common/theme.h"
+#include "ui/common/widgets.h"
+#include "ui/layers/box_layer.h"
+#include "ui/layers/mark_layers.h"
 #include "ui/panels/why_pictures.h"
-#include "ui/render/theme.h"
-#include "ui/text.h"
-#include "ui/widgets.h"
 
 namespace loupe {
 namespace {
+
+using ops::nms::SuppressionFacts;
 
 constexpr std::size_t mostLinks = 8;
 
@@ -35,7 +39,7 @@ QString linksTo(const QString& lead, const std::vector<Index>& boxes) {
 
 } // namespace
 
-WhyPanel::WhyPanel(Document& document, Presenter& presenter, Explainer& explainer)
+WhyPanel::WhyPanel(Document& document, Presenter& presenter, Explainer& explainer, Canvas& canvas)
     : document_(document),
       presenter_(presenter),
       explainer_(explainer),
@@ -44,19 +48,19 @@ WhyPanel::WhyPanel(Document& document, Presenter& presenter, Explainer& explaine
       verdict_(makeRichParagraph("verdict")),
       reason_(makeParagraph()),
       diagram_(new Diagram),
-      crop_(new Crop),
+      closeUp_(new CloseUpView),
       turn_(makeButton({}, "turn")),
       details_(makeParagraph({}, "muted")),
       links_(makeRichParagraph("links", "muted")),
-      related_(makeRichParagraph("related", "muted")),
-      plot_(new ThresholdPlot(document)) {
+      related_(makeRichParagraph("related", "muted")) {
     reason_->setObjectName("reason");
     details_->setObjectName("details");
     verdict_->setFont(theme::sans(15));
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins(0, 0, 0, 0);
     column->setSpacing(8);
-    for (QWidget* part : parts()) column->addWidget(part, part == crop_ ? 100 : 0);
+    for (QWidget* part : parts()) column->addWidget(part, part == closeUp_ ? 100 : 0);
+    for (QWidget* tool : makeTools(ToolPlace::WhyPanel, document, presenter, canvas)) column->addWidget(tool);
     column->addStretch(1);
 
     for (const QLabel* label : {verdict_, related_}) {
@@ -82,52 +86,51 @@ void WhyPanel::changeEvent(QEvent* event) {
 }
 
 std::vector<QWidget*> WhyPanel::parts() const {
-    return {heading_, channels_, verdict_, reason_,  turn_, diagram_,
-            links_,   crop_,     details_, related_, plot_};
+    return {heading_, channels_, verdict_, reason_, turn_, diagram_, links_, closeUp_, details_, related_};
 }
 
 void WhyPanel::refresh() {
     const Pane* subject = presenter_.scene()->subject();
     const Pick& pick = presenter_.pick();
-    const bool onBox = subject && subject->boxes && subject->boxes->has(pick.box);
-    const bool onPixel = subject && subject->picture && !subject->boxes && pick.pixel;
-    // Hiding the plot would end a drag on it.
+    const bool onBox = subject && subject->boxes() && subject->boxes()->has(pick.box);
+    const bool onPixel = subject && subject->picture() && !subject->boxes() && pick.pixel;
+
     for (QWidget* part : parts()) {
-        if (part != heading_ && part != plot_) part->hide();
+        if (part != heading_) part->hide();
     }
-    plot_->setVisible(subject && subject->boxes && subject->boxes->set.rules);
-    if (onBox) return tellBox(*subject->boxes, pick);
-    if (onPixel) return tellPixel(*presenter_.scene(), *pick.pixel);
-    tellNothing();
+
+    if (onBox) return showBox(*subject->boxes(), pick);
+    if (onPixel) return showPixel(*presenter_.scene(), *pick.pixel);
+    showHint();
 }
 
-void WhyPanel::tellNothing() {
+void WhyPanel::showHint() {
     const Pane* subject = presenter_.scene()->subject();
     heading_->setText("Why");
-    const Annotations& annotations = document_.experiment().annotations;
-    if (const auto note = annotations.find("note");
-        note != annotations.end() && note->second.starts_with('"')) {
-        setMessage(reason_, "Note: " + qt(settingText(parseSetting(note->second))));
-    }
+    if (const std::string& note = document_.experiment().note; !note.empty())
+        setMessage(reason_, "Note: " + qt(note));
     QString hint = "Click a pixel to learn why it holds that value.";
-    if (subject && subject->boxes) {
-        hint = subject->boxes->set.rules ? "Click a box to learn why it was kept or removed. Click again to "
-                                           "reach the boxes beneath it."
-                                         : "Click a box to see its numbers.";
+    if (subject && subject->boxes()) {
+        hint = subject->boxes()->decisions
+                   ? "Click a box to learn why it was kept or removed. Click again to "
+                     "reach the boxes beneath it."
+                   : "Click a box to see its numbers.";
     }
     setMessage(related_, subject && subject->isDrawn() ? hint : "There is nothing to pick.");
 }
 
-void WhyPanel::tellBox(const BoxLayer& layer, const Pick& pick) {
-    const BoxSet& set = layer.set;
-    const BoxRecord& box = set.boxes[pick.box];
-    heading_->setText(QString("Why · box %1").arg(pick.box));
-    const QString classLine = set.hasClasses ? " Class: " + qt(set.className(pick.box)) + '.' : QString();
-    if (set.rules) {
-        const BoxStory story = explainBox(set, pick.box);
-        setMessage(verdict_,
-                   QString("<b style='color:%1'>%2</b> %3")
-                       .arg(theme::inkOf(box.fate).name(), qt(story.verdict), withLinks(story.circumstance)));
+void WhyPanel::showBox(const PlacedBoxes& placed, const Pick& pick) {
+    const BoxSet& set = placed.set;
+    const Index index = pick.box.value();
+    const BoxRecord& box = set.boxes[index];
+    heading_->setText(QString("Why · box %1").arg(index));
+    const QString classLine = set.hasClasses ? " Class: " + qt(set.className(index)) + '.' : QString();
+    const BoxDecision decision = placed.decisionOn(index);
+    if (placed.decisions) {
+        const ops::nms::BoxStory story = ops::nms::explainBox(set, *placed.decisions, index);
+        setMessage(verdict_, QString("<b style='color:%1'>%2</b> %3")
+                                 .arg(theme::inkOf(decision.fate).name(), qt(story.verdict),
+                                      withLinks(story.circumstance)));
         setMessage(reason_, qt(story.reason) + classLine);
     } else {
         setMessage(verdict_, "Score " + shortNumber(box.score));
@@ -137,23 +140,24 @@ void WhyPanel::tellBox(const BoxLayer& layer, const Pick& pick) {
                                 classLine);
     }
     std::vector<Index> others = pick.boxesThere;
-    std::erase(others, pick.box);
-    const std::vector<Index> removed = removedBy(set, pick.box);
+    std::erase(others, index);
+    const std::vector<Index> removed =
+        placed.decisions ? placed.decisions->removedBy(set, index) : std::vector<Index>{};
     setMessage(related_, removed.empty() ? linksTo("Also here:", others) : linksTo("It removed", removed));
 
     if (const SuppressionFacts* facts = suppressionFacts()) showTurn(*facts);
 
-    QRectF focus = layer.rects[pick.box];
-    if (layer.has(box.suppressor)) focus |= layer.rects[box.suppressor];
-    if (const auto& inFile = presenter_.scene()->subject()->asInFile; inFile && inFile->has(pick.box))
-        focus |= inFile->rects[pick.box];
-    const double margin = std::max({focus.width(), focus.height(), layer.extent.width() / 50}) / 5;
-    crop_->show(*presenter_.scene()->subject(), pick, focus.adjusted(-margin, -margin, margin, margin));
+    QRectF focus = placed.rects[index];
+    if (placed.has(decision.suppressor)) focus |= placed.rects[*decision.suppressor];
+    if (const auto* file = presenter_.scene()->subject()->find<FileBoxesLayer>();
+        file && file->inFile->has(index))
+        focus |= file->inFile->rects[index];
+    const double margin = std::max({focus.width(), focus.height(), placed.extent.width() / 50}) / 5;
+    closeUp_->show({*presenter_.scene()->subject(), pick, focus.adjusted(-margin, -margin, margin, margin)});
 }
 
 const SuppressionFacts* WhyPanel::suppressionFacts() const {
-    return explainer_.explanation() ? std::get_if<SuppressionFacts>(&explainer_.explanation()->facts)
-                                    : nullptr;
+    return explainer_.explanation() ? explainer_.explanation()->factsAs<SuppressionFacts>() : nullptr;
 }
 
 void WhyPanel::showTurn(const SuppressionFacts& facts) {
@@ -161,9 +165,10 @@ void WhyPanel::showTurn(const SuppressionFacts& facts) {
     const Words& sentences = explainer_.explanation()->sentences;
     setMessage(details_, joined({sentences.begin() + 2, sentences.end() - (facts.turn ? 1 : 0)}));
     if (!facts.turn) return;
-    turn_->setText(qt(fmt::format("{}: {} {}", facts.fate == BoxFate::Kept ? "Remove it" : "Bring it back",
-                                  findOp("nms")->findAttribute(facts.turn->attribute)->label,
-                                  settingText(facts.turn->value))));
+    turn_->setText(
+        qt(fmt::format("{}: {} {}", facts.fate == Fate::Kept ? "Remove it" : "Bring it back",
+                       findOp(explainer_.explanation()->op)->findAttribute(facts.turn->attribute)->label,
+                       settingText(facts.turn->value))));
     turn_->setEnabled(explainer_.isCurrent());
     turn_->show();
 }
@@ -171,14 +176,14 @@ void WhyPanel::showTurn(const SuppressionFacts& facts) {
 void WhyPanel::applyTurn() {
     const SuppressionFacts* facts = suppressionFacts();
     if (!facts || !facts->turn) return;
-    document_.tuneStep(
+    document_.editStep(
         "Change " + qt(facts->turn->attribute),
         [turn = *facts->turn](Experiment&, Step& step) { step.attrs[turn.attribute] = turn.value; });
 }
 
-void WhyPanel::tellPixel(const Scene& scene, QPoint pixel) {
+void WhyPanel::showPixel(const Scene& scene, QPoint pixel) {
     const Pane& subject = *scene.subject();
-    const Index channels = subject.picture->plane.shownChannels;
+    const Index channels = subject.picture()->plane.shownChannels;
     heading_->setText(QString("Why · x %1, y %2").arg(pixel.x()).arg(pixel.y()));
     channels_->setTabVisible(3, channels == 4);
     channels_->setCurrentIndex(static_cast<int>(std::min(explainer_.channel(), channels - 1)));
@@ -188,29 +193,23 @@ void WhyPanel::tellPixel(const Scene& scene, QPoint pixel) {
     if (!explanation)
         return setMessage(
             details_, explainer_.problem().isEmpty() ? "Working it out…" : capitalised(explainer_.problem()));
-    const bool isOwnStep =
-        document_.experiment().findStep(explanation->element.tensor.name) || document_.selectedInput();
-    const QString name = isOwnStep ? qt(explanation->element.text()) : subject.title;
+    // The Gradient view's own steps have names that the user has never seen.
+    const bool isNamed =
+        std::ranges::count(document_.experiment().names(), explanation->element.tensor.name) > 0;
+    const QString name = isNamed ? qt(explanation->element.text()) : subject.title;
     setMessage(verdict_,
-               subject.indices && explanation->op == "where"
+               subject.find<MarksLayer>() && explanation->element.tensor == subject.source
                    ? "<b>Found</b>"
                    : name.toHtmlEscaped() + " is <b>" + qt(explanation->value).toHtmlEscaped() + "</b>");
     setMessage(reason_, joined(explanation->sentences));
     diagram_->show(explanation);
     showLinks(*explanation);
 
-    const auto* window = std::get_if<WindowFacts>(&explanation->facts);
-    const Pane& before = scene.panes.front();
-    const auto winner = window ? std::ranges::find(window->taps, TapState::Won, &TapFact::state)
-                               : std::vector<TapFact>::const_iterator();
-    if (window && winner != window->taps.end() && &before != &subject && before.picture) {
-        const auto pixelOf = [](const TapFact& tap) {
-            return QPoint(static_cast<int>(tap.column), static_cast<int>(tap.row));
-        };
-        const QRectF covered = QRect(pixelOf(window->taps.front()), pixelOf(window->taps.back()));
-        crop_->show(before, {.pixel = pixelOf(*winner)}, covered.adjusted(-2, -2, 2, 2), covered);
+    const auto closeUpOf = panelsOf(explanation->op).closeUp;
+    if (const auto closeUp = closeUpOf ? closeUpOf(scene, *explanation) : std::nullopt) {
+        closeUp_->show(*closeUp);
     } else if (diagram_->isHidden()) {
-        crop_->show(subject, {.pixel = pixel}, QRectF(pixel - QPoint(2, 1), QSize(5, 3)));
+        closeUp_->show({subject, {.pixel = pixel}, QRectF(pixel - QPoint(2, 1), QSize(5, 3))});
     }
 }
 
@@ -221,7 +220,7 @@ void WhyPanel::showLinks(const Explanation& explanation) {
         const QString element = qt(link.element.text()).toHtmlEscaped();
         lines << capitalised(qt(link.role)).toHtmlEscaped() + ' ' +
                      (explainer_.canFollow(link.element) ? linkTo(QString::number(i), element) : element) +
-                     (link.role == "fed by" ? " with " : " = ") + qt(link.value).toHtmlEscaped();
+                     (link.verb == "sends" ? " with " : " = ") + qt(link.value).toHtmlEscaped();
     }
     if (explanation.links.size() > mostLinks)
         lines << qt(fmt::format("and {} more", explanation.links.size() - mostLinks));

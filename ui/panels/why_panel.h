@@ -2,6 +2,7 @@
 
 #include <QWidget>
 
+#include "engine/ops/nms/facts.h"
 #include "ui/document/explainer.h"
 
 class QLabel;
@@ -10,14 +11,14 @@ class QTabBar;
 
 namespace loupe {
 
-class Crop;
+class Canvas;
+class CloseUpView;
 class Diagram;
-class ThresholdPlot;
 
 /// Tells why the picked box or pixel is what it is, in words and pictures, with links to what it came from.
 class WhyPanel : public QWidget {
 public:
-    WhyPanel(Document& document, Presenter& presenter, Explainer& explainer);
+    WhyPanel(Document& document, Presenter& presenter, Explainer& explainer, Canvas& canvas);
 
 protected:
     void changeEvent(QEvent* event) override;
@@ -25,13 +26,13 @@ protected:
 private:
     std::vector<QWidget*> parts() const;
     void refresh();
-    void tellNothing();
-    void tellBox(const BoxLayer& layer, const Pick& pick);
-    void tellPixel(const Scene& scene, QPoint pixel);
+    void showHint();
+    void showBox(const PlacedBoxes& placed, const Pick& pick);
+    void showPixel(const Scene& scene, QPoint pixel);
     void showLinks(const Explanation& explanation);
-    void showTurn(const SuppressionFacts& facts);
+    void showTurn(const ops::nms::SuppressionFacts& facts);
     void applyTurn();
-    const SuppressionFacts* suppressionFacts() const;
+    const ops::nms::SuppressionFacts* suppressionFacts() const;
 
     Document& document_;
     Presenter& presenter_;
@@ -41,12 +42,11 @@ private:
     QLabel* verdict_;
     QLabel* reason_;
     Diagram* diagram_;
-    Crop* crop_;
+    CloseUpView* closeUp_;
     QPushButton* turn_;
     QLabel* details_;
     QLabel* links_;
     QLabel* related_;
-    ThresholdPlot* plot_;
 };
 
 } // namespace loupe

@@ -1,45 +1,14 @@
 #include "ui/panels/why_pictures.h"
 
-#include <QMouseEvent>
 #include <QPainter>
-#include <cmath>
 
-#include "engine/op_api/op.h"
-#include "ui/render/captions.h"
-#include "ui/render/diagrams.h"
+#include "ui/common/theme.h"
+#include "ui/layers/box_layer.h"
 #include "ui/render/renderer.h"
-#include "ui/render/theme.h"
-#include "ui/text.h"
 
 namespace loupe {
-namespace {
 
-/// At 1 nothing is suppressed, which would only flatten the rest of the plot.
-constexpr int thresholdSteps = 20;
-
-std::vector<Index> keptByThreshold(Step step, const RunResult& known, const std::stop_token& stop) {
-    Experiment trial;
-    for (auto& [port, source] : step.inputs) {
-        trial.inputs.push_back({port, {.literal = *known.find(source)}});
-        source = {port};
-    }
-    step.name = "nms";
-    step.backend.clear();
-    trial.steps = {step};
-    Executor executor;
-    std::vector<Index> counts;
-    for (int i = 0; i < thresholdSteps; ++i) {
-        trial.steps[0].attrs["iou_threshold"] = static_cast<double>(i) / thresholdSteps;
-        const RunResult result = executor.run({trial, {}, {{"nms", "count"}}}, stop);
-        if (result.tensors.empty()) return {};
-        counts.push_back(result.tensors.begin()->second.values<Index>()[0]);
-    }
-    return counts;
-}
-
-} // namespace
-
-Crop::Crop() {
+CloseUpView::CloseUpView() {
     setObjectName("crop");
     setAccessibleName("Close-up");
     setMinimumHeight(130);
@@ -47,31 +16,29 @@ Crop::Crop() {
     setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Expanding);
 }
 
-void Crop::show(Pane pane, Pick pick, const QRectF& focus, const QRectF& window) {
-    pane_ = std::move(pane);
-    if (pane_.boxes) pane_.boxStyle = BoxStyle::PickedOnly;
-    pick_ = std::move(pick);
-    focus_ = focus;
-    window_ = window;
+void CloseUpView::show(CloseUp closeUp) {
+    shown_ = std::move(closeUp);
+    shown_.pane = withBoxStyle(shown_.pane, BoxStyle::PickedOnly);
     QWidget::show();
     update();
 }
 
-void Crop::paintEvent(QPaintEvent*) {
-    QRectF part({0, 0}, QSizeF(size()).scaled(focus_.size(), Qt::KeepAspectRatioByExpanding));
-    part.moveCenter(focus_.center());
+void CloseUpView::paintEvent(QPaintEvent*) {
+    const auto& [pane, pick, focus, outlined] = shown_;
+    QRectF part({0, 0}, QSizeF(size()).scaled(focus.size(), Qt::KeepAspectRatioByExpanding));
+    part.moveCenter(focus.center());
     QRectF frame = rect();
-    if (!pane_.boxes) {
-        // Only whole pixels, so that no value is cut in half.
-        part = focus_;
-        frame.setSize(focus_.size().scaled(size(), Qt::KeepAspectRatio));
+    if (!pane.boxes()) {
+        // Only whole pixels show, so that no value is cut in half.
+        part = focus;
+        frame.setSize(focus.size().scaled(size(), Qt::KeepAspectRatio));
     }
     QPainter painter(this);
-    paintContents(painter, pane_, part, frame, pick_);
-    if (window_.isNull()) return;
+    paintContents(painter, pane, part, frame, pick);
+    if (!outlined) return;
     const double scale = frame.width() / part.width();
     painter.setPen(QPen(theme::now().accent, 2));
-    painter.drawRect(QRectF((window_.topLeft() - part.topLeft()) * scale, window_.size() * scale));
+    painter.drawRect(QRectF((outlined->topLeft() - part.topLeft()) * scale, outlined->size() * scale));
 }
 
 Diagram::Diagram() {
@@ -93,99 +60,6 @@ void Diagram::paintEvent(QPaintEvent*) {
 
 void Diagram::resizeEvent(QResizeEvent*) {
     if (explanation_) setFixedHeight(diagramHeight(*explanation_, width()));
-}
-
-ThresholdPlot::ThresholdPlot(Document& document) : document_(document) {
-    setObjectName("thresholdPlot");
-    setAccessibleName("Boxes kept by IoU threshold");
-    setToolTip("Click or drag to set the IoU threshold");
-    setCursor(Qt::PointingHandCursor);
-    setFixedHeight(110);
-    connect(&document.runner(), &Runner::snapshotChanged, this, &ThresholdPlot::refresh);
-    connect(&document, &Document::viewChanged, this, &ThresholdPlot::refresh);
-}
-
-void ThresholdPlot::refresh() {
-    update();
-    const std::shared_ptr<const Snapshot> snapshot = document_.runner().snapshot();
-    const Step* step = snapshot ? snapshot->experiment.findStep(document_.selected()) : nullptr;
-    std::string key;
-    if (step && step->op == "nms" && snapshot->result.find({step->name})) {
-        key = step->like;
-        for (const auto& [port, source] : step->inputs)
-            key += port + snapshot->result.reports.at(source.name).fingerprint + source.output;
-        for (const auto& [name, value] : step->attrs)
-            key += name == "iou_threshold" ? "" : name + settingText(value);
-    }
-    if (std::exchange(key_, key) == key) return;
-    counts_.clear();
-    background_.cancel();
-    if (key.empty()) return;
-    background_.submit(
-        [snapshot, step = *step](const std::stop_token& stop) {
-            return keptByThreshold(step, snapshot->result, stop);
-        },
-        [this](std::vector<Index> counts) {
-            counts_ = std::move(counts);
-            update();
-        });
-}
-
-QRectF ThresholdPlot::plotArea() const {
-    return QRectF(rect()).adjusted(2, 26, -2, -18);
-}
-
-void ThresholdPlot::paintEvent(QPaintEvent*) {
-    QPainter painter(this);
-    painter.setRenderHint(QPainter::Antialiasing);
-    TextLine(painter, QRectF(0, 0, width(), 20))
-        .add("Boxes kept by IoU threshold", theme::sans(12), theme::now().muted);
-    const QRectF area = plotArea();
-    painter.fillRect(area, theme::now().well);
-    painter.setFont(theme::mono(10));
-    painter.setPen(theme::now().muted);
-    const QRectF axis(area.left(), area.bottom() + 2, area.width(), 14);
-    painter.drawText(axis, Qt::AlignLeft, "0");
-    painter.drawText(axis, Qt::AlignHCenter, "0.5");
-    painter.drawText(axis, Qt::AlignRight, "1");
-    const Step* step = document_.selectedStep();
-    if (counts_.empty() || !step) return;
-
-    const Index most = std::max<Index>(1, std::ranges::max(counts_));
-    painter.drawText(area.adjusted(4, 2, 0, 0), Qt::AlignLeft | Qt::AlignTop, qt(grouped(most)));
-    QPolygonF line;
-    for (const Index count : counts_) {
-        line << QPointF(
-            area.left() + area.width() * static_cast<double>(line.size()) / thresholdSteps,
-            area.bottom() - 3 - (area.height() - 6) * static_cast<double>(count) / static_cast<double>(most));
-    }
-    painter.setPen(QPen(theme::candidate, 2));
-    painter.drawPolyline(line);
-    const Setting& setting = step->attrs.contains("iou_threshold")
-                                 ? step->attrs.at("iou_threshold")
-                                 : *findOp("nms")->findAttribute("iou_threshold")->byDefault;
-    const double x = area.left() + area.width() * numberIn(setting).value_or(0);
-    painter.setPen(QPen(theme::now().text, 1, Qt::DashLine));
-    painter.drawLine(QPointF(x, area.top()), QPointF(x, area.bottom()));
-}
-
-void ThresholdPlot::mousePressEvent(QMouseEvent* event) {
-    if (event->button() != Qt::LeftButton) return;
-    document_.beginDrag(this);
-    mouseMoveEvent(event);
-}
-
-void ThresholdPlot::mouseMoveEvent(QMouseEvent* event) {
-    if (!event->buttons().testFlag(Qt::LeftButton)) return;
-    const double share =
-        std::clamp((event->position().x() - plotArea().left()) / plotArea().width(), 0.0, 1.0);
-    document_.tuneStep("Change IoU threshold", [&](Experiment&, Step& step) {
-        step.attrs["iou_threshold"] = std::round(share * 100) / 100;
-    });
-}
-
-void ThresholdPlot::mouseReleaseEvent(QMouseEvent*) {
-    document_.endDrag();
 }
 
 } // namespace loupe

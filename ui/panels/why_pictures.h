@@ -2,28 +2,22 @@
 
 #include <QWidget>
 
-#include "engine/analysis/explain/explanation.h"
-#include "ui/document/document.h"
-#include "ui/render/scene.h"
+// These widgets are the pictures of the Why panel.
+#include "ui/scene/op_panels.h"
 
-// The pictures of the Why panel.
 namespace loupe {
 
-/// A close-up of a pane.
-class Crop : public QWidget {
+/// Shows a close-up of a pane.
+class CloseUpView : public QWidget {
 public:
-    Crop();
-    /// `focus` is in the pane's pixels, and shows whole. `window` outlines part of it.
-    void show(Pane pane, Pick pick, const QRectF& focus, const QRectF& window = {});
+    CloseUpView();
+    void show(CloseUp closeUp);
 
 protected:
     void paintEvent(QPaintEvent*) override;
 
 private:
-    Pane pane_;
-    Pick pick_;
-    QRectF focus_;
-    QRectF window_;
+    CloseUp shown_;
 };
 
 class Diagram : public QWidget {
@@ -38,29 +32,6 @@ protected:
 
 private:
     std::shared_ptr<const Explanation> explanation_;
-};
-
-/// How many boxes the selected nms step keeps at each IoU threshold. A click or a drag sets the threshold.
-class ThresholdPlot : public QWidget {
-public:
-    explicit ThresholdPlot(Document& document);
-    const std::vector<Index>& counts() const { return counts_; }
-
-protected:
-    void paintEvent(QPaintEvent*) override;
-    void mousePressEvent(QMouseEvent* event) override;
-    void mouseMoveEvent(QMouseEvent* event) override;
-    void mouseReleaseEvent(QMouseEvent*) override;
-
-private:
-    void refresh();
-    QRectF plotArea() const;
-
-    Document& document_;
-    /// What the counts depend on, which leaves out the threshold itself.
-    std::string key_;
-    std::vector<Index> counts_;
-    Background background_;
 };
 
 } // namespace loupe

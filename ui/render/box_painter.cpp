@@ -3,12 +3,12 @@
 #include <QPainter>
 #include <cmath>
 
-#include "ui/render/theme.h"
+#include "ui/common/theme.h"
 
 namespace loupe {
 namespace {
 
-/// Cut to just outside the view, since a dashed line a million pixels long takes seconds.
+/// Cuts the rectangle to just outside the view, since a dashed line a million pixels long takes seconds.
 QRectF trimmed(const QRectF& rect, const QRectF& visible) {
     const QRectF limit = visible.adjusted(-8, -8, 8, 8);
     const auto inside = [&](QPointF point) {
@@ -18,7 +18,7 @@ QRectF trimmed(const QRectF& rect, const QRectF& visible) {
     return {inside(rect.topLeft()), inside(rect.bottomRight())};
 }
 
-/// Left out where it would be cut off, or cover one of `tags`, which it otherwise joins.
+/// Paints a tag and adds it to `tags`, unless it would be cut off or cover one of them.
 void paintTag(QPainter& painter, const QString& label, QColor colour, const QRectF& rect,
               const QRectF& visible, std::vector<QRectF>& tags) {
     QRectF tag(rect.left() - 1, rect.top() - 13, painter.fontMetrics().horizontalAdvance(label) + 6, 13);
@@ -32,16 +32,16 @@ void paintTag(QPainter& painter, const QString& label, QColor colour, const QRec
     painter.drawText(tag, Qt::AlignCenter, label);
 }
 
-void paintPresence(QPainter& painter, const BoxLayer& layer, std::vector<Index> boxes,
+void paintPresence(QPainter& painter, const PlacedBoxes& placed, std::vector<Index> boxes,
                    const QTransform& toView, const QRectF& visible) {
     const auto differing = std::ranges::stable_partition(
-        boxes, [&](Index box) { return layer.presence[box] == Presence::Both; });
+        boxes, [&](Index box) { return placed.presence[box] == Presence::Both; });
     painter.setBrush(Qt::NoBrush);
     painter.setFont(theme::sans(10, QFont::DemiBold));
     std::vector<QRectF> tags;
     for (const Index box : boxes) {
-        const Presence presence = layer.presence[box];
-        const QRectF rect = trimmed(toView.mapRect(layer.rects[box]), visible);
+        const Presence presence = placed.presence[box];
+        const QRectF rect = trimmed(toView.mapRect(placed.rects[box]), visible);
         painter.setPen(presencePen(presence));
         painter.drawRect(rect);
         if (presence != Presence::Both && differing.size() <= 60 && visible.width() > 200)
@@ -50,35 +50,35 @@ void paintPresence(QPainter& painter, const BoxLayer& layer, std::vector<Index> 
     }
 }
 
-void paintScore(QPainter& painter, const BoxLayer& layer, Index box, const QRectF& rect,
+void paintScore(QPainter& painter, const PlacedBoxes& placed, Index box, const QRectF& rect,
                 const QRectF& visible, std::vector<QRectF>& tags) {
-    QString label = QString::number(layer.set.boxes[box].score, 'f', 2);
-    if (layer.set.classNames.size() > 1)
-        label.prepend(QString::fromStdString(layer.set.className(box)).left(16) + ' ');
+    QString label = QString::number(placed.set.boxes[box].score, 'f', 2);
+    if (placed.set.classNames.size() > 1)
+        label.prepend(QString::fromStdString(placed.set.className(box)).left(16) + ' ');
     paintTag(painter, label, theme::kept, rect, visible, tags);
 }
 
-void paintEach(QPainter& painter, const BoxLayer& layer, const std::vector<Index>& boxes, BoxStyle style,
+void paintEach(QPainter& painter, const PlacedBoxes& placed, const std::vector<Index>& boxes, BoxStyle style,
                const QTransform& toView, const QRectF& visible) {
     const bool byFate = style == BoxStyle::Fates;
     // The more there are, the fainter each, so that a crowd still shows the photo beneath it.
     const double crowd = std::sqrt(static_cast<double>(boxes.size()) + 1);
-    const double room = std::min(toView.mapRect(layer.extent).width() / 450, 2.0);
+    const double room = std::min(toView.mapRect(placed.extent).width() / 450, 2.0);
     const double opacity = std::clamp(room * (byFate ? 120 / (crowd * crowd) : 9 / crowd),
                                       std::min(0.02 + 30 / (crowd * crowd), 0.95), 0.95);
     const Qt::PenStyle removedLine = byFate && boxes.size() <= 200 ? Qt::DashLine : Qt::SolidLine;
-    const auto onView = [&](Index box) { return trimmed(toView.mapRect(layer.rects[box]), visible); };
+    const auto onView = [&](Index box) { return trimmed(toView.mapRect(placed.rects[box]), visible); };
     std::vector<Index> kept;
     painter.setBrush(Qt::NoBrush);
     for (const Index box : boxes) {
-        const BoxFate fate = layer.set.boxes[box].fate;
-        const bool decided = byFate && !layer.isWaiting(box);
-        if (decided && fate == BoxFate::Kept) {
+        const Fate fate = placed.decisionOn(box).fate;
+        const bool decided = byFate && !placed.isWaiting(box);
+        if (decided && fate == Fate::Kept) {
             kept.push_back(box);
             continue;
         }
         const QColor colour = decided ? theme::colourOf(fate) : theme::candidate;
-        const bool justRemoved = decided && layer.filter.round;
+        const bool justRemoved = decided && placed.filter.round;
         painter.setPen(QPen(theme::faded(colour, justRemoved ? std::max(opacity, 0.5) : opacity),
                             boxes.size() <= 20 ? 2 : 1, removedLine));
         painter.drawRect(onView(box));
@@ -87,10 +87,10 @@ void paintEach(QPainter& painter, const BoxLayer& layer, const std::vector<Index
     painter.setPen(QPen(theme::kept, roomy ? 2 : 1, Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin));
     for (const Index box : kept) painter.drawRect(onView(box));
     painter.setFont(theme::sans(10, QFont::DemiBold));
-    std::ranges::sort(kept, {}, [&](Index box) { return layer.set.boxes[box].round; });
+    std::ranges::sort(kept, {}, [&](Index box) { return placed.decisionOn(box).round; });
     std::vector<QRectF> tags;
     for (const Index box : kept) {
-        if (roomy && onView(box).width() >= 24) paintScore(painter, layer, box, onView(box), visible, tags);
+        if (roomy && onView(box).width() >= 24) paintScore(painter, placed, box, onView(box), visible, tags);
     }
 }
 
@@ -104,59 +104,57 @@ QPen presencePen(Presence presence) {
     return {theme::kept, 1};
 }
 
-void paintBoxes(QPainter& painter, const BoxLayer& layer, BoxStyle style, const QTransform& toView,
+void paintBoxes(QPainter& painter, const PlacedBoxes& placed, BoxStyle style, const QTransform& toView,
                 const QRectF& visible) {
     if (style == BoxStyle::PickedOnly) return;
     const QRectF window = toView.inverted().mapRect(visible);
     std::vector<Index> shown;
-    for (Index box = 0; box < std::ssize(layer.rects) && std::ssize(shown) <= mostBoxesDrawn; ++box) {
-        if (touches(layer.rects[box], window) && layer.isShown(box)) shown.push_back(box);
+    for (Index box = 0; box < std::ssize(placed.rects) && std::ssize(shown) <= mostBoxesDrawn; ++box) {
+        if (touches(placed.rects[box], window) && placed.isShown(box)) shown.push_back(box);
     }
     painter.save();
     if (std::ssize(shown) > mostBoxesDrawn) {
         painter.setRenderHint(QPainter::SmoothPixmapTransform);
-        painter.drawImage(toView.mapRect(layer.extent), layer.overviews[static_cast<std::size_t>(style)]);
+        painter.drawImage(toView.mapRect(placed.extent), placed.overviews[static_cast<std::size_t>(style)]);
         shown.clear();
-        if (style == BoxStyle::Fates && std::ssize(layer.set.kept) <= mostKeptOverDensity)
-            shown = layer.set.kept;
-        for (Index box = 0; box < std::ssize(layer.presence) && std::ssize(shown) < mostBoxesDrawn; ++box) {
-            if (layer.presence[box] > Presence::Both && touches(layer.rects[box], window))
+        if (style == BoxStyle::Fates && std::ssize(placed.kept()) <= mostKeptOverDensity)
+            shown = placed.kept();
+        for (Index box = 0; box < std::ssize(placed.presence) && std::ssize(shown) < mostBoxesDrawn; ++box) {
+            if (placed.presence[box] > Presence::Both && touches(placed.rects[box], window))
                 shown.push_back(box);
         }
-        std::erase_if(shown, [&](Index box) { return !layer.isShown(box); });
+        std::erase_if(shown, [&](Index box) { return !placed.isShown(box); });
     }
     painter.setRenderHint(QPainter::Antialiasing, false);
-    layer.presence.empty() ? paintEach(painter, layer, shown, style, toView, visible)
-                           : paintPresence(painter, layer, shown, toView, visible);
+    placed.presence.empty() ? paintEach(painter, placed, shown, style, toView, visible)
+                            : paintPresence(painter, placed, shown, toView, visible);
     painter.restore();
 }
 
-void paintFileReading(QPainter& painter, const BoxLayer& layer, BoxStyle style, Index picked,
-                      const QTransform& toView, const QRectF& visible) {
-    if (style != BoxStyle::PickedOnly) paintBoxes(painter, layer, BoxStyle::Candidates, toView, visible);
-    if (!layer.has(picked)) return;
+void paintFileReading(QPainter& painter, const PlacedBoxes& placed, BoxStyle style,
+                      std::optional<Index> picked, const QTransform& toView, const QRectF& visible) {
+    if (style != BoxStyle::PickedOnly) paintBoxes(painter, placed, BoxStyle::Candidates, toView, visible);
+    if (!placed.has(picked)) return;
     painter.setBrush(theme::faded(theme::candidate, 0.25));
     painter.setPen(QPen(theme::candidate, 3, Qt::DotLine));
-    painter.drawRect(trimmed(toView.mapRect(layer.rects[picked]), visible));
+    painter.drawRect(trimmed(toView.mapRect(placed.rects[*picked]), visible));
 }
 
-void paintPickedBox(QPainter& painter, const BoxLayer& layer, Index box, const QTransform& toView) {
-    if (!layer.has(box)) return;
+void paintPickedBox(QPainter& painter, const PlacedBoxes& placed, Index box, const QTransform& toView) {
     const auto outline = [&](Index which, QColor colour, Qt::PenStyle line) {
-        const QRectF rect = trimmed(toView.mapRect(layer.rects[which]), painter.clipBoundingRect());
+        const QRectF rect = trimmed(toView.mapRect(placed.rects[which]), painter.clipBoundingRect());
         painter.setPen(QPen(theme::faded(Qt::black, 0.7), 4, Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin));
         painter.drawRect(rect);
         painter.setPen(QPen(colour, 2, line, Qt::FlatCap, Qt::MiterJoin));
         painter.drawRect(rect);
     };
-    const BoxRecord& picked = layer.set.boxes[box];
+    const BoxDecision picked = placed.decisionOn(box);
     painter.setBrush(Qt::NoBrush);
-    if (layer.has(picked.suppressor)) outline(picked.suppressor, Qt::white, Qt::SolidLine);
-    if (picked.fate == BoxFate::Kept) {
+    if (placed.has(picked.suppressor)) outline(*picked.suppressor, Qt::white, Qt::SolidLine);
+    if (picked.fate == Fate::Kept) {
         outline(box, Qt::white, Qt::SolidLine);
     } else {
-        outline(box, picked.fate == BoxFate::Suppressed ? theme::suppressed : QColor(Qt::white),
-                Qt::DashLine);
+        outline(box, picked.fate == Fate::Suppressed ? theme::suppressed : QColor(Qt::white), Qt::DashLine);
     }
 }
 

@@ -2,7 +2,7 @@
 
 #include <QPen>
 
-#include "ui/render/box_layer.h"
+#include "ui/render/placed_boxes.h"
 
 class QPainter;
 
@@ -11,12 +11,12 @@ namespace loupe {
 QPen presencePen(Presence presence);
 
 /// `toView` takes image pixels to the painter's coordinates, of which only `visible` shows.
-void paintBoxes(QPainter& painter, const BoxLayer& layer, BoxStyle style, const QTransform& toView,
+void paintBoxes(QPainter& painter, const PlacedBoxes& placed, BoxStyle style, const QTransform& toView,
                 const QRectF& visible);
-/// The same boxes as their file describes them, where the step reads those numbers another way.
-void paintFileReading(QPainter& painter, const BoxLayer& layer, BoxStyle style, Index picked,
-                      const QTransform& toView, const QRectF& visible);
-/// One box, and the one that removed it.
-void paintPickedBox(QPainter& painter, const BoxLayer& layer, Index box, const QTransform& toView);
+/// Paints the boxes as their file describes them, where the step reads those numbers another way.
+void paintFileReading(QPainter& painter, const PlacedBoxes& placed, BoxStyle style,
+                      std::optional<Index> picked, const QTransform& toView, const QRectF& visible);
+/// Paints one box, and the one that removed it.
+void paintPickedBox(QPainter& painter, const PlacedBoxes& placed, Index box, const QTransform& toView);
 
 } // namespace loupe

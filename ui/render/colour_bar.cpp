@@ -3,8 +3,8 @@
 #include <QPainter>
 #include <cmath>
 
-#include "ui/render/theme.h"
-#include "ui/text.h"
+#include "ui/common/text.h"
+#include "ui/common/theme.h"
 
 namespace loupe {
 namespace {
@@ -15,14 +15,14 @@ QString endLabel(const Picture& picture, double value) {
     return picture.tensor.dtype() != DType::Bool ? shortNumber(value) : value > 0 ? "true" : "false";
 }
 
-/// From the span and not the range, so that the bar keeps still while a handle is dragged.
+/// The room follows from the span and not the range, so that the bar keeps still while a handle is dragged.
 double labelRoom(const Picture& picture, double end) {
     return 7 * std::max<double>(4, static_cast<double>(endLabel(picture, end).size())) + 10;
 }
 
 void paintHistogram(QPainter& painter, const std::vector<Index>& counts, const QRectF& area) {
     if (counts.empty()) return;
-    // Square roots, or one common value would flatten all the rest.
+    // The heights are square roots, or one common value would flatten all the rest.
     const double tallest = std::sqrt(static_cast<double>(std::ranges::max(counts)));
     const double width = area.width() / static_cast<double>(counts.size());
     for (std::size_t bin = 0; bin < counts.size(); ++bin) {

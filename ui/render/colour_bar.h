@@ -6,12 +6,12 @@
 
 class QPainter;
 
-// A picture's histogram over its colours, with a handle at each end of the range.
+// A colour bar shows a picture's histogram over its colours, with a handle at each end of the range.
 namespace loupe {
 
 inline constexpr double colourBarHeight = 34;
 
-/// Where the bar lies in a footer, and which value is where.
+/// Says where the bar lies in a footer, and which value is where.
 struct ColourBar {
     ColourBar(const Picture& picture, const QRectF& footer);
 
@@ -25,7 +25,7 @@ struct ColourBar {
 void paintColourBar(QPainter& painter, const Picture& picture, const QRectF& footer);
 
 inline constexpr double printedBarHeight = 27;
-/// For print: only the range in use, with ticks in place of handles.
+/// Paints only the range in use, with ticks in place of handles.
 void paintPrintedColourBar(QPainter& painter, const Picture& picture, const QRectF& area);
 
 } // namespace loupe

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "engine/tensor/vectorised.h"
-#include "ui/render/theme.h"
+#include "ui/common/theme.h"
 
 namespace loupe {
 namespace {
@@ -28,7 +28,7 @@ Table through(const std::vector<QRgb>& stops) {
 const Table& tableOf(ColourMap map) {
     static const std::array<Table, 3> tables{
         through({0x000000, 0xffffff}),
-        // Viridis.
+        // These are the stops of Viridis.
         through({0x440154, 0x472d7b, 0x3b528b, 0x2c728e, 0x21918c, 0x28ae80, 0x5ec962, 0xaddc30, 0xfde725}),
         // Blue and orange stay apart in every kind of colour blindness.
         through({0xb5dcff, 0x4a90e2, 0x25456e, 0x1a1a1e, 0x70441a, 0xe08a28, 0xffdfa8})};
@@ -37,7 +37,7 @@ const Table& tableOf(ColourMap map) {
 
 LOUPE_VECTORISED bool findLevels(const ColourScale scale, const double* values, std::size_t count,
                                  int* levels) {
-    // Halved, so that the widest range of float64 does not overflow.
+    // The values are halved, so that the widest range of float64 does not overflow.
     const double start = scale.lowest / 2, span = scale.highest / 2 - start;
     int strays = 0;
     const auto fill = [&](auto bend) __attribute__((always_inline)) {

@@ -3,23 +3,22 @@
 #include <QRgb>
 #include <optional>
 
+#include "engine/graph/view_state.h"
 #include "engine/tensor/statistics.h"
 
 namespace loupe {
 
-enum class ColourMap { Grey, Sequential, Diverging };
-
-/// What a tensor's values mean, which decides how they are coloured.
+/// A tone says what a tensor's values mean, which decides how they are coloured.
 enum class Tone {
-    /// Like a photo, where 0 to 1 and 0 to 255 are the usual ranges.
+    /// The values are like a photo, where 0 to 1 and 0 to 255 are the usual ranges.
     Intensity,
-    /// Mostly small with a few peaks, so small values get more of the colours.
+    /// The values are mostly small with a few peaks, so small values get more of the colours.
     Gradient,
-    /// A difference, which diverges around 0 even if it has one sign.
+    /// The values are differences, which diverge around 0 even if they have one sign.
     Difference,
 };
 
-/// What the user chose in place of the fitted scale.
+/// Holds what the user chose in place of the fitted scale.
 struct ColourChoice {
     std::optional<ColourMap> map;
     std::optional<std::pair<double, double>> range;
@@ -33,11 +32,11 @@ struct ColourScale {
 
     static ColourScale fitting(DType dtype, const Statistics& statistics, Tone tone);
 
-    /// From 0 to 255, for a finite value.
+    /// Returns a level from 0 to 255 for a finite value.
     int levelOf(double value) const;
-    /// The same for many. Returns whether all were finite.
+    /// Finds the levels of many values, and returns whether all were finite.
     bool levelsOf(std::span<const double> values, int* levels) const;
-    /// By level.
+    /// Returns the colour of each level.
     const std::array<QRgb, 256>& colours() const;
     /// NaN and the infinities have colours that no map holds.
     QRgb colourOf(double value) const;

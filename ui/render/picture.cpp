@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "engine/io/literal.h"
+#include "ui/common/text.h"
 #include "ui/render/tiles.h"
-#include "ui/text.h"
 
 namespace loupe {
 namespace {
@@ -40,7 +40,7 @@ QRgb colourAt(const Picture& picture, const Channels& values, Index column) {
     return qRgb(scale.levelOf(first), scale.levelOf(values[1][column]), scale.levelOf(values[2][column]));
 }
 
-/// The usual case, a row at a time. False if any pixel needs more care.
+/// Colours a whole row in the usual case. Returns false if any pixel needs more care.
 bool colourPlainRow(const Picture& picture, const Channels& values, std::vector<int>& levels, QRgb* line) {
     const Index count = picture.plane.shownChannels;
     if (picture.style.stencil || picture.style.codes || picture.hasPalette) return false;
@@ -60,7 +60,7 @@ bool colourPlainRow(const Picture& picture, const Channels& values, std::vector<
     return true;
 }
 
-/// By hand, since QImage::scaled shares a thread pool with the UI thread's painting.
+/// This is done by hand, since QImage::scaled shares a thread pool with the UI thread's painting.
 QImage halved(const QImage& image) {
     QImage half((image.width() + 1) / 2, (image.height() + 1) / 2, image.format());
     if (half.isNull()) throw std::bad_alloc();

@@ -8,11 +8,12 @@
 
 namespace loupe {
 
-std::string PlaneChoice::key() const {
-    return fmt::format("{} {} {}", batch, channel, channelsFirst ? int{*channelsFirst} : -1);
+std::string keyOf(const SliceState& slice) {
+    return fmt::format("{} {} {}", slice.batch, slice.channel ? std::to_string(*slice.channel) : "",
+                       slice.channelsFirst ? std::to_string(*slice.channelsFirst) : "");
 }
 
-Plane::Plane(const Shape& tensorShape, PlaneChoice slice) : shape(tensorShape) {
+Plane::Plane(const Shape& tensorShape, SliceState slice) : shape(tensorShape) {
     const std::size_t rank = shape.size();
     if (rank == 1) {
         columns = std::min<Index>(shape[0], 10);
@@ -30,8 +31,8 @@ Plane::Plane(const Shape& tensorShape, PlaneChoice slice) : shape(tensorShape) {
         batches = elementCount(shape, 0, rank - 3);
     }
     batch = std::max<Index>(std::min(slice.batch, batches - 1), 0);
-    firstChannel = std::max<Index>(std::min(slice.channel, channels - 1), 0);
-    if (slice.channel < 0 && (channels == 3 || channels == 4)) shownChannels = channels;
+    firstChannel = std::max<Index>(std::min(slice.channel.value_or(0), channels - 1), 0);
+    if (!slice.channel && (channels == 3 || channels == 4)) shownChannels = channels;
 }
 
 Index Plane::indexAt(Index row, Index column, Index channel) const {

@@ -2,13 +2,9 @@
 
 #include <QPainter>
 #include <cmath>
+#include <ranges>
 
-#include "engine/analysis/compare/compare.h"
-#include "ui/render/box_painter.h"
-#include "ui/render/captions.h"
-#include "ui/render/theme.h"
-#include "ui/render/tiles.h"
-#include "ui/text.h"
+#include "ui/common/theme.h"
 
 namespace loupe {
 namespace {
@@ -16,7 +12,7 @@ namespace {
 constexpr double margin = 12;
 constexpr double headerHeight = 28;
 constexpr double footerHeight = 62;
-/// So that a scalar is a tile and not a wall.
+/// Without a limit, a scalar would fill the window.
 constexpr double largestFittedPixel = 120;
 
 double columnWidth(const Scene& scene, double width) {
@@ -25,17 +21,14 @@ double columnWidth(const Scene& scene, double width) {
 }
 
 double messageHeight(const Pane& pane) {
-    return pane.agreement ? 30.0 * static_cast<double>(pane.agreement->rows.size() + 1) : 180;
+    const auto* diagram = pane.find<DiagramLayer>();
+    return diagram ? diagram->height(Medium::Screen) : 180;
 }
 
 double fittingScale(const Pane& pane, QSizeF room) {
     const double scale =
         std::min(room.width() / pane.extent().width(), room.height() / pane.extent().height());
-    return pane.picture ? std::min(scale, largestFittedPixel) : scale;
-}
-
-QRectF centred(QSizeF size, QPointF centre) {
-    return {centre - QPointF(size.width(), size.height()) / 2, size};
+    return pane.picture() ? std::min(scale, largestFittedPixel) : scale;
 }
 
 QTransform mapping(const QRectF& from, const QRectF& to) {
@@ -44,62 +37,32 @@ QTransform mapping(const QRectF& from, const QRectF& to) {
     return transform.translate(-from.left(), -from.top());
 }
 
-void paintValues(QPainter& painter, const Picture& picture, const QTransform& toView, const QRectF& frame) {
-    const Plane& plane = picture.plane;
-    const double side = toView.m11();
-    if (side < std::max(34.0, 14.0 * static_cast<double>(plane.shownChannels))) return;
-    painter.setFont(theme::mono(side < 48 ? 10 : 12));
-    const QFontMetricsF metrics(painter.font());
-    const QRect part = toView.inverted().mapRect(frame).toAlignedRect();
-    for (int y = part.top(); y <= part.bottom(); ++y) {
-        for (int x = part.left(); x <= part.right(); ++x) {
-            QStringList values = picture.valuesAt({x, y});
-            if (values.isEmpty()) continue;
-            for (int channel = 0; channel < values.size(); ++channel) {
-                QString& value = values[channel];
-                if (metrics.horizontalAdvance(value) > side - 2 && isReal(picture.tensor.dtype())) {
-                    value = QString::number(picture.tensor.number(plane.indexAt(y, x, channel)), 'g', 3);
-                }
-                value = metrics.elidedText(value, Qt::ElideRight, side - 2);
-            }
-            const QRgb behind = picture.colourPart({x, y, 1, 1}, 1).pixel(0, 0);
-            painter.setPen(qGray(behind) > 130 ? Qt::black : Qt::white);
-            painter.drawText(toView.mapRect(QRectF(x, y, 1, 1)), Qt::AlignCenter, values.join('\n'));
-        }
-    }
+void paintHeader(QPainter& painter, const Pane& pane, const QRectF& room) {
+    TextLine(painter, room)
+        .add(pane.title, theme::sans(13, QFont::DemiBold), theme::now().text)
+        .add(pane.subtitle, theme::sans(), theme::now().muted);
 }
 
-void paintPickedPixel(QPainter& painter, QPoint pixel, const QTransform& toView) {
-    const QRectF cell = toView.mapRect(QRectF(pixel, QSizeF(1, 1)));
-    const QRectF ring = centred(cell.size().expandedTo({9, 9}), cell.center());
-    painter.setBrush(Qt::NoBrush);
-    painter.setPen(QPen(Qt::black, 4));
-    painter.drawRect(ring);
-    painter.setPen(QPen(theme::suppressed, 2));
-    painter.drawRect(ring);
+void paintFooter(QPainter& painter, const Pane& pane, const QRectF& room) {
+    const QRectF upper(room.topLeft(), QSizeF(room.width(), 18));
+    Footer footer{painter, pane, room, {painter, upper}, {painter, upper.translated(0, 20)}};
+    for (const auto& layer : std::views::reverse(pane.layers)) layer->paintFooter(footer);
+    footer.second.add(pane.message, theme::sans(12), theme::now().warning);
 }
 
-void paintHighlights(QPainter& painter, const std::vector<QRectF>& places, const QTransform& toView,
-                     const QRectF& frame) {
-    painter.setBrush(Qt::NoBrush);
-    painter.setPen(QPen(theme::highlight, places.size() > 100 ? 1 : 2));
-    for (const QRectF& place : places) {
-        const QRectF area = toView.mapRect(place).adjusted(-3, -3, 3, 3) & frame.adjusted(-4, -4, 4, 4);
-        if (!area.isEmpty()) painter.drawRect(area);
-    }
-}
-
-void paintSeed(QPainter& painter, const std::vector<QRect>& blocks, const QTransform& toView,
-               const QRectF& frame) {
-    QRegion region;
-    for (const QRect& block : blocks) {
-        const QRectF area = toView.mapRect(QRectF(block));
-        region += (centred(area.size().expandedTo({5, 5}), area.center()) & frame).toRect();
-    }
-    for (const QRect& part : region) painter.fillRect(part, theme::faded(theme::kept, 0.55));
+void paintWithoutPicture(QPainter& painter, const Pane& pane, const QRectF& room) {
+    if (const auto* diagram = pane.find<DiagramLayer>()) return diagram->paintDiagram(painter, room);
+    painter.fillRect(room, theme::now().panel);
+    painter.setFont(theme::sans());
+    painter.setPen(pane.failed() ? theme::now().error : theme::now().muted);
+    painter.drawText(room.adjusted(20, 8, -20, -8), Qt::AlignCenter | Qt::TextWordWrap, pane.message);
 }
 
 } // namespace
+
+QRectF centred(QSizeF size, QPointF centre) {
+    return {centre - QPointF(size.width(), size.height()) / 2, size};
+}
 
 std::vector<PaneGeometry> layOut(const Scene& scene, const Camera& camera, const QRectF& area) {
     const QSizeF room(columnWidth(scene, area.width()),
@@ -139,30 +102,12 @@ std::vector<PaneGeometry> layOut(const Scene& scene, const Camera& camera, const
 
 void paintContents(QPainter& painter, const Pane& pane, const QRectF& window, const QRectF& frame,
                    const Pick& pick) {
-    const QTransform toView = mapping(window, frame);
+    const PaintContext context{painter, pane, pick, window, frame, mapping(window, frame)};
     painter.save();
     painter.setClipRect(frame, painter.hasClipping() ? Qt::IntersectClip : Qt::ReplaceClip);
     painter.fillRect(frame, theme::backdrop);
-    if (pane.picture) paintPicture(painter, *pane.picture, toView, frame);
-    if (pane.marks) paintPicture(painter, *pane.marks, toView, frame);
-    if (pane.boxes) {
-        if (pane.asInFile) paintFileReading(painter, *pane.asInFile, pane.boxStyle, pick.box, toView, frame);
-        paintBoxes(painter, *pane.boxes, pane.boxStyle, toView, frame);
-        paintPickedBox(painter, *pane.boxes, pick.box, toView);
-    } else if (pane.picture) {
-        if (pane.taps) paintTapArrows(painter, *pane.picture, *pane.taps, toView, frame);
-        if (pane.legend.empty()) paintValues(painter, *pane.picture, toView, frame);
-        if (pane.seed) paintSeed(painter, *pane.seed, toView, frame);
-        if (pick.pixel) paintPickedPixel(painter, *pick.pixel, toView);
-    }
-    paintHighlights(painter, pane.highlights, toView, frame);
-    if (pane.wipe) {
-        const double x = std::round(frame.left() + frame.width() * pane.wipe->at);
-        painter.setClipRect(QRectF(QPointF(x, frame.top()), frame.bottomRight()), Qt::IntersectClip);
-        paintContents(painter, *pane.wipe->other, window, frame, pick);
-        painter.fillRect(QRectF(x, frame.top(), 3, frame.height()), Qt::black);
-        painter.fillRect(QRectF(x, frame.top(), 2, frame.height()), Qt::white);
-    }
+    for (const auto& layer : pane.layers) layer->paint(context);
+    for (const auto& layer : pane.layers) layer->paintOverlay(context);
     painter.restore();
 }
 
@@ -184,7 +129,7 @@ QImage thumbnailOf(const Pane& pane, QSize size, const QRectF& crop) {
 
 std::optional<QPoint> correspondingPixel(const Pane& from, QPoint pixel, const Pane& to) {
     if (&from == &to) return pixel;
-    if (!from.picture || !to.picture || !from.sharesCamera || !to.sharesCamera) return std::nullopt;
+    if (!from.picture() || !to.picture() || !from.sharesCamera || !to.sharesCamera) return std::nullopt;
     const QPointF point = mapping(from.extent(), to.extent()).map(QPointF(pixel) + QPointF(0.5, 0.5));
     return QPoint(static_cast<int>(point.x()), static_cast<int>(point.y()));
 }
@@ -198,7 +143,7 @@ void paintScene(QPainter& painter, const Scene& scene, const Camera& camera, con
         const PaneGeometry& place = places[i];
         paintHeader(painter, pane, place.header);
         if (!pane.isDrawn()) {
-            paintMessage(
+            paintWithoutPicture(
                 painter, pane,
                 QRectF(place.header.bottomLeft() + QPointF(0, 4), place.footer.topRight() - QPointF(0, 6)));
             continue;

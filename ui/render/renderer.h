@@ -2,15 +2,17 @@
 
 #include "ui/render/scene.h"
 
-// The one renderer, for the screen and for files.
+// This one renderer paints the screen and the files.
 namespace loupe {
+
+QRectF centred(QSizeF size, QPointF centre);
 
 struct PaneGeometry {
     QRectF header;
-    /// The part of the picture that shows.
+    /// The part of the picture that shows lies here.
     QRectF frame;
     QRectF footer;
-    /// From the pane's own pixels to the painter's coordinates.
+    /// This maps the pane's own pixels to the painter's coordinates.
     QTransform toView;
 };
 
@@ -19,17 +21,17 @@ std::vector<PaneGeometry> layOut(const Scene& scene, const Camera& camera, const
 void paintScene(QPainter& painter, const Scene& scene, const Camera& camera, const Pick& pick,
                 const QRectF& area);
 
-/// The picture alone, for thumbnails and crops. The part `window` of it fills `frame`.
+/// Paints the layers alone, for thumbnails and crops. The part `window` of the pane fills `frame`.
 void paintContents(QPainter& painter, const Pane& pane, const QRectF& window, const QRectF& frame,
                    const Pick& pick = {});
 
-/// The part of a pane that a crop in fractions names. A pane with a zoom of its own shows whole.
+/// Returns the part of a pane that a crop in fractions names. A pane with a zoom of its own shows whole.
 QRectF croppedExtent(const Pane& pane, const QRectF& crop);
 
-/// The picture within `size` points, at two pixels to a point. Null if the pane has none.
+/// Returns the picture within `size` points, at two pixels to a point, or a null image if the pane has none.
 QImage thumbnailOf(const Pane& pane, QSize size, const QRectF& crop = {0, 0, 1, 1});
 
-/// The same pixel of the scene's subject in another pane, which may have another size.
+/// Returns the same pixel in another pane, which may have another size.
 std::optional<QPoint> correspondingPixel(const Pane& from, QPoint pixel, const Pane& to);
 
 } // namespace loupe

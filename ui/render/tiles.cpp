@@ -8,7 +8,7 @@
 namespace loupe {
 namespace {
 
-/// 64 MiB, which covers a 4K screen at the finest that a level is drawn.
+/// These take 64 MiB, which covers a 4K screen at the finest that a level is drawn.
 constexpr std::size_t tilesKept = 256;
 /// So few are quicker to colour than to wait for.
 constexpr int mostPixelsAtOnce = 128 * 128;
@@ -18,7 +18,7 @@ QRect areaOf(const Picture& picture, const Tiles::Key& key) {
            QRect({0, 0}, picture.sizeAt(key.step));
 }
 
-/// A picture with one pixel kept in `step`, as it lies on the view.
+/// A level is a picture with one pixel kept in `step`, as it lies on the view.
 class Level {
 public:
     Level(QPainter& painter, Index step, const QTransform& toView)

@@ -10,25 +10,25 @@ class QPainter;
 
 namespace loupe {
 
-/// The detail of a large picture, coloured only where someone looks. Any thread may use it.
+/// Holds the detail of a large picture, coloured only where someone looks. Any thread may use it.
 class Tiles {
 public:
     static constexpr int side = 256;
 
     struct Key {
         Index step = 1;
-        /// Counted in tiles.
+        /// The place is counted in tiles.
         QPoint place;
 
         bool operator==(const Key&) const = default;
     };
 
-    /// Null if it is not made yet.
+    /// Returns a null image if the tile is not made yet.
     QImage find(const Key& key);
     /// Replaces what `makeWanted` will make, since only the latest view matters.
     void want(std::vector<Key> keys);
     bool hasWanted();
-    /// Heavy; throws Cancelled.
+    /// This blocks, and throws Cancelled.
     void makeWanted(const Picture& picture, const std::stop_token& stop);
 
 private:

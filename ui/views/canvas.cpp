@@ -3,14 +3,14 @@
 #include <QPainter>
 #include <cmath>
 
-#include "ui/render/theme.h"
+#include "ui/common/text.h"
+#include "ui/common/theme.h"
 #include "ui/render/tiles.h"
-#include "ui/text.h"
 
 namespace loupe {
 namespace {
 
-constexpr double largestPixel = 160;
+constexpr double largestZoomedPixel = 160;
 
 QRectF subjectExtent(const Scene& scene) {
     return scene.panes.empty() ? QRectF() : scene.panes.front().extent();
@@ -22,7 +22,7 @@ QPoint Canvas::Spot::pixel() const {
     return {static_cast<int>(std::floor(point.x())), static_cast<int>(std::floor(point.y()))};
 }
 
-Canvas::Canvas() {
+Canvas::Canvas(Session& session) : tileWork_(session) {
     setObjectName("canvas");
     setAccessibleName("Picture");
     setMouseTracking(true);
@@ -51,10 +51,9 @@ void Canvas::setPick(Pick pick) {
 
 void Canvas::bringIntoView(const Pick& pick) {
     const Pane* pane = scene_->subject();
-    if (!pane || !pane->sharesCamera ||
-        !(pane->boxes ? pane->boxes->has(pick.box) : pane->picture && pick.pixel))
-        return;
-    const QRectF target = pane->boxes ? pane->boxes->rects[pick.box] : QRectF(*pick.pixel, QSizeF(1, 1));
+    const std::optional<QRectF> area = pane && pane->sharesCamera ? pane->areaOf(pick) : std::nullopt;
+    if (!area) return;
+    const QRectF& target = *area;
     const PaneGeometry place = places()[scene_->subjectPane];
     if (!place.frame.intersects(place.toView.mapRect(target).adjusted(-1, -1, 1, 1)))
         hold({pane, place, target.center()}, place.frame.center(), camera_.zoom);
@@ -75,7 +74,7 @@ void Canvas::setCamera(const Camera& camera, const std::string& forScene) {
 }
 
 QRectF Canvas::crop() const {
-    const auto anchor = anchorAt({-1, -1});
+    const auto anchor = anchorAt();
     if (!anchor) return {0, 0, 1, 1};
     const QRectF whole = anchor->pane->extent();
     const QRectF part =
@@ -95,8 +94,7 @@ void Canvas::fit() {
 }
 
 void Canvas::showActualSize() {
-    if (const auto anchor = anchorAt({-1, -1}))
-        zoomBy(1 / (anchor->place.toView.m11() * devicePixelRatioF()));
+    if (const auto anchor = anchorAt()) zoomBy(1 / (anchor->place.toView.m11() * devicePixelRatioF()));
 }
 
 void Canvas::zoomBy(double factor) {
@@ -112,8 +110,9 @@ std::optional<Canvas::Spot> Canvas::spotAt(QPointF position) const {
     return std::nullopt;
 }
 
-std::optional<Canvas::Spot> Canvas::anchorAt(QPointF position) const {
-    if (const auto spot = spotAt(position); spot && spot->pane->sharesCamera) return spot;
+std::optional<Canvas::Spot> Canvas::anchorAt(std::optional<QPointF> position) const {
+    if (const auto spot = position ? spotAt(*position) : std::nullopt; spot && spot->pane->sharesCamera)
+        return spot;
     for (const PaneGeometry& place : places()) {
         if (const auto spot = spotAt(place.frame.center()); spot && spot->pane->sharesCamera) return spot;
     }
@@ -131,11 +130,11 @@ void Canvas::hold(const Spot& anchor, QPointF position, double zoom) {
 }
 
 void Canvas::zoomAbout(std::optional<QPointF> position, double factor) {
-    const auto anchor = anchorAt(position.value_or(QPointF(-1, -1)));
+    const auto anchor = anchorAt(position);
     if (!anchor) return;
     const double fitted = anchor->place.toView.m11() / camera_.zoom;
     const double least = std::min(1.0, 1 / (fitted * devicePixelRatioF()));
-    const double most = anchor->pane->picture ? std::max(1.0, largestPixel / fitted) : 1000;
+    const double most = anchor->pane->picture() ? std::max(1.0, largestZoomedPixel / fitted) : 1000;
     hold(*anchor, anchor->place.toView.map(anchor->point), std::clamp(camera_.zoom * factor, least, most));
 }
 
@@ -143,12 +142,12 @@ void Canvas::updateReadout() {
     const auto spot = cursor_ ? spotAt(*cursor_) : std::nullopt;
     if (!spot) return emit readoutChanged({});
     QString readout = QString("x %1  y %2").arg(shortNumber(spot->point.x()), shortNumber(spot->point.y()));
-    if (spot->pane->picture) readout = QString("x %1  y %2").arg(spot->pixel().x()).arg(spot->pixel().y());
+    if (spot->pane->picture()) readout = QString("x %1  y %2").arg(spot->pixel().x()).arg(spot->pixel().y());
     for (const Pane& pane : scene_->panes) {
         const auto pixel = correspondingPixel(*spot->pane, spot->pixel(), pane);
-        const bool backdrop = pane.boxes || pane.marks;
-        if (!pixel || !pane.picture || (backdrop && &pane != spot->pane)) continue;
-        const QStringList values = pane.picture->valuesAt(*pixel);
+        const bool backdrop = pane.hasBackdrop();
+        if (!pixel || !pane.picture() || (backdrop && &pane != spot->pane)) continue;
+        const QStringList values = pane.picture()->valuesAt(*pixel);
         if (!values.isEmpty())
             readout += "  ·  " + (backdrop ? "image" : pane.title) + " = " + values.join(", ");
     }
@@ -163,7 +162,7 @@ void Canvas::paintEvent(QPaintEvent*) {
         shown.subjectPane = 1 - shown.subjectPane;
     }
     paintScene(painter, shown, camera_, pick_, rect());
-    sharpen();
+    loadTiles();
     const std::vector<PaneGeometry> all = places();
     for (std::size_t i = 0; tool_ && i < all.size(); ++i) {
         painter.setClipRect(all[i].frame);
@@ -182,16 +181,16 @@ void Canvas::paintEvent(QPaintEvent*) {
     painter.drawText(pill, Qt::AlignCenter, staleMark_);
 }
 
-void Canvas::sharpen() {
+void Canvas::loadTiles() {
     std::vector<std::shared_ptr<const Picture>> blurred;
     for (const Pane& pane : scene_->panes) {
-        for (const auto& picture :
-             {pane.picture, pane.marks, pane.wipe ? pane.wipe->other->picture : nullptr}) {
+        for (const auto& layer : pane.layers) {
+            const auto picture = layer->picture();
             if (picture && picture->tiles && picture->tiles->hasWanted()) blurred.push_back(picture);
         }
     }
     if (blurred.empty()) return;
-    sharpening_.submit(
+    tileWork_.submit(
         [blurred](const std::stop_token& stop) {
             for (const auto& picture : blurred) picture->tiles->makeWanted(*picture, stop);
             return true;

@@ -2,7 +2,7 @@
 
 #include <QWidget>
 
-#include "ui/document/background.h"
+#include "ui/common/background_worker.h"
 #include "ui/render/renderer.h"
 #include "ui/views/canvas_tool.h"
 
@@ -13,12 +13,12 @@ class Canvas : public QWidget {
     Q_OBJECT
 
 public:
-    Canvas();
+    explicit Canvas(Session& session);
 
     void setScene(std::shared_ptr<const Scene> scene);
     const Scene& scene() const { return *scene_; }
     void setPick(Pick pick);
-    /// Dims the picture under this label. Empty for a picture that is current.
+    /// Dims the picture under this label, or stops dimming it if the label is empty.
     void setStaleMark(const QString& label);
     const QString& staleMark() const { return staleMark_; }
 
@@ -26,11 +26,11 @@ public:
     void offerTool(CanvasTool* tool, bool on);
 
     const Camera& camera() const { return camera_; }
-    /// Holds when the next scene comes, whatever that shows.
+    /// The camera holds when the next scene comes, whatever that shows.
     void setCamera(const Camera& camera, const std::string& forScene);
-    /// The part of the subject that shows, as fractions of its extent.
+    /// Returns the part of the subject that shows, as fractions of its extent.
     QRectF crop() const;
-    bool isSharpening() const { return sharpening_.isBusy(); }
+    bool isLoadingTiles() const { return tileWork_.isBusy(); }
     void fit();
     void showActualSize();
     void zoomBy(double factor);
@@ -38,11 +38,11 @@ public:
 
 signals:
     void picked(const loupe::Pick& pick);
-    /// A click on a pane that is not a picture of the same place as the subject.
+    /// Is emitted for a click on a pane that is not a picture of the same place as the subject.
     void paneChosen(const loupe::Reference& source, QPoint pixel);
     void wipeDragged(double at);
     void rangeDragged(const loupe::Reference& tensor, double lowest, double highest);
-    /// The place and the values under the cursor; empty when it is over no picture.
+    /// Gives the place and the values under the cursor, or an empty text when it is over no picture.
     void readoutChanged(const QString& readout);
 
 protected:
@@ -61,14 +61,14 @@ private:
     struct Spot {
         const Pane* pane;
         PaneGeometry place;
-        /// In the pane's own pixels.
+        /// The point is in the pane's own pixels.
         QPointF point;
 
         QPoint pixel() const;
-        CanvasTool::Touch touch() const { return {*pane, point, 1 / place.toView.m11()}; }
+        CanvasTool::Pointer pointer() const { return {*pane, point, 1 / place.toView.m11()}; }
     };
 
-    /// One end of a pane's colour range.
+    /// A handle is one end of a pane's colour range.
     struct Handle {
         std::size_t pane;
         bool isHigh;
@@ -79,15 +79,15 @@ private:
     bool isOnWipe(QPointF position) const;
     void setFlipped(bool flipped);
     std::optional<Spot> spotAt(QPointF position) const;
-    /// The pane under `position` if it shares the camera, or else the first that does.
-    std::optional<Spot> anchorAt(QPointF position) const;
+    /// Returns the pane under `position` if it shares the camera, or else the first that does.
+    std::optional<Spot> anchorAt(std::optional<QPointF> position = std::nullopt) const;
     /// Moves the camera so that the anchor's point lies at `position`.
     void hold(const Spot& anchor, QPointF position, double zoom);
     void zoomAbout(std::optional<QPointF> position, double factor);
     void pickAt(QPointF position);
     void movePick(QPoint direction);
     void bringIntoView(const Pick& pick);
-    void sharpen();
+    void loadTiles();
     void updateReadout();
 
     std::shared_ptr<const Scene> scene_ = std::make_shared<const Scene>();
@@ -104,10 +104,10 @@ private:
     std::string cameraFor_;
 
     CanvasTool* tool_ = nullptr;
-    /// Where the tool's drag began. Its scene is held, since each edit brings another.
+    /// The tool's drag began here. Its scene is held, since each edit brings another.
     std::optional<Spot> toolSpot_;
     std::shared_ptr<const Scene> toolScene_;
-    Background sharpening_;
+    BackgroundWorker tileWork_;
 };
 
 } // namespace loupe

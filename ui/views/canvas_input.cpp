@@ -1,7 +1,9 @@
-// What the mouse and the keys do on the canvas.
+// This file holds what the mouse and the keys do on the canvas.
 #include <QMouseEvent>
 #include <cmath>
 
+#include "ui/layers/legend_layers.h"
+#include "ui/layers/wipe_layer.h"
 #include "ui/render/colour_bar.h"
 #include "ui/views/canvas.h"
 
@@ -10,31 +12,13 @@ namespace {
 
 constexpr double clickReach = 3;
 
-/// The nearest box that way, of those with the same fate. With none picked, the first kept.
-Index nextBox(const BoxLayer& layer, Index from, QPoint direction) {
-    if (!layer.has(from)) return layer.set.kept.empty() ? (layer.has(0) ? 0 : -1) : layer.set.kept.front();
-    Index best = from;
-    double least = HUGE_VAL;
-    for (Index box = 0; box < std::ssize(layer.rects); ++box) {
-        const QPointF offset = layer.rects[box].center() - layer.rects[from].center();
-        const double along = QPointF::dotProduct(offset, direction);
-        const double distance = along + 3 * (offset - along * QPointF(direction)).manhattanLength();
-        if (along <= 0 || distance >= least || layer.set.boxes[box].fate != layer.set.boxes[from].fate ||
-            !layer.isShown(box))
-            continue;
-        least = distance;
-        best = box;
-    }
-    return best;
-}
-
 } // namespace
 
 std::optional<Canvas::Handle> Canvas::handleAt(QPointF position) const {
     const std::vector<PaneGeometry> all = places();
     for (std::size_t i = 0; i < all.size(); ++i) {
-        if (!scene_->panes[i].hasColourBar()) continue;
-        const Picture& picture = *scene_->panes[i].picture;
+        if (!scene_->panes[i].find<ColourBarLayer>()) continue;
+        const Picture& picture = *scene_->panes[i].picture();
         const ColourBar bar(picture, all[i].footer);
         if (picture.tensor.dtype() == DType::Bool || !bar.area.adjusted(-6, 0, 6, 4).contains(position))
             continue;
@@ -44,19 +28,19 @@ std::optional<Canvas::Handle> Canvas::handleAt(QPointF position) const {
 }
 
 void Canvas::dragHandle(QPointF position) {
-    if (handle_->pane >= scene_->panes.size() || !scene_->panes[handle_->pane].hasColourBar()) return;
+    if (handle_->pane >= scene_->panes.size() || !scene_->panes[handle_->pane].find<ColourBarLayer>()) return;
     const Pane& pane = scene_->panes[handle_->pane];
-    const double value = ColourBar(*pane.picture, places()[handle_->pane].footer).valueAt(position.x());
-    const double lowest = handle_->isHigh ? pane.picture->scale.lowest : value;
-    const double highest = handle_->isHigh ? value : pane.picture->scale.highest;
-    if (lowest < highest) emit rangeDragged(pane.rangeKey(), lowest, highest);
+    const double value = ColourBar(*pane.picture(), places()[handle_->pane].footer).valueAt(position.x());
+    const double lowest = handle_->isHigh ? pane.picture()->scale.lowest : value;
+    const double highest = handle_->isHigh ? value : pane.picture()->scale.highest;
+    if (lowest < highest) emit rangeDragged(pane.find<ColourBarLayer>()->rangeKey, lowest, highest);
 }
 
 bool Canvas::isOnWipe(QPointF position) const {
     const auto spot = spotAt(position);
-    return spot && spot->pane->wipe &&
-           std::abs(spot->place.frame.left() + spot->place.frame.width() * spot->pane->wipe->at -
-                    position.x()) < 8;
+    const auto* wipe = spot ? spot->pane->find<WipeLayer>() : nullptr;
+    return wipe &&
+           std::abs(spot->place.frame.left() + spot->place.frame.width() * wipe->at - position.x()) < 8;
 }
 
 void Canvas::setFlipped(bool flipped) {
@@ -64,21 +48,13 @@ void Canvas::setFlipped(bool flipped) {
 }
 
 void Canvas::pickAt(QPointF position) {
-    Pick pick;
     const auto spot = spotAt(position);
-    if (spot && spot->pane->boxes) {
-        pick.boxesThere = spot->pane->boxes->boxesAt(spot->point, clickReach / spot->place.toView.m11());
-        // Another click in the same place goes one box deeper.
-        auto next = pick.boxesThere.begin();
-        if (pick.boxesThere == pick_.boxesThere) {
-            next = std::ranges::find(pick.boxesThere, pick_.box);
-            if (next == pick.boxesThere.end() || ++next == pick.boxesThere.end())
-                next = pick.boxesThere.begin();
-        }
-        if (!pick.boxesThere.empty()) pick.box = *next;
-    } else if (spot && spot->pane->picture->plane.contains(spot->pixel())) {
+    if (!spot) return emit picked({});
+    Pick pick =
+        spot->pane->pickAt(spot->point, clickReach / spot->place.toView.m11(), pick_).value_or(Pick{});
+    if (pick.pixel) {
         pick.pixel = correspondingPixel(*spot->pane, spot->pixel(), *scene_->subject());
-        if (!pick.pixel && scene_->subject()->picture)
+        if (!pick.pixel && scene_->subject()->picture())
             return emit paneChosen(spot->pane->source, spot->pixel());
     }
     emit picked(pick);
@@ -86,13 +62,8 @@ void Canvas::pickAt(QPointF position) {
 
 void Canvas::movePick(QPoint direction) {
     const Pane* pane = scene_->subject();
-    if (!pane || !pane->isDrawn()) return;
-    if (pane->boxes) return emit picked({nextBox(*pane->boxes, pick_.box, direction)});
-    const QRectF whole = pane->extent();
-    const QPoint middle(static_cast<int>((whole.width() - 1) * camera_.centre.x()),
-                        static_cast<int>((whole.height() - 1) * camera_.centre.y()));
-    const QPoint pixel = pick_.pixel ? *pick_.pixel + direction : middle;
-    if (pane->picture->plane.contains(pixel)) emit picked({.pixel = pixel});
+    if (const auto pick = pane ? pane->pickBeside(pick_, direction, camera_.centre) : std::nullopt)
+        emit picked(*pick);
 }
 
 bool Canvas::event(QEvent* event) {
@@ -132,13 +103,13 @@ void Canvas::mouseMoveEvent(QMouseEvent* event) {
     const bool drags = dragFrom_ && (dragging_ || (*cursor_ - *dragFrom_).manhattanLength() > 4);
     if (!dragFrom_) {
         const auto spot = tool_ ? spotAt(*cursor_) : std::nullopt;
-        setCursor(spot && tool_->worksOn(*spot->pane)        ? tool_->cursorAt(spot->touch())
+        setCursor(spot && tool_->worksOn(*spot->pane)        ? tool_->cursorAt(spot->pointer())
                   : handleAt(*cursor_) || isOnWipe(*cursor_) ? Qt::SizeHorCursor
                                                              : Qt::ArrowCursor);
     } else if (drags && toolSpot_) {
-        if (!std::exchange(dragging_, true)) tool_->begin(toolSpot_->touch());
+        if (!std::exchange(dragging_, true)) tool_->begin(toolSpot_->pointer());
         toolSpot_->point = toolSpot_->place.toView.inverted().map(*cursor_);
-        tool_->drag(toolSpot_->touch());
+        tool_->drag(toolSpot_->pointer());
     } else if (drags) {
         dragging_ = true;
         setCursor(Qt::ClosedHandCursor);
@@ -153,7 +124,7 @@ void Canvas::mouseMoveEvent(QMouseEvent* event) {
 void Canvas::mouseReleaseEvent(QMouseEvent* event) {
     const bool clicked = dragFrom_ && !dragging_ && event->button() == Qt::LeftButton;
     if (toolSpot_ && dragging_) tool_->end();
-    if (clicked && !(toolSpot_ && tool_->click(toolSpot_->touch()))) pickAt(event->position());
+    if (clicked && !(toolSpot_ && tool_->click(toolSpot_->pointer()))) pickAt(event->position());
     toolSpot_.reset();
     toolScene_.reset();
     dragging_ = false;

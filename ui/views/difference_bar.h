@@ -5,30 +5,41 @@
 #include "ui/document/presenter.h"
 
 class QComboBox;
+class QMenu;
 class QPushButton;
 class QSlider;
 
 namespace loupe {
 
-/// The Difference view's choices: with what, how it is shown, and within what tolerance.
+class ValueField;
+
+/// Holds the Difference view's choices: with what, how it is shown, and within what tolerance.
 class DifferenceBar : public QWidget {
 public:
     DifferenceBar(Document& document, Presenter& presenter);
 
+    void setTargetMenu(QMenu& menu);
+
 private:
-    QWidget* makeTolerance(const QString& name, const QString& label, const QString& help,
-                           const std::function<void(Tolerance&, std::optional<double>)>& set);
-    void change(const std::function<void(DifferenceRequest&)>& how);
+    struct ToleranceField {
+        /// The row holds the field and its label.
+        QWidget* row;
+        ValueField* field;
+    };
+
+    ToleranceField makeTolerance(const QString& name, const QString& label, const QString& help,
+                                 const std::function<void(DifferenceState&, std::optional<double>)>& set);
+    void change(const std::function<void(DifferenceState&)>& how);
     void refresh();
 
     Document& document_;
     Presenter& presenter_;
-    QPushButton* against_;
+    QPushButton* target_;
     QComboBox* mode_;
     QSlider* wipe_;
-    QWidget* absolute_;
-    QWidget* relative_;
-    QWidget* box_;
+    ToleranceField absolute_;
+    ToleranceField relative_;
+    ToleranceField box_;
 };
 
 } // namespace loupe

@@ -2,9 +2,8 @@
 
 #include <QPainter>
 
-#include "ui/document/wishes.h"
-#include "ui/render/theme.h"
-#include "ui/text.h"
+#include "ui/common/text.h"
+#include "ui/common/theme.h"
 
 namespace loupe {
 
@@ -14,31 +13,31 @@ DropTargets::DropTargets(QWidget* covered) : QWidget(covered) {
     hide();
 }
 
-void DropTargets::offer(const std::vector<std::string>& replaceable) {
-    replaceable_ = replaceable;
+void DropTargets::offer(const std::vector<Destination>& others) {
+    others_ = others;
     setGeometry(parentWidget()->rect());
     raise();
     show();
 }
 
-QRect DropTargets::areaOf(const std::string& input) const {
+QRect DropTargets::areaOf(const Destination& destination) const {
     // The middle of the window, where a careless drop lands, belongs to the target that loses nothing.
-    const int split = replaceable_.empty() ? width() : width() * 2 / 3;
-    if (input.empty()) return {0, 0, split, height()};
-    const int each = height() / static_cast<int>(replaceable_.size());
-    const auto place = static_cast<int>(std::ranges::find(replaceable_, input) - replaceable_.begin());
+    const int split = others_.empty() ? width() : width() * 2 / 3;
+    if (destination.isNewInput()) return {0, 0, split, height()};
+    const int each = height() / static_cast<int>(others_.size());
+    const auto place = static_cast<int>(std::ranges::find(others_, destination) - others_.begin());
     return {split, place * each, width() - split, each};
 }
 
-std::string DropTargets::inputAt(QPoint point) const {
-    for (const std::string& input : replaceable_) {
-        if (areaOf(input).contains(point)) return input;
+Destination DropTargets::destinationAt(QPoint point) const {
+    for (const Destination& destination : others_) {
+        if (areaOf(destination).contains(point)) return destination;
     }
     return {};
 }
 
-void DropTargets::highlight(const std::string& input) {
-    highlighted_ = input;
+void DropTargets::highlight(const Destination& destination) {
+    highlighted_ = destination;
     update();
 }
 
@@ -47,9 +46,9 @@ void DropTargets::paintEvent(QPaintEvent*) {
     painter.setRenderHint(QPainter::Antialiasing);
     painter.fillRect(rect(), theme::faded(theme::now().canvas, 0.85));
     painter.setFont(theme::sans(16, QFont::DemiBold));
-    const auto paintTarget = [&](const std::string& input, const QString& label) {
-        const QRect area = areaOf(input).adjusted(10, 10, -10, -10);
-        const bool chosen = input == highlighted_;
+    const auto paintTarget = [&](const Destination& destination, const QString& label) {
+        const QRect area = areaOf(destination).adjusted(10, 10, -10, -10);
+        const bool chosen = destination == highlighted_;
         painter.setPen(QPen(chosen ? theme::now().accent : theme::now().muted, 2,
                             chosen ? Qt::SolidLine : Qt::DashLine));
         painter.setBrush(theme::faded(chosen ? theme::now().selection : theme::now().panel, 0.85));
@@ -58,8 +57,10 @@ void DropTargets::paintEvent(QPaintEvent*) {
         painter.drawText(area, Qt::AlignCenter | Qt::TextWordWrap, label);
     };
     paintTarget({}, "New input");
-    for (const std::string& input : replaceable_)
-        paintTarget(input, input == asOwnResult ? "My result for this step" : "Replace input\n" + qt(input));
+    for (const Destination& destination : others_)
+        paintTarget(destination, destination == Destination::ownResult()
+                                     ? "My result for this step"
+                                     : "Replace input\n" + qt(destination.input));
 }
 
 } // namespace loupe

@@ -8,19 +8,21 @@
 #include <cmath>
 
 #include "engine/edit/edits.h"
-#include "ui/text.h"
+#include "engine/graph/steps.h"
+#include "ui/common/text.h"
+#include "ui/common/widgets.h"
+#include "ui/scene/gradient_steps.h"
 #include "ui/views/canvas.h"
-#include "ui/widgets.h"
 
 namespace loupe {
 namespace {
 
-/// The tensors follow these.
+/// In the list, the tensors follow these entries.
 enum SeedKind { Ones, OnePixel, Painted };
 
-std::string addProbe(Experiment& experiment, Step probe) {
-    probe.name = "d_" + probe.inputs.at("wrt").name;
-    return addStep(experiment, std::move(probe));
+std::string addGradientStep(Experiment& experiment, Step gradient) {
+    gradient.name = "d_" + gradient.inputs.at("wrt").name;
+    return addStep(experiment, std::move(gradient));
 }
 
 /// Leaves out a block that adds nothing, which keeps the list short when a brush lingers.
@@ -75,22 +77,22 @@ SeedTool::SeedTool(Document& document, Presenter& presenter, Canvas& canvas)
 
 void SeedTool::refresh() {
     const ViewRequest& view = document_.view();
-    const std::vector<Step> probes = gradientProbes(document_.experiment(), document_.selected());
-    const bool applies = view.kind == ViewKind::Gradient && !probes.empty();
+    const std::vector<Step> gradients = gradientSteps(document_.experiment(), document_.selected());
+    const bool applies = view.kind == ViewKind::Gradient && !gradients.empty();
     setVisible(applies);
     canvas_.offerTool(this, applies && view.seeding);
     if (!applies) return;
 
-    const Step& probe = probes.front();
+    const Step& gradient = gradients.front();
     const RunResult& known = document_.runner().known();
-    const Tensor* result = known.find(probe.inputs.at("of"));
-    const QString wired = probe.inputs.contains("seed") ? qt(probe.inputs.at("seed").text()) : QString();
+    const auto result = specOf(known, gradient.inputs.at("of"));
+    const QString wired =
+        gradient.inputs.contains("seed") ? qt(gradient.inputs.at("seed").text()) : QString();
     QStringList entries{"All ones", "One pixel", "A painted region"};
     for (const std::string& name : document_.experiment().names()) {
-        if (name == document_.selected() && document_.selectedStep()->op == "gradient") break;
-        const Tensor* tensor = known.find({name});
-        if (result && tensor && tensor->shape() == result->shape() && isReal(tensor->dtype()))
-            entries << qt(name);
+        if (name == document_.selected() && hasRole(document_.selectedStep(), OpRole::Differentiates)) break;
+        const auto spec = specOf(known, {name});
+        if (result && spec && spec->shape == result->shape && isReal(spec->dtype)) entries << qt(name);
     }
     if (!wired.isEmpty() && entries.lastIndexOf(wired) <= Painted) entries << wired;
     if (kinds_->property("entries").toStringList() != entries) {
@@ -98,13 +100,13 @@ void SeedTool::refresh() {
         kinds_->clear();
         kinds_->addItems(entries);
     }
-    const bool hasRegion = probe.attrs.contains("seed_region");
+    const bool hasRegion = gradient.attrs.contains("seed_region");
     kinds_->setCurrentIndex(view.seeding || hasRegion ? (paints_ ? Painted : OnePixel)
                             : wired.isEmpty()         ? Ones
                                                       : static_cast<int>(entries.lastIndexOf(wired)));
     brush_->setVisible(view.seeding && paints_);
     clear_->setVisible(hasRegion);
-    add_->setVisible(document_.selectedStep()->op != "gradient");
+    add_->setVisible(!hasRole(document_.selectedStep(), OpRole::Differentiates));
 }
 
 void SeedTool::choose() {
@@ -115,19 +117,19 @@ void SeedTool::choose() {
     view.seeding = kind == OnePixel || kind == Painted;
     if (view.seeding) {
         const Pane* pane = presenter_.scene()->subject();
-        if (pane && pane->picture)
+        if (pane && pane->picture())
             brush_->setValue(qRound(std::max(pane->extent().width(), pane->extent().height()) / 16));
     }
     document_.setView(view);
     const Scene& scene = *presenter_.scene();
     const Tensor* result = document_.runner().known().find(
-        gradientProbes(document_.experiment(), document_.selected()).at(0).inputs.at("of"));
+        gradientSteps(document_.experiment(), document_.selected()).at(0).inputs.at("of"));
     if (const auto pixel = presenter_.pick().pixel;
-        kind == OnePixel && pixel && result && result->size() > 0 && scene.subject()->picture &&
-        scene.subject()->picture->plane.shape == result->shape()) {
+        kind == OnePixel && pixel && result && result->size() > 0 && scene.subject()->picture() &&
+        scene.subject()->picture()->plane.shape == result->shape()) {
         click({*scene.subject(), QPointF(*pixel) + QPointF(0.5, 0.5)});
     }
-    if (view.seeding || (kind == Ones && document_.selectedStep()->op != "gradient")) return;
+    if (view.seeding || (kind == Ones && !hasRole(document_.selectedStep(), OpRole::Differentiates))) return;
     changeSeed([&](Step& step) {
         step.attrs.erase("seed_region");
         step.inputs.erase("seed");
@@ -138,37 +140,38 @@ void SeedTool::choose() {
 void SeedTool::addSteps() {
     refusal_->setLine(document_.edit("Add gradients", [](Experiment& experiment, std::string& selected) {
         Words added;
-        for (const Step& probe : gradientProbes(experiment, selected))
-            added.push_back(addProbe(experiment, probe));
+        for (const Step& gradient : gradientSteps(experiment, selected))
+            added.push_back(addGradientStep(experiment, gradient));
         selected = added.at(0);
     }));
 }
 
 void SeedTool::changeSeed(const std::function<void(Step&)>& change) {
     refusal_->setLine(document_.edit("Change the seed", [&](Experiment& experiment, std::string& selected) {
-        const std::vector<Step> probes = gradientProbes(experiment, selected);
-        if (probes.empty()) fail("no gradient passes through {}", selected);
-        if (experiment.findStep(selected)->op != "gradient") selected = addProbe(experiment, probes.front());
+        const std::vector<Step> gradients = gradientSteps(experiment, selected);
+        if (gradients.empty()) fail("no gradient passes through {}", selected);
+        if (!hasRole(experiment.findStep(selected), OpRole::Differentiates))
+            selected = addGradientStep(experiment, gradients.front());
         change(*experiment.findStep(selected));
     }));
 }
 
-void SeedTool::begin(const Touch& touch) {
-    last_ = touch.point;
+void SeedTool::begin(const Pointer& pointer) {
+    last_ = pointer.point;
     document_.beginDrag(this);
 }
 
-void SeedTool::drag(const Touch& touch) {
-    const Plane& plane = touch.pane.picture->plane;
+void SeedTool::drag(const Pointer& pointer) {
+    const Plane& plane = pointer.pane.picture()->plane;
     const int side = paints_ ? brush_->value() : 1;
-    const QPointF from = std::exchange(last_, touch.point);
+    const QPointF from = std::exchange(last_, pointer.point);
     // Dabs half a brush apart join up however fast the mouse moves.
-    const int dabs = paints_ ? static_cast<int>(QLineF(from, touch.point).length() * 2 / side) + 1 : 1;
+    const int dabs = paints_ ? static_cast<int>(QLineF(from, pointer.point).length() * 2 / side) + 1 : 1;
     std::vector<std::pair<Shape, Shape>> blocks;
     for (int dab = 1; dab <= dabs; ++dab) {
-        const QPointF corner = from + (touch.point - from) * dab / dabs - QPointF(side - 1, side - 1) / 2;
+        const QPointF corner = from + (pointer.point - from) * dab / dabs - QPointF(side - 1, side - 1) / 2;
         const QRect area =
-            QRect(qFloor(corner.x()), qFloor(corner.y()), side, side) & touch.pane.extent().toRect();
+            QRect(qFloor(corner.x()), qFloor(corner.y()), side, side) & pointer.pane.extent().toRect();
         if (!area.isEmpty() && plane.contains(area.topLeft())) blocks.push_back(plane.blockOf(area));
     }
     if (blocks.empty() || plane.shape.empty()) return;
@@ -183,9 +186,9 @@ void SeedTool::drag(const Touch& touch) {
     });
 }
 
-bool SeedTool::click(const Touch& touch) {
-    last_ = touch.point;
-    drag(touch);
+bool SeedTool::click(const Pointer& pointer) {
+    last_ = pointer.point;
+    drag(pointer);
     return true;
 }
 

@@ -3,6 +3,7 @@
 #include <QWidget>
 
 #include "ui/document/presenter.h"
+#include "ui/layers/mark_layers.h"
 #include "ui/views/canvas_tool.h"
 
 class QComboBox;
@@ -20,11 +21,11 @@ class SeedTool : public QWidget, public CanvasTool {
 public:
     SeedTool(Document& document, Presenter& presenter, Canvas& canvas);
 
-    bool worksOn(const Pane& pane) const override { return pane.seed.has_value(); }
-    void begin(const Touch& touch) override;
-    void drag(const Touch& touch) override;
+    bool worksOn(const Pane& pane) const override { return pane.find<SeedLayer>() != nullptr; }
+    void begin(const Pointer& pointer) override;
+    void drag(const Pointer& pointer) override;
     void end() override { document_.endDrag(); }
-    bool click(const Touch& touch) override;
+    bool click(const Pointer& pointer) override;
 
 private:
     void refresh();

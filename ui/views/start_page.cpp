@@ -9,11 +9,12 @@
 
 #include "engine/export/open_experiment.h"
 #include "engine/graph/experiment_file.h"
-#include "ui/document/recent_files.h"
+#include "ui/common/actions.h"
+#include "ui/common/recent_files.h"
+#include "ui/common/text.h"
+#include "ui/common/widgets.h"
 #include "ui/render/renderer.h"
-#include "ui/render/scene_builder.h"
-#include "ui/text.h"
-#include "ui/widgets.h"
+#include "ui/scene/scene_builder.h"
 
 namespace loupe {
 namespace {
@@ -28,9 +29,10 @@ struct Sample {
 };
 
 /// Each is pictured by the step that it opens on.
-std::vector<Sample> samplesIn(const std::filesystem::path& folder, const std::stop_token& stop) {
+std::vector<Sample> samplesIn(const Executor& executor, const std::filesystem::path& folder,
+                              const std::stop_token& stop) {
     std::vector<Sample> samples;
-    Executor executor;
+
     for (const QFileInfo& file :
          QDir(qt(folder.string())).entryInfoList({"*.loupe.json"}, QDir::Files, QDir::Name)) {
         Sample& sample = samples.emplace_back(Sample{file.absoluteFilePath(), file.baseName(), {}});
@@ -38,8 +40,9 @@ std::vector<Sample> samplesIn(const std::filesystem::path& folder, const std::st
             const Experiment experiment = loadExperiment(sample.path.toStdString());
             if (!experiment.title.empty()) sample.title = qt(experiment.title);
             if (experiment.steps.empty()) continue;
-            const ViewRequest view{{openingSubject(experiment), ""}, ViewKind::Output};
-            sample.picture = thumbnailOf(*stage(executor, {}, experiment, view, stop).subject(), sampleSize);
+            const ViewState view{{openingSubject(experiment), ""}, ViewKind::Output};
+            sample.picture =
+                thumbnailOf(*runAndBuildScene(executor, {}, experiment, view, stop).subject(), sampleSize);
         } catch (const Error&) {
             // It stays on offer without a picture, and opening it tells what is wrong.
         }
@@ -51,7 +54,7 @@ QString buttonText(const QWidget& widget, const QString& text, int width) {
     return plainLabel(widget.fontMetrics().elidedText(text, Qt::ElideMiddle, width));
 }
 
-/// On two lines, since a button does not wrap its text.
+/// Breaks the title over two lines, since a button does not wrap its text.
 QString captionOf(const QWidget& widget, const QString& title) {
     QStringList rest = title.split(' ');
     QString first = rest.takeFirst();
@@ -64,8 +67,8 @@ QString captionOf(const QWidget& widget, const QString& title) {
 
 } // namespace
 
-StartPage::StartPage(const std::filesystem::path& sampleFolder)
-    : sampleFolder_(sampleFolder), samples_(new QGridLayout), recent_(new QVBoxLayout) {
+StartPage::StartPage(const Executor& executor, QAction& open, const std::filesystem::path& sampleFolder)
+    : executor_(executor), sampleFolder_(sampleFolder), samples_(new QGridLayout), recent_(new QVBoxLayout) {
     setObjectName("start");
     setAttribute(Qt::WA_StyledBackground);
 
@@ -76,8 +79,7 @@ StartPage::StartPage(const std::filesystem::path& sampleFolder)
     invitation->setSpacing(8);
     QLabel* logo = makeLabel();
     logo->setPixmap(QIcon(":/icons/tensorloupe.svg").pixmap(48));
-    QPushButton* browse = makeButton("Open files…", "browse", "primary");
-    connect(browse, &QPushButton::clicked, this, &StartPage::browseRequested);
+    QPushButton* browse = makeButton(open, "browse", "Open files…", "primary");
     for (QWidget* each : std::initializer_list<QWidget*>{
              logo, makeLabel("Drop a photo and its boxes here", "title"),
              makeLabel("Images, arrays, box files, folders and saved experiments. Pasting works too.",
@@ -116,8 +118,8 @@ void StartPage::showEvent(QShowEvent*) {
 }
 
 void StartPage::loadSamples() {
-    background_.submit([folder = std::exchange(sampleFolder_, {})](
-                           const std::stop_token& stop) { return samplesIn(folder, stop); },
+    background_.submit([executor = executor_.forTrials(), folder = std::exchange(sampleFolder_, {})](
+                           const std::stop_token& stop) { return samplesIn(executor, folder, stop); },
                        [this](const std::vector<Sample>& samples) {
                            for (const Sample& sample : samples) {
                                auto* button = new QToolButton;

@@ -3,22 +3,23 @@
 #include <QWidget>
 #include <filesystem>
 
-#include "ui/document/background.h"
+#include "engine/runtime/executor.h"
+#include "ui/common/background_worker.h"
 
 class QBoxLayout;
 class QGridLayout;
 
 namespace loupe {
 
-/// What an empty window shows: where to drop, the samples, and recent files.
+/// Fills an empty window with a place to drop, the samples, and recent files.
 class StartPage : public QWidget {
     Q_OBJECT
 
 public:
-    explicit StartPage(const std::filesystem::path& sampleFolder);
+    StartPage(const Executor& executor, QAction& open, const std::filesystem::path& sampleFolder);
 
 signals:
-    void browseRequested();
+
     void openRequested(const QStringList& paths);
 
 protected:
@@ -28,10 +29,11 @@ private:
     void loadSamples();
     void listRecentFiles();
 
+    const Executor& executor_;
     std::filesystem::path sampleFolder_;
     QGridLayout* samples_;
     QBoxLayout* recent_;
-    Background background_;
+    BackgroundWorker background_{executor_.session()};
 };
 
 } // namespace loupe

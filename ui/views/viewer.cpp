@@ -7,16 +7,20 @@
 #include <QTabBar>
 
 #include "engine/op_api/op.h"
-#include "ui/text.h"
-#include "ui/views/box_tool.h"
+#include "ui/common/actions.h"
+#include "ui/common/text.h"
+#include "ui/common/widgets.h"
+#include "ui/layers/legend_layers.h"
+#include "ui/scene/op_panels.h"
 #include "ui/views/canvas.h"
 #include "ui/views/difference_bar.h"
-#include "ui/views/round_bar.h"
 #include "ui/views/seed_tool.h"
-#include "ui/widgets.h"
 
 namespace loupe {
 namespace {
+
+/// A spin box can show a word only at its lowest value, so "RGB" stands below channel 0.
+constexpr int allChannels = -1;
 
 QSpinBox* makeSliceBox(const QString& name) {
     auto* box = new QSpinBox;
@@ -38,12 +42,17 @@ Viewer::Viewer(Document& document, Presenter& presenter)
       batch_(makeSliceBox("batch")),
       channel_(makeSliceBox("channel")),
       layout_(makeComboBox("layout")),
-      canvas_(new Canvas),
-      offer_(makeOffer()) {
-    QPushButton* fit = makeButton("Fit", "fit");
-    QPushButton* actual = makeButton("100%", "actualSize");
-    QPushButton* pin = makeButton("Pin", "pinView");
-    pin->setToolTip("Keep this view, with its parameters, for figures and reports (P)");
+      canvas_(new Canvas(document.session())),
+      actions_(makeActions()),
+      differenceBar_(new DifferenceBar(document, presenter)),
+      suggestions_(new QHBoxLayout(new QWidget)) {
+    QPushButton* fit = makeButton(*actions_.fit, "fit", "Fit");
+    QPushButton* actual = makeButton(*actions_.actualSize, "actualSize");
+    QPushButton* pin = makeButton(*actions_.pin, "pinView", "Pin");
+    suggestions_->setContentsMargins(12, 6, 12, 12);
+    suggestions_->addStretch();
+    suggestions_->addWidget(makeLabel("Try", "muted"));
+    suggestions_->addStretch();
     layout_->addItems({"Channels last", "Channels first"});
     layout_->setAccessibleName("Which axis holds the channels");
     layout_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
@@ -67,9 +76,10 @@ Viewer::Viewer(Document& document, Presenter& presenter)
     options->setContentsMargins(12, 0, 12, 0);
     options->setSpacing(6);
     options->addStrut(28);
-    options->addWidget(new BoxTool(document, presenter, *canvas_), 100);
+    for (QWidget* tool : makeTools(ToolPlace::AbovePicture, document, presenter, *canvas_))
+        options->addWidget(tool, 100);
     options->addWidget(new SeedTool(document, presenter, *canvas_), 100);
-    options->addWidget(new DifferenceBar(document, presenter), 100);
+    options->addWidget(differenceBar_, 100);
     options->addStretch(1);
     for (QWidget* each : std::initializer_list<QWidget*>{before_, output_, batch_, layout_, channel_})
         options->addWidget(each);
@@ -79,16 +89,16 @@ Viewer::Viewer(Document& document, Presenter& presenter)
     column->addLayout(bar);
     column->addLayout(options);
     column->addWidget(canvas_, 1);
-    column->addWidget(new RoundBar(document, presenter));
-    column->addWidget(offer_);
+    for (QWidget* tool : makeTools(ToolPlace::BelowPicture, document, presenter, *canvas_))
+        column->addWidget(tool);
+    column->addWidget(suggestions_->parentWidget());
 
     // A mark that came and went with each step of a drag would only flicker.
     staleDelay_.setSingleShot(true);
     staleDelay_.setInterval(200);
     connect(&staleDelay_, &QTimer::timeout, this,
             [this] { canvas_->setStaleMark(canvas_->scene().panes.empty() ? "Working…" : "Out of date"); });
-    connect(fit, &QPushButton::clicked, canvas_, &Canvas::fit);
-    connect(actual, &QPushButton::clicked, canvas_, &Canvas::showActualSize);
+
     connect(tabs_, &QTabBar::currentChanged, this, &Viewer::applyControls);
     connect(output_, &QComboBox::activated, this, &Viewer::applyControls);
     connect(before_, &QComboBox::activated, this, &Viewer::applyControls);
@@ -109,7 +119,7 @@ Viewer::Viewer(Document& document, Presenter& presenter)
         view.difference.wipe = at;
         document_.setView(view);
     });
-    connect(pin, &QPushButton::clicked, this, &Viewer::pinRequested);
+
     connect(layout_, &QComboBox::activated, this, &Viewer::applyControls);
     connect(batch_, &QSpinBox::valueChanged, this, &Viewer::applyControls);
     connect(channel_, &QSpinBox::valueChanged, this, &Viewer::applyControls);
@@ -121,40 +131,39 @@ Viewer::Viewer(Document& document, Presenter& presenter)
     showScene();
 }
 
-QWidget* Viewer::makeOffer() {
-    auto* offer = new QWidget;
-    auto* row = new QHBoxLayout(offer);
-    row->setContentsMargins(12, 6, 12, 12);
-    row->addStretch();
-    row->addWidget(makeLabel("Try", "muted"));
-    for (const auto& [name, title] : {std::pair{"dilation2d", "Dilation"},
-                                      {"cast", "Cast"},
-                                      {"where", "Where"},
-                                      {"select", "Select"},
-                                      {"nms", "NMS"}}) {
-        QPushButton* button = makeButton(title, QString("try.") + name, "primary");
-        button->setToolTip(plainTip(qt(findOp(name)->summary)));
-        connect(button, &QPushButton::clicked, this, [this, op = name] { emit opRequested(op); });
-        row->addWidget(button);
-    }
-    row->addStretch();
-    return offer;
+Viewer::Actions Viewer::makeActions() {
+    const auto make = [this](const ActionInfo& info, std::function<void()> run) {
+        return enableWhileOpen(makeAction(*this, info, std::move(run)), document_);
+    };
+    return {make({"zoomToFit", "&Fit", Qt::Key_F}, [this] { canvas_->fit(); }),
+            make({"zoomToActual", "100%", Qt::CTRL | Qt::Key_0}, [this] { canvas_->showActualSize(); }),
+            make({"pinThisView", "&Pin this view", Qt::Key_P,
+                  "Keep this view, with its parameters, for figures and reports (P)"},
+                 [this] { emit pinRequested(); })};
+}
+
+void Viewer::setCompareMenu(QMenu& menu) {
+    differenceBar_->setTargetMenu(menu);
+}
+
+void Viewer::suggest(QAction& action, const QString& name, const QString& label) {
+    suggestions_->insertWidget(suggestions_->count() - 1, makeButton(action, name, label, "primary"));
 }
 
 void Viewer::showView() {
     const ViewRequest& view = document_.view();
     const QSignalBlocker quiet(tabs_);
     tabs_->setCurrentIndex(static_cast<int>(view.kind));
-    offer_->setVisible(document_.selectedInput());
+    suggestions_->parentWidget()->setVisible(document_.selectedInput());
 
     before_->clear();
-    before_->addItem("vs input", "");
+    before_->addItem("vs input");
     for (const std::string& name : document_.experiment().names()) {
         if (name == document_.selected()) break;
         const Input* input = document_.experiment().findInput(name);
         if (!input || hasCard(document_.experiment(), *input)) before_->addItem("vs " + qt(name), qt(name));
     }
-    before_->setCurrentIndex(std::max(0, before_->findData(qt(view.before))));
+    before_->setCurrentIndex(view.before ? std::max(0, before_->findData(qt(*view.before))) : 0);
     before_->setVisible(view.kind == ViewKind::BeforeAfter && document_.selectedStep() &&
                         before_->count() > 2);
 
@@ -180,13 +189,13 @@ void Viewer::showScene() {
     Index channels = 1;
     layout_->hide();
     for (const Pane& pane : presenter_.scene()->panes) {
-        if (pane.boxes) batches = std::max(batches, pane.boxes->set.groups);
-        if (pane.boxes || !pane.picture) continue;
-        batches = std::max(batches, pane.picture->plane.batches);
-        channels = std::max(channels, pane.picture->plane.channels);
+        if (pane.boxes()) batches = std::max(batches, pane.boxes()->groups);
+        if (pane.boxes() || !pane.picture()) continue;
+        batches = std::max(batches, pane.picture()->plane.batches);
+        channels = std::max(channels, pane.picture()->plane.channels);
         // A photo's file has told where its channels are.
         const LoadedFile* file = document_.runner().known().fileOf(pane.source.name);
-        const Plane& plane = pane.picture->plane;
+        const Plane& plane = pane.picture()->plane;
         const bool plainlyLast = !plane.channelsFirst && plane.channels <= 4 && plane.rows > 4;
         if (plane.shape.size() < 3 || ((plainlyLast || (file && file->kind == FileKind::Image)) &&
                                        !document_.view().slice.channelsFirst))
@@ -204,7 +213,7 @@ void Viewer::showScene() {
     };
     channel_->setSpecialValueText(colour ? "RGB" : "");
     show(batch_, batches, 0, document_.view().slice.batch);
-    show(channel_, channels, colour ? -1 : 0, document_.view().slice.channel);
+    show(channel_, channels, colour ? allChannels : 0, document_.view().slice.channel.value_or(allChannels));
 }
 
 void Viewer::showState() {
@@ -223,31 +232,35 @@ void Viewer::stepChannel(int by) {
 void Viewer::normaliseRanges() {
     ViewRequest view = document_.view();
     for (const Pane& pane : presenter_.scene()->panes) {
-        if (!pane.hasColourBar()) continue;
-        const Statistics& values = pane.picture->statistics;
-        if (values.lowest < values.highest) view.ranges[pane.rangeKey()] = {values.lowest, values.highest};
+        const auto* bar = pane.find<ColourBarLayer>();
+        if (!bar) continue;
+        const Statistics& values = pane.picture()->statistics;
+        if (values.lowest < values.highest) view.ranges[bar->rangeKey] = {values.lowest, values.highest};
     }
     document_.setView(view);
 }
 
-Viewpoint Viewer::viewpoint() const {
-    return {document_.view(), canvas_->camera(), canvas_->crop(), presenter_.pick()};
+ViewState Viewer::viewState() const {
+    return withCanvasState(document_.view(), canvas_->crop(), canvas_->camera(), presenter_.pick());
 }
 
-void Viewer::lookFrom(const Viewpoint& viewpoint) {
-    document_.setView(viewpoint.view);
-    canvas_->setCamera(viewpoint.camera, viewpoint.view.subject.name);
-    presenter_.setPickToCome(viewpoint.pick);
+void Viewer::showViewState(const ViewState& view) {
+    document_.setView(view);
+    canvas_->setCamera(cameraOf(view), view.subject.name);
+    presenter_.setPendingPick(pickOf(view));
 }
 
 void Viewer::applyControls() {
     ViewRequest view = document_.view();
     view.kind = static_cast<ViewKind>(tabs_->currentIndex());
     view.subject.output = output_->currentData().toString().toStdString();
-    view.before = before_->currentData().toString().toStdString();
+    view.before = before_->currentIndex() > 0 ? std::optional(before_->currentData().toString().toStdString())
+                                              : std::nullopt;
     if (sender() == batch_) view.slice.batch = batch_->value();
     if (sender() == layout_) view.slice.channelsFirst = layout_->currentIndex() == 1;
-    if (sender() == channel_) view.slice.channel = channel_->value();
+    if (sender() == channel_)
+        view.slice.channel =
+            channel_->value() == allChannels ? std::nullopt : std::optional<Index>(channel_->value());
     document_.setView(view);
 }
 

@@ -3,36 +3,51 @@
 #include <QWidget>
 
 #include "ui/document/presenter.h"
-#include "ui/render/viewpoint.h"
+#include "ui/scene/view_request.h"
 
+class QBoxLayout;
 class QComboBox;
+class QMenu;
 class QSpinBox;
 class QTabBar;
 
 namespace loupe {
 
 class Canvas;
+class DifferenceBar;
 
-/// The centre of the window: the choice of view above the canvas.
+/// Fills the centre of the window, with the choice of view above the canvas.
 class Viewer : public QWidget {
     Q_OBJECT
 
 public:
+    /// These commands have a button here as well as an entry in the View menu.
+    struct Actions {
+        QAction* fit;
+        QAction* actualSize;
+        QAction* pin;
+    };
     Viewer(Document& document, Presenter& presenter);
 
     Canvas& canvas() { return *canvas_; }
+    const Actions& sharedActions() const { return actions_; }
+    void setCompareMenu(QMenu& menu);
+    /// Adds a button to those that are offered beneath an input.
+    void suggest(QAction& action, const QString& name, const QString& label);
+
     void stepChannel(int by);
     /// Spreads the colours over each picture's own values.
     void normaliseRanges();
-    Viewpoint viewpoint() const;
-    void lookFrom(const Viewpoint& viewpoint);
+    /// Returns the view with the crop, zoom and pick that the canvas has now.
+    ViewState viewState() const;
+    void showViewState(const ViewState& view);
 
 signals:
-    void opRequested(const std::string& op);
+
     void pinRequested();
 
 private:
-    QWidget* makeOffer();
+    Actions makeActions();
     void showView();
     void showScene();
     void showState();
@@ -47,7 +62,9 @@ private:
     QSpinBox* channel_;
     QComboBox* layout_;
     Canvas* canvas_;
-    QWidget* offer_;
+    Actions actions_;
+    DifferenceBar* differenceBar_;
+    QBoxLayout* suggestions_;
     QTimer staleDelay_;
 };
 

@@ -1,0 +1,143 @@
+#include "ui/render/placed_boxes.h"
+
+#include <QPainter>
+#include <cmath>
+
+#include "ui/common/theme.h"
+#include "ui/render/box_density.h"
+
+namespace loupe {
+namespace {
+
+constexpr double overviewSide = 1024;
+constexpr std::size_t mostClassesListed = 200;
+
+/// Returns 0 for a box that was dropped before the first round, and past the last for one that was never
+/// reached.
+Index decidingRound(const PlacedBoxes& placed, Index box) {
+    BoxDecision decision = placed.decisionOn(box);
+    while (decision.fate == Fate::Suppressed && decision.suppressor)
+        decision = placed.decisionOn(*decision.suppressor);
+    return decision.fate == Fate::NotReached ? std::ssize(placed.kept()) + 1 : decision.round;
+}
+
+QRectF rectOnImage(const BoxRecord& box, const QTransform& toImage) {
+    if (!std::ranges::all_of(box.corners, [](double value) { return std::abs(value) < 1e12; })) return {};
+    const auto& [x1, y1, x2, y2] = box.corners;
+    return QRectF(toImage.map(QPointF(x1, y1)), toImage.map(QPointF(x2, y2))).normalized();
+}
+
+void paintDensity(QImage& onto, const PlacedBoxes& placed, bool (*counts)(Fate), QColor colour,
+                  double opacity) {
+    QTransform toImage =
+        QTransform::fromScale(onto.width() / placed.extent.width(), onto.height() / placed.extent.height());
+    toImage.translate(-placed.extent.left(), -placed.extent.top());
+    BoxDensity density(onto.size());
+    for (Index box = 0; box < std::ssize(placed.rects); ++box) {
+        if (placed.isShown(box) &&
+            counts(placed.isWaiting(box) ? Fate::NotReached : placed.decisionOn(box).fate))
+            density.add(toImage.mapRect(placed.rects[box]));
+    }
+    QPainter(&onto).drawImage(0, 0, std::move(density).image(colour, opacity));
+}
+
+QImage overviewOf(const PlacedBoxes& placed, BoxStyle style, const std::stop_token& stop) {
+    throwIfCancelled(stop);
+    const QSize size = placed.extent.size().scaled(overviewSide, overviewSide, Qt::KeepAspectRatio).toSize();
+    QImage image = pooledImage(size.expandedTo({1, 1}));
+    image.fill(0);
+    if (style == BoxStyle::Candidates) {
+        paintDensity(
+            image, placed, [](Fate) { return true; }, theme::candidate, 0.8);
+    } else {
+        paintDensity(
+            image, placed, [](Fate fate) { return fate == Fate::Suppressed; }, theme::suppressed, 0.5);
+        if (std::ssize(placed.kept()) > mostKeptOverDensity) {
+            paintDensity(
+                image, placed, [](Fate fate) { return fate == Fate::Kept; }, theme::kept, 0.9);
+        }
+    }
+    return image;
+}
+
+} // namespace
+
+bool touches(const QRectF& a, const QRectF& b) {
+    return a.left() <= b.right() && b.left() <= a.right() && a.top() <= b.bottom() && b.top() <= a.bottom();
+}
+
+QString presenceName(Presence presence) {
+    return std::array{"neither", "in both", "only here", "only there"}[static_cast<std::size_t>(presence)];
+}
+
+const std::vector<Index>& PlacedBoxes::kept() const {
+    static const std::vector<Index> none;
+    return decisions ? decisions->kept : none;
+}
+
+bool PlacedBoxes::isShown(Index box) const {
+    const Fate fate = decisionOn(box).fate;
+    const BoxRecord& record = set.boxes[box];
+    if (rects[box].isNull() || fate != filter.fate.value_or(fate) ||
+        record.classId != filter.classId.value_or(record.classId))
+        return false;
+    if (!presence.empty() && presence[box] == Presence::Neither) return false;
+    if (filter.scoreOver && !(record.score > *filter.scoreOver)) return false;
+    return !filter.round || fate == Fate::Kept || decidingRound(*this, box) >= *filter.round;
+}
+
+bool PlacedBoxes::isWaiting(Index box) const {
+    return filter.round && decidingRound(*this, box) > *filter.round;
+}
+
+std::vector<Index> PlacedBoxes::boxesAt(QPointF point, double reach) const {
+    const QRectF spot(point - QPointF(reach, reach), QSizeF(2 * reach, 2 * reach));
+    const auto onOutline = [&](Index box) { return !rects[box].contains(spot); };
+    std::vector<Index> found;
+    for (Index box = 0; box < std::ssize(rects); ++box) {
+        if (touches(rects[box], spot) && isShown(box)) found.push_back(box);
+    }
+    // A click on an outline means that box, unless so many run there that none can have been aimed at.
+    const bool aimed = std::ranges::count_if(found, onOutline) <= 3;
+    const auto precedence = [&](Index box) {
+        const BoxRecord& candidate = set.boxes[box];
+        const bool agreed = presence.empty() || presence[box] == Presence::Both;
+        return std::tuple(!(aimed && onOutline(box)), agreed, decisionOn(box).fate,
+                          std::isnan(candidate.score) ? HUGE_VAL : -candidate.score, box);
+    };
+    const auto last = found.begin() + std::min<Index>(std::ssize(found), 200);
+    std::ranges::partial_sort(found, last, {}, precedence);
+    found.erase(last, found.end());
+    return found;
+}
+
+std::shared_ptr<const PlacedBoxes> placeBoxes(ResolvedBoxes boxes, std::optional<QSizeF> image,
+                                              const std::stop_token& stop, const BoxFilterState& filter,
+                                              std::vector<Presence> presence) {
+    auto placed = std::make_shared<PlacedBoxes>();
+    static_cast<ResolvedBoxes&>(*placed) = std::move(boxes);
+    placed->filter = filter;
+    placed->presence = std::move(presence);
+    if (image) {
+        const auto [left, top, right, bottom] = placed->set.frame.toPixels({0, 0, 1, 1});
+        placed->toImage = QTransform(right - left, 0, 0, bottom - top, left, top);
+    }
+    for (Index box = 0; box < std::ssize(placed->set.boxes) && placed->classes.size() < mostClassesListed;
+         ++box) {
+        const Index id = placed->set.boxes[box].classId;
+        if (!placed->classes.contains(id)) placed->classes[id] = placed->set.className(box);
+    }
+    QRectF bounds;
+    for (const BoxRecord& box : placed->set.boxes)
+        bounds |= placed->rects.emplace_back(rectOnImage(box, placed->toImage));
+    const double margin = bounds.isNull() ? 1 : std::max(bounds.width(), bounds.height()) / 20;
+    placed->extent = image ? QRectF({0, 0}, *image) : bounds.adjusted(-margin, -margin, margin, margin);
+    if (std::ssize(placed->rects) > mostBoxesDrawn) {
+        placed->overviews[0] = overviewOf(*placed, BoxStyle::Candidates, stop);
+        if (placed->decisions && placed->presence.empty())
+            placed->overviews[1] = overviewOf(*placed, BoxStyle::Fates, stop);
+    }
+    return placed;
+}
+
+} // namespace loupe
