@@ -8,6 +8,7 @@
 #include "tests/ui/driver.h"
 #include "ui/forms/filter_grid.h"
 #include "ui/layers/legend_layers.h"
+#include "ui/layers/mark_layers.h"
 #include "ui/ops/tap_arrow_layer.h"
 #include "ui/ops/threshold_plot.h"
 #include "ui/panels/timeline.h"
@@ -32,6 +33,33 @@ class WhyTest : public QObject {
 
 private slots:
     void initTestCase() { Driver::prepare(); }
+
+    void topKMarksWhatItChoseOnItsInput() {
+        Driver user;
+        user.drop({user.writeArray({2, 3}, {5, 9, 1, 8, 2, 6})});
+        user.add("top_k");
+        user.type("k", "2");
+        user.showView("why");
+        const auto marks = [&] {
+            const Picture& stencil = *user.pane(0).find<TintLayer>()->marks;
+            QString text;
+            for (int i = 0; i < 6; ++i)
+                text += stencil.levels[0].pixelColor(i % 3, i / 3).alpha() > 0 ? 'x' : '.';
+            return text;
+        };
+        QCOMPARE(marks(), "xx.x.x");
+        user.pick(1, 1, 0);
+        QVERIFY2(user.text("verdict").endsWith("[0,1] is 5"), qPrintable(user.text("verdict")));
+        user.pick(0, 1, 1);
+        QCOMPARE(user.text("verdict"), "array[1,1] is 2");
+        user.type("k", "1");
+        user.settle();
+        QCOMPARE(marks(), ".x.x..");
+        user.type("axis", "0");
+        user.click("largest");
+        user.settle();
+        QCOMPARE(marks(), "x.x.x.");
+    }
     void cleanup() { QCOMPARE(blockingCallCount(), 0); }
 
     void vanishedBoxIsBroughtBack() {

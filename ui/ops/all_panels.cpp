@@ -12,6 +12,7 @@ const std::vector<OpLine>& opTable() {
         {"select", selectPanels(), "Select"},
         {"nms", nmsPanels(), "NMS"},
         {"gradient", gradientPanels()},
+        {"top_k", topKPanels()},
     };
     return table;
 }

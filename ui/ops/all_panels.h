@@ -10,5 +10,6 @@ OpPanels dilationPanels();
 OpPanels gradientPanels();
 OpPanels nmsPanels();
 OpPanels selectPanels();
+OpPanels topKPanels();
 
 } // namespace loupe
