@@ -47,7 +47,7 @@ ProgressLine::~ProgressLine() {
     if (shown_ >= 0) std::fputs("\r\x1b[K", stderr);
 }
 
-WorkControl ProgressLine::control() {
+JobControl ProgressLine::control() {
     if (isatty(STDERR_FILENO) == 0) return {};
     return {.progress = [this](double fraction) {
         if (const int percent = static_cast<int>(100 * fraction); percent != shown_)

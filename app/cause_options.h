@@ -29,7 +29,7 @@ public:
     ProgressLine& operator=(const ProgressLine&) = delete;
     ~ProgressLine();
 
-    WorkControl control();
+    JobControl control();
 
 private:
     std::string doing_;

@@ -28,7 +28,7 @@ RunSettings BackendOptions::resolved() const {
     RunSettings settings = asGiven();
     if (settings.backend.empty()) settings.backend = findDevices().defaultBackend();
     if (settings.backend != "opencl") return settings;
-    if (const std::string problem = findDevices().whyNot(settings.device); !problem.empty())
+    if (const std::string problem = findDevices().unsupportedReason(settings.device); !problem.empty())
         fail("cannot run on opencl: {}", problem);
     return settings;
 }

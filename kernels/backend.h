@@ -30,7 +30,7 @@ public:
     bool isDevice() const { return kind_ == BackendKind::OpenCl; }
 
     /// Returns why it cannot do exact arithmetic in this dtype, or an empty string if it can.
-    virtual std::string whyNot(DType) const { return {}; }
+    virtual std::string unsupportedReason(DType) const { return {}; }
 
     virtual Buffer upload(const Buffer& host) { return host; }
     virtual Buffer download(const Buffer& own) { return own; }

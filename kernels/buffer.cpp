@@ -81,7 +81,7 @@ Buffer Buffer::zeros(std::size_t bytes) {
     return buffer;
 }
 
-Buffer Buffer::keeping(std::shared_ptr<const void> owner) const {
+Buffer Buffer::keepingAlive(std::shared_ptr<const void> owner) const {
     auto both = std::make_shared<std::pair<Buffer, std::shared_ptr<const void>>>(*this, std::move(owner));
     return {std::shared_ptr<void>(both, data()), bytes_, device_};
 }

@@ -31,7 +31,7 @@ public:
     }
 
     /// Returns the same memory, which now also keeps `owner` alive, for string elements that point into it.
-    Buffer keeping(std::shared_ptr<const void> owner) const;
+    Buffer keepingAlive(std::shared_ptr<const void> owner) const;
 
     explicit operator bool() const { return memory_ != nullptr; }
     std::size_t bytes() const { return bytes_; }

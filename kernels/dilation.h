@@ -68,7 +68,7 @@ struct DilationParams {
     DType arithmetic() const { return dtype; }
 };
 
-struct Dilated {
+struct DilationResult {
     Buffer values;
     Buffer winners; ///< This is int32, and null unless wanted.
     Buffer ties;    ///< This is int32, and null unless wanted.
@@ -88,8 +88,8 @@ struct DilationGradientParams {
     Index blocks() const { return divideUp(geometry.outputPixels(), blockPixels()); }
 };
 
-using DilationFunction = Dilated(const Context&, const DilationParams&, const Buffer& x,
-                                 const Buffer& filter);
+using DilationFunction = DilationResult(const Context&, const DilationParams&, const Buffer& x,
+                                        const Buffer& filter);
 using DilationGradientFunction = Buffer(const Context&, const DilationGradientParams&, const Buffer& winners,
                                         const Buffer& gradient);
 namespace reference {

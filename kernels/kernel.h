@@ -19,9 +19,10 @@ struct Kernel<Result(const Context&, const Params&, Inputs...)> {
     Function* opencl;
 
     /// Returns why this backend cannot run it, or an empty string if it can.
-    std::string whyNot(const Backend& backend, const Params& params) const {
+    std::string unsupportedReason(const Backend& backend, const Params& params) const {
         if (backend.isDevice() && !opencl) return std::string(name) + " has no OpenCL kernel";
-        if constexpr (requires { params.arithmetic(); }) return backend.whyNot(params.arithmetic());
+        if constexpr (requires { params.arithmetic(); })
+            return backend.unsupportedReason(params.arithmetic());
         return {};
     }
 

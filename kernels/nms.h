@@ -50,7 +50,7 @@ struct NmsParams {
     DType arithmetic() const { return isWide() ? DType::Float64 : DType::Float32; }
 };
 
-struct Suppression {
+struct NmsResult {
     Buffer kept; ///< These are int64 indices, in the order chosen.
     Index count = 0;
     Buffer softScores; ///< These are float32, and only Soft-NMS fills them.
@@ -60,8 +60,8 @@ struct Suppression {
     Buffer overlaps;
 };
 
-using NmsFunction = Suppression(const Context&, const NmsParams&, const Buffer& boxes, const Buffer& scores,
-                                const Buffer& classes);
+using NmsFunction = NmsResult(const Context&, const NmsParams&, const Buffer& boxes, const Buffer& scores,
+                              const Buffer& classes);
 namespace reference {
 NmsFunction nms;
 }

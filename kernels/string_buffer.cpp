@@ -20,7 +20,7 @@ Buffer bufferOfStrings(std::vector<std::string> strings) {
     const auto text = std::make_shared<const std::vector<std::string>>(std::move(strings));
     const Buffer views = Buffer::allocate(text->size() * sizeof(std::string_view));
     std::uninitialized_copy(text->begin(), text->end(), views.as<std::string_view>());
-    return views.keeping(text);
+    return views.keepingAlive(text);
 }
 
 } // namespace loupe

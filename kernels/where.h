@@ -8,7 +8,7 @@ struct WhereParams {
     Shape shape;
 };
 
-struct Found {
+struct WhereResult {
     Buffer indices; ///< These are int64 [count, rank].
     Index count = 0;
 };
@@ -16,7 +16,7 @@ struct Found {
 /// Returns the size of the indices. Throws Error past the limit on elements.
 std::size_t whereResultBytes(const WhereParams& params, Index count);
 
-using WhereFunction = Found(const Context&, const WhereParams&, const Buffer& mask);
+using WhereFunction = WhereResult(const Context&, const WhereParams&, const Buffer& mask);
 namespace reference {
 WhereFunction where;
 }

@@ -24,7 +24,7 @@ Words failedInputsAndSteps(const Experiment& experiment, const RunResult& result
 
 } // namespace
 
-void reportFraction(const WorkControl& control, double done) {
+void reportFraction(const JobControl& control, double done) {
     throwIfCancelled(control.stop);
     if (control.progress) control.progress(std::clamp(done, 0.0, 1.0));
 }

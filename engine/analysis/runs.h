@@ -6,11 +6,8 @@
 // The analyses and the exports share these ways to run part of an experiment, read its failures and watch it.
 namespace loupe {
 
-/// Analyses are stopped and watched in the same way as loading and writing.
-using WorkControl = LoadControl;
-
 /// Throws Cancelled when asked to stop.
-void reportFraction(const WorkControl& control, double done);
+void reportFraction(const JobControl& control, double done);
 
 /// Returns the experiment without the inputs and steps that `name` does not depend on.
 Experiment leadingTo(Experiment experiment, const std::string& name);

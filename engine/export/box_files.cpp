@@ -127,7 +127,7 @@ std::string cocoAnnotation(const BoxTable& table, Index place) {
 
 } // namespace
 
-std::string boxesCsv(const BoxTable& table, const ExportControl& control) {
+std::string boxesCsv(const BoxTable& table, const JobControl& control) {
     std::string text;
     const auto addLine = [&](const BoxRecord& box, const BoxRow& row, auto Field::*part) {
         for (const Field& field : fieldsOf(table, box, row)) text.append(field.*part) += ',';
@@ -141,7 +141,7 @@ std::string boxesCsv(const BoxTable& table, const ExportControl& control) {
     return text;
 }
 
-std::string boxesJson(const BoxTable& table, const ExportControl& control) {
+std::string boxesJson(const BoxTable& table, const JobControl& control) {
     Words records;
     for (Index i = 0; i < table.set.size(); ++i) {
         reportSometimes(control, i, table.set.size());
@@ -150,7 +150,7 @@ std::string boxesJson(const BoxTable& table, const ExportControl& control) {
     return fmt::format("{{\"detections\": {}}}\n", jsonList(records));
 }
 
-std::string boxesCoco(const BoxTable& table, const ExportControl& control) {
+std::string boxesCoco(const BoxTable& table, const JobControl& control) {
     if (table.set.frame.normalised)
         requireImageSize(table, "COCO is in pixels but these boxes are normalised");
     Words images, categories, annotations;
@@ -174,7 +174,7 @@ std::string boxesCoco(const BoxTable& table, const ExportControl& control) {
                        jsonList(categories), jsonList(annotations));
 }
 
-std::string boxesYolo(const BoxTable& table, const ExportControl& control) {
+std::string boxesYolo(const BoxTable& table, const JobControl& control) {
     if (table.images > 1)
         fail("a YOLO file is for one image, but these boxes are for {}; export them as .csv", table.images);
     const bool asTheyAre = table.set.frame.normalised && !table.set.frame.isLetterboxed();

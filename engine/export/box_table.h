@@ -30,11 +30,11 @@ struct BoxTable {
 BoxTable boxTableOf(const Experiment& experiment, const RunResult& result, const Reference& subject);
 
 /// These two write the corners as they were read.
-std::string boxesCsv(const BoxTable& table, const ExportControl& control);
-std::string boxesJson(const BoxTable& table, const ExportControl& control);
+std::string boxesCsv(const BoxTable& table, const JobControl& control);
+std::string boxesJson(const BoxTable& table, const JobControl& control);
 /// Writes the boxes in the image's pixels.
-std::string boxesCoco(const BoxTable& table, const ExportControl& control);
+std::string boxesCoco(const BoxTable& table, const JobControl& control);
 /// Writes fractions of the image. There is no room for a fate, so only kept boxes are written.
-std::string boxesYolo(const BoxTable& table, const ExportControl& control);
+std::string boxesYolo(const BoxTable& table, const JobControl& control);
 
 } // namespace loupe

@@ -8,7 +8,7 @@ namespace loupe {
 
 /// Returns a sentence for each step that failed, and so has no `expect`. Throws Error or Cancelled.
 Words exportBundle(const Executor& executor, const Experiment& experiment, const RunSettings& settings,
-                   const std::filesystem::path& path, const ExportControl& control = {});
+                   const std::filesystem::path& path, const JobControl& control = {});
 
 /// Judges by the file's first bytes. Never throws.
 bool isZipFile(const std::filesystem::path& path);

@@ -79,7 +79,7 @@ private:
 } // namespace
 
 Words exportBundle(const Executor& executor, const Experiment& experiment, const RunSettings& settings,
-                   const fs::path& path, const ExportControl& control) {
+                   const fs::path& path, const JobControl& control) {
     const std::vector<Expectation> wanted = wantedExpectations(experiment);
     RunRequest request{experiment, settings};
     for (const Expectation& expectation : wanted) request.wanted.push_back(expectation.of);

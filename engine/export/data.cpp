@@ -59,7 +59,7 @@ std::vector<Reference> dataReferences(const Experiment& experiment, const DataRe
 }
 
 void saveData(const Experiment& experiment, const RunResult& result, const DataRequest& request,
-              const ExportControl& control) {
+              const JobControl& control) {
     const std::string kind = kindOf(experiment, request, result);
     checkExtension(request.path, kind);
     if (kind == "tensor")
@@ -75,13 +75,13 @@ void saveData(const Experiment& experiment, const RunResult& result, const DataR
 }
 
 void exportData(const Executor& executor, const Experiment& experiment, const RunSettings& settings,
-                const DataRequest& request, const ExportControl& control) {
+                const DataRequest& request, const JobControl& control) {
     const RunResult result = executor.run(
         {experiment, settings, dataReferences(experiment, request), AlsoReport::EveryInput}, control.stop);
     saveData(experiment, result, request, control);
 }
 
-void saveTensor(const fs::path& path, const Tensor& tensor, const ExportControl& control) {
+void saveTensor(const fs::path& path, const Tensor& tensor, const JobControl& control) {
     checkExtension(path, "tensor");
     const std::string extension = extensionOf(path);
     if (extension == ".npy") return saveNpy(path, tensor, control.stop);

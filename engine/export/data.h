@@ -27,13 +27,13 @@ struct DataRequest {
 /// Checks the request, and says what a run must deliver for `saveData`.
 std::vector<Reference> dataReferences(const Experiment& experiment, const DataRequest& request);
 void saveData(const Experiment& experiment, const RunResult& result, const DataRequest& request,
-              const ExportControl& control = {});
+              const JobControl& control = {});
 
 /// Runs what the subject needs, and saves it.
 void exportData(const Executor& executor, const Experiment& experiment, const RunSettings& settings,
-                const DataRequest& request, const ExportControl& control = {});
+                const DataRequest& request, const JobControl& control = {});
 
 /// Saves it as .npy, .csv, .json, .png or .tif.
-void saveTensor(const std::filesystem::path& path, const Tensor& tensor, const ExportControl& control = {});
+void saveTensor(const std::filesystem::path& path, const Tensor& tensor, const JobControl& control = {});
 
 } // namespace loupe

@@ -31,7 +31,7 @@ bool namesFramework(const Experiment& experiment, const Step& step) {
 }
 
 RunResult runFor(const Executor& executor, const Experiment& experiment, const RunSettings& settings,
-                 const Step& step, const ExportControl& control) {
+                 const Step& step, const JobControl& control) {
     RunRequest request{experiment, settings, {{step.name, ""}}};
     std::vector<const Step*> steps = pathOf(experiment, step);
     steps.push_back(&step);
@@ -61,7 +61,7 @@ std::string scriptExtension(const Experiment& experiment, const Step& step) {
 
 ScriptReport exportScript(const Executor& executor, const Experiment& experiment, const RunSettings& settings,
                           const std::string& name, const std::filesystem::path& path,
-                          const ExportControl& control) {
+                          const JobControl& control) {
     validate(experiment, Reference{name, ""});
     const Step* step = experiment.findStep(name);
     if (!step) fail("{} is an input, and a script repeats a step", name);

@@ -28,6 +28,6 @@ std::string scriptExtension(const Experiment& experiment, const Step& step);
 /// Throws Error if the step fails or its framework has no such op, or Cancelled.
 ScriptReport exportScript(const Executor& executor, const Experiment& experiment, const RunSettings& settings,
                           const std::string& step, const std::filesystem::path& path,
-                          const ExportControl& control = {});
+                          const JobControl& control = {});
 
 } // namespace loupe

@@ -63,7 +63,7 @@ public:
     using Error::Error;
 };
 
-struct LoadControl {
+struct JobControl {
     std::stop_token stop;
     /// This is called on the loading thread with the fraction done.
     std::function<void(double)> progress;

@@ -4,18 +4,15 @@
 
 namespace loupe {
 
-/// Writing is stopped and watched in the same way as loading.
-using ExportControl = LoadControl;
-
 /// Throws Cancelled when asked to stop.
-inline void reportProgress(const ExportControl& control, Index done, Index total) {
+inline void reportProgress(const JobControl& control, Index done, Index total) {
     throwIfCancelled(control.stop);
     if (control.progress && total > 0)
         control.progress(static_cast<double>(done) / static_cast<double>(total));
 }
 
 /// Reports only now and then, so it is cheap enough to call for each of millions of elements.
-inline void reportSometimes(const ExportControl& control, Index done, Index total) {
+inline void reportSometimes(const JobControl& control, Index done, Index total) {
     if (done % 16384 == 0) reportProgress(control, done, total);
 }
 

@@ -19,7 +19,7 @@ class ParsedBoxes;
 /// Every reader works from a Source. Readers leave the file's name out of their errors: loadFile adds it.
 class Source {
 public:
-    Source(const std::filesystem::path& location, const Settings& settings, const LoadControl& control)
+    Source(const std::filesystem::path& location, const Settings& settings, const JobControl& control)
         : path(location), options(settings), file(location), control_(control) {}
 
     /// Starts a part of the work that ends when `until` of the whole is done.
@@ -46,7 +46,7 @@ public:
     std::shared_ptr<const ParsedBoxes> parsedBoxes;
 
 private:
-    const LoadControl& control_;
+    const JobControl& control_;
     double stageStart_ = 0;
     double stageEnd_ = 1;
     double reported_ = 0;

@@ -25,13 +25,13 @@ void add(zip_t* archive, const ZipMember& member) {
     zip_set_file_compression(archive, index, ZIP_CM_DEFLATE, quickLevel);
 }
 
-void registerCallbacks(zip_t* archive, const ExportControl& control) {
-    void* state = const_cast<ExportControl*>(&control);
+void registerCallbacks(zip_t* archive, const JobControl& control) {
+    void* state = const_cast<JobControl*>(&control);
     const auto stopped = [](zip_t*, void* given) -> int {
-        return static_cast<const ExportControl*>(given)->stop.stop_requested();
+        return static_cast<const JobControl*>(given)->stop.stop_requested();
     };
     const auto advanced = [](zip_t*, double fraction, void* given) {
-        static_cast<const ExportControl*>(given)->progress(fraction);
+        static_cast<const JobControl*>(given)->progress(fraction);
     };
     zip_register_cancel_callback_with_state(archive, stopped, nullptr, state);
     if (control.progress) zip_register_progress_callback_with_state(archive, 0.01, advanced, nullptr, state);
@@ -86,7 +86,7 @@ std::string readEntry(zip* archive, const ZipEntry& entry, const std::stop_token
     return bytes;
 }
 
-std::string zipped(const std::vector<ZipMember>& members, const ExportControl& control) {
+std::string zipped(const std::vector<ZipMember>& members, const JobControl& control) {
     const std::unique_ptr<zip_source_t, decltype(&zip_source_free)> memory(
         zip_source_buffer_create(nullptr, 0, 0, nullptr), zip_source_free);
     std::unique_ptr<zip_t, decltype(&zip_discard)> archive(

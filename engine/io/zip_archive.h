@@ -31,6 +31,6 @@ struct ZipMember {
 };
 
 /// Returns the bytes of an archive, which are the same whenever the members are.
-std::string zipped(const std::vector<ZipMember>& members, const ExportControl& control);
+std::string zipped(const std::vector<ZipMember>& members, const JobControl& control);
 
 } // namespace loupe::io

@@ -20,13 +20,13 @@ void Launcher::raise(std::string code, std::string message) {
     record_.findings.push_back({std::move(code), setup_.step, std::move(message)});
 }
 
-Backend& Launcher::choose(std::string whyNot, bool hasStrings) {
-    if (hasStrings && setup_.placed.isDevice()) whyNot = "strings stay on the host";
-    if (whyNot.empty()) {
+Backend& Launcher::choose(std::string unsupportedReason, bool hasStrings) {
+    if (hasStrings && setup_.placed.isDevice()) unsupportedReason = "strings stay on the host";
+    if (unsupportedReason.empty()) {
         record_.usedPlaced = true;
         return setup_.placed;
     }
-    handOver(std::move(whyNot));
+    handOver(std::move(unsupportedReason));
     return setup_.host;
 }
 

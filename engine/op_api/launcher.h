@@ -51,7 +51,7 @@ public:
     template <class Function, class Params, class... Tensors>
     auto launch(const Kernel<Function>& kernel, const Params& params, const Tensors&... inputs) {
         const bool hasStrings = ((inputs.dtype() == DType::String) || ...);
-        Backend& backend = choose(kernel.whyNot(setup_.placed, params), hasStrings);
+        Backend& backend = choose(kernel.unsupportedReason(setup_.placed, params), hasStrings);
         (bring(backend, inputs), ...);
         const Clock::time_point start = begin(kernel.name);
         auto result =
@@ -73,7 +73,7 @@ public:
     Record& record() { return record_; }
 
 private:
-    Backend& choose(std::string whyNot, bool hasStrings);
+    Backend& choose(std::string unsupportedReason, bool hasStrings);
     const Buffer& bring(Backend& backend, const Tensor& tensor);
     Clock::time_point begin(std::string_view kernel) const;
     void end(Backend& backend, std::string_view kernel, Clock::time_point start);

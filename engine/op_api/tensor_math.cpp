@@ -17,7 +17,7 @@ DType commonInteger(DType a, DType b) {
 
 /// Strings are views, so elements that were moved from `source` must keep its text alive.
 Buffer movedFrom(const Tensor& source, const Buffer& elements) {
-    return source.dtype() == DType::String ? elements.keeping(std::make_shared<Buffer>(source.buffer()))
+    return source.dtype() == DType::String ? elements.keepingAlive(std::make_shared<Buffer>(source.buffer()))
                                            : elements;
 }
 

@@ -24,7 +24,7 @@ std::string FileCache::stampOf(const std::filesystem::path& path, const Settings
 }
 
 FileCache::Entry FileCache::load(const std::filesystem::path& path, const Settings& options,
-                                 const LoadControl& control) {
+                                 const JobControl& control) {
     warnIfUiThread("FileCache::load");
     Entry entry{stampOf(path, options), nullptr};
     {

@@ -20,7 +20,7 @@ public:
     static std::string stampOf(const std::filesystem::path& path, const Settings& options);
 
     /// Throws as loadFile does.
-    Entry load(const std::filesystem::path& path, const Settings& options, const LoadControl& control = {});
+    Entry load(const std::filesystem::path& path, const Settings& options, const JobControl& control = {});
 
     /// Keeps contents that the caller has read in another way, as if they had just been loaded.
     Entry store(const std::filesystem::path& path, const Settings& options, LoadedFile file);

@@ -60,7 +60,7 @@ public:
         rowLanes_ = std::min(columns.stride, width_) * phaseWidth_ * run.channels;
     }
 
-    void run(const Context& context, const Buffer& x, const Buffer& filter, const Dilated& result) {
+    void run(const Context& context, const Buffer& x, const Buffer& filter, const DilationResult& result) {
         stageFilter(filter);
         stageImage(context, x);
         const Index rowWork = g_.columns.output * run_.channels * sizeof(Lane) * (2 + g_.taps() / 4);
@@ -160,7 +160,7 @@ private:
         }
     }
 
-    void searchRows(const Context& context, Index begin, Index end, const Dilated& result) const {
+    void searchRows(const Context& context, Index begin, Index end, const DilationResult& result) const {
         const Index scratchLanes = g_.columns.output * run_.channels + vectorBytes / sizeof(Lane);
         const Buffer scratch = Buffer::allocate((params_.wantsWinners ? 3 : 1) * scratchLanes * sizeof(Lane));
         Lane* values = scratch.as<Lane>();
@@ -208,10 +208,10 @@ bool masksDifferByChannel(const DilationParams& params, const Buffer& filter) {
 }
 
 template <class Stored, class Lane>
-Dilated searchChannels(const Context& context, const DilationParams& params, WindowRun run, const Buffer& x,
-                       const Buffer& filter) {
+DilationResult searchChannels(const Context& context, const DilationParams& params, WindowRun run,
+                              const Buffer& x, const Buffer& filter) {
     const Index count = params.geometry.outputCount();
-    Dilated result{Buffer::allocate(count * sizeof(Stored))};
+    DilationResult result{Buffer::allocate(count * sizeof(Stored))};
     if (params.wantsWinners) result.winners = Buffer::allocate(count * sizeof(std::int32_t));
     if (params.wantsWinners && params.wantsTies) result.ties = Buffer::allocate(count * sizeof(std::int32_t));
     if (count == 0) return result;
@@ -227,14 +227,14 @@ Dilated searchChannels(const Context& context, const DilationParams& params, Win
     return result;
 }
 
-Dilated dilateNarrowFloats(const Context& context, const DilationParams& params, const Buffer& x,
-                           const Buffer& filter) {
+DilationResult dilateNarrowFloats(const Context& context, const DilationParams& params, const Buffer& x,
+                                  const Buffer& filter) {
     const auto convert = [&](const Buffer& buffer, DType from, DType to) {
         return cast(context, {from, to, static_cast<Index>(buffer.bytes()) / sizeOf(from)}, buffer);
     };
     const WindowRun run{DType::Float32, params.flat ? 0 : 23 - infoOf(params.dtype).fractionBits,
                         static_cast<float>(highestOf(params.dtype))};
-    Dilated result = searchChannels<std::uint32_t, std::uint32_t>(
+    DilationResult result = searchChannels<std::uint32_t, std::uint32_t>(
         context, params, run, convert(x, params.dtype, DType::Float32),
         params.flat ? filter : convert(filter, params.dtype, DType::Float32));
     result.values = convert(result.values, DType::Float32, params.dtype);
@@ -243,7 +243,8 @@ Dilated dilateNarrowFloats(const Context& context, const DilationParams& params,
 
 } // namespace
 
-Dilated dilate(const Context& context, const DilationParams& given, const Buffer& x, const Buffer& filter) {
+DilationResult dilate(const Context& context, const DilationParams& given, const Buffer& x,
+                      const Buffer& filter) {
     using std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t;
     DilationParams params = given;
     params.geometry.columns.mirrored &= params.geometry.columns.input > 0;

@@ -238,8 +238,8 @@ Scratch<std::int32_t> settleEachClass(const Context& context, const NmsParams& p
 
 } // namespace
 
-Suppression nms(const Context& context, const NmsParams& params, const Buffer& boxes, const Buffer& scores,
-                const Buffer& classes) {
+NmsResult nms(const Context& context, const NmsParams& params, const Buffer& boxes, const Buffer& scores,
+              const Buffer& classes) {
     const Scratch<std::uint64_t> ranked = rankByRadix(context, params, scores);
     const Scratch<std::int32_t> suppressors = params.comparesClasses()
                                                   ? settleEachClass(context, params, boxes, classes, ranked)

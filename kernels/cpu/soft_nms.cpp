@@ -7,8 +7,8 @@
 
 namespace loupe::cpu {
 
-Suppression softNms(const Context& context, const NmsParams& params, const Buffer& boxes,
-                    const Buffer& scores, const Buffer& classes) {
+NmsResult softNms(const Context& context, const NmsParams& params, const Buffer& boxes, const Buffer& scores,
+                  const Buffer& classes) {
     const std::vector<host::Candidate> ranked =
         host::rankedCandidates(context, params, boxes, scores, classes);
     const bool hasEmpty =

@@ -67,7 +67,7 @@ HWY_EXPORT(countSet);
 HWY_EXPORT(writeIndices);
 
 // Counts each block first, so that every block knows where its indices go and threads can write them at once.
-Found where(const Context& context, const WhereParams& params, const Buffer& mask) {
+WhereResult where(const Context& context, const WhereParams& params, const Buffer& mask) {
     constexpr Index blockSize = 16 << 10;
     const Index size = elementCount(params.shape);
     const Index rank = std::ssize(params.shape);

@@ -117,7 +117,7 @@ void Verdicts::suppress(Index box, Index by, double iou) {
     result_.overlaps.as<float>()[box] = static_cast<float>(iou);
 }
 
-Suppression Verdicts::finish() {
+NmsResult Verdicts::finish() {
     result_.kept = Buffer::copyOf(kept_);
     result_.count = std::ssize(kept_);
     return result_;

@@ -41,12 +41,12 @@ public:
     void keep(Index box);
     void suppress(Index box, Index by, double iou);
     bool isFull() const { return std::ssize(kept_) >= maxOutputs_; }
-    Suppression finish();
+    NmsResult finish();
 
 private:
     Index maxOutputs_;
     std::vector<Index> kept_;
-    Suppression result_;
+    NmsResult result_;
 };
 
 } // namespace loupe::host

@@ -67,15 +67,15 @@ std::vector<Candidate> rankedCandidates(const Context& context, const NmsParams&
     return ranked;
 }
 
-Suppression softNms(const Context& context, const NmsParams& params, const Buffer& boxes,
-                    const Buffer& scores, const Buffer& classes) {
+NmsResult softNms(const Context& context, const NmsParams& params, const Buffer& boxes, const Buffer& scores,
+                  const Buffer& classes) {
     return softNmsOfRanked(context, params, rankedCandidates(context, params, boxes, scores, classes), scores,
                            {});
 }
 
-Suppression softNmsOfRanked(const Context& context, const NmsParams& params,
-                            const std::vector<Candidate>& ranked, const Buffer& scores,
-                            const Neighbours& neighbours) {
+NmsResult softNmsOfRanked(const Context& context, const NmsParams& params,
+                          const std::vector<Candidate>& ranked, const Buffer& scores,
+                          const Neighbours& neighbours) {
     const auto goesLater = [&](const PendingBox& a, const PendingBox& b) {
         if (std::isnan(a.score) != std::isnan(b.score)) return std::isnan(b.score);
         if (a.score < b.score || a.score > b.score) return a.score < b.score;
@@ -115,7 +115,7 @@ Suppression softNmsOfRanked(const Context& context, const NmsParams& params,
             queue.push(next);
         }
     }
-    Suppression result = verdicts.finish();
+    NmsResult result = verdicts.finish();
     result.softScores = Buffer::copyOf(keptScores);
     return result;
 }

@@ -15,7 +15,7 @@ std::vector<Candidate> rankedCandidates(const Context&, const NmsParams&, const 
                                         const Buffer& scores, const Buffer& classes);
 
 /// With no `neighbours`, each candidate is compared with every kept box.
-Suppression softNmsOfRanked(const Context&, const NmsParams&, const std::vector<Candidate>& ranked,
-                            const Buffer& scores, const Neighbours& neighbours);
+NmsResult softNmsOfRanked(const Context&, const NmsParams&, const std::vector<Candidate>& ranked,
+                          const Buffer& scores, const Neighbours& neighbours);
 
 } // namespace loupe::host

@@ -48,7 +48,7 @@ public:
     // A cancelled run may have left work queued, which must not outlive the driver.
     ~DriverDevice() override { clFinish(queue_()); }
 
-    std::string whyNot(DType dtype) const override {
+    std::string unsupportedReason(DType dtype) const override {
         if (dtype == DType::Float64 && !info_.hasFloat64) return "the device has no float64";
         if (isFloat(dtype) && (floatConfig_ & CL_FP_DENORM) == 0)
             return "the device flushes subnormal floats to zero";
@@ -222,7 +222,8 @@ DeviceWalk::DeviceWalk(const Walk& walk) : count(int32(walk.count())), rank(int3
 }
 
 std::unique_ptr<Backend> makeTunedDevice(int device, bool forGpu) {
-    if (const std::string problem = listDevices().whyNot(device); !problem.empty()) throw Error(problem);
+    if (const std::string problem = listDevices().unsupportedReason(device); !problem.empty())
+        throw Error(problem);
     return withClearErrors([&] { return std::make_unique<DriverDevice>(device, forGpu); });
 }
 
@@ -230,5 +231,6 @@ std::unique_ptr<Backend> makeTunedDevice(int device, bool forGpu) {
 
 std::unique_ptr<loupe::Backend> loupe::makeOpenClBackend(int device) {
     const DeviceList& list = opencl::listDevices();
-    return opencl::makeTunedDevice(device, list.whyNot(device).empty() && list.devices[device].isGpu);
+    return opencl::makeTunedDevice(device,
+                                   list.unsupportedReason(device).empty() && list.devices[device].isGpu);
 }

@@ -60,7 +60,8 @@ Program gradientProgram(DType dtype) {
 
 } // namespace
 
-Dilated dilate(const Context& context, const DilationParams& params, const Buffer& x, const Buffer& filter) {
+DilationResult dilate(const Context& context, const DilationParams& params, const Buffer& x,
+                      const Buffer& filter) {
     Device& device = Device::of(context);
     const WindowGeometry& g = params.geometry;
     const Index count = g.outputCount();
@@ -74,7 +75,8 @@ Dilated dilate(const Context& context, const DilationParams& params, const Buffe
     const Buffer y = device.allocate(count * sizeOf(params.dtype));
     const Buffer winners = device.allocate(rules.wantsWinners * count * sizeof(std::int32_t));
     const Buffer ties = device.allocate(rules.wantsTies * count * sizeof(std::int32_t));
-    const Dilated result{y, rules.wantsWinners ? winners : Buffer(), rules.wantsTies ? ties : Buffer()};
+    const DilationResult result{y, rules.wantsWinners ? winners : Buffer(),
+                                rules.wantsTies ? ties : Buffer()};
     if (count == 0) return result;
 
     if (const Index rows = tileRowsFor(device, params); rows > 0) {

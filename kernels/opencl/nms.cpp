@@ -85,8 +85,8 @@ Buffer sortedKeys(const Context& context, const Program& program, const NmsRules
 
 } // namespace
 
-Suppression nms(const Context& context, const NmsParams& params, const Buffer& boxes, const Buffer& scores,
-                const Buffer& classes) {
+NmsResult nms(const Context& context, const NmsParams& params, const Buffer& boxes, const Buffer& scores,
+              const Buffer& classes) {
     Device& device = Device::of(context);
     const Index count = params.count;
     // A block alone has too few items to fill a GPU, so several share each candidate's search.

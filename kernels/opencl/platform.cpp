@@ -8,7 +8,7 @@
 
 namespace loupe {
 
-std::string DeviceList::whyNot(int device) const {
+std::string DeviceList::unsupportedReason(int device) const {
     if (devices.empty()) return problem;
     if (device >= 0 && device < std::ssize(devices)) return {};
     return fmt::format("there is no OpenCL device {}; the last is {}", device, devices.size() - 1);

@@ -27,7 +27,7 @@ struct DeviceList {
         return !devices.empty() && devices.front().isGpu ? "opencl" : "cpu";
     }
     /// Returns why that device cannot be used, or an empty string if it can.
-    std::string whyNot(int device) const;
+    std::string unsupportedReason(int device) const;
 };
 
 namespace opencl {

@@ -23,7 +23,7 @@ Buffer scan(const Context& context, const Buffer& counts, Index size) {
 
 } // namespace
 
-Found where(const Context& context, const WhereParams& params, const Buffer& mask) {
+WhereResult where(const Context& context, const WhereParams& params, const Buffer& mask) {
     Device& device = Device::of(context);
     const Index size = elementCount(params.shape);
     if (size == 0) return {device.allocate(0), 0};

@@ -82,9 +82,10 @@ Exact tapValue(const DilationParams& params, Exact pixel, std::optional<Exact> w
     return sign * loadExact(params.dtype, &wrapped, 0);
 }
 
-Dilated dilate(const Context& context, const DilationParams& params, const Buffer& x, const Buffer& filter) {
+DilationResult dilate(const Context& context, const DilationParams& params, const Buffer& x,
+                      const Buffer& filter) {
     const Index count = params.geometry.outputCount();
-    Dilated result{Buffer::allocate(count * sizeOf(params.dtype))};
+    DilationResult result{Buffer::allocate(count * sizeOf(params.dtype))};
     if (params.wantsWinners) result.winners = Buffer::allocate(count * sizeof(std::int32_t));
     if (params.wantsWinners && params.wantsTies) result.ties = Buffer::allocate(count * sizeof(std::int32_t));
     context.forTiles(count, params.geometry.taps() * sizeOf(params.dtype), [&](Index begin, Index end) {

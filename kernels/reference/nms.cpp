@@ -8,8 +8,8 @@
 namespace loupe::reference {
 
 // Takes the candidates best first, and keeps each one that no earlier kept box overlaps too much.
-Suppression nms(const Context& context, const NmsParams& params, const Buffer& boxes, const Buffer& scores,
-                const Buffer& classes) {
+NmsResult nms(const Context& context, const NmsParams& params, const Buffer& boxes, const Buffer& scores,
+              const Buffer& classes) {
     using namespace host;
     Verdicts verdicts(params, scores);
     std::vector<Candidate> suppressors;

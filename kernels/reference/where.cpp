@@ -4,7 +4,7 @@
 
 namespace loupe::reference {
 
-Found where(const Context& context, const WhereParams& params, const Buffer& mask) {
+WhereResult where(const Context& context, const WhereParams& params, const Buffer& mask) {
     const auto* isSet = mask.as<std::uint8_t>();
     const Index size = elementCount(params.shape);
     const Index count = size - std::count(isSet, isSet + size, 0);

@@ -2,6 +2,8 @@
 #include <QProcess>
 #include <QTemporaryDir>
 
+#include <nlohmann/json.hpp>
+
 #include "engine/export/open_experiment.h"
 #include "engine/graph/experiment_file.h"
 #include "engine/graph/pins.h"
@@ -64,10 +66,10 @@ private slots:
         const auto reopened = [&](const char* name) {
             return parseExperiment(experimentText(loadExperiment(release_ / name), release_), release_);
         };
-        const Experiment coins = reopened("coins-pinned.loupe.json");
-        QVERIFY(coins.note.starts_with("A disk detector") && coins.annotations.empty());
-        QCOMPARE(coins.findStep("grown")->bypassedBy.value().size(), 2U);
-        const std::vector<Pin> pins = pinsOf(coins);
+        const Experiment pinned = reopened("coins-pinned.loupe.json");
+        QVERIFY(pinned.note.starts_with("A disk detector") && pinned.annotations.empty());
+        QCOMPARE(pinned.findStep("grown")->bypassedBy.value().size(), 2U);
+        const std::vector<Pin> pins = pinsOf(pinned);
         QCOMPARE(pins.size(), 3U);
         QCOMPARE(pins[0].view.pickedBox, 121);
         QCOMPARE(pins[0].view.zoom, 1.5625);
@@ -75,7 +77,7 @@ private slots:
         QVERIFY(pins[1].view.kind == ViewKind::Why && pins[1].view.pickedPixel);
         QVERIFY(pins[2].view.difference.with == ComparedWith(WithVariation{"tfjs"}));
         for (const Pin& pin : pins) QVERIFY(pin.view.annotations.empty() && pin.experiment.steps.size() == 7);
-        const Figure figure = figureNamed(coins, "figure1");
+        const Figure figure = figureNamed(pinned, "figure1");
         QVERIFY(figure.pins == namesOf(pins) && figure.inset && figure.annotations.empty());
 
         QCOMPARE(reopened("edited-boxes.zip").findStep("kept")->classNames.at(1), "big, coin");

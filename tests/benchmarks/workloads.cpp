@@ -47,7 +47,7 @@ Workload weightedDilation(const Shape& image, bool withGradients) {
                 return inputs;
             },
             [=](const Context& context, const Arrays& in) -> Arrays {
-                const Dilated y = dilationKernel(context, params, in[0].values, in[1].values);
+                const DilationResult y = dilationKernel(context, params, in[0].values, in[1].values);
                 if (!withGradients) return {{Float32, image, y.values}};
                 const DilationGradientParams back{Float32, params.geometry};
                 return {
@@ -96,7 +96,7 @@ Workload select(const Shape& image) {
 Workload where(const Shape& plane) {
     return {"where", [=] { return Arrays{uniform(1, Bool, plane, 2)}; },
             [=](const Context& context, const Arrays& in) -> Arrays {
-                const Found found = whereKernel(context, {plane}, in[0].values);
+                const WhereResult found = whereKernel(context, {plane}, in[0].values);
                 return {{Int64, {found.count, 2}, found.indices}};
             }};
 }
@@ -135,7 +135,7 @@ Workload nms(const std::string& layout, Index nominal, Index count) {
     return {fmt::format("nms-{}-{}", layout, nominal), [=] { return boxesAndScores(layout, count); },
             [=](const Context& context, const Arrays& in) -> Arrays {
                 // With no classes, any buffer will do for them.
-                const Suppression result =
+                const NmsResult result =
                     nmsKernel(context, {count}, in[0].values, in[1].values, in[1].values);
                 return {{Int64, {result.count}, result.kept}};
             }};

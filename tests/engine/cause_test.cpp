@@ -358,9 +358,9 @@ private slots:
     void longWorkReportsProgressAndStops() {
         std::stop_source source;
         int reports = 0;
-        const WorkControl control{source.get_token(), [&](double) {
-                                      if (++reports == 3) source.request_stop();
-                                  }};
+        const JobControl control{source.get_token(), [&](double) {
+                                     if (++reports == 3) source.request_stop();
+                                 }};
         QVERIFY_THROWS_EXCEPTION(
             Cancelled,
             diagnose(Executor(), {crowd(50).experiment, {}, {"kept"}, {.literal = Tensor::zeros(Int64, {1})}},

@@ -160,7 +160,7 @@ private slots:
         const QStringList names{"a.csv", "a.json", "a.npy", "a.png", "a.tif", "a.zip"};
         for (const QString& name : names) {
             const fs::path path = folder.write("earlier", name.toStdString());
-            const auto save = [&](const ExportControl& control) {
+            const auto save = [&](const JobControl& control) {
                 if (name == "a.zip") return void(exportBundle(Executor(), coins, {}, path, control));
                 exportData(Executor(), coins, {}, {{"photo", ""}, path, "tensor"}, control);
             };
@@ -176,7 +176,7 @@ private slots:
             std::stop_source stop;
             // A .npy is written at once, with no progress to report.
             if (name == "a.npy") stop.request_stop();
-            const ExportControl control{stop.get_token(), [&](double) { stop.request_stop(); }};
+            const JobControl control{stop.get_token(), [&](double) { stop.request_stop(); }};
             QVERIFY_THROWS_EXCEPTION(Cancelled, save(control));
             QCOMPARE(textOf(path), "earlier");
         }

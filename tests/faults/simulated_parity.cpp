@@ -30,7 +30,7 @@ void manyBoxes(Random& random, const Check& check) {
     check({"2,049 boxes",
            {Buffer::copyOf(boxes), random.reals(DType::Float32, params.count), Buffer::allocate(0)},
            [=](const Context& context, const Inputs& in) {
-               const Suppression result = nmsKernel(context, params, in[0], in[1], in[2]);
+               const NmsResult result = nmsKernel(context, params, in[0], in[1], in[2]);
                return Outputs{{"kept", DType::Int64, result.kept},
                               {"suppressors", DType::Int64, result.suppressors}};
            }});

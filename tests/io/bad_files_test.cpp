@@ -159,7 +159,7 @@ private slots:
 
     void aFileThatChangesWhileReadIsRefused() {
         const std::string content = "x1,y1,x2,y2\n1,2,3,4\n";
-        const LoadControl control{.progress = [&](double) { fs::resize_file(scratch_.path(), 100); }};
+        const JobControl control{.progress = [&](double) { fs::resize_file(scratch_.path(), 100); }};
         QVERIFY_THROWS_EXCEPTION(Error, loadFile(scratch_.write(content), {}, control));
     }
 

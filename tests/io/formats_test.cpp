@@ -181,7 +181,7 @@ private slots:
              {scratch_.path("large"), sample("rgb.png"), sample("phone-3.jpg"), sample("float.tif"),
               sample("lossless.webp"), sample("plain.csv"), sample("torchvision.json")}) {
             std::stop_source stop;
-            const LoadControl control{stop.get_token(), [&](double) { stop.request_stop(); }};
+            const JobControl control{stop.get_token(), [&](double) { stop.request_stop(); }};
             QVERIFY_THROWS_EXCEPTION(Cancelled, loadFile(path, {}, control));
         }
     }

@@ -68,7 +68,7 @@ void wheres(Random& random, const Check& check) {
             std::vector<std::uint8_t> mask(elementCount(shape));
             for (std::uint8_t& isSet : mask) isSet = random.between(1, 100) <= percent;
             const auto run = [=](const Context& context, const Inputs& in) {
-                const Found found = whereKernel(context, {shape}, in[0]);
+                const WhereResult found = whereKernel(context, {shape}, in[0]);
                 return Outputs{
                     {"indices", Int64, found.indices},
                     {"count", Int64, context.backend.upload(Buffer::copyOf(std::vector{found.count}))}};

@@ -51,7 +51,7 @@ Buffer randomMask(Random& random, const WindowGeometry& g, Index oneIn) {
 
 void checkDilation(const DilationParams& params, const Buffer& x, const Buffer& filter, const Check& check) {
     const auto run = [=](const Context& context, const Inputs& in) {
-        const Dilated result = dilationKernel(context, params, in[0], in[1]);
+        const DilationResult result = dilationKernel(context, params, in[0], in[1]);
         Outputs outputs{{"values", params.dtype, result.values}};
         if (params.wantsWinners) outputs.push_back({"winners", DType::Int32, result.winners});
         if (params.wantsWinners && params.wantsTies) outputs.push_back({"ties", DType::Int32, result.ties});

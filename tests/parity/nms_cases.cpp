@@ -90,7 +90,7 @@ Buffer boxesInLayout(Random& random, Layout layout, Index count, BoxFormat forma
 void checkSuppression(const std::string& name, const NmsParams& params, const Inputs& inputs,
                       const Check& check) {
     const auto run = [=](const Context& context, const Inputs& in) {
-        const Suppression result =
+        const NmsResult result =
             (params.sigma > 0 ? softNmsKernel : nmsKernel)(context, params, in[0], in[1], in[2]);
         Outputs outputs{{"kept", DType::Int64, result.kept}};
         if (params.sigma > 0) outputs.push_back({"scores", DType::Float32, result.softScores});

@@ -113,7 +113,7 @@ Tally compare(const Family& family, const std::vector<Backend*>& backends) {
             }
         };
         for (Backend* backend : backends) {
-            if (!backend->whyNot(test.arithmetic).empty()) {
+            if (!backend->unsupportedReason(test.arithmetic).empty()) {
                 ++tally.skipped;
             } else if (backend->kind() == BackendKind::Cpu) {
                 cpu::forEachTarget([&](const std::string& target) { compareOn(*backend, "cpu " + target); });

@@ -272,7 +272,7 @@ private slots:
         const std::filesystem::path path = folder.filePath("earlier").toStdString();
         QFile earlier(path);
         QVERIFY(earlier.open(QFile::WriteOnly) && earlier.write("earlier") && earlier.flush());
-        const auto writeOnceStopped = [path](const ExportControl& control) {
+        const auto writeOnceStopped = [path](const JobControl& control) {
             QSemaphore stopped;
             const std::stop_callback wake(control.stop, [&] { stopped.release(); });
             control.progress(0.5);

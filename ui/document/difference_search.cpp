@@ -33,7 +33,7 @@ void DifferenceSearch::setActivity(Activity activity) {
     emit changed();
 }
 
-WorkControl DifferenceSearch::controlFor(const std::stop_token& stop) {
+JobControl DifferenceSearch::controlFor(const std::stop_token& stop) {
     return {stop, [this, reported = std::make_shared<int>(0)](double fraction) {
                 if (std::exchange(*reported, qRound(fraction * 100)) == qRound(fraction * 100)) return;
                 QMetaObject::invokeMethod(this, [this, fraction] {

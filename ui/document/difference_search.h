@@ -35,7 +35,7 @@ signals:
 private:
     void followScene();
     void setActivity(Activity activity);
-    WorkControl controlFor(const std::stop_token& stop);
+    JobControl controlFor(const std::stop_token& stop);
 
     Document& document_;
     Presenter& presenter_;

@@ -98,12 +98,12 @@ struct FileReader {
     ImportResult& result;
     const FileRequest& request;
     FileCache& cache;
-    const LoadControl& control;
+    const JobControl& control;
 };
 
 } // namespace
 
-void ImportResult::read(const FileRequest& request, FileCache& cache, const LoadControl& control) {
+void ImportResult::read(const FileRequest& request, FileCache& cache, const JobControl& control) {
     FileReader file{*this, request, cache, control};
     try {
         if (request.unreadable) {

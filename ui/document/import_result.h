@@ -32,7 +32,7 @@ struct ImportResult {
     QStringList errors;
 
     /// Reads one file, and records the outcome here. It blocks, and throws Cancelled.
-    void read(const FileRequest& request, FileCache& cache, const LoadControl& control);
+    void read(const FileRequest& request, FileCache& cache, const JobControl& control);
 };
 
 } // namespace loupe

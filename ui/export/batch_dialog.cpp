@@ -123,7 +123,7 @@ private:
             experiment_, settings_, {{input_->currentText().toStdString(), pathIn(folder_)}}, pathIn(out_)};
         if (labels_ && !labels_->text().isEmpty()) request.each.push_back({boxInput_, pathIn(labels_)});
         clearTable();
-        start("Running…", [this, request, executor = document_.executor()](const ExportControl& control) {
+        start("Running…", [this, request, executor = document_.executor()](const JobControl& control) {
             const auto onItem = [&](Index number, Index count, const BatchItem& item, const RunResult&) {
                 control.progress(static_cast<double>(number) / static_cast<double>(count));
                 QMetaObject::invokeMethod(this, [=, this] {

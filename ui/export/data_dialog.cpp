@@ -78,7 +78,7 @@ private:
     void write(const fs::path& path) {
         const DataRequest request{subject(), path, kind_->currentData().toString().toStdString()};
         startWriting(path, [request, executor = document_.executor(), experiment = experiment_,
-                            settings = settings_](const ExportControl& control) {
+                            settings = settings_](const JobControl& control) {
             exportData(executor, experiment, settings, request, control);
             return Words{};
         });

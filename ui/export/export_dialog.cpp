@@ -117,8 +117,8 @@ void ExportDialog::start(const QString& doing, Job job) {
     };
     // The job has a stop of its own, so that a file written just before Cancel is still reported as written.
     worker_.submit(
-        [this, job = std::move(job), control = ExportControl{stop_.get_token(), report}](
-            const std::stop_token&) -> std::function<void()> {
+        [this, job = std::move(job),
+         control = JobControl{stop_.get_token(), report}](const std::stop_token&) -> std::function<void()> {
             try {
                 return job(control);
             } catch (const Cancelled&) {
@@ -138,9 +138,9 @@ void ExportDialog::start(const QString& doing, Job job) {
 }
 
 void ExportDialog::startWriting(const std::filesystem::path& path,
-                                std::function<Words(const ExportControl&)> write) {
+                                std::function<Words(const JobControl&)> write) {
     start("Writing " + fileNameOf(path) + "…",
-          [this, path, write = std::move(write)](const ExportControl& control) {
+          [this, path, write = std::move(write)](const JobControl& control) {
               return [this, message = "Exported " + fileNameOf(path), notes = write(control)] {
                   if (notes.empty()) return finish(message);
                   QStringList lines{message + '.'};
@@ -154,7 +154,7 @@ void ExportDialog::startWriting(const std::filesystem::path& path,
 }
 
 void ExportDialog::startCopying(const PanelBuilder& buildPanels, const Figure& figure) {
-    start("Copying…", [this, buildPanels, figure](const ExportControl& control) {
+    start("Copying…", [this, buildPanels, figure](const JobControl& control) {
         const Drawing drawing = drawFigure(buildPanels(control), figure, {}, control.stop);
         const QImage image = imageOf(drawing, Figure::pixels * figure.scale);
         auto put = [this, image, png = pngOf(image), svg = svgOf(drawing)] {

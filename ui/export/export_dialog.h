@@ -24,9 +24,9 @@ struct ExportContext {
 class ExportDialog : public QDialog {
 public:
     /// A job runs on the worker, and returns what to do on the UI thread afterwards.
-    using Job = std::function<std::function<void()>(const ExportControl&)>;
+    using Job = std::function<std::function<void()>(const JobControl&)>;
 
-    using PanelBuilder = std::function<std::vector<Panel>(const ExportControl&)>;
+    using PanelBuilder = std::function<std::vector<Panel>(const JobControl&)>;
 
     ExportDialog(const ExportContext& context, const QString& title);
     ~ExportDialog() override;
@@ -34,7 +34,7 @@ public:
     /// A dialog that is not open yet opens only if the job is slow, or has something to say.
     void start(const QString& doing, Job job);
     /// `write` returns what the user should know about the file. With nothing to know, the dialog closes.
-    void startWriting(const std::filesystem::path& path, std::function<Words(const ExportControl&)> write);
+    void startWriting(const std::filesystem::path& path, std::function<Words(const JobControl&)> write);
     /// Copies both a PNG and an SVG, so that a program can paste whichever it knows.
     void startCopying(const PanelBuilder& buildPanels, const Figure& figure);
     /// Closes, leaving the message in the window's status line.

@@ -36,7 +36,7 @@ Panel buildPanel(const Executor& executor, const RunSettings& settings, const Ex
 
 std::vector<Panel> buildPinPanels(const Executor& executor, const RunSettings& settings,
                                   const Experiment& experiment, const Figure& figure,
-                                  const ExportControl& control) {
+                                  const JobControl& control) {
     if (figure.pins.empty()) fail("choose at least one pinned view");
     const std::vector<Pin> pins = pinsOf(experiment);
     std::vector<Panel> panels;

@@ -22,7 +22,7 @@ Panel buildPanel(const Executor& executor, const RunSettings& settings, const Ex
 /// Builds the figure's pins, each with the inputs and steps that it was pinned with.
 std::vector<Panel> buildPinPanels(const Executor& executor, const RunSettings& settings,
                                   const Experiment& experiment, const Figure& figure,
-                                  const ExportControl& control);
+                                  const JobControl& control);
 
 struct FigureRoom {
     double width = 0;

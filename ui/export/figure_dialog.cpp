@@ -58,7 +58,7 @@ private:
     PanelBuilder panelBuilder() const {
         return [view = form_->viewState(), grid = form_->showsPins(), chosen = form_->figure(),
                 executor = document_.executor(), experiment = experiment_,
-                settings = settings_](const ExportControl& control) {
+                settings = settings_](const JobControl& control) {
             if (!grid) return std::vector{buildPanel(executor, settings, experiment, view, control.stop)};
             if (pinsOf(experiment).empty())
                 fail("Nothing is pinned yet. Pin, above the picture, keeps a view.");
@@ -117,7 +117,7 @@ private:
         const auto write = [this](const std::filesystem::path& path) {
             if (!keep()) return;
             startWriting(path, [path, buildPanels = panelBuilder(),
-                                chosen = form_->figure()](const ExportControl& control) {
+                                chosen = form_->figure()](const JobControl& control) {
                 saveFigure(path, buildPanels(control), chosen, {0, 0}, control.stop);
                 return Words{};
             });

@@ -78,10 +78,10 @@ QString notesOf(const Experiment& experiment);
 
 Contents contentsOf(const Request& request, const std::stop_token& stop);
 
-QByteArray html(const Contents& contents, const ExportControl& control);
-QByteArray pdf(const Contents& contents, const ExportControl& control);
+QByteArray html(const Contents& contents, const JobControl& control);
+QByteArray pdf(const Contents& contents, const JobControl& control);
 
 /// Saves a .html, a .pdf, or a .md with a folder of images beside it. Returns the problems.
-Words save(const std::filesystem::path& path, const Request& request, const ExportControl& control);
+Words save(const std::filesystem::path& path, const Request& request, const JobControl& control);
 
 } // namespace loupe::report

@@ -71,8 +71,7 @@ private:
                                       settings_,
                                       {file.empty() ? "experiment.loupe.json" : file.filename().string()},
                                       file.empty() || document_.isModified()};
-        startWriting(path,
-                     [=](const ExportControl& control) { return report::save(path, request, control); });
+        startWriting(path, [=](const JobControl& control) { return report::save(path, request, control); });
     }
 
     QLineEdit* title_ = new QLineEdit(qt(experiment_.title));

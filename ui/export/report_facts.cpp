@@ -159,7 +159,7 @@ void addProvenance(Contents& contents, const Request& request,
     const RunSettings& settings = request.settings;
     contents.add(Heading{2, "Provenance"});
     Entries entries{{"Version", "TensorLoupe " LOUPE_VERSION}, {"Backend", qt(settings.backend)}};
-    if (settings.backend == "opencl" && findDevices().whyNot(settings.device).empty()) {
+    if (settings.backend == "opencl" && findDevices().unsupportedReason(settings.device).empty()) {
         const DeviceInfo& device = findDevices().devices[settings.device];
         entries.push_back({"Device", qt(device.name + " (" + device.platform + ')')});
     }

@@ -18,7 +18,7 @@ namespace {
 namespace fs = std::filesystem;
 
 template <class Writer>
-QString written(const Contents& contents, Writer& writer, const ExportControl& control) {
+QString written(const Contents& contents, Writer& writer, const JobControl& control) {
     QString text;
     Index done = 0;
     for (const Part& part : contents.parts) {
@@ -149,7 +149,7 @@ struct MarkdownWriter {
     std::map<std::string, QByteArray> images;
 };
 
-void saveMarkdown(const fs::path& path, const Contents& contents, const ExportControl& control) {
+void saveMarkdown(const fs::path& path, const Contents& contents, const JobControl& control) {
     MarkdownWriter writer{path.parent_path() / (path.stem().string() + "-images")};
     const QByteArray text = written(contents, writer, control).chopped(1).toUtf8();
     std::error_code error;
@@ -175,7 +175,7 @@ void saveMarkdown(const fs::path& path, const Contents& contents, const ExportCo
 
 } // namespace
 
-QByteArray html(const Contents& contents, const ExportControl& control) {
+QByteArray html(const Contents& contents, const JobControl& control) {
     loadStyleSheet();
     QFile style(":/report.css");
     style.open(QFile::ReadOnly);
@@ -193,7 +193,7 @@ QByteArray html(const Contents& contents, const ExportControl& control) {
         .toUtf8();
 }
 
-Words save(const fs::path& path, const Request& request, const ExportControl& control) {
+Words save(const fs::path& path, const Request& request, const JobControl& control) {
     const std::string extension = extensionOf(path);
     if (extension != ".html" && extension != ".pdf" && extension != ".md")
         fail("{}: a report's name must end in .html, .pdf or .md", path.string());

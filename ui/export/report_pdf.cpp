@@ -230,7 +230,7 @@ private:
 
 } // namespace
 
-QByteArray pdf(const Contents& contents, const ExportControl& control) {
+QByteArray pdf(const Contents& contents, const JobControl& control) {
     QBuffer encoded;
     encoded.open(QBuffer::WriteOnly);
     {

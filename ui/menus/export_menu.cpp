@@ -11,7 +11,7 @@ namespace {
 namespace fs = std::filesystem;
 
 using Writer = std::function<Words(const Executor&, const Experiment&, const RunSettings&, const fs::path&,
-                                   const ExportControl&)>;
+                                   const JobControl&)>;
 
 /// Runs an export that needs no choice but its file's name.
 void askAndWrite(const ExportContext& context, const QString& title, const std::string& detail,
@@ -29,7 +29,7 @@ void copyFigure(const ExportContext& context, const ViewState& view) {
     const Runner& runner = context.document.runner();
     const Experiment& experiment = context.document.experiment();
     const auto buildPanels = [experiment, view, settings = runner.settings(),
-                              executor = context.document.executor()](const ExportControl& control) {
+                              executor = context.document.executor()](const JobControl& control) {
         return std::vector{buildPanel(executor, settings, experiment, view, control.stop)};
     };
     (new ExportDialog(context, "Copy the figure"))->startCopying(buildPanels, {.title = experiment.title});
@@ -41,7 +41,7 @@ void saveScript(const ExportContext& context) {
         context, "Export a script", step.name,
         qt(scriptExtension(context.document.experiment(), step).substr(1)),
         [name = step.name](const Executor& executor, const Experiment& experiment,
-                           const RunSettings& settings, const fs::path& path, const ExportControl& control) {
+                           const RunSettings& settings, const fs::path& path, const JobControl& control) {
             return exportScript(executor, experiment, settings, name, path, control).remarks();
         });
 }

@@ -171,7 +171,7 @@ QString targetTitle(const Experiment& experiment, const ComparedWith& with) {
 }
 
 void DifferenceBuilder::compareAgain(const Snapshot& snapshot, const ViewRequest& view,
-                                     const WorkControl& control) {
+                                     const JobControl& control) {
     comparedFor_.clear();
     drawnFor_.clear();
     comparison_.reset();
@@ -190,7 +190,7 @@ void DifferenceBuilder::compareAgain(const Snapshot& snapshot, const ViewRequest
 }
 
 void DifferenceBuilder::build(Scene& scene, const Pane& own, const Snapshot& snapshot,
-                              const ViewRequest& view, const WorkControl& control) {
+                              const ViewRequest& view, const JobControl& control) {
     scene.panes = {{.title = own.title, .source = own.source}};
     Pane& notice = scene.panes.front();
     if (!view.difference.with) {

@@ -19,10 +19,10 @@ class DifferenceBuilder {
 public:
     /// `own` is the subject as the Output view shows it. Throws Cancelled.
     void build(Scene& scene, const Pane& own, const Snapshot& snapshot, const ViewRequest& view,
-               const WorkControl& control);
+               const JobControl& control);
 
 private:
-    void compareAgain(const Snapshot& snapshot, const ViewRequest& view, const WorkControl& control);
+    void compareAgain(const Snapshot& snapshot, const ViewRequest& view, const JobControl& control);
 
     std::string comparedFor_;
     std::shared_ptr<const Comparison> comparison_;

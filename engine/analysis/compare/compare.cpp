@@ -127,7 +127,7 @@ Shape scoresShapeOf(const StepComparison& step, const Outcome& here) {
 }
 
 Comparison compareWithFile(const Executor& executor, const CompareRequest& request,
-                           const WorkControl& control) {
+                           const JobControl& control) {
     const Reference reference = Scope(request).references.back();
     Outcome here{{leadingTo(request.experiment, reference.name), request.settings}};
     const Experiment& experiment = here.side.experiment;
@@ -200,7 +200,7 @@ std::string Comparison::headline() const {
                        differs ? "" : fmt::format(", but {} agrees", steps[chosen].reference.text()));
 }
 
-Comparison compare(const Executor& executor, const CompareRequest& request, const WorkControl& control) {
+Comparison compare(const Executor& executor, const CompareRequest& request, const JobControl& control) {
     if (request.against.kind == CompareTarget::Kind::File) return compareWithFile(executor, request, control);
     const Scope scope(request);
     const Outcome here = scope.runHere(executor, control.stop);
@@ -239,7 +239,7 @@ Comparison compare(const Executor& executor, const CompareRequest& request, cons
 }
 
 FrameworkTable compareFrameworks(const Executor& executor, const CompareRequest& request,
-                                 const WorkControl& control) {
+                                 const JobControl& control) {
     const Scope scope(request);
     // One run of each group is enough to place the others.
     std::vector<Outcome> leaders{scope.runHere(executor, control.stop)};

@@ -67,11 +67,11 @@ struct Comparison {
     std::string headline() const;
 };
 
-Comparison compare(const Executor& executor, const CompareRequest& request, const WorkControl& control = {});
+Comparison compare(const Executor& executor, const CompareRequest& request, const JobControl& control = {});
 
 /// Compares two tensor files or two box files, with no experiment.
 Comparison compareFiles(const Source& here, const Source& there, const Tolerance& tolerance,
-                        const WorkControl& control = {});
+                        const JobControl& control = {});
 
 /// This tells which frameworks agree with each other on this input.
 struct FrameworkTable {
@@ -94,7 +94,7 @@ struct FrameworkTable {
 
 /// Compares the frameworks that some step can be like. It ignores the request's `against`.
 FrameworkTable compareFrameworks(const Executor& executor, const CompareRequest& request,
-                                 const WorkControl& control = {});
+                                 const JobControl& control = {});
 
 std::string comparisonText(const Comparison& comparison);
 std::string comparisonJson(const Comparison& comparison);

@@ -60,7 +60,8 @@ SettingChanges settingsIn(std::string_view text) {
 
 void moveToBackend(Side& side, const std::string& backend) {
     if (backend == "opencl") {
-        if (const std::string problem = findDevices().whyNot(side.settings.device); !problem.empty())
+        if (const std::string problem = findDevices().unsupportedReason(side.settings.device);
+            !problem.empty())
             fail("cannot run on opencl: {}", problem);
     }
     if (side.settings.backend == backend)

@@ -46,7 +46,7 @@ void compareBoxes(StepComparison& step, const BoxSet& ours, const BoxSet& theirs
 } // namespace
 
 Comparison compareFiles(const Source& here, const Source& there, const Tolerance& tolerance,
-                        const WorkControl& control) {
+                        const JobControl& control) {
     const LoadedFile ours = loadResult(here, control.stop);
     reportFraction(control, 0.4);
     const LoadedFile theirs = loadResult(there, control.stop);

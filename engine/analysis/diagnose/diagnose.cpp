@@ -27,7 +27,7 @@ std::optional<SettingChanges> joined(SettingChanges changes, const SettingChange
 /// Chooses what to try next, and gathers the matches.
 class Search {
 public:
-    Search(const Executor& executor, const DiagnoseRequest& request, const WorkControl& control)
+    Search(const Executor& executor, const DiagnoseRequest& request, const JobControl& control)
         : runner_(executor, request, control) {}
 
     Diagnosis run() {
@@ -212,7 +212,7 @@ private:
 
 } // namespace
 
-Diagnosis diagnose(const Executor& executor, const DiagnoseRequest& request, const WorkControl& control) {
+Diagnosis diagnose(const Executor& executor, const DiagnoseRequest& request, const JobControl& control) {
     validate(request.experiment, request.reference);
     const Executor trials = executor.forTrials();
     std::optional<Diagnosis> nearest;

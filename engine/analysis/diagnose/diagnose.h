@@ -40,7 +40,7 @@ struct Diagnosis {
 };
 
 /// Its trials are the first results to leave the cache. Throws Error and Cancelled.
-Diagnosis diagnose(const Executor& executor, const DiagnoseRequest& request, const WorkControl& control = {});
+Diagnosis diagnose(const Executor& executor, const DiagnoseRequest& request, const JobControl& control = {});
 
 std::string diagnosisText(const Diagnosis& diagnosis);
 std::string diagnosisJson(const Diagnosis& diagnosis);

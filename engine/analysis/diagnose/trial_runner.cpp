@@ -6,7 +6,7 @@
 
 namespace loupe {
 
-TrialRunner::TrialRunner(const Executor& executor, const DiagnoseRequest& request, const WorkControl& control)
+TrialRunner::TrialRunner(const Executor& executor, const DiagnoseRequest& request, const JobControl& control)
     : control_(control),
       executor_(executor),
       reference_(request.reference),

@@ -24,7 +24,7 @@ struct Trial {
 class TrialRunner {
 public:
     /// Runs the experiment as it is. Throws Error and Cancelled.
-    TrialRunner(const Executor& executor, const DiagnoseRequest& request, const WorkControl& control);
+    TrialRunner(const Executor& executor, const DiagnoseRequest& request, const JobControl& control);
 
     /// Reports `progress`, and throws Cancelled.
     Trial attempt(const SettingChanges& changes);
@@ -51,7 +51,7 @@ private:
     RunResult firstRun();
     void allowForRounding();
 
-    const WorkControl& control_;
+    const JobControl& control_;
     const Executor executor_;
     const Reference reference_;
     const Experiment experiment_;

@@ -61,7 +61,8 @@ Tensor entriesOf(const Tensor& tensor, std::size_t axis, const std::vector<Index
         for (const Index place : places)
             next = std::copy_n(from + (outer * extent + place) * entryBytes, entryBytes, next);
     }
-    if (tensor.dtype() == DType::String) buffer = buffer.keeping(std::make_shared<Buffer>(tensor.buffer()));
+    if (tensor.dtype() == DType::String)
+        buffer = buffer.keepingAlive(std::make_shared<Buffer>(tensor.buffer()));
     return {tensor.dtype(), shape, buffer};
 }
 

@@ -31,7 +31,7 @@ Index elementsIn(const Experiment& experiment) {
 
 class Shrinker {
 public:
-    Shrinker(const Executor& executor, const ShrinkRequest& request, const WorkControl& control)
+    Shrinker(const Executor& executor, const ShrinkRequest& request, const JobControl& control)
         : control_(control),
           executor_(executor.forTrials()),
           request_{leadingTo(request.experiment, request.reference.name),
@@ -232,7 +232,7 @@ private:
         return result;
     }
 
-    const WorkControl& control_;
+    const JobControl& control_;
     const Executor executor_;
     CompareRequest request_;
     Experiment current_;
@@ -266,7 +266,7 @@ std::string Shrunk::headline() const {
     return cuts.empty() ? "Nothing could be removed." : fmt::format("{}", fmt::join(sentences, " "));
 }
 
-Shrunk shrink(const Executor& executor, const ShrinkRequest& request, const WorkControl& control) {
+Shrunk shrink(const Executor& executor, const ShrinkRequest& request, const JobControl& control) {
     validate(request.experiment, request.reference);
     return Shrinker(executor, request, control).run();
 }

@@ -36,7 +36,7 @@ struct Shrunk {
 };
 
 ///  Throws Error if the two sides agree, and Cancelled.
-Shrunk shrink(const Executor& executor, const ShrinkRequest& request, const WorkControl& control = {});
+Shrunk shrink(const Executor& executor, const ShrinkRequest& request, const JobControl& control = {});
 
 std::string shrunkJson(const Shrunk& shrunk, const std::filesystem::path& savedAs);
 

@@ -170,7 +170,7 @@ std::string Writer::text(const Step& step, const std::string& dataFile) const {
                        verdict);
 }
 
-std::string Writer::dataFileBytes(const ExportControl& control) const {
+std::string Writer::dataFileBytes(const JobControl& control) const {
     if (large_.empty()) return {};
     if (!isJavaScript()) {
         std::vector<io::ZipMember> arrays;

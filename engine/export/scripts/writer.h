@@ -45,7 +45,7 @@ public:
     /// Returns the whole script. Its body has set `theirs`. Large tensors are read from `dataFile`.
     std::string text(const Step& step, const std::string& dataFile) const;
     /// Returns nothing if there are no large tensors.
-    std::string dataFileBytes(const ExportControl& control) const;
+    std::string dataFileBytes(const JobControl& control) const;
 
     const Experiment& experiment;
     const RunResult& result;

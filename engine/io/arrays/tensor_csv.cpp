@@ -135,7 +135,7 @@ std::string cellOf(const Tensor& parts, Index index) {
 
 } // namespace
 
-std::string tensorCsv(const Tensor& tensor, const ExportControl& control) {
+std::string tensorCsv(const Tensor& tensor, const JobControl& control) {
     const Index count = tensor.size() * (isComplex(tensor.dtype()) ? 2 : 1);
     const Tensor parts(partOf(tensor.dtype()), {count}, tensor.buffer());
     const Index width = cellsInRow(tensor.spec());

@@ -8,7 +8,7 @@
 namespace loupe::io {
 
 /// Throws Error for strings that a text file cannot hold.
-std::string tensorCsv(const Tensor& tensor, const ExportControl& control);
+std::string tensorCsv(const Tensor& tensor, const JobControl& control);
 
 /// Returns nothing for text without that comment.
 std::optional<LoadedFile> readTensorCsv(std::string& text, Source& source);

@@ -110,7 +110,7 @@ void setTiffTags(TIFF* tiff, const Tensor& pixels) {
 
 } // namespace
 
-std::string encodePng(const Tensor& tensor, const ExportControl& control) {
+std::string encodePng(const Tensor& tensor, const JobControl& control) {
     const Tensor pixels = asPixels(tensor);
     const Shape& shape = pixels.shape();
     if ((pixels.dtype() != DType::UInt8 && pixels.dtype() != DType::UInt16) || shape[2] > 4) {
@@ -133,7 +133,7 @@ std::string encodePng(const Tensor& tensor, const ExportControl& control) {
     return std::move(encoder.bytes);
 }
 
-std::string encodeTiff(const Tensor& tensor, const ExportControl& control) {
+std::string encodeTiff(const Tensor& tensor, const JobControl& control) {
     const Tensor pixels = widened(asPixels(tensor));
     if (pixels.shape()[2] > UINT16_MAX)
         fail("a TIFF has up to 65,535 channels, but this is {}; export it as .npy", specText(tensor.spec()));

@@ -7,8 +7,8 @@
 namespace loupe::io {
 
 /// Takes bool, uint8 or uint16, with 1 to 4 channels.
-std::string encodePng(const Tensor& tensor, const ExportControl& control);
+std::string encodePng(const Tensor& tensor, const JobControl& control);
 /// Takes any numeric dtype. bfloat16 and float8, which TIFF lacks, are widened to float32.
-std::string encodeTiff(const Tensor& tensor, const ExportControl& control);
+std::string encodeTiff(const Tensor& tensor, const JobControl& control);
 
 } // namespace loupe::io

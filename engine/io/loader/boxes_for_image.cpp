@@ -5,7 +5,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::optional<FileInput> inSameFile(FileInput boxes, const fs::path& image, const LoadControl& control,
+std::optional<FileInput> inSameFile(FileInput boxes, const fs::path& image, const JobControl& control,
                                     std::string* failure, SharedBoxFiles& files) {
     std::string problem;
     // The folder tells apart images that share a name.
@@ -31,7 +31,7 @@ std::optional<FileInput> inSameFile(FileInput boxes, const fs::path& image, cons
 
 std::optional<FileInput> boxesForImage(const FileInput& boxes, const fs::path& image,
                                        std::optional<std::array<double, 2>> imageSize,
-                                       const LoadControl& control, std::string* failure,
+                                       const JobControl& control, std::string* failure,
                                        SharedBoxFiles* parsed) {
     SharedBoxFiles own;
     SharedBoxFiles& files = parsed ? *parsed : own;

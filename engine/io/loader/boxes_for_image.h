@@ -15,7 +15,7 @@ struct FileInput {
 /// If that file cannot be searched, `*failure` is set to the reason. With `parsed`, it is parsed only once.
 std::optional<FileInput> boxesForImage(const FileInput& boxes, const std::filesystem::path& image,
                                        std::optional<std::array<double, 2>> imageSize = {},
-                                       const LoadControl& control = {}, std::string* failure = nullptr,
+                                       const JobControl& control = {}, std::string* failure = nullptr,
                                        SharedBoxFiles* parsed = nullptr);
 
 } // namespace loupe

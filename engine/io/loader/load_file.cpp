@@ -125,7 +125,7 @@ LoadedFile namingErrors(const std::filesystem::path& path, const std::function<L
 
 } // namespace
 
-LoadedFile loadFile(const std::filesystem::path& path, const Settings& options, const LoadControl& control) {
+LoadedFile loadFile(const std::filesystem::path& path, const Settings& options, const JobControl& control) {
     return namingErrors(path, [&] {
         Source source(path, options, control);
         return readWhole(source);
@@ -133,7 +133,7 @@ LoadedFile loadFile(const std::filesystem::path& path, const Settings& options, 
 }
 
 LoadedFile SharedBoxFiles::load(const std::filesystem::path& path, const Settings& options,
-                                const LoadControl& control) {
+                                const JobControl& control) {
     static constexpr std::array optionsOfAnImage{"image", "size"};
     std::pair key(path, options);
     for (const char* name : optionsOfAnImage) {

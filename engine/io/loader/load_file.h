@@ -8,7 +8,7 @@ namespace loupe {
 
 /// Recognises a file by its content. Throws Error, with the file's name, the place and the cause.
 LoadedFile loadFile(const std::filesystem::path& path, const Settings& options,
-                    const LoadControl& control = {});
+                    const JobControl& control = {});
 
 /// Loads the boxes of one image after another from files that cover many, and parses each such file once.
 /// It does not notice that a file has changed since. One thread at a time may use it.
@@ -16,7 +16,7 @@ class SharedBoxFiles {
 public:
     /// Loads as loadFile does, but for the notes on a file's text, which only its first image gets.
     LoadedFile load(const std::filesystem::path& path, const Settings& options,
-                    const LoadControl& control = {});
+                    const JobControl& control = {});
 
 private:
     struct Parsed {

@@ -67,7 +67,7 @@ void run(Call& call) {
             std::copy_n(from + row * bytes, bytes, joined.as<char>() + row * rowBytes + offset);
         offset += bytes;
         // Strings are views, so the result must keep each part's text alive.
-        if (dtype == DType::String) joined = joined.keeping(std::make_shared<Buffer>(part.buffer()));
+        if (dtype == DType::String) joined = joined.keepingAlive(std::make_shared<Buffer>(part.buffer()));
     }
     call.set({dtype, shape, joined});
 }

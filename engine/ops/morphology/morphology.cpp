@@ -72,7 +72,8 @@ void run(Call& call, bool erode) {
 
     const ImageLayout layout(call.attrs, x.rank());
     const Tensor filter = filterForKernel(call, params);
-    const Dilated result = call.launcher.launch(dilationKernel, params, layout.toKernel(call, x), filter);
+    const DilationResult result =
+        call.launcher.launch(dilationKernel, params, layout.toKernel(call, x), filter);
     const Shape shape = outputShape(params.geometry);
     call.set(layout.fromKernel(call, {x.dtype(), shape, result.values}));
     if (call.wants("winner"))

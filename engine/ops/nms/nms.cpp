@@ -80,7 +80,7 @@ Tensor transformed(const Invocation& call, const Tensor& boxes,
 }
 
 /// Runs the kernel once for the plain form, or once for each image and class.
-std::vector<Suppression> suppressEach(Call& call, NmsParams params) {
+std::vector<NmsResult> suppressEach(Call& call, NmsParams params) {
     const Tensor boxes = transformFrom(call.attrs).changesRead()
                              ? transformed(call, call.input("boxes"), &BoxTransform::read)
                              : castTo(call, call.input("boxes"), DType::Float32);
@@ -89,7 +89,7 @@ std::vector<Suppression> suppressEach(Call& call, NmsParams params) {
     const Index classCount = scores.rank() == 3 ? scores.shape()[1] : 1;
     params.count = scores.shape().back();
 
-    std::vector<Suppression> results;
+    std::vector<NmsResult> results;
     for (Index problem = 0; problem < (params.count == 0 ? 0 : scores.size() / params.count); ++problem) {
         params.firstBox = problem / classCount * params.count;
         params.firstScore = problem * params.count;
@@ -99,7 +99,7 @@ std::vector<Suppression> suppressEach(Call& call, NmsParams params) {
     return results;
 }
 
-Tensor batchedRows(Call& call, const std::vector<Suppression>& results) {
+Tensor batchedRows(Call& call, const std::vector<NmsResult>& results) {
     const Index classCount = call.input("scores").shape()[1];
     std::vector<Index> rows;
     for (Index problem = 0; problem < std::ssize(results); ++problem) {
@@ -117,21 +117,21 @@ void run(Call& call) {
     NmsParams params = paramsFrom(call.attrs);
     params.hasClasses = call.has("classes") && !call.attrs.flag("ignore_classes");
     params.wantsFates = call.wants("fate") || call.wants("suppressor") || call.wants("overlap");
-    const std::vector<Suppression> results = suppressEach(call, params);
+    const std::vector<NmsResult> results = suppressEach(call, params);
 
-    const auto join = [&](Buffer Suppression::*part, DType dtype, const Shape& shape) {
+    const auto join = [&](Buffer NmsResult::*part, DType dtype, const Shape& shape) {
         std::vector<Tensor> parts;
-        for (const Suppression& result : results) {
+        for (const NmsResult& result : results) {
             parts.emplace_back(dtype, Shape{static_cast<Index>((result.*part).bytes()) / sizeOf(dtype)},
                                result.*part);
         }
         return joined(call, parts, dtype, shape);
     };
     Index count = 0;
-    for (const Suppression& result : results) count += result.count;
+    for (const NmsResult& result : results) count += result.count;
     const Index length = call.result.shape[0] == unknownExtent ? count : call.result.shape[0];
     const Tensor kept =
-        boxes.rank() == 3 ? batchedRows(call, results) : join(&Suppression::kept, DType::Int64, {count});
+        boxes.rank() == 3 ? batchedRows(call, results) : join(&NmsResult::kept, DType::Int64, {count});
     call.set(kept.rank() == 1 ? joined(call, {kept}, DType::Int64, {length}) : kept);
     call.set("count", indexTensor({count}).reshaped({}));
 
@@ -142,16 +142,16 @@ void run(Call& call) {
         call.set("boxes", joined(call, {picked}, picked.dtype(), {length, 4}));
     }
     if (call.wants("scores") && params.sigma > 0) {
-        call.set("scores", join(&Suppression::softScores, DType::Float32, {length}));
+        call.set("scores", join(&NmsResult::softScores, DType::Float32, {length}));
     } else if (call.wants("scores")) {
         const Tensor picked = gathered(call, scores.reshaped({scores.size()}), 0, places.scores);
         call.set("scores", joined(call, {picked}, scores.dtype(), {length}));
     }
-    if (call.wants("fate")) call.set("fate", join(&Suppression::fates, DType::UInt8, scores.shape()));
+    if (call.wants("fate")) call.set("fate", join(&NmsResult::fates, DType::UInt8, scores.shape()));
     if (call.wants("suppressor"))
-        call.set("suppressor", join(&Suppression::suppressors, DType::Int64, scores.shape()));
+        call.set("suppressor", join(&NmsResult::suppressors, DType::Int64, scores.shape()));
     if (call.wants("overlap"))
-        call.set("overlap", join(&Suppression::overlaps, DType::Float32, scores.shape()));
+        call.set("overlap", join(&NmsResult::overlaps, DType::Float32, scores.shape()));
 }
 
 /// `.boxes` and `.scores` are copies of inputs, so their gradients go back to where they were picked.

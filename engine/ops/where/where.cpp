@@ -16,7 +16,7 @@ TensorSpec infer(const Attributes&, const InputSpecs& inputs) {
 
 void run(Call& call) {
     const Tensor mask = castTo(call, call.input("condition"), DType::Bool);
-    const Found found = call.launcher.launch(whereKernel, WhereParams{mask.shape()}, mask);
+    const WhereResult found = call.launcher.launch(whereKernel, WhereParams{mask.shape()}, mask);
     call.set({DType::Int64, {found.count, mask.rank()}, found.indices});
 }
 
