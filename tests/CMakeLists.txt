@@ -14,6 +14,8 @@ function(add_suites folder)
   target_link_libraries(${program} PRIVATE Qt6::Test ${ARGN})
   # A suite's time goes to the code under test, so optimising the suite itself would only slow the build.
   target_compile_options(${program} PRIVATE -O0)
+  # GCC takes each file of a batch for a header, in which a class may hold nothing from an unnamed namespace.
+  target_compile_options(${program} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
   foreach(source IN LISTS suites)
     get_filename_component(stem ${source} NAME_WE)
     string(REGEX REPLACE "_test$" "" name ${stem})
