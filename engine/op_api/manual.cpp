@@ -11,6 +11,16 @@ constexpr std::string_view introduction = R"(# Ops
 
 <!-- Made from the declarations in engine/ops by `tensorloupe ops --markdown`. Edit those, not this page. -->
 
+To learn what an op computes and what you can set on it, find it below, or run `tensorloupe ops nms`. To try an attribute
+or another framework's rules, set it for one run:
+
+```console
+$ tensorloupe run datasets/coins.loupe.json --set kept.like=tfjs --print kept.count
+...
+kept.count: int64 scalar
+  24
+```
+
 Each op has one default behaviour, the same on every backend. `like` makes a step behave as a framework does on an
 x86-64 CPU, by giving values to ordinary attributes; an attribute that the step sets itself wins. The rules reproduce
 answers recorded from TensorFlow 2.19, TF.js 4.22, PyTorch 2.13 with torchvision 0.28, ONNX Runtime 1.26, OpenCV 4.6,

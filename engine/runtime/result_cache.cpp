@@ -116,7 +116,7 @@ void ResultCache::makeRoom() {
     // A long chain would fill the whole budget with stages that nobody looks at. Large ones go first, so that
     // a small result which was dear to compute outlasts them. The newest stays, as the next run may start
     // there.
-    while (passing.bytes > budget_ / 8 * 3 && passing.oldestFirst.size() > 1) {
+    while (passing.bytes > budget_ / 4 && passing.oldestFirst.size() > 1) {
         const auto& large = passing.largeOldestFirst;
         dropTensors((large.size() > 1 ? large : passing.oldestFirst).begin()->second);
     }

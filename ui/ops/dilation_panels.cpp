@@ -5,10 +5,10 @@
 #include "engine/ops/morphology/windows.h"
 #include "ui/common/text.h"
 #include "ui/common/theme.h"
-#include "ui/ops/all_panels.h"
 #include "ui/ops/code_map.h"
 #include "ui/ops/diagram_parts.h"
 #include "ui/ops/tap_arrow_layer.h"
+#include "ui/scene/op_panels.h"
 
 namespace loupe {
 namespace {

@@ -3,8 +3,8 @@
 #include "engine/ops/gradient/facts.h"
 #include "ui/common/text.h"
 #include "ui/common/theme.h"
-#include "ui/ops/all_panels.h"
 #include "ui/ops/diagram_parts.h"
+#include "ui/scene/op_panels.h"
 
 namespace loupe {
 namespace {

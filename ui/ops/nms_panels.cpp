@@ -1,7 +1,7 @@
-#include "ui/ops/all_panels.h"
 #include "ui/ops/box_tool.h"
 #include "ui/ops/round_bar.h"
 #include "ui/ops/threshold_plot.h"
+#include "ui/scene/op_panels.h"
 
 namespace loupe {
 namespace {

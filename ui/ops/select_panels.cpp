@@ -1,9 +1,9 @@
 #include "engine/ops/select/facts.h"
 #include "ui/common/text.h"
 #include "ui/common/theme.h"
-#include "ui/ops/all_panels.h"
 #include "ui/ops/code_map.h"
 #include "ui/ops/diagram_parts.h"
+#include "ui/scene/op_panels.h"
 
 namespace loupe {
 namespace {

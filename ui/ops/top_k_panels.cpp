@@ -3,7 +3,7 @@
 #include "ui/common/text.h"
 #include "ui/layers/mark_layers.h"
 #include "ui/layers/picture_layer.h"
-#include "ui/ops/all_panels.h"
+#include "ui/scene/op_panels.h"
 #include "ui/scene/pane_builder.h"
 
 namespace loupe {
