@@ -41,3 +41,4 @@ add_library(loupe_kernels STATIC ${sources} ${embedded} $<TARGET_OBJECTS:loupe_c
 target_include_directories(loupe_kernels PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(loupe_kernels PUBLIC fmt::fmt Threads::Threads PRIVATE OpenCL::OpenCL PkgConfig::Highway)
 compile_in_batches(loupe_kernels BATCHES kernels=.)
+set_target_properties(loupe_kernels loupe_cpu_kernels PROPERTIES INLINE_ADDRESS_CHECKS ON)

@@ -38,9 +38,9 @@ std::vector<double> numbersIn(const Tensor& tensor, Index first, Index count) {
 }
 
 /// Reads one group of a step that ran.
-class KeeperReader {
+class KeptBoxesReader {
 public:
-    KeeperReader(const Experiment& experiment, const RunResult& result, const Step& step, Index group)
+    KeptBoxesReader(const Experiment& experiment, const RunResult& result, const Step& step, Index group)
         : experiment_(experiment),
           result_(result),
           step_(step),
@@ -194,7 +194,7 @@ std::optional<ResolvedBoxes> resolveBoxes(const Experiment& experiment, const Ru
     const auto isThere = [&](const Reference& each) { return result.find(each) != nullptr; };
     if (!std::ranges::all_of(boxReferences(experiment, reference), isThere)) return std::nullopt;
     const Step& keeper = *keeperOf(experiment, reference);
-    const KeeperReader reader(experiment, result, keeper, group);
+    const KeptBoxesReader reader(experiment, result, keeper, group);
     ResolvedBoxes resolved = reader.candidates();
     resolved.source = source;
     resolved.set.frame = frameOf(experiment, result, {keeper.name}, allLookNormalised(resolved.set));

@@ -18,20 +18,20 @@ std::optional<Reference> standIn(const Step& step, const std::string& output) {
 }
 
 void leadAround(Experiment& experiment, Step& step) {
-    std::vector<Detour> detours;
+    std::vector<BypassedWire> wires;
     for (Step& reader : experiment.steps) {
         for (auto& [port, source] : reader.inputs) {
             const auto other = source.name == step.name ? standIn(step, source.output) : std::nullopt;
             if (!other) continue;
-            detours.push_back({reader.name, port, source.output});
+            wires.push_back({reader.name, port, source.output});
             source = *other;
         }
     }
-    step.bypassedBy = std::move(detours);
+    step.bypassedBy = std::move(wires);
 }
 
 void leadThrough(Experiment& experiment, Step& step) {
-    for (const auto& [name, port, output] : step.bypassedBy.value_or(std::vector<Detour>{})) {
+    for (const auto& [name, port, output] : step.bypassedBy.value_or(std::vector<BypassedWire>{})) {
         Step* reader = experiment.findStep(name);
         // A wire that the user has moved since stays where they put it.
         if (reader && reader > &step && reader->inputs.contains(port) &&
@@ -133,8 +133,8 @@ bool isBypassed(const Step& step) {
 void renameInBypasses(Experiment& experiment, const std::string& name, const std::string& newName) {
     for (Step& step : experiment.steps) {
         if (!step.bypassedBy) continue;
-        for (Detour& detour : *step.bypassedBy) {
-            if (detour.reader == name) detour.reader = newName;
+        for (BypassedWire& wire : *step.bypassedBy) {
+            if (wire.reader == name) wire.reader = newName;
         }
     }
 }

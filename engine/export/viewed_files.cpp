@@ -20,6 +20,8 @@ void changeComparedFile(ViewState& view, const PathChange& change) {
 
 void changeViewedPaths(Experiment& experiment, const PathChange& change) {
     changeComparedFile(experiment.view, change);
+    if (experiment.unreadablePins)
+        experiment.unreadablePins = withPathsChanged(*experiment.unreadablePins, change);
     if (!experiment.pins) return;
     std::vector<Pin> pins = pinsOf(experiment);
     for (Pin& pin : pins) {

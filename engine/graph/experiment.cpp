@@ -38,7 +38,10 @@ void checkReference(const Experiment& experiment, const Scope& scope, const Refe
         throw Error(unknownWord("name", reference.name, names));
     }
     if (reference.output.empty()) return;
-    within(reference.name, [&] { checkWord("output", reference.output, found->second); });
+    if (std::ranges::count(found->second, reference.output) > 0) return;
+    const Step* step = experiment.findStep(reference.name);
+    const auto problem = step && findOp(step->op) ? signatureOf(*step).problem : std::nullopt;
+    fail("{}: {}", reference.name, problem.value_or(unknownWord("output", reference.output, found->second)));
 }
 
 void declare(Scope& scope, const std::string& name, Words outputs) {
@@ -51,6 +54,7 @@ void checkStep(const Experiment& experiment, Scope& scope, const Step& step) {
     if (!op) throw Error(unknownWord("op", step.op, namesOf(allOps())));
     const Signature signature = signatureOf(step);
     for (const auto& input : step.inputs) {
+        if (signature.problem && !signature.findPort(input.first)) throw Error(*signature.problem);
         checkWord("input", input.first, namesOf(signature.ports));
         within("input " + input.first, [&] { checkReference(experiment, scope, input.second); });
     }

@@ -45,7 +45,7 @@ struct Input {
 };
 
 /// A wire that read this output of a step until the step was bypassed.
-struct Detour {
+struct BypassedWire {
     std::string reader;
     std::string port;
     std::string output;
@@ -67,7 +67,7 @@ struct Step {
     /// Consecutive steps of one group fold into one card. A step in none has an empty name here.
     std::string group;
     /// It is set while the step is bypassed, even if nothing read it.
-    std::optional<std::vector<Detour>> bypassedBy;
+    std::optional<std::vector<BypassedWire>> bypassedBy;
     /// The step keeps these when its classes are copied out of their file for editing.
     std::map<std::int64_t, std::string> classNames;
 };

@@ -49,10 +49,15 @@ inline Annotations annotationsIn(const Json& object) {
     return annotations;
 }
 
-/// A field that has been set since wins over an annotation under its key.
+/// A field that has been set since wins over an annotation under its key. Two objects there are merged.
 inline Json withAnnotations(Json object, const Annotations& annotations) {
     for (const auto& [key, json] : annotations) {
-        if (!object.contains(key)) object[key] = parseJson(json);
+        const Json kept = parseJson(json);
+        if (!object.contains(key)) {
+            object[key] = kept;
+        } else if (kept.is_object() && object[key].is_object()) {
+            for (const auto& member : kept.items()) object[key].emplace(member.key(), member.value());
+        }
     }
     return object;
 }

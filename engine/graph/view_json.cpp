@@ -79,14 +79,16 @@ Crop cropIn(const Json& list) {
 }
 
 void takeLists(Json& object, ViewState& view) {
-    takeMember(object, "ranges", [&](const Json& ranges) {
+    takeMember(object, "ranges", [&](Json& ranges) {
         if (!ranges.is_object()) return false;
-        for (const auto& each : ranges.items()) {
+        const Json given = ranges;
+        for (const auto& each : given.items()) {
             const Json& range = each.value();
-            if (isListOfNumbers(range, 2) && range[0].get<double>() < range[1].get<double>())
-                view.ranges[Reference::parse(each.key())] = {range[0].get<double>(), range[1].get<double>()};
+            if (!isListOfNumbers(range, 2) || range[0].get<double>() >= range[1].get<double>()) continue;
+            view.ranges[Reference::parse(each.key())] = {range[0].get<double>(), range[1].get<double>()};
+            ranges.erase(each.key());
         }
-        return true;
+        return ranges.empty();
     });
     takeMember(object, "crop", [&](const Json& list) {
         if (isListOfNumbers(list, 4)) view.crop = cropIn(list);
@@ -133,16 +135,19 @@ Figure checkedFigure(const std::string& name, Json object) {
     figure.columns = static_cast<int>(takeNumber(object, "columns", 0, {0, 12}));
     takeField(object, "shared_scale", figure.sharedScale);
     takeField(object, "main_pane_only", figure.mainPaneOnly);
-    takeMember(object, "inset", [&](Json inset) {
+    takeMember(object, "inset", [&](Json& inset) {
         if (!inset.is_object()) return false;
         figure.inset = {takeNumber(inset, "x", Inset{}.x, {0, 1}), takeNumber(inset, "y", Inset{}.y, {0, 1}),
                         takeNumber(inset, "zoom", Inset{}.zoom, Figure::zooms)};
-        return true;
+        return inset.empty();
     });
     figure.millimetres = takeNumber(object, "width_mm", figure.millimetres, Figure::widths);
     figure.points = takeNumber(object, "font_pt", figure.points, Figure::fontSizes);
     figure.scale = takeNumber(object, "scale", figure.scale, Figure::scales);
-    figure.dark = takeText(object, "theme") == "dark";
+    takeMember(object, "theme", [&](const Json& theme) {
+        figure.dark = theme == "dark";
+        return figure.dark || theme == "light";
+    });
     figure.annotations = annotationsIn(object);
     return figure;
 }

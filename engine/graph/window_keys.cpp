@@ -42,7 +42,10 @@ void readPins(const Json& list, Experiment& experiment, const std::filesystem::p
         }
         setPins(experiment, std::move(pins));
     } catch (const Error& error) {
-        experiment.unreadablePins = {jsonText(list), error.what()};
+        const auto absolute = [&](const std::filesystem::path& path) {
+            return (folder / path).lexically_normal();
+        };
+        experiment.unreadablePins = withPathsChanged({jsonText(list), error.what()}, absolute);
     }
 }
 
@@ -141,9 +144,31 @@ Annotations windowKeysOf(const Experiment& experiment, const std::filesystem::pa
         }
     }
     for (const Figure& figure : experiment.figures) fields["figures"][figure.name] = figureJson(figure);
-    if (experiment.unreadablePins) fields["pinned_views"] = parseJson(experiment.unreadablePins->json);
+    const auto relative = [&](const std::filesystem::path& path) { return path.lexically_proximate(folder); };
+    if (experiment.unreadablePins)
+        fields["pinned_views"] = parseJson(withPathsChanged(*experiment.unreadablePins, relative).json);
     if (experiment.unreadableFigures) fields["figures"] = parseJson(experiment.unreadableFigures->json);
     return besideAnnotations(fields, experiment.annotations);
+}
+
+Unreadable withPathsChanged(Unreadable pins, const PathChange& change) {
+    Json list = parseJson(pins.json);
+    if (!list.is_array()) return pins;
+    const Json::json_pointer with("/view/with"), inputs("/experiment/inputs");
+    for (Json& pin : list) {
+        if (pin.contains(with) && pin[with].is_string()) {
+            const ComparedWith compared = parseComparedWith(pin[with].get<std::string>());
+            if (const auto* file = std::get_if<WithFile>(&compared))
+                pin[with] = comparedWithText(WithFile{change(file->path)});
+        }
+        if (!pin.contains(inputs)) continue;
+        for (Json& input : pin[inputs]) {
+            if (input.contains("file") && input["file"].is_string())
+                input["file"] = change(input["file"].get<std::string>()).generic_string();
+        }
+    }
+    pins.json = jsonText(list);
+    return pins;
 }
 
 } // namespace loupe

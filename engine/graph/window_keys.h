@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "engine/graph/experiment.h"
 #include "engine/io/json.h"
 
@@ -17,5 +19,11 @@ void readWindowKeys(Json keys, Experiment& experiment, const std::filesystem::pa
 Annotations windowKeysOf(const Source& source);
 Annotations windowKeysOf(const Step& step);
 Annotations windowKeysOf(const Experiment& experiment, const std::filesystem::path& folder);
+
+using PathChange = std::function<std::filesystem::path(const std::filesystem::path&)>;
+
+/// Changes the paths that can still be told in unreadable pins, so that a release which can read them finds
+/// their files.
+Unreadable withPathsChanged(Unreadable pins, const PathChange& change);
 
 } // namespace loupe

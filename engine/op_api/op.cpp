@@ -48,8 +48,8 @@ Signature Op::signatureFor(const Settings& own) const {
         try {
             if (own.contains(attribute.name))
                 inForce[attribute.name] = attribute.validated(own.at(attribute.name));
-        } catch (const Error&) {
-            continue;
+        } catch (const Error& error) {
+            signature.problem = error.what();
         }
     }
     extendSignature(Attributes(std::move(inForce)), signature);

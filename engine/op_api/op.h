@@ -55,6 +55,8 @@ inline constexpr Index unknownExtent = -1;
 struct Signature {
     std::vector<Port> ports;
     std::vector<ExtraOutput> extraOutputs;
+    /// An invalid attribute was left out, which may be why a port or an output is missing.
+    std::optional<std::string> problem;
 
     const Port* findPort(std::string_view port) const;
     const ExtraOutput* findOutput(std::string_view output) const;
@@ -110,7 +112,8 @@ struct Op {
     bool elementwise = false;
     /// The last bits of a float result may differ on an OpenCL device.
     bool variesByDevice = false;
-    /// They may differ in a framework, which adds, interpolates or approximates in its own way.
+    /// The last bits of a float result may differ in a framework, which adds, interpolates or approximates in
+    /// its own way.
     bool variesByFramework = false;
     OpRole role = OpRole::Computes;
 

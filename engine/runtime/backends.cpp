@@ -21,7 +21,8 @@ std::shared_ptr<Backend> Backends::lendCpu(const RunSettings& settings) {
     return {lent, giveBack};
 }
 
-Placement Backends::place(const RunSettings& settings, const Step& step, Backend& cpu, bool smallOnHost) {
+Placement Backends::choosePlacement(const RunSettings& settings, const Step& step, Backend& cpu,
+                                    bool smallOnHost) {
     const bool pinned = !step.backend.empty();
     const std::string& wanted = pinned ? step.backend : settings.backend;
     if (wanted == "reference") return {*reference_, *reference_};

@@ -22,7 +22,7 @@ public:
     /// Returns a cpu backend that no other run is using, so that a long kernel never holds up a short one.
     std::shared_ptr<Backend> lendCpu(const RunSettings& settings);
     /// `smallOnHost` says that each of the step's inputs is on the host and within `settings.forward`.
-    Placement place(const RunSettings& settings, const Step& step, Backend& cpu, bool smallOnHost);
+    Placement choosePlacement(const RunSettings& settings, const Step& step, Backend& cpu, bool smallOnHost);
     /// Places nothing more on that device.
     void abandon(int device, std::string_view why);
 

@@ -64,6 +64,12 @@ Computation::Outcome Computation::attemptOn(const Placement& placement) const {
     for (const TraceSpan& part : outcome.record.trace) {
         if (part.kind == SpanKind::Build) outcome.report.milliseconds -= part.milliseconds();
     }
+    for (const Transfer& transfer : outcome.record.transfers) {
+        // What a step reads back of its own making is part of running it.
+        if (!outcome.report.readBack && transfer.toHost &&
+            Reference::parse(transfer.tensor).name != step.name)
+            outcome.report.readBack = transfer;
+    }
     outcome.record.trace.insert(outcome.record.trace.begin(), span);
     return outcome;
 }

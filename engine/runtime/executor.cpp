@@ -18,7 +18,8 @@ RunResult Executor::run(const RunRequest& request, const std::stop_token& stop) 
     warnIfUiThread("Executor::run");
     validate(request.experiment);
     const auto execute = [&] {
-        return Run(request, stop, *session_, runsTrials_ ? Retention::Passing : Retention::Wanted).execute();
+        return Run(request, stop, *session_, runsTrials_ ? Retention::Intermediate : Retention::Wanted)
+            .execute();
     };
     try {
         return execute();

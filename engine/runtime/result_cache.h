@@ -9,7 +9,7 @@
 
 namespace loupe {
 
-/// What an input or a step gave, without the values. It is enough to check and to place the steps that
+/// What an input or a step gave, without the values. It is enough to check and to position the steps that
 /// follow.
 struct ResultSummary {
     struct Output {
@@ -30,7 +30,7 @@ enum class Retention {
     /// The tensors have been dropped.
     SummaryOnly,
     /// It was only a stage on the way to something else, or a trial.
-    Passing,
+    Intermediate,
     Wanted,
 };
 
@@ -47,7 +47,8 @@ public:
 
     /// Marks the entry as just used, and raises its retention. It has no summary if there is none.
     Entry find(const std::string& fingerprint, Retention retention);
-    /// Makes room by dropping what was used longest ago.
+    /// Makes room by dropping older versions of the same step, then intermediate results past their share,
+    /// and then whatever was used longest ago.
     void store(const std::string& fingerprint, Entry entry, Retention retention);
     /// Counts the copies that the entry's tensors have across the bus. The caller has the device turn.
     void countMirrors(const std::string& fingerprint);
@@ -61,19 +62,19 @@ private:
         std::size_t bytes = 0;
         std::uint64_t lastUse = 0;
     };
-    using Place = std::map<std::string, Slot>::iterator;
+    using SlotIterator = std::map<std::string, Slot>::iterator;
     /// The slots of one retention.
     struct Shelf {
-        std::map<std::uint64_t, Place> oldestFirst;
-        std::map<std::uint64_t, Place> largeOldestFirst;
+        std::map<std::uint64_t, SlotIterator> oldestFirst;
+        std::map<std::uint64_t, SlotIterator> largeOldestFirst;
         std::size_t bytes = 0;
     };
 
     Shelf& shelf(Retention retention) { return shelves_[static_cast<std::size_t>(retention)]; }
     std::size_t heldBytes() const;
-    void shelve(Place place, Retention retention);
-    void unshelve(Place place);
-    void dropTensors(Place place);
+    void shelve(SlotIterator position, Retention retention);
+    void unshelve(SlotIterator position);
+    void dropTensors(SlotIterator position);
     void dropSuperseded(const Slot& newest);
     void makeRoom();
 

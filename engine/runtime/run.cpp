@@ -77,9 +77,9 @@ void Run::visit(std::size_t place) {
     try {
         if (node.input) return load(place);
         prepareStep(place);
-        recall(place);
+        takeFromCache(place);
         if (!state.summary || (node.wanted && state.tensors.empty())) {
-            produce(place);
+            computeWithSources(place);
         } else {
             publish(place, true);
         }
@@ -156,7 +156,7 @@ void Run::prepareStep(std::size_t place) {
     }
     state.inferred = opOf(step).infer(state.attrs, specs);
     leastBytesOf(state.inferred);
-    state.placement.emplace(session_.backends().place(request_.settings, step, *cpu_, smallOnHost));
+    state.placement.emplace(session_.backends().choosePlacement(request_.settings, step, *cpu_, smallOnHost));
     state.fingerprint = fingerprintOf(place);
 }
 
@@ -180,7 +180,7 @@ std::string Run::fingerprintOf(std::size_t place) const {
     return fingerprint.finish();
 }
 
-void Run::recall(std::size_t place) {
+void Run::takeFromCache(std::size_t place) {
     State& state = states_[place];
     ResultCache::Entry entry = session_.results().find(state.fingerprint, retentionOf(place));
     const auto isThere = [&](const std::string& output) { return entry.summary->outputs.contains(output); };
@@ -189,14 +189,14 @@ void Run::recall(std::size_t place) {
     hold(place, std::move(entry.tensors));
 }
 
-void Run::produce(std::size_t goal) {
+void Run::computeWithSources(std::size_t goal) {
     // A chain may be thousands of steps long, which is too deep to follow by recursion.
     std::vector<std::size_t> missing{goal};
     std::map<std::size_t, int> readsLeft;
     for (std::size_t i = 0; i < missing.size(); ++i) {
         for (const std::size_t source : plan_.nodes[missing[i]].sources) {
             if (++readsLeft[source] > 1 || !states_[source].tensors.empty()) continue;
-            recall(source);
+            takeFromCache(source);
             if (states_[source].tensors.empty()) missing.push_back(source);
         }
     }
@@ -204,14 +204,14 @@ void Run::produce(std::size_t goal) {
     for (const std::size_t place : missing) {
         throwIfCancelled(stop_);
         if (missing.size() > 1 && request_.onStart) request_.onStart(plan_.nodes[place].name());
-        compute(place);
+        computeOne(place);
         for (const std::size_t source : plan_.nodes[place].sources) {
             if (--readsLeft[source] == 0) releaseIfUnread(source);
         }
     }
 }
 
-void Run::compute(std::size_t place) {
+void Run::computeOne(std::size_t place) {
     const PlannedNode& node = plan_.nodes[place];
     State& state = states_[place];
     requireRoomFor(leastBytesOf(state.inferred));
@@ -251,7 +251,7 @@ StepRun Run::runOf(std::size_t place) const {
 }
 
 Retention Run::retentionOf(std::size_t place) const {
-    return plan_.nodes[place].wanted ? retention_ : Retention::Passing;
+    return plan_.nodes[place].wanted ? retention_ : Retention::Intermediate;
 }
 
 void Run::hold(std::size_t place, Tensors tensors) {

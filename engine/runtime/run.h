@@ -10,7 +10,7 @@ namespace loupe {
 /// so tensors are touched only where something has to be computed or delivered.
 class Run {
 public:
-    /// `retention` is for the inputs and the wanted results. Every other result is passing.
+    /// `retention` is for the inputs and the wanted results. Every other result is intermediate.
     Run(const RunRequest& request, std::stop_token stop, Session& session, Retention retention);
 
     /// Throws DeviceFault if a result cannot be read back from the device.
@@ -36,10 +36,10 @@ private:
     void prepareStep(std::size_t place);
     std::string fingerprintOf(std::size_t place) const;
     /// Takes what the cache has for the node, if that includes every output that the plan reads.
-    void recall(std::size_t place);
+    void takeFromCache(std::size_t place);
     /// Computes the step, after any sources whose tensors the cache has dropped.
-    void produce(std::size_t goal);
-    void compute(std::size_t place);
+    void computeWithSources(std::size_t goal);
+    void computeOne(std::size_t place);
     StepRun runOf(std::size_t place) const;
     Retention retentionOf(std::size_t place) const;
     void hold(std::size_t place, Tensors tensors);

@@ -9,7 +9,7 @@ namespace loupe {
 struct RunSettings {
     /// One of `backendNames`.
     std::string backend = "cpu";
-    /// It counts through findDevices().
+    /// This is the device's number, as `tensorloupe devices` lists it.
     int device = 0;
     /// Under opencl, a step whose inputs are on the host and no larger than this runs on cpu. 0 turns that
     /// off.

@@ -18,7 +18,7 @@ struct Report {
     /// It changes whenever the values may have, so that a picture can be kept while it does not.
     std::string fingerprint;
 
-    /// A step really ran here, and the note says why if any of it ran elsewhere than asked.
+    /// `backend` is where a step ran. `note` says why, if any of it ran elsewhere than it was asked to.
     std::string backend;
     std::string note;
     double milliseconds = 0;
@@ -26,6 +26,9 @@ struct Report {
 
     /// Only an input that was read from a file has it.
     std::shared_ptr<const LoadedFile> file;
+    /// The step had to fetch this earlier result from the device when it ran, which may have been in another
+    /// run.
+    std::optional<Transfer> readBack;
 };
 
 /// Plain values on the host, safe to hand to another thread.

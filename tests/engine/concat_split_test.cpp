@@ -56,6 +56,8 @@ private slots:
         QCOMPARE(namesOf(signatureOf(experiment.steps[0]).extraOutputs), (Words{"part1", "part2", "part3"}));
         QCOMPARE(namesOf(signatureOf(experiment.steps[1]).ports), (Words{"x1", "x2", "x3"}));
 
+        experiment.steps[0].attrs["sizes"] = "1,0,1";
+        QVERIFY(errorOf([&] { validate(experiment); }).contains("parts: sizes must be"));
         experiment.steps[0].attrs.erase("sizes");
         QVERIFY(errorOf([&] { validate(experiment); }).contains("part3"));
         dropLostWires(experiment, "parts");

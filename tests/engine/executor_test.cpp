@@ -180,6 +180,16 @@ private slots:
         QCOMPARE(readBacks(run(128)), "size (12) for resized");
     }
 
+    void aReadBackIsRememberedWithTheResult() {
+        const Executor executor;
+        const RunRequest request = wholeRun(loadExperiment(SOURCE_DIR "/datasets/deeplab-resize.loupe.json"),
+                                            {.backend = "opencl", .forward = 0});
+        executor.forTrials().run(request);
+        const RunResult cached = executor.run(request);
+        QCOMPARE(readBacks(cached), "");
+        QCOMPARE(cached.reports.at("resized").readBack.value().tensor, "size");
+    }
+
     void handoversAreReported() {
         Pipeline p = chain().step("top", "argmax", {{"x", "x"}});
         const Report top = p.run("top", "opencl").reports.at("top");

@@ -58,10 +58,10 @@ private slots:
     void whatCannotBeReadIsSavedAgainAsItCame() {
         const std::string text = R"({
  "version": 1,
- "figures": {"bad":{"pins":[],"title":7},"good":{"pins":["pin1"],"mine":true}},
+ "figures": {"bad":{"pins":[],"title":7},"good":{"pins":["pin1"],"inset":{"x":0,"y":1,"zoom":3,"mine":1},"mine":true,"theme":"sepia"}},
  "note": ["a","b"],
  "pinned_views": [{"name":3}],
- "view": {"kind":"dataset","zoom":"far"},
+ "view": {"ranges":{"a":[0,1],"b":"auto"},"kind":"dataset","zoom":"far"},
  "inputs": {
   "x": {"file": "x.npy", "letterbox": "yes", "preset": 3}
  },
@@ -77,6 +77,16 @@ private slots:
                  R"(figure "bad": "pins" must list the names of pinned views)");
         QCOMPARE(figureNamed(experiment, "good").pins, Words{"pin1"});
         QVERIFY(!isBypassed(experiment.steps[0]));
+    }
+
+    void theFilesOfUnreadablePinsFollowTheExperiment() {
+        const Experiment experiment =
+            parseExperiment(R"({"version": 1, "pinned_views": [7, {"view": {"with": "t.npy"},
+            "experiment": {"version": 9, "inputs": {"x": {"file": "x.npy"}}}}]})",
+                            "/work/a");
+        const std::string moved = experimentText(experiment, "/work");
+        QVERIFY(moved.find(R"("with":"file:a/t.npy")") != std::string::npos);
+        QVERIFY(moved.find(R"("file":"a/x.npy")") != std::string::npos);
     }
 
     void groupsStayInOnePiece() {

@@ -161,12 +161,6 @@ void Runner::inspect() {
             return findings;
         },
         [this](std::vector<DetailedFinding> findings) {
-            // A step that came from the cache moved nothing this time, but would again.
-            std::ranges::copy_if(findings_, std::back_inserter(findings), [this](const Finding& earlier) {
-                const auto report = known().reports.find(earlier.step);
-                return earlier.code == "read-back" && report != known().reports.end() &&
-                       report->second.cached && report->second.backend == "opencl";
-            });
             findings_ = std::move(findings);
             emit findingsChanged();
         });
@@ -198,7 +192,9 @@ void Runner::useBackend(const std::string& backend, int device) {
     if (backend == settings().backend && device == settings().device) return;
     options_.settings.backend = backend;
     options_.settings.device = device;
-    runAgain();
+    // A comparison may have cached this backend's results already, which would leave the Timeline out of
+    // date.
+    runAfresh();
 }
 
 } // namespace loupe

@@ -29,15 +29,12 @@ std::optional<FindingFix> fixForReadBack(const Experiment& experiment, const std
 
 void addReadBacks(std::vector<DetailedFinding>& findings, const Experiment& experiment,
                   const RunResult& run) {
-    std::set<std::string> told;
-    for (const Transfer& transfer : run.transfers) {
+    for (const Step& step : experiment.steps) {
+        if (!run.reports.at(step.name).readBack) continue;
+        const Transfer& transfer = *run.reports.at(step.name).readBack;
         const Reference tensor = Reference::parse(transfer.tensor);
-        // What a step reads back of its own making is part of running it.
-        if (!transfer.toHost || transfer.neededBy.empty() || tensor.name == transfer.neededBy ||
-            !told.insert(transfer.neededBy).second)
-            continue;
         findings.push_back(
-            {{"read-back", transfer.neededBy,
+            {{"read-back", step.name,
               fmt::format("It needed {} on the host ({}), so the device had to stop in mid-pipeline.",
                           transfer.tensor, counted(transfer.bytes, "byte"))},
              1,

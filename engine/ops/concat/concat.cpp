@@ -117,6 +117,21 @@ std::string expression(scripts::Dialect& dialect, const scripts::StepCall& call)
         {fmt::format("[{}]", fmt::join(parts, ", ")), std::to_string(axisOf(attrs, call.result.rank()))});
 }
 
+/// Joins the selected tensor with the first other input that fits below it, or else with itself.
+void prepare(Starter& starter, Step& step, const Reference& source) {
+    step.inputs["x2"] = source;
+    const std::optional<TensorSpec> first = starter.specAt(source);
+    if (!first || first->rank() == 0) return;
+    for (const Input& input : starter.experiment.inputs) {
+        std::optional<TensorSpec> other = starter.specAt({input.name});
+        if (input.name == source.name || !other || other->rank() == 0) continue;
+        other->shape[0] = first->shape[0];
+        if (other != first) continue;
+        step.inputs["x2"] = {input.name};
+        return;
+    }
+}
+
 } // namespace
 
 void declare(std::vector<Op>& ops) {
@@ -141,9 +156,7 @@ void declare(std::vector<Op>& ops) {
         .why = {.explain = explainSource},
         .shrink = {.linkAxes = linkAxes},
         .script = {.expression = expression},
-        .starter = {.stepName = "joined",
-                    .prepare = [](Starter&, Step& step,
-                                  const Reference& source) { step.inputs["x2"] = source; }},
+        .starter = {.stepName = "joined", .prepare = prepare},
     });
 }
 

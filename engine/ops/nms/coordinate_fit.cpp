@@ -11,10 +11,10 @@
 namespace loupe::ops::nms {
 namespace {
 
-enum class Freedom { None, Scale, Shift, Both };
+enum class FitKind { None, Scale, Shift, Both };
 
 /// This has a scale and a shift for x and for y.
-struct Map {
+struct ScaleAndShift {
     std::array<double, 2> scale{1, 1}, shift{0, 0};
 
     Corners operator()(Corners box) const {
@@ -25,9 +25,9 @@ struct Map {
 
 using Pairs = std::vector<std::pair<Corners, Corners>>;
 
-Map fitted(const Pairs& pairs, Freedom freedom) {
-    Map map;
-    for (std::size_t axis = 0; axis < 2 && freedom != Freedom::None; ++axis) {
+ScaleAndShift fitted(const Pairs& pairs, FitKind kind) {
+    ScaleAndShift map;
+    for (std::size_t axis = 0; axis < 2 && kind != FitKind::None; ++axis) {
         double n = 0, x = 0, y = 0, xx = 0, xy = 0;
         for (const auto& [from, to] : pairs) {
             for (const std::size_t i : {axis, axis + 2}) {
@@ -38,9 +38,9 @@ Map fitted(const Pairs& pairs, Freedom freedom) {
                 xy += from[i] * to[i];
             }
         }
-        if (freedom == Freedom::Scale) map.scale[axis] = xy / xx;
-        if (freedom == Freedom::Both) map.scale[axis] = (n * xy - x * y) / (n * xx - x * x);
-        if (freedom != Freedom::Scale) map.shift[axis] = (y - map.scale[axis] * x) / n;
+        if (kind == FitKind::Scale) map.scale[axis] = xy / xx;
+        if (kind == FitKind::Both) map.scale[axis] = (n * xy - x * y) / (n * xx - x * x);
+        if (kind != FitKind::Scale) map.shift[axis] = (y - map.scale[axis] * x) / n;
     }
     return map;
 }
@@ -52,7 +52,7 @@ double errorOf(const Corners& a, const Corners& b) {
     return error;
 }
 
-double largestError(const Map& map, const Pairs& pairs) {
+double largestError(const ScaleAndShift& map, const Pairs& pairs) {
     double error = 0;
     for (const auto& [from, to] : pairs) error = std::max(error, errorOf(map(from), to));
     return error;
@@ -63,7 +63,7 @@ struct Target {
     std::vector<Corners> byLeft;
     double tolerance = 0;
 
-    Pairs pairsUnder(const Map& map, std::span<const KeptBox> ours) const {
+    Pairs pairsUnder(const ScaleAndShift& map, std::span<const KeptBox> ours) const {
         Pairs pairs;
         if (!(map.scale[0] > 1e-9 && map.scale[1] > 1e-9)) return pairs;
         for (const KeptBox& box : ours) {
@@ -95,35 +95,35 @@ Target targetOf(const UserResult& theirs, const KeptBoxList& boxes, std::string_
 
 /// Returns each of ours with the box that it lands on under the best map, or none if too few land to trust
 /// it.
-Pairs pairsOf(const KeptBoxList& ours, const Target& target, Freedom freedom) {
+Pairs pairsOf(const KeptBoxList& ours, const Target& target, FitKind kind) {
     const std::span<const KeptBox> sample(ours.data(), std::min<std::size_t>(ours.size(), 12));
     Pairs pairs;
     for (const Corners& box : target.byLeft) {
-        Pairs found = target.pairsUnder(fitted({{ours[0].corners, box}}, freedom), sample);
+        Pairs found = target.pairsUnder(fitted({{ours[0].corners, box}}, kind), sample);
         if (found.size() > pairs.size()) pairs = std::move(found);
-        if (freedom == Freedom::None) break;
+        if (kind == FitKind::None) break;
     }
     // One box fits any other, given a scale and a shift for each axis.
     const std::size_t possible = std::min(sample.size(), target.byLeft.size());
-    const std::size_t fewest = possible > 1 || freedom == Freedom::Both ? 2 : 1;
-    const std::size_t needed = freedom == Freedom::None ? 1 : std::max(fewest, possible / 3);
-    return pairs.size() < needed ? Pairs{} : target.pairsUnder(fitted(pairs, freedom), ours);
+    const std::size_t fewest = possible > 1 || kind == FitKind::Both ? 2 : 1;
+    const std::size_t needed = kind == FitKind::None ? 1 : std::max(fewest, possible / 3);
+    return pairs.size() < needed ? Pairs{} : target.pairsUnder(fitted(pairs, kind), ours);
 }
 
 /// Shortens each number as far as the fit allows, and makes the axes alike where they can be.
-Map tidied(Map map, const Pairs& pairs, double tolerance) {
+ScaleAndShift tidied(ScaleAndShift map, const Pairs& pairs, double tolerance) {
     const double allowed = std::max(largestError(map, pairs), tolerance / 2);
-    const auto adopt = [&](std::array<double, 2> Map::*member, std::size_t axis, double value) {
-        Map other = map;
+    const auto adopt = [&](std::array<double, 2> ScaleAndShift::*member, std::size_t axis, double value) {
+        ScaleAndShift other = map;
         (other.*member)[axis] = value;
         if (largestError(other, pairs) > allowed) return false;
         map = other;
         return true;
     };
-    for (const auto member : {&Map::scale, &Map::shift}) {
+    for (const auto member : {&ScaleAndShift::scale, &ScaleAndShift::shift}) {
         for (const std::size_t axis : {0, 1}) {
-            if (adopt(member, axis, (axis == 0 ? Map{}.*member : map.*member)[0]) ||
-                adopt(member, axis, (Map{}.*member)[0]))
+            if (adopt(member, axis, (axis == 0 ? ScaleAndShift{}.*member : map.*member)[0]) ||
+                adopt(member, axis, (ScaleAndShift{}.*member)[0]))
                 continue;
             const double value = (map.*member)[axis];
             for (double reach = std::fabs(value); reach > 1e-9 * std::fabs(value); reach /= 10) {
@@ -134,7 +134,7 @@ Map tidied(Map map, const Pairs& pairs, double tolerance) {
     return map;
 }
 
-SettingChanges changesFor(const std::string& step, const Map& map) {
+SettingChanges changesFor(const std::string& step, const ScaleAndShift& map) {
     SettingChanges changes;
     const auto add = [&](const std::string& name, const std::array<double, 2>& values, double plain) {
         if (values[0] != plain) changes.push_back({step + '.' + name, settingText(values[0])});
@@ -159,17 +159,17 @@ SettingChanges fitCoordinates(const Step& step, const Evidence& evidence) {
     const KeptBoxList unrounded{{.corners = {std::numbers::pi}}};
     SettingChanges best;
     std::size_t mostExplained = 0;
-    for (const Freedom freedom : {Freedom::None, Freedom::Scale, Freedom::Shift, Freedom::Both}) {
+    for (const FitKind kind : {FitKind::None, FitKind::Scale, FitKind::Shift, FitKind::Both}) {
         for (const std::string& format : Words{ownFormat, "xyxy", "yxyx", "xywh", "cxcywh"}) {
             for (const UserResult::BoxReading& reading : evidence.theirs.boxReadings()) {
                 if (!reading.byCoordinates) continue;
                 const Target target = targetOf(evidence.theirs, reading.boxes, format,
-                                               freedom == Freedom::None ? ours : unrounded);
-                const Pairs pairs = pairsOf(ours, target, freedom);
+                                               kind == FitKind::None ? ours : unrounded);
+                const Pairs pairs = pairsOf(ours, target, kind);
                 if (pairs.size() <= mostExplained) continue;
 
                 mostExplained = pairs.size();
-                const Map map = fitted(pairs, freedom);
+                const ScaleAndShift map = fitted(pairs, kind);
                 double extent = 0;
                 for (const auto& [from, to] : pairs) extent = std::max(extent, errorOf(to, {}));
                 // Only boxes that were rounded leave room for a shorter number than the exact one.
