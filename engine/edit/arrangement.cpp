@@ -1,7 +1,6 @@
 #include "engine/edit/arrangement.h"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <utility>
 
 #include "engine/edit/edits.h"

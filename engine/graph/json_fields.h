@@ -56,7 +56,9 @@ inline Json withAnnotations(Json object, const Annotations& annotations) {
         if (!object.contains(key)) {
             object[key] = kept;
         } else if (kept.is_object() && object[key].is_object()) {
-            for (const auto& member : kept.items()) object[key].emplace(member.key(), member.value());
+            for (const auto& member : kept.items()) {
+                if (!object[key].contains(member.key())) object[key][member.key()] = member.value();
+            }
         }
     }
     return object;
