@@ -1,4 +1,7 @@
 #include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <iostream>
 #include <sstream>
 
 #include "app/batch.h"
@@ -101,7 +104,11 @@ ExitStatus runVerb(Command& command) {
     RunOutput output{experiment, result, printed, findingsOf(executor, experiment, request.settings, result)};
     for (const Expectation& expectation : experiment.expectations)
         output.verdicts.push_back(checkExpectation(expectation, result));
-    fmt::print("{}", options.json ? output.json() : output.text());
+    if (options.json)
+        output.writeJson(std::cout);
+    else
+        output.writeText(std::cout);
+    if (!std::cout) fail("cannot write to standard output: {}", std::strerror(errno));
     std::fflush(stdout); // So that messages follow it on a terminal.
     const bool failed = printFailures(experiment, result);
 

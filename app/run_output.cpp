@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ostream>
+#include <utility>
 
 #include "engine/io/literal.h"
 
@@ -28,29 +30,24 @@ std::string findingJson(const DetailedFinding& finding) {
         jsonString(finding.tensor.text()), fmt::join(elements, ", "), fix);
 }
 
-/// Returns one line for each run of the last axis.
-std::string valuesText(const Tensor& tensor) {
+/// Writes one line for each run of the last axis.
+void writeValues(std::ostream& out, const Tensor& tensor) {
     const Index perLine = tensor.rank() == 0 ? 1 : tensor.shape().back();
-    std::string text;
-    for (Index i = 0, count = tensor.size(); i < count; ++i) {
-        text += i % perLine == 0 ? "  " : " ";
-        text += tensor.dtype() == DType::String ? jsonString(elementText(tensor, i)) : elementText(tensor, i);
-        if ((i + 1) % perLine == 0) text += '\n';
+    for (Index i = 0, count = tensor.size(); i < count && out; ++i) {
+        out << (i % perLine == 0 ? "  " : " ");
+        out << (tensor.dtype() == DType::String ? jsonString(elementText(tensor, i))
+                                                : elementText(tensor, i));
+        if ((i + 1) % perLine == 0) out << '\n';
     }
-    return text;
 }
 
 } // namespace
 
-std::string RunOutput::json() const {
-    Words tensors, inputs, steps, transfers, problems, expectations;
+void RunOutput::writeJson(std::ostream& out) const {
+    Words inputs, steps, transfers, problems, expectations;
     const auto add = [](Words& members, std::string_view key, std::string_view value) {
         members.push_back(fmt::format("{}: {}", jsonString(key), value));
     };
-    for (const Reference& reference : printed) {
-        if (const Tensor* tensor = result.find(reference))
-            add(tensors, reference.text(), '{' + literalMembers(*tensor) + '}');
-    }
     for (const Input& input : experiment.inputs) {
         const Report& report = result.reports.at(input.name);
         if (!report.error.empty()) add(inputs, input.name, stepJson(report));
@@ -68,14 +65,23 @@ std::string RunOutput::json() const {
                                 : fmt::format(R"({{"holds": false, "why": {}}})", jsonString(verdicts[i])));
     }
 
+    out << R"({"tensors": {)";
+    std::string_view separator;
+    for (const Reference& reference : printed) {
+        const Tensor* tensor = result.find(reference);
+        if (!tensor) continue;
+        out << std::exchange(separator, ",\n  ") << jsonString(reference.text()) << ": {";
+        writeLiteralMembers(out, *tensor);
+        out << '}';
+    }
     const auto lines = [](const Words& members) { return fmt::format("{}", fmt::join(members, ",\n  ")); };
-    return fmt::format(
-        "{{\"tensors\": {{{}}},\n \"inputs\": {{{}}},\n \"steps\": {{{}}},\n \"transfers\": [{}],\n "
+    out << fmt::format(
+        "}},\n \"inputs\": {{{}}},\n \"steps\": {{{}}},\n \"transfers\": [{}],\n "
         "\"findings\": [{}],\n \"expect\": {{{}}}}}\n",
-        lines(tensors), lines(inputs), lines(steps), lines(transfers), lines(problems), lines(expectations));
+        lines(inputs), lines(steps), lines(transfers), lines(problems), lines(expectations));
 }
 
-std::string RunOutput::text() const {
+void RunOutput::writeText(std::ostream& out) const {
     std::size_t nameWidth = 0;
     for (const Step& step : experiment.steps) nameWidth = std::max(nameWidth, step.name.size());
 
@@ -105,13 +111,14 @@ std::string RunOutput::text() const {
     if (!verdicts.empty())
         text += fmt::format("expect: {} of {} hold\n", std::ranges::count(verdicts, std::string()),
                             verdicts.size());
+    out << text;
+    std::string_view gap = text.empty() ? "" : "\n";
     for (const Reference& reference : printed) {
         const Tensor* tensor = result.find(reference);
-        if (tensor)
-            text += fmt::format("{}{}: {}\n{}", text.empty() ? "" : "\n", reference.text(),
-                                specText(tensor->spec()), valuesText(*tensor));
+        if (!tensor) continue;
+        out << std::exchange(gap, "\n") << reference.text() << ": " << specText(tensor->spec()) << '\n';
+        writeValues(out, *tensor);
     }
-    return text;
 }
 
 } // namespace loupe

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <iosfwd>
+
 #include "engine/analysis/findings/findings.h"
 
 // These make the text and the JSON that `run` prints.
@@ -13,8 +15,9 @@ struct RunOutput {
     /// Each says why its expectation fails, and is empty if it holds.
     Words verdicts;
 
-    std::string json() const;
-    std::string text() const;
+    /// Both write values as they go, since the text of a large tensor is several times its size.
+    void writeJson(std::ostream& out) const;
+    void writeText(std::ostream& out) const;
 };
 
 } // namespace loupe

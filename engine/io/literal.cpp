@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <sstream>
 
 #include "engine/words.h"
 #include "kernels/error.h"
@@ -128,14 +129,22 @@ Tensor tensorFromJson(const Json& literal) {
 }
 
 std::string literalMembers(const Tensor& tensor, const std::function<void(Index)>& onProgress) {
-    std::string text = fmt::format(R"("dtype": "{}", "shape": [{}], "values": [)", nameOf(tensor.dtype()),
-                                   fmt::join(tensor.shape(), ", "));
-    for (Index i = 0, count = tensor.size(); i < count; ++i) {
+    std::ostringstream text;
+    text.exceptions(std::ios::badbit); // Else running out of memory would cut the text short in silence.
+    writeLiteralMembers(text, tensor, onProgress);
+    return std::move(text).str();
+}
+
+void writeLiteralMembers(std::ostream& out, const Tensor& tensor,
+                         const std::function<void(Index)>& onProgress) {
+    out << fmt::format(R"("dtype": "{}", "shape": [{}], "values": [)", nameOf(tensor.dtype()),
+                       fmt::join(tensor.shape(), ", "));
+    for (Index i = 0, count = tensor.size(); i < count && out; ++i) {
         if (onProgress) onProgress(i);
-        if (i > 0) text += ", ";
-        text += formatElement(tensor, i, true);
+        if (i > 0) out << ", ";
+        out << formatElement(tensor, i, true);
     }
-    return text + ']';
+    out << ']';
 }
 
 std::string elementText(const Tensor& tensor, Index index) {

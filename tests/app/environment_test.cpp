@@ -37,7 +37,7 @@ Exit run(const QString& folder, const QString& variable, const QString& value, c
 
 } // namespace
 
-/// The locale, the paths and the memory budget that the program is given.
+/// The locale, the paths, the output and the memory budget that the program is given.
 class EnvironmentTest : public QObject {
     Q_OBJECT
 
@@ -94,6 +94,15 @@ private slots:
             QCOMPARE(usual.status, 0);
             QCOMPARE(run(accented_, "LC_ALL", german, command.split(' ')).printed, usual.printed);
         }
+    }
+
+    void aFullDiskStopsPrintingAndIsNamed() {
+        QProcess process;
+        process.setStandardOutputFile("/dev/full");
+        process.start(PROGRAM, {"run", plain_ + "/coins.loupe.json", "--backend=cpu", "--print=grown"});
+        QVERIFY(process.waitForFinished(-1));
+        QCOMPARE(process.exitCode(), 2);
+        QVERIFY(process.readAllStandardError().contains("No space left on device"));
     }
 
     /// Most verbs never adopt the user's locale, but the window does.
