@@ -5,6 +5,7 @@
 
 #include <charconv>
 #include <cstdlib>
+#include <memory>
 
 #include "kernels/block_pool.h"
 #include "kernels/error.h"
@@ -15,11 +16,11 @@ namespace {
 constexpr std::size_t cacheLine = 64;
 constexpr std::size_t hugePage = std::size_t{2} << 20;
 constexpr std::size_t idleLimit = std::size_t{256} << 20;
-#ifdef __SANITIZE_ADDRESS__
-// Pooling is off, since the sanitizer has to see each block's true size and lifetime.
-constexpr std::size_t smallestPooled = SIZE_MAX;
-#else
 constexpr std::size_t smallestPooled = 128 << 10;
+#ifdef __SANITIZE_ADDRESS__
+constexpr bool isSanitized = true;
+#else
+constexpr bool isSanitized = false;
 #endif
 
 BlockPool& pool() {
@@ -42,8 +43,19 @@ void* allocateFresh(std::size_t bytes) {
     return memory;
 }
 
+/// Aligns within a plain block. glibc 2.36's posix_memalign needs a larger hole than the one it leaves when
+/// freed, so with it scratch space is not reused and the heap grows with every run.
+std::shared_ptr<void> allocateSmall(std::size_t bytes) {
+    std::size_t room = bytes + cacheLine - 1;
+    const auto block = std::make_shared_for_overwrite<std::byte[]>(room);
+    void* start = block.get();
+    return {block, std::align(cacheLine, bytes, start, room)};
+}
+
 std::shared_ptr<void> allocateShared(std::size_t bytes) {
-    if (bytes < smallestPooled) return {allocateFresh(bytes), std::free};
+    // The sanitizer has to see each block's true size and lifetime.
+    if (isSanitized) return {allocateFresh(bytes), std::free};
+    if (bytes < smallestPooled) return allocateSmall(bytes);
     BlockPool::Block block = pool().take(bytes);
     if (!block.handle) block = {allocateFresh(bytes), bytes};
     return {block.handle, [block](void*) { pool().give(block); }};
