@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <sstream>
 
 #include "app/run_output.h"
 #include "engine/analysis/quoting.h"
@@ -33,10 +32,9 @@ std::string itemJson(const BatchRequest& request, const BatchItem& item, const R
     for (const auto& [reference, value] : item.values) {
         if (std::ranges::count(output.printed, reference) == 0) output.printed.push_back(reference);
     }
-    std::ostringstream run;
-    run.exceptions(std::ios::badbit); // Else running out of memory would cut the text short in silence.
-    output.writeJson(run);
-    return text + ",\n \"run\": " + std::move(run).str() + '}';
+    text += ",\n \"run\": ";
+    output.writeJson([&](std::string_view piece) { text += piece; });
+    return text + '}';
 }
 
 std::string tableText(const BatchSummary& summary) {

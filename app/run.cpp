@@ -1,7 +1,4 @@
 #include <algorithm>
-#include <cerrno>
-#include <cstring>
-#include <iostream>
 #include <sstream>
 
 #include "app/batch.h"
@@ -104,11 +101,11 @@ ExitStatus runVerb(Command& command) {
     RunOutput output{experiment, result, printed, findingsOf(executor, experiment, request.settings, result)};
     for (const Expectation& expectation : experiment.expectations)
         output.verdicts.push_back(checkExpectation(expectation, result));
+    const auto print = [](std::string_view piece) { fmt::print("{}", piece); };
     if (options.json)
-        output.writeJson(std::cout);
+        output.writeJson(print);
     else
-        output.writeText(std::cout);
-    if (!std::cout) fail("cannot write to standard output: {}", std::strerror(errno));
+        output.writeText(print);
     std::fflush(stdout); // So that messages follow it on a terminal.
     const bool failed = printFailures(experiment, result);
 

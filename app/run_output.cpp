@@ -3,10 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <ostream>
 #include <utility>
-
-#include "engine/io/literal.h"
 
 namespace loupe {
 namespace {
@@ -31,19 +28,18 @@ std::string findingJson(const DetailedFinding& finding) {
 }
 
 /// Writes one line for each run of the last axis.
-void writeValues(std::ostream& out, const Tensor& tensor) {
+void writeValues(const TextSink& write, const Tensor& tensor) {
     const Index perLine = tensor.rank() == 0 ? 1 : tensor.shape().back();
-    for (Index i = 0, count = tensor.size(); i < count && out; ++i) {
-        out << (i % perLine == 0 ? "  " : " ");
-        out << (tensor.dtype() == DType::String ? jsonString(elementText(tensor, i))
-                                                : elementText(tensor, i));
-        if ((i + 1) % perLine == 0) out << '\n';
+    for (Index i = 0, count = tensor.size(); i < count; ++i) {
+        write(i % perLine == 0 ? "  " : " ");
+        write(tensor.dtype() == DType::String ? jsonString(elementText(tensor, i)) : elementText(tensor, i));
+        if ((i + 1) % perLine == 0) write("\n");
     }
 }
 
 } // namespace
 
-void RunOutput::writeJson(std::ostream& out) const {
+void RunOutput::writeJson(const TextSink& write) const {
     Words inputs, steps, transfers, problems, expectations;
     const auto add = [](Words& members, std::string_view key, std::string_view value) {
         members.push_back(fmt::format("{}: {}", jsonString(key), value));
@@ -65,23 +61,23 @@ void RunOutput::writeJson(std::ostream& out) const {
                                 : fmt::format(R"({{"holds": false, "why": {}}})", jsonString(verdicts[i])));
     }
 
-    out << R"({"tensors": {)";
+    write(R"({"tensors": {)");
     std::string_view separator;
     for (const Reference& reference : printed) {
         const Tensor* tensor = result.find(reference);
         if (!tensor) continue;
-        out << std::exchange(separator, ",\n  ") << jsonString(reference.text()) << ": {";
-        writeLiteralMembers(out, *tensor);
-        out << '}';
+        write(fmt::format("{}{}: {{", std::exchange(separator, ",\n  "), jsonString(reference.text())));
+        writeLiteralMembers(write, *tensor);
+        write("}");
     }
     const auto lines = [](const Words& members) { return fmt::format("{}", fmt::join(members, ",\n  ")); };
-    out << fmt::format(
-        "}},\n \"inputs\": {{{}}},\n \"steps\": {{{}}},\n \"transfers\": [{}],\n "
-        "\"findings\": [{}],\n \"expect\": {{{}}}}}\n",
-        lines(inputs), lines(steps), lines(transfers), lines(problems), lines(expectations));
+    write(
+        fmt::format("}},\n \"inputs\": {{{}}},\n \"steps\": {{{}}},\n \"transfers\": [{}],\n "
+                    "\"findings\": [{}],\n \"expect\": {{{}}}}}\n",
+                    lines(inputs), lines(steps), lines(transfers), lines(problems), lines(expectations)));
 }
 
-void RunOutput::writeText(std::ostream& out) const {
+void RunOutput::writeText(const TextSink& write) const {
     std::size_t nameWidth = 0;
     for (const Step& step : experiment.steps) nameWidth = std::max(nameWidth, step.name.size());
 
@@ -111,13 +107,14 @@ void RunOutput::writeText(std::ostream& out) const {
     if (!verdicts.empty())
         text += fmt::format("expect: {} of {} hold\n", std::ranges::count(verdicts, std::string()),
                             verdicts.size());
-    out << text;
+    write(text);
     std::string_view gap = text.empty() ? "" : "\n";
     for (const Reference& reference : printed) {
         const Tensor* tensor = result.find(reference);
         if (!tensor) continue;
-        out << std::exchange(gap, "\n") << reference.text() << ": " << specText(tensor->spec()) << '\n';
-        writeValues(out, *tensor);
+        write(
+            fmt::format("{}{}: {}\n", std::exchange(gap, "\n"), reference.text(), specText(tensor->spec())));
+        writeValues(write, *tensor);
     }
 }
 

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <iosfwd>
-
 #include "engine/analysis/findings/findings.h"
+#include "engine/io/literal.h"
 
 // These make the text and the JSON that `run` prints.
 namespace loupe {
@@ -15,9 +14,8 @@ struct RunOutput {
     /// Each says why its expectation fails, and is empty if it holds.
     Words verdicts;
 
-    /// Both write values as they go, since the text of a large tensor is several times its size.
-    void writeJson(std::ostream& out) const;
-    void writeText(std::ostream& out) const;
+    void writeJson(const TextSink& write) const;
+    void writeText(const TextSink& write) const;
 };
 
 } // namespace loupe

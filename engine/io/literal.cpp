@@ -5,7 +5,6 @@
 #include <charconv>
 #include <cmath>
 #include <nlohmann/json.hpp>
-#include <sstream>
 
 #include "engine/words.h"
 #include "kernels/error.h"
@@ -129,22 +128,21 @@ Tensor tensorFromJson(const Json& literal) {
 }
 
 std::string literalMembers(const Tensor& tensor, const std::function<void(Index)>& onProgress) {
-    std::ostringstream text;
-    text.exceptions(std::ios::badbit); // Else running out of memory would cut the text short in silence.
-    writeLiteralMembers(text, tensor, onProgress);
-    return std::move(text).str();
+    std::string text;
+    writeLiteralMembers([&](std::string_view piece) { text += piece; }, tensor, onProgress);
+    return text;
 }
 
-void writeLiteralMembers(std::ostream& out, const Tensor& tensor,
+void writeLiteralMembers(const TextSink& write, const Tensor& tensor,
                          const std::function<void(Index)>& onProgress) {
-    out << fmt::format(R"("dtype": "{}", "shape": [{}], "values": [)", nameOf(tensor.dtype()),
-                       fmt::join(tensor.shape(), ", "));
-    for (Index i = 0, count = tensor.size(); i < count && out; ++i) {
+    write(fmt::format(R"("dtype": "{}", "shape": [{}], "values": [)", nameOf(tensor.dtype()),
+                      fmt::join(tensor.shape(), ", ")));
+    for (Index i = 0, count = tensor.size(); i < count; ++i) {
         if (onProgress) onProgress(i);
-        if (i > 0) out << ", ";
-        out << formatElement(tensor, i, true);
+        if (i > 0) write(", ");
+        write(formatElement(tensor, i, true));
     }
-    out << ']';
+    write("]");
 }
 
 std::string elementText(const Tensor& tensor, Index index) {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <iosfwd>
-
 #include "engine/io/json.h"
 #include "engine/tensor/tensor.h"
 
@@ -15,8 +13,10 @@ Tensor tensorFromJson(const Json& literal);
 /// `onProgress` is told how many elements are done.
 std::string literalMembers(const Tensor& tensor, const std::function<void(Index)>& onProgress = {});
 
-/// Writes the same text as it is made, since it can be several times the size of the tensor.
-void writeLiteralMembers(std::ostream& out, const Tensor& tensor,
+/// Takes text piece by piece. A large tensor's text is several times its size, so it is best not held whole.
+using TextSink = std::function<void(std::string_view)>;
+
+void writeLiteralMembers(const TextSink& write, const Tensor& tensor,
                          const std::function<void(Index)>& onProgress = {});
 
 /// Returns one element in the fewest digits that read back the same.
