@@ -39,6 +39,8 @@ struct Rows {
         const V flip = fromBits(staging.flip), weight = fromBits(staging.weight),
                 start = fromBits(staging.start);
         Index at = 0;
+        // One vector a turn is so short a loop that its speed depends on where the linker puts it.
+#pragma GCC unroll 4
         for (; at + step <= bytes; at += step) store(offered(pixels + at, flip, weight, start), target + at);
         if (at < bytes) storeUpTo(bytes - at, offered(pixels + at, flip, weight, start), target + at);
     }
