@@ -82,6 +82,10 @@ Buffer Buffer::allocate(std::size_t bytes) {
     if (bytes > memoryBudget()) {
         fail("{} MiB is over the memory budget of {} MiB", bytes >> 20, memoryBudget() >> 20);
     }
+    return allocateOutsideBudget(bytes);
+}
+
+Buffer Buffer::allocateOutsideBudget(std::size_t bytes) {
     Buffer buffer(allocateShared(bytes + slack), bytes, nullptr);
     std::memset(buffer.as<char>() + bytes, 0, slack);
     return buffer;

@@ -21,6 +21,8 @@ public:
 
     /// Returns uninitialised host memory. Throws Error if it would pass the memory budget.
     static Buffer allocate(std::size_t bytes);
+    /// The same, for what the budget does not cover, such as a picture.
+    static Buffer allocateOutsideBudget(std::size_t bytes);
     static Buffer zeros(std::size_t bytes);
 
     template <class T>

@@ -60,10 +60,21 @@ bool colourPlainRow(const Picture& picture, const Channels& values, std::vector<
     return true;
 }
 
+/// Borrows pooled memory. QImage's own would often be fresh pages, faulted in for every picture of a drag.
+QImage uninitialisedImage(QSize size) {
+    auto pixels =
+        std::make_unique<Buffer>(Buffer::allocateOutsideBudget(sizeof(QRgb) * size.width() * size.height()));
+    const auto release = [](void* buffer) { delete static_cast<Buffer*>(buffer); };
+    QImage image(pixels->as<uchar>(), size.width(), size.height(), QImage::Format_ARGB32_Premultiplied,
+                 release, pixels.get());
+    if (image.isNull()) throw std::bad_alloc();
+    std::ignore = pixels.release();
+    return image;
+}
+
 /// This is done by hand, since QImage::scaled shares a thread pool with the UI thread's painting.
 QImage halved(const QImage& image) {
-    QImage half((image.width() + 1) / 2, (image.height() + 1) / 2, image.format());
-    if (half.isNull()) throw std::bad_alloc();
+    QImage half = uninitialisedImage({(image.width() + 1) / 2, (image.height() + 1) / 2});
     const auto mean = [](QRgb a, QRgb b) { return (a & b) + (((a ^ b) & 0xfefefefe) >> 1); };
     for (int y = 0; y < half.height(); ++y) {
         const auto* upper = reinterpret_cast<const QRgb*>(image.scanLine(2 * y));
@@ -94,8 +105,7 @@ QSize Picture::sizeAt(Index step) const {
 }
 
 QImage Picture::colourPart(const QRect& part, Index step, const std::stop_token& stop) const {
-    QImage image(part.size(), QImage::Format_ARGB32_Premultiplied);
-    if (image.isNull()) throw std::bad_alloc();
+    QImage image = uninitialisedImage(part.size());
     Channels values;
     std::vector<int> rowLevels;
     for (int y = 0; y < image.height(); ++y) {
