@@ -45,6 +45,8 @@ void Thumbnails::followRunner() {
 void Thumbnails::drawNext() {
     const auto snapshot = runner_.snapshot();
     if (!snapshot || runner_.isBusy() || background_.isBusy()) return;
+    // The findings walk the same chain, and each would push the other's place in it out of the cache.
+    if (runner_.isInspecting()) return delay_.start();
     const std::string common = inputsKey(*snapshot);
     for (const std::string& name : wanted_) {
         if (!specOf(snapshot->result, {name})) continue;
