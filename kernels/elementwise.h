@@ -1,13 +1,28 @@
 #pragma once
 
+#include <cmath>
+
 #include "kernels/kernel.h"
 #include "kernels/walk.h"
 
 namespace loupe {
 
 /// elementwise.cl numbers these the same way.
-enum class Binary { Add, Subtract, Multiply, Divide, Minimum, Maximum, Greater, GreaterEqual, Equal };
-enum class Unary { Sqrt, Log, Exp, Sigmoid };
+enum class Binary {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Minimum,
+    Maximum,
+    Quotient,
+    Remainder,
+    Power,
+    Greater,
+    GreaterEqual,
+    Equal
+};
+enum class Unary { Sqrt, Log, Exp, Sigmoid, Tanh, Sin, Cos, Floor, Ceil, Round };
 
 constexpr bool isComparison(Binary function) {
     return function >= Binary::Greater;
@@ -35,7 +50,29 @@ auto visitComputeType(DType dtype, Visitor visitor) {
     }
 }
 
-/// Integers wrap and are never divided. Minimum and maximum pass NaN on, and return x when the two are equal.
+/// Returns x / y rounded toward zero. For integers it is 0 where y is, and wraps.
+template <class T>
+T quotientOf(T x, T y) {
+    if constexpr (std::is_floating_point_v<T>) {
+        return std::trunc(x / y);
+    } else {
+        if (std::is_signed_v<T> && y == T(-1)) return static_cast<T>(0 - std::uint64_t(x));
+        return y == 0 ? 0 : x / y;
+    }
+}
+
+/// Returns what that quotient leaves, with the sign of x. For integers it is 0 where y is.
+template <class T>
+T remainderOf(T x, T y) {
+    if constexpr (std::is_floating_point_v<T>) {
+        return std::fmod(x, y);
+    } else {
+        return y == 0 || (std::is_signed_v<T> && y == T(-1)) ? 0 : x % y;
+    }
+}
+
+/// Integers wrap, and Divide and Power take only floats. Minimum and maximum pass NaN on, and return x when
+/// the two are equal.
 struct BinaryParams {
     Binary function = Binary::Add;
     DType dtype = DType::Float32; ///< This must be a result of computeDTypeOf.

@@ -10,6 +10,10 @@ struct ReduceParams {
     Index outer = 1;
     Index extent = 0;
     Index inner = 1;
+    /// A sum becomes a product.
+    bool multiplies = false;
+    /// Maxima become minima.
+    bool smallest = false;
 
     static constexpr Index sumBlock = 256;
 
@@ -23,19 +27,22 @@ struct Maxima {
 };
 
 using SumFunction = Buffer(const Context&, const ReduceParams&, const Buffer& x);
+using MaximaFunction = Maxima(const Context&, const ReduceParams&, const Buffer& x);
 namespace host {
 SumFunction sumBlocks;
-/// The first of equals wins, and so does the first NaN. `extent` is at least 1.
-Maxima findMaxima(const Context&, const ReduceParams&, const Buffer& x);
+MaximaFunction findMaxima;
 } // namespace host
 namespace opencl {
 SumFunction sumBlocks;
-}
+MaximaFunction findMaxima;
+} // namespace opencl
 
 /// Sums each run of `sumBlock` elements of a compute dtype in order, giving [outer, blocks, inner].
 /// Repeating it gives a total that is the same on every backend and at any thread count.
 inline constexpr Kernel<SumFunction> sumBlocksKernel{"sum", host::sumBlocks, host::sumBlocks,
                                                      opencl::sumBlocks};
-inline constexpr auto maximaKernel = hostKernel("finding maxima", host::findMaxima);
+/// The first of equals wins, and so does the first NaN. `extent` is at least 1.
+inline constexpr Kernel<MaximaFunction> maximaKernel{"finding maxima", host::findMaxima, host::findMaxima,
+                                                     opencl::findMaxima};
 
 } // namespace loupe

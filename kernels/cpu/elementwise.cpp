@@ -41,6 +41,12 @@ void combine(Binary function, const void* left, const void* right, void* result,
             return map<T>(x, y, result, count, [](T a, T b) { return ((b < a) | std::isnan(b)) ? b : a; });
         case Binary::Maximum:
             return map<T>(x, y, result, count, [](T a, T b) { return ((b > a) | std::isnan(b)) ? b : a; });
+        case Binary::Quotient: return map<T>(x, y, result, count, quotientOf<T>);
+        case Binary::Remainder: return map<T>(x, y, result, count, remainderOf<T>);
+        case Binary::Power:
+            if constexpr (std::is_floating_point_v<T>)
+                map<T>(x, y, result, count, [](T a, T b) { return std::pow(a, b); });
+            return;
         case Binary::Greater: return map<Flag>(x, y, result, count, [](T a, T b) { return a > b; });
         case Binary::GreaterEqual: return map<Flag>(x, y, result, count, [](T a, T b) { return a >= b; });
         case Binary::Equal: return map<Flag>(x, y, result, count, [](T a, T b) { return a == b; });

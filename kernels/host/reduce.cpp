@@ -16,10 +16,13 @@ Buffer sumBlocks(const Context& context, const ReduceParams& params, const Buffe
             for (Index block = begin; block < end; ++block) {
                 T* sums = result.as<T>() + block * params.inner;
                 const Index first = block % blocks * ReduceParams::sumBlock;
+                if (params.multiplies) std::fill_n(sums, params.inner, T{1});
                 for (Index k = first; k < std::min(params.extent, first + ReduceParams::sumBlock); ++k) {
                     const T* row = x.as<T>() + (block / blocks * params.extent + k) * params.inner;
-                    for (Index i = 0; i < params.inner; ++i)
-                        sums[i] = static_cast<T>(Wrapping(sums[i]) + Wrapping(row[i]));
+                    for (Index i = 0; i < params.inner; ++i) {
+                        const Wrapping total = sums[i], term = row[i];
+                        sums[i] = static_cast<T>(params.multiplies ? total * term : total + term);
+                    }
                 }
             }
         });
@@ -37,10 +40,15 @@ Maxima findMaxima(const Context& context, const ReduceParams& params, const Buff
                 const T* line =
                     x.as<T>() + i / params.inner * params.extent * params.inner + i % params.inner;
                 Index best = 0;
-                for (Index k = 1; k < params.extent && !std::isnan(line[best * params.inner]); ++k) {
-                    if (!(line[k * params.inner] <= line[best * params.inner])) best = k;
+                T extreme = line[0];
+                for (Index k = 1; k < params.extent; ++k) {
+                    const T value = line[k * params.inner];
+                    if (params.smallest ? value >= extreme : value <= extreme) continue;
+                    if (std::isnan(extreme)) break;
+                    best = k;
+                    extreme = value;
                 }
-                result.values.as<T>()[i] = line[best * params.inner];
+                result.values.as<T>()[i] = extreme;
                 result.indices.as<Index>()[i] = best;
             }
         });

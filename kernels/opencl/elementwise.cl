@@ -1,6 +1,19 @@
 // The orders are those of Binary and Unary.
-enum { ADD, SUBTRACT, MULTIPLY, DIVIDE, MINIMUM, MAXIMUM, GREATER, GREATER_EQUAL, EQUAL };
-enum { SQRT, LOG, EXP, SIGMOID };
+enum {
+    ADD,
+    SUBTRACT,
+    MULTIPLY,
+    DIVIDE,
+    MINIMUM,
+    MAXIMUM,
+    QUOTIENT,
+    REMAINDER,
+    POWER,
+    GREATER,
+    GREATER_EQUAL,
+    EQUAL
+};
+enum { SQRT, LOG, EXP, SIGMOID, TANH, SIN, COS, FLOOR, CEIL, ROUND };
 
 #ifdef FLOATS
 #define IS_NAN(value) ((value) != (value))
@@ -15,6 +28,13 @@ static inline T combine(int function, T a, T b) {
         case MULTIPLY: return (T)((WRAPPING)a * (WRAPPING)b);
 #ifdef FLOATS
         case DIVIDE: return a / b;
+        case QUOTIENT: return trunc(a / b);
+        case REMAINDER: return fmod(a, b);
+        case POWER: return pow(a, b);
+#else
+        // Dividing the lowest integer by -1 would trap.
+        case QUOTIENT: return b == 0 ? 0 : b < 0 && b == (T)-1 ? (T)(0 - (WRAPPING)a) : a / b;
+        case REMAINDER: return b == 0 || (b < 0 && b == (T)-1) ? 0 : a % b;
 #endif
         case MINIMUM: return b < a || IS_NAN(b) ? b : a;
         default: return b > a || IS_NAN(b) ? b : a;
@@ -43,6 +63,12 @@ kernel void evaluate(int function, int count, global const T* x, global T* resul
         case SQRT: result[i] = sqrt(a); break;
         case LOG: result[i] = log(a); break;
         case EXP: result[i] = exp(a); break;
+        case TANH: result[i] = tanh(a); break;
+        case SIN: result[i] = sin(a); break;
+        case COS: result[i] = cos(a); break;
+        case FLOOR: result[i] = floor(a); break;
+        case CEIL: result[i] = ceil(a); break;
+        case ROUND: result[i] = rint(a); break;
         default: result[i] = 1 / (1 + exp(-a));
     }
 }

@@ -16,6 +16,9 @@ T combine(Binary function, T x, T y) {
         case Binary::Divide: return std::is_integral_v<T> ? 0 : x / y;
         case Binary::Minimum: return y < x || std::isnan(y) ? y : x;
         case Binary::Maximum: return y > x || std::isnan(y) ? y : x;
+        case Binary::Quotient: return quotientOf(x, y);
+        case Binary::Remainder: return remainderOf(x, y);
+        case Binary::Power: return std::is_integral_v<T> ? 0 : static_cast<T>(std::pow(x, y));
         case Binary::Greater: return x > y;
         case Binary::GreaterEqual: return x >= y;
         case Binary::Equal: return x == y;
@@ -30,6 +33,12 @@ T evaluate(Unary function, T x) {
         case Unary::Log: return std::log(x);
         case Unary::Exp: return std::exp(x);
         case Unary::Sigmoid: return 1 / (1 + std::exp(-x));
+        case Unary::Tanh: return std::tanh(x);
+        case Unary::Sin: return std::sin(x);
+        case Unary::Cos: return std::cos(x);
+        case Unary::Floor: return std::floor(x);
+        case Unary::Ceil: return std::ceil(x);
+        case Unary::Round: return std::nearbyint(x);
     }
     return 0;
 }
