@@ -6,6 +6,8 @@ include(cmake/BuildTime.cmake)
 include(cmake/Sanitizers.cmake)
 include(GNUInstallDirs)
 find_package(PkgConfig REQUIRED)
+find_path(OPENCV_INCLUDE_DIR opencv2/imgproc.hpp PATH_SUFFIXES opencv4 REQUIRED)
+set(HELPER_FOLDER ${CMAKE_INSTALL_LIBEXECDIR}/tensorloupe)
 
 # Each layer links only the ones above it in this list.
 add_subdirectory(kernels)

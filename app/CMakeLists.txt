@@ -6,3 +6,6 @@ set_target_properties(tensorloupe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_
 target_link_libraries(tensorloupe PRIVATE loupe_ui CLI11::CLI11)
 target_compile_definitions(tensorloupe PRIVATE LOUPE_VERSION="${PROJECT_VERSION}")
 compile_in_batches(tensorloupe BATCHES all=.)
+
+add_subdirectory(runtime)
+add_dependencies(loupe_engine tensorloupe-runtime)

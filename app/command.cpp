@@ -55,6 +55,11 @@ void Command::repeated(const std::string& names, const std::string& form, Words&
     app_->add_option(names, values, help)->option_text(form)->allow_extra_args(false)->take_all();
 }
 
+void Command::callback(const std::string& names, const std::string& form,
+                       const std::function<void(const std::string&)>& take, const std::string& help) {
+    app_->add_option_function<std::string>(names, take, help)->option_text(form);
+}
+
 void Command::setFooter(const std::string& text) {
     app_->footer(text);
 }

@@ -33,6 +33,9 @@ public:
     void choice(const std::string& names, std::string& value, const Words& choices, const std::string& help);
     void number(const std::string& names, int& value, int lowest, int highest, const std::string& help);
     void repeated(const std::string& names, const std::string& form, Words& values, const std::string& help);
+    /// `take` is called with the value while the arguments are parsed.
+    void callback(const std::string& names, const std::string& form,
+                  const std::function<void(const std::string&)>& take, const std::string& help);
 
     void setFooter(const std::string& text);
 

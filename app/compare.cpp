@@ -42,7 +42,7 @@ ExitStatus compareVerb(Command& command) {
         false);
     command.repeated("--with", "WHAT", withs,
                      "A backend; a framework, default or all; float16, bfloat16 or int8; STEP.ATTR=VALUE, "
-                     "which repeats; or a file.");
+                     "which repeats; a file; or another .onnx model.");
     const ToleranceOptions tolerances(command);
     command.parse();
 
@@ -57,6 +57,7 @@ ExitStatus compareVerb(Command& command) {
     const bool isFile = against.kind == CompareTarget::Kind::File;
     const RunRequest run = isFile ? options.requestBesideFile() : options.request();
     CompareRequest request{run.experiment, run.settings, against, {}, tolerances.tolerance()};
+    request.comparesLayers = true;
     if (isFile) request.against.file.options = options.fileOptions();
     if (!second.empty()) request.reference = Reference::parse(second);
 

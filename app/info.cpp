@@ -1,10 +1,13 @@
 #include <fmt/format.h>
 
+#include <nlohmann/json.hpp>
+
 #include "app/run_options.h"
 #include "app/verbs.h"
 #include "engine/analysis/quoting.h"
 #include "engine/io/json.h"
 #include "engine/io/loader/load_file.h"
+#include "engine/model/graph/node_translation.h"
 
 namespace loupe {
 namespace {
@@ -87,18 +90,59 @@ void printText(const std::string& path, const LoadedFile& file) {
     if (!file.alternatives.empty()) fmt::print("\nOther readings:\n{}", readingsText(file.alternatives));
 }
 
+std::string declarationsJson(const std::vector<DeclaredTensor>& tensors) {
+    Words items;
+    for (const DeclaredTensor& tensor : tensors) {
+        items.push_back(
+            fmt::format(R"({{"name": {}, "dtype": {}, "shape": {}}})", jsonString(tensor.name),
+                        tensor.dtype ? jsonString(nameOf(*tensor.dtype)) : "null",
+                        tensor.shape ? fmt::format("[{}]", fmt::join(*tensor.shape, ", ")) : "null"));
+    }
+    return fmt::format("[{}]", fmt::join(items, ", "));
+}
+
+void printModel(const std::string& path, const LoadedFile& file, bool json) {
+    const ModelGraph& model = *file.model;
+    std::map<std::string, Index> counts;
+    for (const GraphNode& node : model.nodes) ++counts[node.op];
+    Words stepOps, networkOps, counted, metadata;
+    for (const auto& [op, count] : counts) {
+        (rowFor(model, {.op = op}) ? stepOps : networkOps).push_back(fmt::format("{} {}", count, op));
+        counted.push_back(fmt::format("{}: {}", jsonString(op), count));
+    }
+    for (const auto& [key, value] : model.metadata)
+        metadata.push_back(jsonString(key) + ": " + jsonString(value));
+    if (json) {
+        return fmt::print(
+            R"({{"file": {}, "format": {}, "kind": "model", "inputs": {}, "outputs": {}, "ops": {{{}}}, "metadata": {{{}}}, "notes": {}}})"
+            "\n",
+            jsonString(path), jsonString(file.format), declarationsJson(model.inputs),
+            declarationsJson(model.declaredOutputs), fmt::join(counted, ", "), fmt::join(metadata, ", "),
+            textsJson(file.notes));
+    }
+    fmt::print("{}\nformat   {}; {}\n", path, file.format, fmt::join(file.notes, "; "));
+    for (const DeclaredTensor& input : model.inputs)
+        fmt::print("input    {}: {}\n", input.name, input.text());
+    for (const DeclaredTensor& output : model.declaredOutputs)
+        fmt::print("output   {}{}\n", output.name, output.dtype ? ": " + output.text() : "");
+    if (!stepOps.empty()) fmt::print("ops      {}\n", fmt::join(stepOps, ", "));
+    if (!networkOps.empty()) fmt::print("no step  {}\n", fmt::join(networkOps, ", "));
+    for (const auto& [key, value] : model.metadata) fmt::print("metadata {}: {}\n", key, jsonExcerpt(value));
+}
+
 } // namespace
 
 ExitStatus infoVerb(Command& command) {
     std::string path;
     Words options;
     bool json = false;
-    command.positional("FILE", path, "An image, an array or a file of boxes.");
+    command.positional("FILE", path, "A model, an image, an array or a file of boxes.");
     command.repeated("--option", "KEY=VALUE", options, "How to read it: " + listed(fileOptionNames()) + ".");
     command.flag("--json", json, "Print JSON.");
     command.parse();
     try {
-        (json ? printJson : printText)(path, loadFile(path, parseFileOptions(options)));
+        const LoadedFile file = loadFile(path, parseFileOptions(options));
+        file.model ? printModel(path, file, json) : (json ? printJson : printText)(path, file);
         return Fine;
     } catch (const AmbiguousFile& doubt) {
         printMessage(doubt.what());

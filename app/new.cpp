@@ -1,10 +1,12 @@
 #include <algorithm>
 
+#include "app/new_model.h"
 #include "app/run_options.h"
 #include "app/verbs.h"
 #include "engine/edit/dropped_files.h"
 #include "engine/edit/starters.h"
 #include "engine/graph/experiment_file.h"
+#include "engine/model/open_model.h"
 #include "engine/runtime/file_cache.h"
 #include "engine/runtime/session.h"
 
@@ -42,15 +44,24 @@ std::vector<DroppedFile> readFiles(const Words& names, const Settings& options, 
 
 ExitStatus newVerb(Command& command) {
     std::string opName, output;
-    Words names, assignments;
-    command.positional("OP", opName, "As 'ops' lists them.");
-    command.positionals("FILE", names, "Images, arrays and box files.");
+    Words names, assignments, feeds;
+    command.positional("OP", opName, "'model', or an op as 'ops' lists them.");
+    command.positionals("FILE", names, "A model and a photo; or images, arrays and box files.");
     command.option("-o,--output", "EXPERIMENT", output, "The .loupe.json file to write.", true);
-    command.repeated("--option", "KEY=VALUE", assignments, "How to read the files that take this option.");
+    command.repeated(
+        "--option", "KEY=VALUE", assignments,
+        "How to read the files that take this option. For a model: " + listed(modelOptionNames()) + ".");
+    command.repeated("--input", "NAME=FILE", feeds,
+                     "Feed a model's input, or cut its graph at an inner tensor and feed that.");
+    addRuntimeOption(command);
     command.parse();
     const Op* op = findOp(opName);
-    if (!op) throw Error(unknownWord("op", opName, namesOf(allOps())));
+    Words known = namesOf(allOps());
+    known.emplace_back("model");
+    if (!op && opName != known.back()) throw Error(unknownWord("op", opName, known));
     if (!output.ends_with(".json")) fail("{}: an experiment's name must end in .loupe.json", output);
+    if (!op) return newModel(names, feeds, assignments, output);
+    if (!feeds.empty()) fail("--input is for 'new model'");
 
     Executor executor;
     RunRequest request{.alsoReport = AlsoReport::Everything};

@@ -7,9 +7,15 @@
 #include "engine/export/open_experiment.h"
 #include "engine/graph/experiment_file.h"
 #include "engine/io/json.h"
+#include "engine/network/networks.h"
 #include "engine/runtime/devices.h"
 
 namespace loupe {
+
+void addRuntimeOption(Command& command) {
+    const auto take = [](const std::string& path) { setRuntimeLibrary(std::filesystem::absolute(path)); };
+    command.callback("--runtime", "LIBRARY", take, "Run networks in this libonnxruntime.so.");
+}
 
 BackendOptions::BackendOptions(Command& command) {
     command.choice("--backend", backend_, {backendNames.begin(), backendNames.end()},
@@ -18,6 +24,7 @@ BackendOptions::BackendOptions(Command& command) {
     command.number("--forward", forward_, 0, INT_MAX,
                    "Under opencl, steps on at most N host elements run on cpu. Default 128; 0 is off.");
     command.number("--threads", threads_, 1, 1024, "Threads for the cpu backend. Default: all cores.");
+    addRuntimeOption(command);
 }
 
 RunSettings BackendOptions::asGiven() const {

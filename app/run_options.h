@@ -5,6 +5,9 @@
 
 namespace loupe {
 
+/// Declares --runtime, which takes effect as it is parsed.
+void addRuntimeOption(Command& command);
+
 /// Declares where to run, with --backend, --device, --forward and --threads.
 class BackendOptions {
 public:

@@ -7,7 +7,8 @@ namespace loupe {
 ExitStatus windowVerb(Command& command) {
     Words files;
     command.positionals("FILE", files,
-                        "An experiment, or images, arrays, box files and folders, for the window.", false);
+                        "An experiment, or a model, images, arrays, box files and folders, for the window.",
+                        false);
     const BackendOptions backend(command);
     command.parse();
 

@@ -7,6 +7,14 @@ target_link_libraries(loupe_engine PUBLIC loupe_kernels PRIVATE nlohmann_json::n
 
 include(io/Libraries.cmake)
 
-compile_in_batches(loupe_engine BATCHES io=io/ ops=ops/ "analysis=analysis/|export/" core=.
+find_library(OPENCV_IMGPROC_LIBRARY opencv_imgproc REQUIRED)
+find_library(OPENCV_CORE_LIBRARY opencv_core REQUIRED)
+target_link_libraries(loupe_engine PRIVATE ${OPENCV_IMGPROC_LIBRARY} ${OPENCV_CORE_LIBRARY})
+target_include_directories(loupe_engine SYSTEM PRIVATE ${OPENCV_INCLUDE_DIR})
+
+file(RELATIVE_PATH helper ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_PREFIX}/${HELPER_FOLDER})
+target_compile_definitions(loupe_engine PRIVATE LOUPE_HELPER_FROM_PROGRAM="${helper}")
+
+compile_in_batches(loupe_engine BATCHES "models=io/models/|network/|model/" io=io/ ops=ops/ "analysis=analysis/|export/" core=.
                    HEADERS <nlohmann/json.hpp>)
 vectorise(tensor/statistics.cpp)

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <nlohmann/json.hpp>
+
 namespace loupe {
 
 std::optional<double> numberIn(const Setting& setting) {
@@ -15,6 +17,8 @@ std::string settingText(const Setting& setting) {
         []<class T>(const T& value) {
             if constexpr (std::is_same_v<T, std::vector<double>>) {
                 return fmt::format("[{}]", fmt::join(value, ", "));
+            } else if constexpr (std::is_same_v<T, std::vector<std::string>>) {
+                return nlohmann::json(value).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
             } else {
                 return fmt::format("{}", value);
             }

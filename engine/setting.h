@@ -11,7 +11,8 @@
 namespace loupe {
 
 /// The value of a step's attribute or of a file's option.
-using Setting = std::variant<bool, std::int64_t, double, std::string, std::vector<double>>;
+using Setting =
+    std::variant<bool, std::int64_t, double, std::string, std::vector<double>, std::vector<std::string>>;
 using Settings = std::map<std::string, Setting, std::less<>>;
 
 /// An integer or a float, as a double.

@@ -2,6 +2,7 @@
 
 #include <QApplication>
 #include <QScreen>
+#include <QSettings>
 
 #include "engine/edit/edits.h"
 #include "engine/ui_thread.h"
@@ -76,6 +77,8 @@ int showWindow(const Words& files, const RunSettings& settings, bool backendChos
     markUiThread();
     applyTheme();
 
+    if (runtimeLibrary().empty())
+        setRuntimeLibrary(QSettings().value("runtimeLibrary").toString().toStdString());
     MainWindow window({settings, backendChosen}, sampleFolder());
     const QSize titleBar(0, 40);
     window.resize(window.size().boundedTo(window.screen()->availableSize() - titleBar));

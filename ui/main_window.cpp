@@ -2,18 +2,22 @@
 
 #include <QBoxLayout>
 #include <QDropEvent>
+#include <QMimeData>
 #include <QPushButton>
 #include <QSettings>
 #include <QSplitter>
 #include <QStackedWidget>
 
+#include "engine/analysis/compare/compare_target.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
 #include "ui/forms/parameter_form.h"
 #include "ui/menus/menu_bar.h"
+#include "ui/panels/assumptions_bar.h"
 #include "ui/panels/bottom_panel.h"
 #include "ui/panels/card_list.h"
 #include "ui/panels/difference_panel.h"
+#include "ui/panels/layer_plot.h"
 #include "ui/panels/status_line.h"
 #include "ui/panels/why_panel.h"
 #include "ui/views/canvas.h"
@@ -137,6 +141,8 @@ QWidget* MainWindow::makeRecoveryOffer() {
 QWidget* MainWindow::makeWorkspace() {
     cards_ = new CardList(document_);
     viewer_ = new Viewer(document_, presenter_);
+    viewer_->addBeneathPicture(new AssumptionsBar(document_, importer_));
+    viewer_->addBeneathPicture(new LayerPlot(document_));
     dropTargets_ = new DropTargets(viewer_);
     auto* bottom = new BottomPanel(document_, presenter_, explainer_, *viewer_);
     connect(viewer_, &Viewer::pinRequested, bottom, &BottomPanel::pinView);
@@ -208,13 +214,23 @@ void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
     // A move would tell the file manager to delete the file.
     event->setDropAction(Qt::CopyAction);
     event->accept();
+    const bool isModel = std::ranges::any_of(event->mimeData()->urls(), [](const QUrl& url) {
+        return CompareTarget::isModel(url.path().toStdString());
+    });
+    if (isModel && !document_.isEmpty())
+        return dropTargets_->offer(
+            document_.experiment().model ? std::vector{Destination::ownResult()} : std::vector<Destination>{},
+            "Open this model", "Compare with this model");
     std::vector<Destination> destinations;
     for (const Input& input : document_.experiment().inputs) {
         if (hasCard(document_.experiment(), input) && destinations.size() < mostReplaceTargets)
             destinations.push_back(Destination::replacing(input.name));
     }
     if (document_.selectedStep()) destinations.push_back(Destination::ownResult());
-    if (!document_.isEmpty()) dropTargets_->offer(destinations);
+    if (!document_.isEmpty())
+        dropTargets_->offer(destinations,
+                            document_.experiment().model ? "Another photo, or a new input" : "New input",
+                            "My result for this step");
 }
 
 void MainWindow::dragMoveEvent(QDragMoveEvent* event) {

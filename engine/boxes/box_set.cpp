@@ -7,6 +7,14 @@ std::string BoxSet::className(Index box) const {
     return named == classNames.end() ? std::to_string(boxes[box].classId) : named->second;
 }
 
+std::vector<BoxRecord> listedBoxes(const Tensor& boxes, const Tensor& scores, const Tensor& classes) {
+    std::vector<BoxRecord> records;
+    for (const Corners& corners : boxNumbersIn(boxes, 0, scores.size()))
+        records.push_back(
+            {corners, scores.number(std::ssize(records)), classes.values<Index>()[records.size()]});
+    return records;
+}
+
 BoxSet boxesOfFile(const LoadedFile& file) {
     BoxSet set{{}, file.hasScores, file.hasClasses, file.classNames, {.normalised = file.normalised}};
     const auto corners = file.tensor.values<float>();

@@ -30,6 +30,9 @@ struct BoxSet {
     std::string className(Index box) const;
 };
 
+/// Joins the three outputs of a step whose role is ListsBoxes.
+std::vector<BoxRecord> listedBoxes(const Tensor& boxes, const Tensor& scores, const Tensor& classes);
+
 /// Returns the boxes of a file by themselves, with no image. resolveBoxes places them in an experiment.
 BoxSet boxesOfFile(const LoadedFile& file);
 

@@ -20,6 +20,13 @@ BoxNumbers writtenAs(const Corners& corners, std::string_view format) {
     return corners;
 }
 
+double overlapOf(const Corners& a, const Corners& b) {
+    const double width = std::min(a[2], b[2]) - std::max(a[0], b[0]),
+                 height = std::min(a[3], b[3]) - std::max(a[1], b[1]);
+    const auto areaOf = [](const Corners& box) { return (box[2] - box[0]) * (box[3] - box[1]); };
+    return width > 0 && height > 0 ? width * height / (areaOf(a) + areaOf(b) - width * height) : 0;
+}
+
 std::vector<BoxNumbers> boxNumbersIn(const Tensor& boxes, Index first, Index count) {
     std::vector<BoxNumbers> numbers(count);
     for (Index i = 0; i < count; ++i) readNumbers(boxes, 4 * (first + i), 1, numbers[i]);

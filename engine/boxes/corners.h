@@ -21,6 +21,9 @@ inline constexpr std::array usualBoxFormats{"xyxy", "xywh", "cxcywh", "yxyx"};
 Corners cornersOf(const BoxNumbers& numbers, std::string_view format);
 BoxNumbers writtenAs(const Corners& corners, std::string_view format);
 
+/// Returns the plain IoU, which is 0 where either box has no area.
+double overlapOf(const Corners& a, const Corners& b);
+
 /// Returns `count` boxes from `first` on, of a real tensor whose last axis is 4.
 std::vector<BoxNumbers> boxNumbersIn(const Tensor& boxes, Index first, Index count);
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
+#include <set>
 
 #include "engine/boxes/decisions.h"
 #include "engine/graph/steps.h"
@@ -63,6 +65,19 @@ const LoadedFile* fileOfUnits(const Experiment& experiment, const RunResult& res
     return boxFileBehind(experiment, result, step->inputs.at("boxes"), "boxes");
 }
 
+BoxFrame frameThrough(const Step& fit, const Experiment& experiment, const RunResult& result,
+                      const Reference& reference, bool lookNormalised) {
+    BoxFrame frame;
+    if (const Input* photo = inputBehind(experiment, fit.name)) frame.image = photo->name;
+    const Tensor* placed = result.find({fit.name, "placement"});
+    if (!placed) return frame;
+    frame.imageSize = PhotoPlacement::read(*placed).photoSize;
+    if (hasRole(experiment.findStep(reference.name), OpRole::ListsBoxes)) return frame;
+    frame.placement = PhotoPlacement::read(*placed);
+    frame.normalised = lookNormalised;
+    return frame;
+}
+
 } // namespace
 
 bool looksNormalised(const Corners& corners) {
@@ -71,6 +86,7 @@ bool looksNormalised(const Corners& corners) {
 }
 
 Corners BoxFrame::toPixels(Corners corners) const {
+    if (placement) return placement->toPhoto(corners, normalised);
     if (normalised && !imageSize) return corners;
     for (std::size_t i = 0; i < corners.size(); ++i) {
         const double padding = i % 2 == 0 ? letterbox.padX : letterbox.padY;
@@ -111,8 +127,20 @@ const LoadedFile* boxFileBehind(const Experiment& experiment, const RunResult& r
     return file && file->kind == FileKind::Boxes && isThatOutput ? file : nullptr;
 }
 
+const Step* fitBehind(const Experiment& experiment, const std::string& name) {
+    std::set<std::string_view> behind{name};
+    for (const Step& step : experiment.steps | std::views::reverse) {
+        if (!behind.contains(step.name)) continue;
+        if (hasRole(&step, OpRole::FitsPhoto)) return &step;
+        for (const auto& [port, source] : step.inputs) behind.insert(source.name);
+    }
+    return nullptr;
+}
+
 BoxFrame frameOf(const Experiment& experiment, const RunResult& result, const Reference& reference,
                  bool lookNormalised) {
+    if (const Step* fit = fitBehind(experiment, reference.name))
+        return frameThrough(*fit, experiment, result, reference, lookNormalised);
     const LoadedFile* file = fileOfUnits(experiment, result, reference);
     BoxFrame frame{.normalised = file ? file->normalised : lookNormalised};
     const Input* origin = inputBehind(experiment, reference.name);

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "engine/boxes/corners.h"
+#include "engine/boxes/placement.h"
 #include "engine/runtime/run_result.h"
 
 // A frame says what the coordinates of some boxes mean, and which image the boxes lie on.
@@ -24,6 +24,8 @@ struct BoxFrame {
     bool normalised = false;
     /// This is how the image was fitted into that picture.
     Letterbox letterbox;
+    /// Boxes that came from a fitted photo have this in its place.
+    std::optional<PhotoPlacement> placement;
     /// This names the input that holds the image.
     std::optional<std::string> image;
     /// The size comes from that image, or else from the option `size` of the boxes' file.
@@ -46,6 +48,9 @@ const Input* imageFor(const Experiment& experiment, const RunResult& result, std
 /// Returns the file of boxes that a tensor is an output of, through any steps that pass values through.
 const LoadedFile* boxFileBehind(const Experiment& experiment, const RunResult& result, Reference tensor,
                                 std::string_view output);
+
+/// Returns the step that fitted the photo which a step's result comes from, or null.
+const Step* fitBehind(const Experiment& experiment, const std::string& name);
 
 /// Returns the frame of the boxes at `reference`. Unless their file says whether they are normalised,
 /// `lookNormalised` decides.

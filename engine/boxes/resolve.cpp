@@ -65,13 +65,15 @@ public:
             resolved.set.boxes[i] = {cornersOf(transform.read(numbers[i]), transform.format), scores[i],
                                      group_ % classCount};
         }
+        if (batched) resolved.set.classNames = step_.classNames;
         if (!batched) addClasses(resolved.set);
         return resolved;
     }
 
     Decisions decisions() const {
-        Decisions decided{.rules = attributesOf(step_),
-                          .sawClasses = shape_.size() == 3 || step_.inputs.contains("classes")};
+        Decisions decided{
+            .rules = attributesOf(step_, [&](const Reference& source) { return *result_.find(source); }),
+            .sawClasses = shape_.size() == 3 || step_.inputs.contains("classes")};
         const Index first = group_ * count_;
         const auto fates = output("fate").values<Fate>();
         const auto suppressors = output("suppressor").values<Index>();
@@ -144,8 +146,24 @@ private:
     const Index group_;
 };
 
-bool allLookNormalised(const BoxSet& set) {
-    return std::ranges::all_of(set.boxes, [](const BoxRecord& box) { return looksNormalised(box.corners); });
+/// A network's raw candidates include a few wild ones, so for those it is enough that most do.
+bool lookNormalised(const BoxSet& set, bool areRaw = false) {
+    const Index count =
+        std::ranges::count_if(set.boxes, [](const BoxRecord& box) { return looksNormalised(box.corners); });
+    return areRaw ? 2 * count > set.size() : count == set.size();
+}
+
+bool listsBoxes(const Experiment& experiment, const Reference& reference) {
+    return hasRole(experiment.findStep(reference.name), OpRole::ListsBoxes) &&
+           (reference.output.empty() || reference.output == "boxes");
+}
+
+ResolvedBoxes boxesListedBy(const Experiment& experiment, const RunResult& result, const Step& step) {
+    const auto output = [&](const char* name) { return *result.find({step.name, name}); };
+    return {BoxSource::Listed,
+            {listedBoxes(output(""), output("scores"), output("classes")), true,
+             step.inputs.contains("classes") || !step.classNames.empty(), step.classNames,
+             frameOf(experiment, result, {step.name}, false)}};
 }
 
 std::optional<ResolvedBoxes> boxesOfTensor(const Tensor* corners) {
@@ -160,6 +178,7 @@ std::optional<ResolvedBoxes> boxesOfTensor(const Tensor* corners) {
 } // namespace
 
 BoxSource boxSourceOf(const Experiment& experiment, const RunResult& result, const Reference& reference) {
+    if (listsBoxes(experiment, reference)) return BoxSource::Listed;
     const bool isStep = experiment.findStep(reference.name) != nullptr;
     const Step* keeper = keeperOf(experiment, reference);
     if (isStep)
@@ -173,9 +192,12 @@ BoxSource boxSourceOf(const Experiment& experiment, const RunResult& result, con
 
 std::vector<Reference> boxReferences(const Experiment& experiment, const Reference& reference) {
     const Step* keeper = keeperOf(experiment, reference);
-    if (!keeper) return {reference};
-    std::vector<Reference> references = referencesOfKeeper(*keeper);
-    if (reference.output == "boxes") references.push_back({keeper->name, "scores"});
+    if (!keeper && !listsBoxes(experiment, reference)) return {reference};
+    const std::string& name = keeper ? keeper->name : reference.name;
+    std::vector<Reference> references =
+        keeper ? referencesOfKeeper(*keeper) : std::vector<Reference>{{name}, {name, "classes"}};
+    if (!keeper || reference.output == "boxes") references.push_back({name, "scores"});
+    if (const Step* fit = fitBehind(experiment, name)) references.push_back({fit->name, "placement"});
     return references;
 }
 
@@ -187,17 +209,20 @@ std::optional<ResolvedBoxes> resolveBoxes(const Experiment& experiment, const Ru
             source == BoxSource::File ? ResolvedBoxes{source, boxesOfFile(*result.fileOf(reference.name))}
                                       : boxesOfTensor(result.find(reference));
         if (resolved)
-            resolved->set.frame = frameOf(experiment, result, reference, allLookNormalised(resolved->set));
+            resolved->set.frame = frameOf(experiment, result, reference, lookNormalised(resolved->set));
         return resolved;
     }
 
     const auto isThere = [&](const Reference& each) { return result.find(each) != nullptr; };
     if (!std::ranges::all_of(boxReferences(experiment, reference), isThere)) return std::nullopt;
+    if (source == BoxSource::Listed)
+        return boxesListedBy(experiment, result, *experiment.findStep(reference.name));
     const Step& keeper = *keeperOf(experiment, reference);
     const KeptBoxesReader reader(experiment, result, keeper, group);
     ResolvedBoxes resolved = reader.candidates();
     resolved.source = source;
-    resolved.set.frame = frameOf(experiment, result, {keeper.name}, allLookNormalised(resolved.set));
+    resolved.set.frame = frameOf(experiment, result, {keeper.name},
+                                 lookNormalised(resolved.set, fitBehind(experiment, keeper.name) != nullptr));
     if (source != BoxSource::TypedCandidates) resolved.decisions = reader.decisions();
     if (source == BoxSource::KeptBoxes) reader.dropRemoved(resolved);
     return resolved;

@@ -18,6 +18,8 @@ enum class BoxSource {
     Step,
     /// It is such a step's `.boxes`. The set has the kept ones in the order chosen, with their final scores.
     KeptBoxes,
+    /// It is a step that lists a detector's answer, in the pixels of its photo.
+    Listed,
     /// It is any other N×4 tensor, which holds corners only if the user says so.
     Tensor,
 };

@@ -36,7 +36,10 @@ std::string addFiles(Experiment& experiment, std::vector<DroppedFile> files, con
     std::string shown;
     for (DroppedFile& file : files) {
         const FileKind kind = file.contents->kind;
-        const char* stem = kind == FileKind::Image ? "photo" : kind == FileKind::Boxes ? "raw" : "array";
+        const char* stem = kind == FileKind::Image   ? "photo"
+                           : kind == FileKind::Boxes ? "raw"
+                           : kind == FileKind::Model ? "model"
+                                                     : "array";
         shown = addInput(experiment, stem, std::move(file.source));
         opened[shown] = file.contents.get();
         if (kind == FileKind::Boxes && std::ranges::none_of(experiment.steps, keepsBoxes)) {

@@ -119,6 +119,14 @@ void renameNode(Experiment& experiment, const std::string& name, const std::stri
         if (each == oldName) each = newName;
     };
     renameInBypasses(experiment, name, newName);
+    if (experiment.model) {
+        OpenedModel model = *experiment.model;
+        follow(model.input);
+        follow(model.result);
+        for (auto& [tensor, source] : model.inputs) follow(source.name);
+        for (auto& [tensor, output] : model.outputs) follow(output.name);
+        experiment.model = std::make_shared<const OpenedModel>(std::move(model));
+    }
     for (Input& input : experiment.inputs) follow(input.name);
     for (Expectation& expectation : experiment.expectations) follow(expectation.of.name);
     for (Step& step : experiment.steps) {

@@ -29,6 +29,8 @@ std::optional<std::string> objectionTo(const Experiment& experiment, const Step&
     for (const auto& [port, source] : step.inputs) {
         const std::optional<TensorSpec> spec = knownSpec(experiment, source, known);
         if (!spec) return std::nullopt;
+        // Only a run knows the value of an attribute that is wired.
+        if (op.findAttribute(port) && op.findAttribute(port)->wirable) return std::nullopt;
         specs[port] = *spec;
     }
     for (const Port& port : signatureOf(step).ports) {

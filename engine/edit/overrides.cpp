@@ -57,6 +57,12 @@ void applySetting(Experiment& experiment, std::string_view target, std::string_v
     } else if (Input* input = changed.findInput(name)) {
         if (!input->source.literal) {
             assign(input->source.options, key, setting);
+        } else if (key == "value" && input->source.literal->size() == 1 &&
+                   isReal(input->source.literal->dtype())) {
+            const std::optional<double> number = setting ? numberIn(*setting) : std::nullopt;
+            if (!number) fail("value must be a number, got \"{}\"", value);
+            input->source.literal = Tensor::scalar(input->source.literal->dtype(), *number)
+                                        .reshaped(input->source.literal->shape());
         } else if (key == "preset") {
             replaceInput(changed, name,
                          presetNamed(setting ? settingText(*setting) : "", input->source.literal->dtype()));

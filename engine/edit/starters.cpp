@@ -31,7 +31,9 @@ double brightThreshold(const Tensor* tensor) {
 /// Returns `selected`, unless that is a list of boxes or indices and there is an image to use instead.
 std::string pictureNear(const Starter& starter, const std::string& selected) {
     const Step* step = starter.experiment.findStep(selected);
-    if (!starter.holdsBoxes(selected) && !(step && givesIndices(*step))) return selected;
+    if (!starter.holdsBoxes(selected) &&
+        !(step && (givesIndices(*step) || hasRole(step, OpRole::ListsBoxes))))
+        return selected;
     for (const Input& input : starter.experiment.inputs) {
         if (starter.known.fileOf(input.name) && !starter.holdsBoxes(input.name)) return input.name;
     }

@@ -8,6 +8,7 @@
 #include "engine/io/arrays/npy.h"
 #include "engine/io/write_file.h"
 #include "engine/io/zip_archive.h"
+#include "engine/runtime/session.h"
 
 namespace loupe {
 namespace {
@@ -45,6 +46,8 @@ std::vector<Expectation> wantedExpectations(const Experiment& experiment) {
 
 class Packer {
 public:
+    explicit Packer(FileCache& files) : files_(files) {}
+
     /// The experiment's paths are made relative to this folder, which does not exist.
     const fs::path root = "/bundle";
     std::vector<io::ZipMember> members;
@@ -52,6 +55,7 @@ public:
     void pack(Source& source) {
         if (source.literal) return;
         fs::path& packed = packed_[source.file];
+        if (packed.empty()) packed = packModel(source);
         if (packed.empty()) {
             const std::string extension = source.file.extension().string();
             packed = add("inputs/" + safeFileName(source.file.stem().string()),
@@ -67,11 +71,32 @@ public:
     }
 
 private:
+    /// A model names the files of its weights, so it goes with them into a folder of its own.
+    fs::path packModel(const Source& source) {
+        const std::vector<fs::path> companions = companionsOf(source);
+        if (companions.empty()) return {};
+        const fs::path folder = names_.take("inputs/" + safeFileName(source.file.stem().string()), "");
+        for (const fs::path& file : companions)
+            members.push_back({folder / file, readWholeFile(companionOf(source.file, file))});
+        members.push_back({folder / source.file.filename(), readWholeFile(source.file)});
+        return root / members.back().name;
+    }
+
+    std::vector<fs::path> companionsOf(const Source& source) const try {
+        if (source.file.extension() != ".onnx" && source.file.extension() != ".json") return {};
+        const auto model = files_.load(source.file, source.options).file->model;
+        return model ? model->companions : std::vector<fs::path>{};
+    } catch (const Error&) {
+        // A file that does not load is packed as it is, and fails in the same way there.
+        return {};
+    }
+
     fs::path add(const std::string& stem, const std::string& ending, std::string bytes) {
         members.push_back({names_.take(stem, ending), std::move(bytes)});
         return root / members.back().name;
     }
 
+    FileCache& files_;
     UniqueNames names_;
     std::map<fs::path, fs::path> packed_;
 };
@@ -85,7 +110,7 @@ Words exportBundle(const Executor& executor, const Experiment& experiment, const
     for (const Expectation& expectation : wanted) request.wanted.push_back(expectation.of);
     const RunResult result = executor.run(request, control.stop);
 
-    Packer packer;
+    Packer packer(executor.session().files());
     Experiment packed = experiment;
     for (Input& input : packed.inputs) {
         throwIfCancelled(control.stop);

@@ -29,7 +29,8 @@ std::string kindOf(const Experiment& experiment, const DataRequest& request, con
     if (extension == ".txt") return "yolo";
     const Step* step = experiment.findStep(request.subject.name);
     const LoadedFile* file = result.fileOf(request.subject.name);
-    const bool boxes = hasRole(step, OpRole::KeepsBoxes) || (file && file->kind == FileKind::Boxes);
+    const bool boxes = hasRole(step, OpRole::KeepsBoxes) || hasRole(step, OpRole::ListsBoxes) ||
+                       (file && file->kind == FileKind::Boxes);
     return extension == ".csv" && boxes && request.subject.output.empty() ? "boxes" : "tensor";
 }
 

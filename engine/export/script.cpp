@@ -48,8 +48,10 @@ void writeStep(Writer& writer, const Step& step) {
     if (!hasDialect(writer.framework)) fail("a script cannot repeat {} in {}", step.op, writer.title());
     Dialect dialect(writer);
     Operands operands;
-    for (const auto& [port, source] : step.inputs)
-        operands[port] = dialect.load(port, writer.atPort(step, port));
+    for (const auto& [port, source] : step.inputs) {
+        if (signatureOf(step).findPort(port)->role != PortRole::AttributeValue)
+            operands[port] = dialect.load(port, writer.atPort(step, port));
+    }
     dialect.deliver(dialect.apply(step, operands, writer.result.reports.at(step.name).spec.dtype));
 }
 

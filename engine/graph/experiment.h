@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "engine/graph/figure.h"
+#include "engine/graph/opened_model.h"
 #include "engine/graph/view_state.h"
 #include "engine/op_api/op.h"
 #include "engine/setting.h"
@@ -68,7 +69,7 @@ struct Step {
     std::string group;
     /// It is set while the step is bypassed, even if nothing read it.
     std::optional<std::vector<BypassedWire>> bypassedBy;
-    /// The step keeps these when its classes are copied out of their file for editing.
+    /// A model's steps have these, and so does one whose classes were copied out of their file for editing.
     std::map<std::int64_t, std::string> classNames;
 };
 
@@ -95,6 +96,8 @@ struct Experiment {
     Annotations annotations;
 
     std::string note;
+    /// It is set if the steps were made from a model.
+    std::shared_ptr<const OpenedModel> model;
     /// The window opens on it.
     ViewState view;
     /// Copies share the list until one of them changes it. Use these four through pins.h.

@@ -13,6 +13,7 @@ std::optional<Tensor> gradientFor(Launcher& launcher, const StepRun& run, const 
                                   const Tensor& incoming, const std::string& port) {
     if (!run.op->gradient || !(output.empty() || signatureOf(*run.step).findOutput(output)->differentiable))
         return std::nullopt;
+    if (signatureOf(*run.step).findPort(port)->role == PortRole::AttributeValue) return std::nullopt;
     Backward back({launcher, run.attrs, run.inputs}, run.outputs, output, incoming, port);
     const std::optional<Tensor> gradient = run.op->gradient(back);
     if (!gradient) return std::nullopt;

@@ -9,6 +9,9 @@ namespace loupe {
 
 /// Returns the attributes in force. Throws Error.
 Attributes attributesOf(const Step& step);
+/// The same, with the values of those that are wired to a tensor. `tensorAt` returns such a tensor, on the
+/// host.
+Attributes attributesOf(const Step& step, const std::function<Tensor(const Reference&)>& tensorAt);
 
 /// Returns false for a null step, which is what looking up an input's name gives.
 bool hasRole(const Step* step, OpRole role);

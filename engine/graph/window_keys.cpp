@@ -119,6 +119,11 @@ Annotations windowKeysOf(const Step& step) {
 
 void readWindowKeys(Json keys, Experiment& experiment, const std::filesystem::path& folder) {
     takeField(keys, "note", experiment.note);
+    takeMember(keys, "opened_model", [&](const Json& record) {
+        if (const auto model = openedModelIn(record))
+            experiment.model = std::make_shared<const OpenedModel>(*model);
+        return experiment.model != nullptr;
+    });
     takeMember(keys, "view", [&](const Json& view) {
         experiment.view = viewIn(view, folder);
         return view.is_object();
@@ -133,6 +138,7 @@ void readWindowKeys(Json keys, Experiment& experiment, const std::filesystem::pa
 Annotations windowKeysOf(const Experiment& experiment, const std::filesystem::path& folder) {
     Json fields = Json::object();
     if (!experiment.note.empty()) fields["note"] = experiment.note;
+    if (experiment.model) fields["opened_model"] = openedModelJson(*experiment.model);
     if (Json view = viewJson(experiment.view, folder); !view.empty()) fields["view"] = std::move(view);
     if (experiment.pins) {
         for (const Pin& pin : *experiment.pins) {

@@ -90,6 +90,8 @@ Setting settingFromJson(const Json& value) {
         std::ranges::replace(numbers, -0.0, 0.0); // Lists hold indices and sizes, for which -0 is 0.
         return numbers;
     }
+    if (value.is_array() && std::ranges::all_of(value, &Json::is_string))
+        return value.get<std::vector<std::string>>();
     fail("expected a number, a word, true, false or a list of numbers, got {}", jsonExcerpt(value));
 }
 

@@ -13,7 +13,9 @@
 
 namespace loupe {
 
-enum class FileKind { Image, Array, Boxes };
+struct ModelGraph;
+
+enum class FileKind { Image, Array, Boxes, Model };
 
 /// A reading is one way to read a file, with the complete options that choose it.
 struct Reading {
@@ -27,6 +29,8 @@ struct LoadedFile {
     std::string format;
     /// This is the image [H,W,C], the array, or the boxes as float32 [N,4] in x1 y1 x2 y2.
     Tensor tensor;
+    /// A model has this, and an empty tensor.
+    std::shared_ptr<const ModelGraph> model;
 
     /// Only boxes have scores (float32 [N]) and classes (int64 [N]).
     Tensor scores;

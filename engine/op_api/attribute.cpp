@@ -35,6 +35,9 @@ std::string Attribute::expectation() const {
         case AttributeType::Integer: return "a whole number" + rangeText(range);
         case AttributeType::Number: return "a number" + rangeText(range);
         case AttributeType::Choice: return listed(wordsOf(choices));
+        case AttributeType::Numbers: return "a number, or a list of them";
+        case AttributeType::Text: return "a word";
+        case AttributeType::Names: return "a name, or a list of them";
         case AttributeType::Integers: break;
     }
     Words counts;
@@ -54,6 +57,17 @@ Setting Attribute::validated(const Setting& value) const {
 
     if (type == AttributeType::Flag && std::holds_alternative<bool>(value)) return value;
     if (type == AttributeType::Number && number && inRange(*number)) return *number;
+    if (type == AttributeType::Numbers && number) return *number;
+    if (type == AttributeType::Numbers && list && !list->empty()) return value;
+    if (type == AttributeType::Text && word) return value;
+    if (type == AttributeType::Names) {
+        if (std::holds_alternative<Words>(value)) return value;
+        // Exporters name many tensors by a number.
+        if (!list) return Words{settingText(value)};
+        Words names;
+        for (const double entry : *list) names.push_back(settingText(entry));
+        return names;
+    }
     const bool takesWhole = type == AttributeType::Integer || type == AttributeType::Integers || takesCode;
     // Exporters write "no limit" as the largest int64, so a huge count is clamped and not refused.
     constexpr double huge = 0x1p62;
@@ -83,6 +97,11 @@ const Setting& Attributes::at(std::string_view name) const {
 bool Attributes::is(std::string_view name, std::string_view word) const {
     const auto* value = has(name) ? std::get_if<std::string>(&at(name)) : nullptr;
     return value && *value == word;
+}
+
+std::vector<double> Attributes::numbers(std::string_view name) const {
+    const auto* list = std::get_if<std::vector<double>>(&at(name));
+    return list ? *list : std::vector{number(name)};
 }
 
 std::vector<Index> Attributes::integers(std::string_view name) const {

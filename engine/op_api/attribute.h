@@ -16,6 +16,12 @@ enum class AttributeType {
     Choice,
     /// It takes a whole number, a list of them, or one of `choices`.
     Integers,
+    /// It takes a number, or a list of them.
+    Numbers,
+    /// It takes any one word.
+    Text,
+    /// It takes a name, or a list of them.
+    Names,
 };
 
 struct Choice {
@@ -48,6 +54,8 @@ struct Attribute {
     bool takesCode = false;
     /// The form puts it under More.
     bool rare = false;
+    /// The step has an optional port of the same name, and a tensor there gives the value.
+    bool wirable = false;
     std::string help;
 
     bool required() const { return !byDefault && whenUnset.empty(); }
@@ -74,6 +82,9 @@ public:
     bool is(std::string_view name, std::string_view word) const;
     /// A single number is a list of one.
     std::vector<Index> integers(std::string_view name) const;
+    std::vector<double> numbers(std::string_view name) const;
+    /// It is empty if the attribute is unset.
+    Words names(std::string_view name) const { return has(name) ? std::get<Words>(at(name)) : Words{}; }
 
 private:
     Settings settings_;

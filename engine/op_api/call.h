@@ -8,6 +8,9 @@
 namespace loupe {
 
 class History;
+class Networks;
+struct LoadedFile;
+struct RunSettings;
 
 /// These are found by port, or by output with "" for the main one.
 using Tensors = std::map<std::string, Tensor, std::less<>>;
@@ -34,6 +37,19 @@ private:
     const Tensors& inputs_;
 };
 
+/// This is what lies around a step that reads more than tensors.
+struct Surroundings {
+    /// The key is a port that is wired straight to a file.
+    std::map<std::string, std::shared_ptr<const LoadedFile>, std::less<>> files;
+    Networks* networks = nullptr;
+    const RunSettings* settings = nullptr;
+
+    const LoadedFile* fileAt(std::string_view port) const {
+        const auto found = files.find(port);
+        return found == files.end() ? nullptr : found->second.get();
+    }
+};
+
 /// This is one run of an op, which always sets the main output, and at least the wanted extra ones.
 class Call : public Invocation {
 public:
@@ -50,6 +66,7 @@ public:
     /// `infer` gave this.
     const TensorSpec result;
     const History* history;
+    Surroundings around;
     Tensors outputs;
 
 private:

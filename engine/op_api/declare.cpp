@@ -3,7 +3,6 @@
 #include <algorithm>
 
 namespace loupe {
-namespace {
 
 Attribute attributeOf(AttributeType type, std::string name, std::string label, Default byDefault,
                       std::string help) {
@@ -16,8 +15,6 @@ Attribute attributeOf(AttributeType type, std::string name, std::string label, D
     }
     return attribute;
 }
-
-} // namespace
 
 Attribute flagAttribute(std::string name, std::string label, bool byDefault, std::string help) {
     return attributeOf(AttributeType::Flag, std::move(name), std::move(label), byDefault, std::move(help));
@@ -59,6 +56,11 @@ Attribute choiceAttribute(std::string name, std::string label, Default byDefault
 
 Attribute rare(Attribute attribute) {
     attribute.rare = true;
+    return attribute;
+}
+
+Attribute wirable(Attribute attribute) {
+    attribute.wirable = true;
     return attribute;
 }
 

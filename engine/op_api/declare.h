@@ -24,8 +24,12 @@ Attribute integersAttribute(std::string name, std::string label, Default byDefau
                             std::vector<int> lengths, std::string help);
 Attribute choiceAttribute(std::string name, std::string label, Default byDefault, std::vector<Choice> choices,
                           std::string help);
+Attribute attributeOf(AttributeType type, std::string name, std::string label, Default byDefault,
+                      std::string help);
 /// Returns the same attribute, placed under More.
 Attribute rare(Attribute attribute);
+/// Returns the same attribute, which a tensor may now set.
+Attribute wirable(Attribute attribute);
 
 /// Returns every dtype but these.
 std::vector<DType> dtypesOtherThan(const std::vector<DType>& dtypes);

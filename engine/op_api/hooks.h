@@ -20,6 +20,7 @@ struct Evidence;
 struct Experiment;
 struct Finding;
 struct FindingFix;
+struct Gate;
 struct Inspection;
 struct Reference;
 struct RunResult;
@@ -138,6 +139,14 @@ struct BoxHooks {
     bool (*pads)(const Attributes&) = nullptr;
     /// Returns whether it lowers the scores that it keeps. The step's attributes may be invalid.
     bool (*lowersScores)(const Step&) = nullptr;
+};
+
+/// These serve the Why of a detector's result.
+struct GateHooks {
+    /// Returns the step's settings that can keep an object from its box.
+    std::vector<Gate> (*list)(const Experiment&, const Step&) = nullptr;
+    /// Moving one changes the shape of the result, although the values do not.
+    bool changesShape = false;
 };
 
 } // namespace loupe

@@ -41,6 +41,9 @@ public:
         bool usedPlaced = false;
         /// These say why some work went to the host.
         Words handovers;
+        /// A runtime did the work, and `runtimeNote` gives its version.
+        std::string runtime;
+        std::string runtimeNote;
         std::vector<Transfer> transfers;
         std::vector<Finding> findings;
         std::vector<TraceSpan> trace;
@@ -71,6 +74,7 @@ public:
         names_.emplace(tensor.buffer().data(), std::move(name));
     }
     Record& record() { return record_; }
+    const std::stop_token& stop() const { return setup_.stop; }
 
 private:
     Backend& choose(std::string unsupportedReason, bool hasStrings);

@@ -62,7 +62,8 @@ std::string opManual(const Op& op) {
         return fmt::format("`{}`{} | {}", port.name, port.optional ? " (optional)" : "", port.help);
     };
     const auto attributeRow = [](const Attribute& a) {
-        return fmt::format("`{}` | {} | {} | {}", a.name, a.expectation(), defaultText(a), a.help);
+        return fmt::format("`{}` | {} | {} | {}{}", a.name, a.expectation(), defaultText(a), a.help,
+                           a.wirable ? " An input of this name may give it." : "");
     };
     const auto outputRow = [](const ExtraOutput& output) {
         return fmt::format("`.{}` | {}", output.name, output.help);

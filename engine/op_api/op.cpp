@@ -41,6 +41,10 @@ const ExtraOutput* Signature::findOutput(std::string_view output) const {
 
 Signature Op::signatureFor(const Settings& own) const {
     Signature signature{ports, extraOutputs};
+    for (const Attribute& attribute : attributes) {
+        if (attribute.wirable)
+            signature.ports.push_back({attribute.name, attribute.help, PortRole::AttributeValue, true});
+    }
     if (!extendSignature) return signature;
     Settings inForce;
     for (const Attribute& attribute : attributes) {
@@ -83,15 +87,27 @@ Attributes Op::resolve(const Settings& own, std::string_view like) const {
     return Attributes(std::move(inForce));
 }
 
+Setting settingIn(const Tensor& tensor, const Attribute& attribute) {
+    const bool takesList = attribute.type == AttributeType::Integers;
+    if (!isReal(tensor.dtype()) || (takesList ? tensor.size() > 2 * maxRank : tensor.size() != 1))
+        fail("{} must be {}, got a tensor of {}", attribute.name, attribute.expectation(),
+             specText(tensor.spec()));
+    if (!takesList) return tensor.number(0);
+    std::vector<double> numbers;
+    for (Index i = 0; i < tensor.size(); ++i) numbers.push_back(tensor.number(i));
+    return numbers;
+}
+
 const Op* findOp(std::string_view name) {
     return findBy(allOps(), name, &Op::name);
 }
 
 std::string frameworkTitle(std::string_view framework) {
     static const std::map<std::string_view, std::string_view> titles{
-        {"caffe2", "Caffe2"}, {"numpy", "NumPy"},   {"onnxruntime", "ONNX Runtime"},
-        {"opencv", "OpenCV"}, {"scipy", "SciPy"},   {"tensorflow", "TensorFlow"},
-        {"tfjs", "TF.js"},    {"torch", "PyTorch"}, {"ultralytics", "Ultralytics"},
+        {"caffe2", "Caffe2"},           {"numpy", "NumPy"},   {"onnxruntime", "ONNX Runtime"},
+        {"opencv", "OpenCV"},           {"pillow", "Pillow"}, {"scipy", "SciPy"},
+        {"tensorflow", "TensorFlow"},   {"tfjs", "TF.js"},    {"torch", "PyTorch"},
+        {"ultralytics", "Ultralytics"},
     };
     const auto found = titles.find(framework);
     return std::string(found == titles.end() ? framework : found->second);

@@ -12,7 +12,18 @@ class Call;
 class Backward;
 
 /// This says what a port is for, so that the window can offer the right editor and the right picture.
-enum class PortRole { Tensor, Filter, Condition, Boxes, Scores, Classes };
+enum class PortRole {
+    Tensor,
+    Filter,
+    Condition,
+    Boxes,
+    Scores,
+    Classes,
+    /// It takes a model's file.
+    Model,
+    /// Its tensor gives the value of the attribute that has the same name.
+    AttributeValue,
+};
 
 struct Port {
     std::string name;
@@ -78,6 +89,12 @@ enum class OpRole {
     ListsIndices,
     /// Its result lists the boxes that it keeps. engine/boxes/decisions.h names its ports and outputs.
     KeepsBoxes,
+    /// Its result is a detector's answer. engine/boxes/placement.h names its ports and outputs.
+    ListsBoxes,
+    /// It brings a photo to the size that a network takes, and its `.placement` says how.
+    FitsPhoto,
+    /// It hands a part of a model to a runtime.
+    RunsNetwork,
     /// Its result is the gradient of its port `of` by its port `wrt`.
     Differentiates,
 };
@@ -125,6 +142,7 @@ struct Op {
     ScriptHooks script;
     StarterHooks starter;
     BoxHooks boxes;
+    GateHooks gates;
 
     const Attribute* findAttribute(std::string_view attribute) const;
     const FrameworkRules* findFramework(std::string_view framework) const;
@@ -133,6 +151,9 @@ struct Op {
     /// Validates `own` and fills in the rest from `like` and the defaults. Throws Error.
     Attributes resolve(const Settings& own, std::string_view like) const;
 };
+
+/// Returns what a tensor says as the value of an attribute: a number, or a list of them. Throws Error.
+Setting settingIn(const Tensor& tensor, const Attribute& attribute);
 
 /// Returns the ops in the order that they are listed to users.
 const std::vector<Op>& allOps();

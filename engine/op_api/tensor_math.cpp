@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/copy.h"
+#include "kernels/error.h"
 #include "kernels/reduce.h"
 #include "kernels/select.h"
 
@@ -30,6 +31,27 @@ Tensor copied(Launcher& launcher, const Tensor& x, const Shape& shape, const Wal
 
 GatherParams gatherParams(DType dtype, const Shape& shape, std::size_t axis, const Tensor& indices) {
     return {dtype, elementCount(shape, 0, axis), shape[axis], elementCount(shape, axis + 1), indices.size()};
+}
+
+Tensor foldTo(Launcher& launcher, const Tensor& x, const Shape& shape, bool multiplies) {
+    const DType dtype = sumDTypeOf(x.dtype());
+    Shape target = shape;
+    target.insert(target.begin(), x.rank() - shape.size(), 1);
+    if (target == x.shape()) return castTo(launcher, x, dtype).reshaped(shape);
+
+    // Neighbouring axes that both go are summed as one.
+    Tensor sums = castTo(launcher, x, computeDTypeOf(dtype));
+    for (std::size_t first = 0, end = 1; first < target.size(); first = end++) {
+        while (target[first] == 1 && end < target.size() && target[end] == 1) ++end;
+        ReduceParams params{sums.dtype(), elementCount(target, 0, first), elementCount(x.shape(), first, end),
+                            elementCount(x.shape(), end), multiplies};
+        for (; target[first] == 1 && params.extent != 1; params.extent = params.blocks()) {
+            sums = {sums.dtype(),
+                    {params.outer, params.blocks(), params.inner},
+                    launcher.launch(sumBlocksKernel, params, sums)};
+        }
+    }
+    return castTo(launcher, sums, dtype).reshaped(shape);
 }
 
 } // namespace
@@ -76,7 +98,7 @@ Tensor castTo(Launcher& launcher, const Tensor& x, DType to, CastParams rules) {
 
 Tensor combine(Launcher& launcher, Binary function, const Tensor& x, const Tensor& y) {
     DType dtype = commonDType(x.spec(), y.spec());
-    if (function == Binary::Divide) dtype = floatDTypeOf(dtype);
+    if (function == Binary::Divide || function == Binary::Power) dtype = floatDTypeOf(dtype);
     const DType computeDType = computeDTypeOf(dtype);
     const auto operand = [&](const Tensor& tensor) {
         return castTo(launcher, castTo(launcher, tensor, dtype), computeDType);
@@ -163,24 +185,70 @@ DType sumDTypeOf(DType dtype) {
 }
 
 Tensor sumTo(Launcher& launcher, const Tensor& x, const Shape& shape) {
-    const DType dtype = sumDTypeOf(x.dtype());
-    Shape target = shape;
-    target.insert(target.begin(), x.rank() - shape.size(), 1);
-    if (target == x.shape()) return castTo(launcher, x, dtype).reshaped(shape);
+    return foldTo(launcher, x, shape, false);
+}
 
-    // Neighbouring axes that both go are summed as one.
-    Tensor sums = castTo(launcher, x, computeDTypeOf(dtype));
-    for (std::size_t first = 0, end = 1; first < target.size(); first = end++) {
-        while (target[first] == 1 && end < target.size() && target[end] == 1) ++end;
-        ReduceParams params{sums.dtype(), elementCount(target, 0, first), elementCount(x.shape(), first, end),
-                            elementCount(x.shape(), end)};
-        for (; target[first] == 1 && params.extent != 1; params.extent = params.blocks()) {
-            sums = {sums.dtype(),
-                    {params.outer, params.blocks(), params.inner},
-                    launcher.launch(sumBlocksKernel, params, sums)};
-        }
+Tensor multiplyTo(Launcher& launcher, const Tensor& x, const Shape& shape) {
+    return foldTo(launcher, x, shape, true);
+}
+
+Extremes extremesTo(Launcher& launcher, const Tensor& x, const Shape& shape, bool smallest) {
+    std::vector<Index> kept, reduced;
+    for (Index axis = 0; axis < x.rank(); ++axis)
+        (shape[axis] == x.shape()[axis] ? kept : reduced).push_back(axis);
+    Tensor lines = castTo(launcher, x, computeDTypeOf(x.dtype()));
+    ReduceParams params{
+        .dtype = lines.dtype(), .outer = elementCount(shape), .extent = 1, .smallest = smallest};
+    for (const Index axis : reduced) params.extent *= x.shape()[axis];
+    if (reduced.size() == 1) {
+        params.outer = elementCount(shape, 0, reduced[0]);
+        params.inner = elementCount(shape, reduced[0] + 1);
+    } else {
+        kept.insert(kept.end(), reduced.begin(), reduced.end());
+        lines = transposed(launcher, lines, kept);
     }
-    return castTo(launcher, sums, dtype).reshaped(shape);
+    const Maxima found = launcher.launch(maximaKernel, params, lines);
+    return {castTo(launcher, {lines.dtype(), shape, found.values}, x.dtype()),
+            {DType::Int64, shape, found.indices}};
+}
+
+Tensor embedded(Launcher& launcher, const Tensor& x, const Shape& shape, const Shape& corner, double value) {
+    if (shape == x.shape()) return x;
+    launcher.handOver("borders are added on the host");
+    const Buffer result = allocateFor(x.dtype(), shape);
+    const std::size_t width = sizeOf(x.dtype());
+    char* const bytes = result.as<char>();
+    if (result.bytes() > 0) std::memcpy(bytes, Tensor::scalar(x.dtype(), value).data(), width);
+    for (std::size_t done = width; done < result.bytes(); done *= 2)
+        std::memcpy(bytes + done, bytes, std::min(done, result.bytes() - done));
+
+    // The axes after the last padded one are copied with it, as one run.
+    std::size_t last = shape.size() - 1;
+    while (shape[last] == x.shape()[last]) --last;
+    const Index run = elementCount(x.shape(), last);
+    const Tensor source = launcher.onHost(x);
+    for (Index first = 0; first < x.size(); first += run) {
+        Shape at = indexOf(x.shape(), first);
+        for (std::size_t axis = 0; axis < at.size(); ++axis) at[axis] += corner[axis];
+        std::memcpy(bytes + flatIndex(shape, at) * width, source.values<char>().data() + first * width,
+                    run * width);
+    }
+    return {x.dtype(), shape, result};
+}
+
+std::vector<Index> indicesWithin(Launcher& launcher, const Tensor& indices,
+                                 const std::function<Index(Index)>& extentOf) {
+    const Tensor given = launcher.onHost(indices);
+    std::vector<Index> checked;
+    for (Index i = 0; i < given.size(); ++i) {
+        const Index extent = extentOf(i);
+        const auto index = static_cast<Index>(std::clamp(given.number(i), -0x1p40, 0x1p40));
+        if (index < -extent || index >= extent)
+            fail("element {} of y is {}, but that axis of x has {}", i, given.number(i),
+                 counted(extent, "entry", "entries"));
+        checked.push_back(index < 0 ? index + extent : index);
+    }
+    return checked;
 }
 
 Tensor indexTensor(const std::vector<Index>& values) {

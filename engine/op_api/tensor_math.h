@@ -55,6 +55,25 @@ DType sumDTypeOf(DType dtype);
 /// Sums over the axes that `shape` is broadcast along to reach x's.
 Tensor sumTo(Launcher& launcher, const Tensor& x, const Shape& shape);
 
+/// The same for a product.
+Tensor multiplyTo(Launcher& launcher, const Tensor& x, const Shape& shape);
+
+struct Extremes {
+    Tensor values;
+    /// They count through the reduced axes in row-major order.
+    Tensor indices;
+};
+/// Finds the largest or smallest over the axes where `shape`, of x's rank, has 1. None of them may be empty.
+Extremes extremesTo(Launcher& launcher, const Tensor& x, const Shape& shape, bool smallest = false);
+
+/// Returns x at `corner` of a tensor of this shape, whose other elements are `value`. It works on the host.
+Tensor embedded(Launcher& launcher, const Tensor& x, const Shape& shape, const Shape& corner, double value);
+
+/// Reads integers on the host, counts negative ones from `extentOf(element)`, and throws Error for one out of
+/// range.
+std::vector<Index> indicesWithin(Launcher& launcher, const Tensor& indices,
+                                 const std::function<Index(Index)>& extentOf);
+
 Tensor indexTensor(const std::vector<Index>& values);
 
 } // namespace loupe

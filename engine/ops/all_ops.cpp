@@ -10,18 +10,29 @@
     ENTRY(nms)           \
     ENTRY(gradient)      \
     ENTRY(arithmetic)    \
+    ENTRY(division)      \
     ENTRY(functions)     \
+    ENTRY(softmax)       \
     ENTRY(absolute)      \
     ENTRY(comparisons)   \
     ENTRY(shapes)        \
     ENTRY(indexing)      \
+    ENTRY(picking)       \
+    ENTRY(repeating)     \
+    ENTRY(pad)           \
     ENTRY(concat)        \
     ENTRY(split)         \
     ENTRY(reductions)    \
     ENTRY(top_k)         \
     ENTRY(grayscale)     \
     ENTRY(resize)        \
-    ENTRY(quantization)
+    ENTRY(resampling)    \
+    ENTRY(feeding)       \
+    ENTRY(quantization)  \
+    ENTRY(network)       \
+    ENTRY(branch)        \
+    ENTRY(grid)          \
+    ENTRY(detections)
 
 namespace loupe {
 

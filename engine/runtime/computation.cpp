@@ -20,6 +20,11 @@ void noteLackingDTypes(Launcher& launcher, const StepRun& run, DType result) {
 }
 
 void describePlace(Report& report, const Placement& placement, const Launcher::Record& record) {
+    if (!record.runtime.empty()) {
+        report.backend = record.runtime;
+        report.note = record.runtimeNote;
+        return;
+    }
     const bool handedOver = !record.handovers.empty();
     report.backend = (handedOver && !record.usedPlaced ? placement.host : placement.backend).name();
     report.note = handedOver ? fmt::format("{}{}", record.usedPlaced ? "partly on cpu: " : "",
@@ -54,6 +59,7 @@ Computation::Outcome Computation::attemptOn(const Placement& placement) const {
 
     const Clock::time_point start = Clock::now();
     Call call({launcher, run.attrs, run.inputs}, inferred, wantedOutputs, history ? &*history : nullptr);
+    call.around = around;
     run.op->run(call);
     const TraceSpan span{SpanKind::Step, step.name, step.name, false, start, Clock::now()};
     noteLackingDTypes(launcher, run, inferred.dtype);

@@ -15,6 +15,7 @@ struct Computation {
     std::vector<StepRun> path;
     const TensorSpec& inferred;
     const std::set<std::string>& wantedOutputs;
+    Surroundings around;
 
     struct Outcome {
         Tensors outputs;

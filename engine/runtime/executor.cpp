@@ -33,6 +33,7 @@ RunResult Executor::run(const RunRequest& request, const std::stop_token& stop) 
 
 void Executor::forgetResults() const {
     session_->results().dropSteps();
+    session_->networks().forgetFailures();
 }
 
 } // namespace loupe

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "engine/io/loader/load_file.h"
+#include "engine/io/models/model_graph.h"
 #include "engine/ui_thread.h"
 
 namespace loupe {
@@ -51,7 +52,7 @@ FileCache::Entry FileCache::keep(Entry entry) {
     std::size_t unusedBytes = 0;
     newestFirst_.remove_if([&](const Entry& other) {
         if (other.file.use_count() > 1) return false;
-        unusedBytes += other.file->tensor.buffer().bytes();
+        unusedBytes += other.file->model ? other.file->model->bytes : other.file->tensor.buffer().bytes();
         return unusedBytes > spareBytes;
     });
     return entry;

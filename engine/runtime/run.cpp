@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "engine/graph/steps.h"
 #include "engine/graph/written_boxes.h"
 #include "engine/runtime/computation.h"
 #include "engine/runtime/fingerprint.h"
@@ -140,7 +141,7 @@ void Run::load(std::size_t place) {
 void Run::prepareStep(std::size_t place) {
     const Step& step = *plan_.nodes[place].step;
     State& state = states_[place];
-    state.attrs = opOf(step).resolve(step.attrs, step.like);
+    state.attrs = attributesOf(step, [this](const Reference& source) { return valuesAt(source); });
     InputSpecs specs;
     bool smallOnHost = true;
     for (const Port& port : signatureOf(step).ports) {
@@ -160,12 +161,32 @@ void Run::prepareStep(std::size_t place) {
     state.fingerprint = fingerprintOf(place);
 }
 
+Tensor Run::valuesAt(const Reference& reference) {
+    const auto [place, output] = resolve(reference);
+    if (states_[place].tensors.empty()) takeFromCache(place);
+    if (states_[place].tensors.empty()) computeWithSources(place);
+    return toHost(place, output, reference);
+}
+
+Tensor Run::toHost(std::size_t place, const std::string& output, const Reference& reference) {
+    const Tensor& tensor = states_[place].tensors.at(output);
+    if (tensor.onHost()) return tensor;
+    Launcher launcher({*cpu_, *cpu_});
+    const auto turn = session_.backends().takeDeviceTurn(stop_);
+    launcher.setName(tensor, reference.text());
+    Tensor values = launcher.onHost(tensor);
+    session_.results().countMirrors(states_[place].fingerprint);
+    collect(launcher.record(), {});
+    return values;
+}
+
 std::string Run::fingerprintOf(std::size_t place) const {
     const Step& step = *plan_.nodes[place].step;
     const Placement& placement = *states_[place].placement;
     Fingerprint fingerprint;
     fingerprint.add(step.op).add(step.like).add(placement.backend.name()).add(placement.note);
     if (placement.backend.isDevice()) fingerprint.add(std::to_string(request_.settings.device));
+    if (hasRole(&step, OpRole::RunsNetwork)) fingerprint.add(runtimeLibrary().string());
     for (const auto& [name, value] : states_[place].attrs.all())
         fingerprint.add(name).add(settingText(value));
     for (const auto& [port, reference] : step.inputs) {
@@ -215,7 +236,17 @@ void Run::computeOne(std::size_t place) {
     const PlannedNode& node = plan_.nodes[place];
     State& state = states_[place];
     requireRoomFor(leastBytesOf(state.inferred));
-    Computation computation{request_, stop_, runOf(place), {}, state.inferred, node.outputs};
+    Computation computation{request_,
+                            stop_,
+                            runOf(place),
+                            {},
+                            state.inferred,
+                            node.outputs,
+                            {{}, &session_.networks(), &request_.settings}};
+    for (const auto& [port, reference] : node.step->inputs) {
+        if (const auto& file = states_[plan_.places.at(reference.name)].summary->report.file)
+            computation.around.files[port] = file;
+    }
     for (const Step* passed : node.path) computation.path.push_back(runOf(plan_.places.at(passed->name)));
 
     const bool usesDevice =
@@ -294,15 +325,9 @@ void Run::collect(Launcher::Record& record, const std::string& step) {
 
 void Run::deliver(const Reference& reference) {
     throwIfCancelled(stop_);
-    Launcher launcher({*cpu_, *cpu_});
     try {
         const auto [place, output] = resolve(reference);
-        const Tensor& tensor = states_[place].tensors.at(output);
-        const auto turn =
-            tensor.onHost() ? std::unique_lock<std::mutex>() : session_.backends().takeDeviceTurn(stop_);
-        launcher.setName(tensor, reference.text());
-        result_.tensors.insert_or_assign(reference, launcher.onHost(tensor).detached());
-        if (turn) session_.results().countMirrors(states_[place].fingerprint);
+        result_.tensors.insert_or_assign(reference, toHost(place, output, reference).detached());
     } catch (const DeviceFault&) {
         throw;
     } catch (const Blocked&) {
@@ -310,7 +335,6 @@ void Run::deliver(const Reference& reference) {
     } catch (const Error& error) {
         result_.missing[reference] = error.what();
     }
-    collect(launcher.record(), {});
 }
 
 std::pair<std::size_t, std::string> Run::resolve(const Reference& reference) const {
@@ -324,7 +348,10 @@ std::pair<std::size_t, std::string> Run::resolve(const Reference& reference) con
     if (state.summary->outputs.contains(reference.output)) return {found->second, reference.output};
     if (!file) fail("{} has no output \"{}\"", reference.name, reference.output);
     fail("{} has no .{}: its file was read as {} {}, not as boxes{}", reference.name, reference.output,
-         file->kind == FileKind::Image ? "an image," : "an array,", specText(file->tensor.spec()),
+         file->kind == FileKind::Image ? "an image,"
+         : file->model                 ? "a model,"
+                                       : "an array,",
+         specText(file->tensor.spec()),
          file->alternatives.empty() ? "" : "; set the input's box_format or format to read it as boxes");
 }
 

@@ -34,6 +34,9 @@ private:
     void visit(std::size_t place);
     void load(std::size_t place);
     void prepareStep(std::size_t place);
+    /// Returns an earlier node's tensor on the host, and computes it again if it has been dropped.
+    Tensor valuesAt(const Reference& reference);
+    Tensor toHost(std::size_t place, const std::string& output, const Reference& reference);
     std::string fingerprintOf(std::size_t place) const;
     /// Takes what the cache has for the node, if that includes every output that the plan reads.
     void takeFromCache(std::size_t place);

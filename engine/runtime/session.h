@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/network/networks.h"
 #include "engine/runtime/backends.h"
 #include "engine/runtime/file_cache.h"
 #include "engine/runtime/latest_worker.h"
@@ -17,6 +18,7 @@ public:
 
     FileCache& files() { return files_; }
     Backends& backends() { return backends_; }
+    Networks& networks() { return networks_; }
     ResultCache& results() { return results_; }
     /// A worker holds a thread only while it has a job.
     std::unique_ptr<LatestWorker> lendWorker(std::chrono::milliseconds grace = LatestWorker::defaultGrace) {
@@ -25,6 +27,7 @@ public:
 
 private:
     FileCache files_;
+    Networks networks_;
     /// It comes before the results, since some of those live on its devices.
     Backends backends_;
     ResultCache results_;

@@ -2,6 +2,7 @@
 
 #include "engine/analysis/shrink/shrink.h"
 #include "engine/graph/experiment_file.h"
+#include "engine/model/whole_model.h"
 #include "ui/common/text.h"
 #include "ui/scene/difference.h"
 #include "ui/scene/view_request.h"
@@ -11,7 +12,8 @@ namespace {
 
 /// A stored result can be diagnosed, but not run again on a smaller input.
 bool isStoredResult(const std::optional<ComparedWith>& with) {
-    return with && (std::holds_alternative<WithInput>(*with) || std::holds_alternative<WithFile>(*with));
+    const auto* file = with ? std::get_if<WithFile>(&*with) : nullptr;
+    return file ? !CompareTarget::isModel(file->path) : with && std::holds_alternative<WithInput>(*with);
 }
 
 } // namespace
@@ -77,7 +79,9 @@ void DifferenceSearch::diagnoseAgain() {
 
 bool DifferenceSearch::canShrink() const {
     const auto& comparison = presenter_.scene()->comparison;
-    return comparison && comparison->differs && !isStoredResult(document_.view().difference.with);
+    // A network takes its input whole.
+    return comparison && comparison->differs && !networkStepOf(document_.experiment()) &&
+           !isStoredResult(document_.view().difference.with);
 }
 
 void DifferenceSearch::shrinkInto(const std::filesystem::path& path) {

@@ -60,6 +60,7 @@ void Document::reset(Experiment experiment, std::filesystem::path path) {
     unfolded_ = experiment.view.unfoldedGroups;
     view_ = ViewState{.subject = {openingSubject(experiment)},
                       .kind = experiment.view.kind,
+                      .before = experiment.model ? experiment.view.before : std::nullopt,
                       .difference = experiment.view.difference};
     adopt(std::move(experiment), {});
     resetAt_ = revision_;
@@ -197,6 +198,8 @@ bool hasCard(const Experiment& experiment, const Input& input) {
     for (const Step& step : experiment.steps) {
         for (const auto& [port, source] : step.inputs) {
             if (source.name != input.name) continue;
+            // A model's graph has a constant for every few steps.
+            if (experiment.model && !step.group.empty() && input.name != "photo") return false;
             if (input.source.literal->rank() == 0 ||
                 signatureOf(step).findPort(port)->role == PortRole::Filter)
                 return false;

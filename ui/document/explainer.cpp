@@ -11,6 +11,7 @@
 #include "ui/layers/mark_layers.h"
 #include "ui/scene/difference.h"
 #include "ui/scene/gradient_steps.h"
+#include "ui/scene/op_panels.h"
 
 namespace loupe {
 namespace {
@@ -33,8 +34,11 @@ std::shared_ptr<const Explanation> explainThere(const Executor& executor, const 
     try {
         const Side side = sideOf(executor, snapshot.experiment, snapshot.settings,
                                  targetIn(snapshot.experiment, *view.difference.with), stop);
-        Explanation why = explain(executor, side.experiment, side.settings, element, stop);
-        if (side.held.contains(element.tensor)) {
+        const bool isOtherModel = snapshot.experiment.model && !side.experiment.model;
+        Explanation why =
+            explain(executor, side.experiment, side.settings,
+                    {isOtherModel ? side.at(element.tensor) : element.tensor, element.at}, stop);
+        if (side.held.contains(element.tensor) && !isOtherModel) {
             const std::string held =
                 explain(executor, side.experiment, side.settings, {side.at(element.tensor), element.at}, stop)
                     .value;
@@ -71,6 +75,14 @@ std::optional<Element> elementPicked(const Scene& scene, const Pick& pick, const
     if (!pane || scene.name != view.subject.name) return std::nullopt;
     const Step* step = experiment.findStep(scene.name);
     if (pane->boxes()) {
+        if (pane->boxes()->source == BoxSource::Listed) {
+            if (pick.pixel) return Element{pane->source, {pick.pixel->y(), pick.pixel->x()}};
+            // A comparison lists the other side's boxes too, so there each is asked about by its place.
+            if (!pane->boxes()->has(pick.box)) return std::nullopt;
+            const QPoint centre = pane->boxes()->rects[*pick.box].center().toPoint();
+            return Element{pane->source, view.kind == ViewKind::Difference ? Shape{centre.y(), centre.x()}
+                                                                           : Shape{*pick.box}};
+        }
         if (!step || !pane->boxes()->decisions || !pane->boxes()->has(pick.box) ||
             !step->inputs.contains("scores"))
             return std::nullopt;
@@ -117,6 +129,8 @@ void Explainer::refresh() {
         };
         background_.submit(work, [this](const auto& explanations) {
             std::tie(explanation_, otherExplanation_) = explanations;
+            if (const auto areaOf = panelsOf(explanation_->op).answerArea)
+                presenter_.setAnswer(areaOf(*explanation_));
             emit changed();
         });
     }
@@ -153,6 +167,10 @@ void Explainer::pickTarget() {
     const RunResult& known = snapshot->result;
     const Step* step =
         target.tensor.output.empty() ? snapshot->experiment.findStep(target.tensor.name) : nullptr;
+    if (const Shape* place = std::get_if<Shape>(&target.at);
+        place && place->size() == 2 && hasRole(step, OpRole::ListsBoxes))
+        return presenter_.setPick(
+            {.pixel = QPoint(static_cast<int>(place->back()), static_cast<int>(place->front()))});
     // Boxes are indexed as their scores are.
     const bool ofBoxes = hasRole(step, OpRole::KeepsBoxes) && step->inputs.contains("scores");
     const Tensor* tensor = known.find(ofBoxes ? step->inputs.at("scores") : target.tensor);

@@ -28,6 +28,10 @@ struct ImportResult {
     std::optional<std::pair<Experiment, std::filesystem::path>> opened;
     std::vector<std::pair<DroppedFile, Destination>> files;
     std::optional<Source> ownResult;
+    /// A model was opened as this. It takes the place of the present steps, or else opens as a new
+    /// experiment.
+    std::optional<Experiment> fromModel;
+    bool replacesSteps = false;
     std::vector<ImportQuestion> questions;
     QStringList errors;
 

@@ -7,10 +7,13 @@
 #include <QStandardPaths>
 #include <QUrl>
 
+#include "engine/analysis/compare/compare_target.h"
 #include "engine/edit/edits.h"
 #include "engine/io/write_file.h"
+#include "engine/model/whole_model.h"
 #include "ui/common/recent_files.h"
 #include "ui/common/text.h"
+#include "ui/document/model_drop.h"
 
 namespace loupe {
 namespace {
@@ -102,6 +105,20 @@ void Importer::stepThroughFolder(int pages) {
     });
 }
 
+void Importer::reopenModel(const std::string& head) {
+    if (isBusy()) return;
+    activeName_ = "the model";
+    background_.submit(
+        [this, head, experiment = document_.experiment()](const std::stop_token& stop) {
+            return reopenedWithHead(document_.executor(), experiment, head, {stop});
+        },
+        [this](Experiment experiment) {
+            adoptModel(std::move(experiment), true);
+            startNext();
+        });
+    emit stateChanged();
+}
+
 void Importer::cancel() {
     waiting_.clear();
     background_.cancel();
@@ -133,6 +150,8 @@ void Importer::startNext() {
                     progress(std::nullopt);
                     result.read(request, document_.session().files(), {stop, progress});
                 }
+                openDroppedModel(result, document_.executor(),
+                                 {stop, std::bind_front(&Importer::report, this, "the model")});
                 return result;
             },
             [this](ImportResult result) {
@@ -165,8 +184,37 @@ void Importer::adoptResult(const Source& source, const std::string& step) {
     refusal.isEmpty() ? document_.compareWith(WithInput{name}) : emit failed(refusal);
 }
 
+void Importer::adoptModel(Experiment opened, bool replacesSteps) {
+    rememberFile(qt(modelInputOf(opened)->source.file.string()));
+    if (!replacesSteps) return emit experimentRead(opened, {});
+    const Refusal refusal =
+        document_.edit("Open " + qt(opened.title), [&](Experiment& experiment, std::string& selected) {
+            // The user's pins, figures and notes stay.
+            experiment.title = opened.title;
+            experiment.inputs = opened.inputs;
+            experiment.steps = opened.steps;
+            experiment.model = opened.model;
+            experiment.expectations.clear();
+            selected = opened.model->result;
+        });
+    refusal.isEmpty() ? document_.setView(opened.view) : emit failed(refusal);
+}
+
+void Importer::compareWithModel(const Source& source) {
+    const auto& model = document_.experiment().model;
+    if (!model) return emit failed("There is no model here to compare that one with. Open one first.");
+    document_.select(model->result);
+    document_.compareWith(WithFile{source.file});
+}
+
 void Importer::deliver(ImportResult result) {
-    if (result.ownResult) adoptResult(*result.ownResult, result.selected);
+    if (const auto& own = result.ownResult)
+        CompareTarget::isModel(own->file) ? compareWithModel(*own) : adoptResult(*own, result.selected);
+    if (result.fromModel && !result.replacesSteps && !result.files.empty()) {
+        result.errors << "Only the model and its photo were opened. Drop the other files on it.";
+        result.files.clear();
+    }
+    if (result.fromModel) adoptModel(*result.fromModel, result.replacesSteps);
     if (result.opened) {
         if (!result.files.empty() || !result.questions.empty())
             result.errors << "Only the experiment was opened. Drop the other files on it.";

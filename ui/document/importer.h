@@ -23,6 +23,8 @@ public:
     static bool canOpen(const QMimeData& mime);
     /// Opens a file with the reading that answers a question.
     void openAs(const Source& source, const Destination& destination);
+    /// Opens the present model again, with the head of this name.
+    void reopenModel(const std::string& head);
     /// Moves to the next or the previous image of the folder, with its boxes.
     void stepThroughFolder(int pages);
 
@@ -49,6 +51,8 @@ private:
     void report(const QString& name, std::optional<double> fraction);
     void deliver(ImportResult result);
     void adoptResult(const Source& source, const std::string& step);
+    void adoptModel(Experiment experiment, bool replacesSteps);
+    void compareWithModel(const Source& source);
 
     Document& document_;
 

@@ -21,6 +21,11 @@ void Presenter::setPick(Pick pick) {
     emit pickChanged();
 }
 
+void Presenter::setAnswer(const std::optional<Pick::Answer>& answer) {
+    pick_.answer = answer;
+    emit pickAnswered();
+}
+
 void Presenter::cancel() {
     if (!isDrawing()) return;
     sceneWork_.cancel();

@@ -25,6 +25,7 @@ public:
 
     const Pick& pick() const { return pick_; }
     void setPick(Pick pick);
+    void setAnswer(const std::optional<Pick::Answer>& answer);
     /// Sets a pick in a view that has been asked for and is not there yet.
     void setPendingPick(Pick pick) { pendingPick_ = std::move(pick); }
 
@@ -33,6 +34,7 @@ signals:
     void stateChanged();
 
     void pickChanged();
+    void pickAnswered();
     void failed(const QString& message);
 
 private:

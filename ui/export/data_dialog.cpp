@@ -20,7 +20,8 @@ public:
         for (const std::string& name : experiment_.names()) {
             const Step* step = experiment_.findStep(name);
             const LoadedFile* file = known.fileOf(name);
-            const bool boxes = step ? keepsBoxes(*step) : file && file->kind == FileKind::Boxes;
+            const bool boxes = step ? keepsBoxes(*step) || hasRole(step, OpRole::ListsBoxes)
+                                    : file && file->kind == FileKind::Boxes;
             subject_->addItem(qt(name), boxes);
             for (const std::string& output : step    ? namesOf(signatureOf(*step).extraOutputs)
                                              : boxes ? Words{"scores", "classes"}

@@ -39,7 +39,7 @@ FileCommands::FileCommands(QWidget& window, Document& document, Importer& import
                 whenNoDialogOrSave([=, this] {
                     protectUnsavedWork([=, this] {
                         document_.reset(experiment, path);
-                        rememberFile(qt(path.string()));
+                        if (!path.empty()) rememberFile(qt(path.string()));
                     });
                 });
             });

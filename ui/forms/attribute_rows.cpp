@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <QCheckBox>
 #include <QComboBox>
 
@@ -38,7 +40,11 @@ public:
 
     void refresh() override {
         const std::optional<Setting> value = inForce();
-        const QString text = value ? qt(settingText(*value)) : QString();
+        QString text = value ? qt(settingText(*value)) : QString();
+        if (const auto* names = value ? std::get_if<Words>(&*value) : nullptr)
+            text = qt(fmt::format("{}", fmt::join(*names, ", ")));
+        // Its port's row stands for it while it is wired.
+        if (attribute_.wirable) setHidden(document_.selectedStep()->inputs.contains(attribute_.name));
         if (check_) check_->setChecked(value == Setting(true));
         if (field_) field_->showValue(text);
         if (!choices_) return;
@@ -72,16 +78,25 @@ private:
 
     /// An empty text goes back to the framework's value or the default.
     void set(QString text) {
-        if (attribute_.type == AttributeType::Integers && text.contains(',') && !text.startsWith('['))
-            text = '[' + text + ']';
+        const bool takesList =
+            attribute_.type == AttributeType::Integers || attribute_.type == AttributeType::Numbers;
+        if (takesList && text.contains(',') && !text.startsWith('[')) text = '[' + text + ']';
         if (attribute_.type == AttributeType::Number && text.startsWith('.')) text.prepend('0');
         report(document_.editStep("Change " + qt(attribute_.label), [&](Experiment&, Step& step) {
             if (text.isEmpty()) {
                 step.attrs.erase(attribute_.name);
             } else {
-                step.attrs[attribute_.name] = attribute_.validated(parseSetting(text.toStdString()));
+                step.attrs[attribute_.name] = attribute_.validated(typedSetting(text));
             }
         }));
+    }
+
+    Setting typedSetting(const QString& text) const {
+        if (attribute_.type != AttributeType::Names) return parseSetting(text.toStdString());
+        Words names;
+        for (const QString& name : text.split(',', Qt::SkipEmptyParts))
+            names.push_back(name.trimmed().toStdString());
+        return names;
     }
 
     const Attribute& attribute_;

@@ -94,6 +94,10 @@ void ValueField::setSlider(std::optional<Range> range, bool whole) {
     line_->setMaximumWidth(usable ? 56 : QWIDGETSIZE_MAX);
 }
 
+bool ValueField::isDragged() const {
+    return slider_->isSliderDown();
+}
+
 void ValueField::setPlaceholder(const QString& text) {
     line_->setPlaceholderText(text);
 }

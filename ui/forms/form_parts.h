@@ -46,6 +46,7 @@ public:
     void setSlider(std::optional<Range> range, bool whole);
     void setPlaceholder(const QString& text);
     void showValue(const QString& text);
+    bool isDragged() const;
 
 signals:
     void entered(const QString& text);

@@ -141,7 +141,10 @@ void ParameterForm::refresh() {
 }
 
 void ParameterForm::followPorts(const Step& step) {
-    const std::vector<Port> ports = signatureOf(step).ports;
+    std::vector<Port> ports = signatureOf(step).ports;
+    std::erase_if(ports, [&](const Port& port) {
+        return port.role == PortRole::AttributeValue && !step.inputs.contains(port.name);
+    });
     if (namesOf(ports) == portNames_) return;
     portNames_ = namesOf(ports);
     for (FormRow* row : std::exchange(portRows_, {})) {

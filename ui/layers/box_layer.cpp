@@ -47,6 +47,18 @@ void BoxLayer::paint(const PaintContext& context) const {
 void BoxLayer::paintOverlay(const PaintContext& context) const {
     if (boxes_->has(context.pick.box))
         paintPickedBox(context.painter, *boxes_, *context.pick.box, context.toView);
+    if (!picksPlaces() || !context.pick.pixel) return;
+    if (const auto& answer = context.pick.answer)
+        paintOutline(context.painter, context.toView.mapRect(answer->area),
+                     answer->isLost ? theme::suppressed : QColor(Qt::white),
+                     answer->isLost ? Qt::DashLine : Qt::SolidLine);
+    const QPointF place = context.toView.map(QPointF(*context.pick.pixel) + QPointF(0.5, 0.5));
+    context.painter.save();
+    context.painter.setRenderHint(QPainter::Antialiasing);
+    context.painter.setPen(QPen(theme::backdrop, 2));
+    context.painter.setBrush(Qt::white);
+    context.painter.drawEllipse(place, 4, 4);
+    context.painter.restore();
 }
 
 void BoxLayer::paintFooter(Footer& footer) const {
@@ -72,11 +84,15 @@ void BoxLayer::addPrintedKeys(TextFlow& flow, const Pane& pane) const {
         pen.setWidthF(1.5);
         flow.addKey(label, pen, Qt::NoBrush);
     });
+    if (style == BoxStyle::Answers) flow.addKey("detection", QPen(theme::kept, 1.5), Qt::NoBrush);
     if (style == BoxStyle::Candidates && boxes_->presence.empty())
         flow.addKey("candidate", QPen(theme::candidate, 1.5), Qt::NoBrush);
 }
 
 std::optional<Pick> BoxLayer::pickAt(QPointF point, double reach, const Pick& former) const {
+    if (picksPlaces() && boxes_->extent.contains(point))
+        return Pick{.pixel = QPoint(static_cast<int>(std::floor(point.x())),
+                                    static_cast<int>(std::floor(point.y())))};
     Pick pick{.boxesThere = boxes_->boxesAt(point, reach)};
     const std::vector<Index>& there = pick.boxesThere;
     if (there.empty()) return pick;
@@ -109,6 +125,8 @@ std::optional<Pick> BoxLayer::pickBeside(const Pick& former, QPoint direction, Q
 }
 
 std::optional<QRectF> BoxLayer::areaOf(const Pick& pick) const {
+    if (picksPlaces() && pick.pixel && boxes_->extent.contains(*pick.pixel))
+        return pick.answer ? pick.answer->area : QRectF(*pick.pixel, QSizeF(1, 1));
     return boxes_->has(pick.box) ? std::optional(boxes_->rects[*pick.box]) : std::nullopt;
 }
 

@@ -26,6 +26,9 @@ public:
     const BoxStyle style;
 
 private:
+    /// On a detector's answer, a click may mean an object that has no box.
+    bool picksPlaces() const { return boxes_->source == BoxSource::Listed; }
+
     std::shared_ptr<const PlacedBoxes> boxes_;
 };
 

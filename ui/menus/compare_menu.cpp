@@ -59,6 +59,11 @@ void fillCompareMenu(const MenuBuilder& builder, QMenu& menu, Importer& importer
     };
     builder.add(menu, {"compare.result", "&My result, to diagnose it…"},
                 [builder, &importer] { askForResult(builder.window, builder.document, importer); });
+    builder.add(menu, {"compare.model", "Another &model, layer by layer…"}, [builder, &importer] {
+        askForPaths(
+            &builder.window, "An .onnx file to compare with", {}, QFileDialog::ExistingFile,
+            [&importer](const QStringList& paths) { importer.open(paths, Destination::ownResult()); });
+    });
     menu.addSeparator();
     addTarget(menu, comparedWithText(WithAllFrameworks{}), "&All frameworks");
     for (const std::string& framework : allFrameworks())

@@ -6,8 +6,10 @@
 #include <QMenuBar>
 #include <QMessageBox>
 #include <QPushButton>
+#include <QSettings>
 #include <QToolBar>
 
+#include "ui/common/prompts.h"
 #include "ui/common/recent_files.h"
 #include "ui/common/text.h"
 #include "ui/files/file_commands.h"
@@ -55,6 +57,18 @@ QMenu& fillFileMenu(const MenuBuilder& builder, QMenu& menu, FileCommands& files
     return exports;
 }
 
+void askForRuntime(QWidget& window, Document& document) {
+    askForLine(&window, "Use my own ONNX Runtime",
+               "The whole path of a libonnxruntime.so, or nothing for the installed one.",
+               qt(runtimeLibrary().string()), [&document](const QString& path) -> Refusal {
+                   if (!path.isEmpty() && !path.startsWith('/')) return "the path must start with /";
+                   QSettings().setValue("runtimeLibrary", path);
+                   setRuntimeLibrary(path.toStdString());
+                   document.runner().runAgain();
+                   return {};
+               });
+}
+
 /// Returns Undo and Redo.
 std::array<QAction*, 2> fillEditMenu(const MenuBuilder& builder, QMenu& menu, Importer& importer) {
     QAction* undo = builder.document.history().createUndoAction(&menu);
@@ -74,6 +88,9 @@ std::array<QAction*, 2> fillEditMenu(const MenuBuilder& builder, QMenu& menu, Im
     builder.add(menu, {"paste", "&Paste an image, a table or files", QKeySequence::Paste}, [&importer] {
         if (const QMimeData* mime = QApplication::clipboard()->mimeData()) importer.open(*mime);
     });
+    menu.addSeparator();
+    builder.add(menu, {"runtimeLibrary", "Use my own ONNX &Runtime…"},
+                [builder] { askForRuntime(builder.window, builder.document); });
     return {undo, redo};
 }
 

@@ -10,7 +10,8 @@
     ENTRY("select", selectPanels, "Select")         \
     ENTRY("nms", nmsPanels, "NMS")                  \
     ENTRY("gradient", gradientPanels, {})           \
-    ENTRY("top_k", topKPanels, {})
+    ENTRY("top_k", topKPanels, {})                  \
+    ENTRY("detections", detectionsPanels, {})
 
 namespace loupe {
 

@@ -10,8 +10,8 @@ namespace loupe {
 namespace {
 
 /// Returns a mask in the shape of x that is true at each chosen element.
-Tensor chosenMask(const Step& step, const Tensor& x, const Tensor& indices) {
-    const auto ranking = ops::top_k::rankingOf(attributesOf(step), x.dtype(), x.shape());
+Tensor chosenMask(const Attributes& attrs, const Tensor& x, const Tensor& indices) {
+    const auto ranking = ops::top_k::rankingOf(attrs, x.dtype(), x.shape());
     const Buffer mask = Buffer::zeros(x.size());
     const auto entries = indices.values<Index>();
     for (Index i = 0; i < indices.size(); ++i) {
@@ -26,7 +26,9 @@ std::vector<Pane> chosenPanes(PaneBuilder& builder, const Step& step) {
     const auto picture = builder.pictureOf(x, {builder.view.slice});
     if (!picture) return {};
     const Tensor& indices = *builder.result.find({step.name, "indices"});
-    const auto marks = makePicture(chosenMask(step, picture->tensor, indices),
+    const Attributes attrs =
+        attributesOf(step, [&](const Reference& source) { return *builder.result.find(source); });
+    const auto marks = makePicture(chosenMask(attrs, picture->tensor, indices),
                                    {.slice = builder.view.slice, .stencil = TintLayer::tint()}, builder.stop);
     Pane input{.title = qt(x.text()),
                .subtitle = qt(grouped(indices.size()) + " of " + grouped(picture->tensor.size()) + " chosen"),

@@ -4,6 +4,7 @@
 
 #include "engine/edit/arrangement.h"
 #include "engine/graph/groups.h"
+#include "engine/graph/steps.h"
 #include "ui/common/text.h"
 
 namespace loupe {
@@ -46,6 +47,7 @@ struct CardWriter {
             card.detail = qt(file->notes.empty() ? file->format : file->notes.front());
             if (file->kind == FileKind::Boxes)
                 card.contents = qt(counted(file->scores.size(), "box", "boxes"));
+            if (file->model) card.contents = qt(file->format);
         }
         const Tensor* count = result.find({name, "count"});
         const Tensor* fates = result.find({name, "fate"});
@@ -60,6 +62,9 @@ struct CardWriter {
     Card cardFor(const Step& step) const {
         Card card = cardFor(Card::Type::Step, step.name, qt(step.op));
         card.bypassed = isBypassed(step);
+        if (const Report* report = reportOn(step.name);
+            report && report->error.empty() && hasRole(&step, OpRole::ListsBoxes))
+            card.contents = qt(counted(report->spec.shape.front(), "box", "boxes"));
         if (!step.group.empty()) card.group = step.group;
         return card;
     }
@@ -89,7 +94,10 @@ struct CardWriter {
         }
         if (timed) card.detail += " · " + timeText(milliseconds);
         if (folded) {
-            card.contents = last.contents;
+            const Report* network =
+                hasRole(&steps.back(), OpRole::RunsNetwork) ? reportOn(steps.back().name) : nullptr;
+            card.contents =
+                network && network->error.empty() ? qt(frameworkTitle(network->backend)) : last.contents;
             card.thumbnail = last.thumbnail;
         }
         return card;

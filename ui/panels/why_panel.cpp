@@ -18,6 +18,7 @@
 namespace loupe {
 namespace {
 
+using ops::detections::ObjectFacts;
 using ops::nms::SuppressionFacts;
 
 constexpr std::size_t mostLinks = 8;
@@ -55,6 +56,7 @@ WhyPanel::WhyPanel(Document& document, Presenter& presenter, Explainer& explaine
       related_(makeRichParagraph("related", "muted")) {
     reason_->setObjectName("reason");
     details_->setObjectName("details");
+    turn_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     verdict_->setFont(theme::sans(15));
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins(0, 0, 0, 0);
@@ -99,6 +101,8 @@ void WhyPanel::refresh() {
         if (part != heading_) part->hide();
     }
 
+    if (subject && subject->boxes() && subject->boxes()->source == BoxSource::Listed && (onBox || pick.pixel))
+        return showObject(*subject, pick);
     if (onBox) return showBox(*subject->boxes(), pick);
     if (onPixel) return showPixel(*presenter_.scene(), *pick.pixel);
     showHint();
@@ -116,7 +120,46 @@ void WhyPanel::showHint() {
                      "reach the boxes beneath it."
                    : "Click a box to see its numbers.";
     }
+    if (subject && subject->boxes() && subject->boxes()->source == BoxSource::Listed)
+        hint =
+            "Click an object. If it has no box, you learn which step lost it and what would bring it back.";
     setMessage(related_, subject && subject->isDrawn() ? hint : "There is nothing to pick.");
+}
+
+void WhyPanel::showObject(const Pane& subject, const Pick& pick) {
+    heading_->setText(pick.pixel ? QString("Why · x %1, y %2").arg(pick.pixel->x()).arg(pick.pixel->y())
+                                 : QString("Why · box %1").arg(*pick.box));
+    const ObjectFacts* facts = objectFacts();
+    if (!facts)
+        return setMessage(
+            details_, explainer_.problem().isEmpty() ? "Working it out…" : capitalised(explainer_.problem()));
+    const Explanation& explanation = *explainer_.explanation();
+    const QString step = qt(facts->lostAt).toHtmlEscaped(), name = qt(facts->className).toHtmlEscaped();
+    setMessage(verdict_, QString("<b style='color:%1'>%2</b> %3")
+                             .arg(theme::inkOf(facts->row ? Fate::Kept : Fate::Suppressed).name(),
+                                  facts->row ? "Found" : "Lost",
+                                  facts->row       ? name
+                                  : step.isEmpty() ? "after the network"
+                                                   : "at " + step));
+    // The verdict stands for what the first sentence says before its colon.
+    Words sentences = explanation.sentences;
+    if (sentences.front().starts_with("Lost")) sentences.front().erase(0, sentences.front().find(": ") + 2);
+    if (facts->row) sentences.front() = fmt::format("Its score is {:.3f}.", facts->box->score);
+    setMessage(reason_, capitalised(joined(sentences)));
+    if (!facts->remedy.empty()) {
+        turn_->setText(plainLabel("Bring it back: " + qt(facts->remedyLabel)));
+        turn_->setToolTip(plainTip(turn_->text()));
+        turn_->setEnabled(explainer_.isCurrent());
+        turn_->show();
+    }
+    showLinks(explanation);
+    const QRectF focus = subject.areaOf(pick).value_or(subject.extent());
+    const double margin = std::max({focus.width() / 5, focus.height() / 5, subject.extent().width() / 30});
+    closeUp_->show({subject, pick, focus.adjusted(-margin, -margin, margin, margin)});
+}
+
+const ObjectFacts* WhyPanel::objectFacts() const {
+    return explainer_.explanation() ? explainer_.explanation()->factsAs<ObjectFacts>() : nullptr;
 }
 
 void WhyPanel::showBox(const PlacedBoxes& placed, const Pick& pick) {
@@ -169,11 +212,14 @@ void WhyPanel::showTurn(const SuppressionFacts& facts) {
         qt(fmt::format("{}: {} {}", facts.fate == Fate::Kept ? "Remove it" : "Bring it back",
                        findOp(explainer_.explanation()->op)->findAttribute(facts.turn->attribute)->label,
                        settingText(facts.turn->value))));
+    turn_->setToolTip({});
     turn_->setEnabled(explainer_.isCurrent());
     turn_->show();
 }
 
 void WhyPanel::applyTurn() {
+    if (const ObjectFacts* object = objectFacts())
+        return document_.applySettings("Bring it back", SettingChanges(object->remedy));
     const SuppressionFacts* facts = suppressionFacts();
     if (!facts || !facts->turn) return;
     document_.editStep(

@@ -2,6 +2,7 @@
 
 #include <QWidget>
 
+#include "engine/ops/detections/facts.h"
 #include "engine/ops/nms/facts.h"
 #include "ui/document/explainer.h"
 
@@ -27,12 +28,14 @@ private:
     std::vector<QWidget*> parts() const;
     void refresh();
     void showHint();
+    void showObject(const Pane& subject, const Pick& pick);
     void showBox(const PlacedBoxes& placed, const Pick& pick);
     void showPixel(const Scene& scene, QPoint pixel);
     void showLinks(const Explanation& explanation);
     void showTurn(const ops::nms::SuppressionFacts& facts);
     void applyTurn();
     const ops::nms::SuppressionFacts* suppressionFacts() const;
+    const ops::detections::ObjectFacts* objectFacts() const;
 
     Document& document_;
     Presenter& presenter_;

@@ -53,14 +53,14 @@ void paintPresence(QPainter& painter, const PlacedBoxes& placed, std::vector<Ind
 void paintScore(QPainter& painter, const PlacedBoxes& placed, Index box, const QRectF& rect,
                 const QRectF& visible, std::vector<QRectF>& tags) {
     QString label = QString::number(placed.set.boxes[box].score, 'f', 2);
-    if (placed.set.classNames.size() > 1)
+    if (placed.set.classNames.size() > 1 || (placed.source == BoxSource::Listed && placed.set.hasClasses))
         label.prepend(QString::fromStdString(placed.set.className(box)).left(16) + ' ');
     paintTag(painter, label, theme::kept, rect, visible, tags);
 }
 
 void paintEach(QPainter& painter, const PlacedBoxes& placed, const std::vector<Index>& boxes, BoxStyle style,
                const QTransform& toView, const QRectF& visible) {
-    const bool byFate = style == BoxStyle::Fates;
+    const bool byFate = style != BoxStyle::Candidates;
     // The more there are, the fainter each, so that a crowd still shows the photo beneath it.
     const double crowd = std::sqrt(static_cast<double>(boxes.size()) + 1);
     const double room = std::min(toView.mapRect(placed.extent).width() / 450, 2.0);
@@ -87,10 +87,11 @@ void paintEach(QPainter& painter, const PlacedBoxes& placed, const std::vector<I
     painter.setPen(QPen(theme::kept, roomy ? 2 : 1, Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin));
     for (const Index box : kept) painter.drawRect(onView(box));
     painter.setFont(theme::sans(10, QFont::DemiBold));
-    std::ranges::sort(kept, {}, [&](Index box) { return placed.decisionOn(box).round; });
+    std::ranges::stable_sort(kept, {}, [&](Index box) { return placed.decisionOn(box).round; });
     std::vector<QRectF> tags;
     for (const Index box : kept) {
-        if (roomy && onView(box).width() >= 24) paintScore(painter, placed, box, onView(box), visible, tags);
+        if (roomy && (onView(box).width() >= 24 || style == BoxStyle::Answers))
+            paintScore(painter, placed, box, onView(box), visible, tags);
     }
 }
 
@@ -115,7 +116,7 @@ void paintBoxes(QPainter& painter, const PlacedBoxes& placed, BoxStyle style, co
     painter.save();
     if (std::ssize(shown) > mostBoxesDrawn) {
         painter.setRenderHint(QPainter::SmoothPixmapTransform);
-        painter.drawImage(toView.mapRect(placed.extent), placed.overviews[static_cast<std::size_t>(style)]);
+        painter.drawImage(toView.mapRect(placed.extent), placed.overviews[style == BoxStyle::Fates ? 1 : 0]);
         shown.clear();
         if (style == BoxStyle::Fates && std::ssize(placed.kept()) <= mostKeptOverDensity)
             shown = placed.kept();
@@ -140,16 +141,20 @@ void paintFileReading(QPainter& painter, const PlacedBoxes& placed, BoxStyle sty
     painter.drawRect(trimmed(toView.mapRect(placed.rects[*picked]), visible));
 }
 
+void paintOutline(QPainter& painter, const QRectF& area, QColor colour, Qt::PenStyle line) {
+    const QRectF rect = trimmed(area, painter.clipBoundingRect());
+    painter.setBrush(Qt::NoBrush);
+    painter.setPen(QPen(theme::faded(Qt::black, 0.7), 4, Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin));
+    painter.drawRect(rect);
+    painter.setPen(QPen(colour, 2, line, Qt::FlatCap, Qt::MiterJoin));
+    painter.drawRect(rect);
+}
+
 void paintPickedBox(QPainter& painter, const PlacedBoxes& placed, Index box, const QTransform& toView) {
     const auto outline = [&](Index which, QColor colour, Qt::PenStyle line) {
-        const QRectF rect = trimmed(toView.mapRect(placed.rects[which]), painter.clipBoundingRect());
-        painter.setPen(QPen(theme::faded(Qt::black, 0.7), 4, Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin));
-        painter.drawRect(rect);
-        painter.setPen(QPen(colour, 2, line, Qt::FlatCap, Qt::MiterJoin));
-        painter.drawRect(rect);
+        paintOutline(painter, toView.mapRect(placed.rects[which]), colour, line);
     };
     const BoxDecision picked = placed.decisionOn(box);
-    painter.setBrush(Qt::NoBrush);
     if (placed.has(picked.suppressor)) outline(*picked.suppressor, Qt::white, Qt::SolidLine);
     if (picked.fate == Fate::Kept) {
         outline(box, Qt::white, Qt::SolidLine);

@@ -19,4 +19,7 @@ void paintFileReading(QPainter& painter, const PlacedBoxes& placed, BoxStyle sty
 /// Paints one box, and the one that removed it.
 void paintPickedBox(QPainter& painter, const PlacedBoxes& placed, Index box, const QTransform& toView);
 
+/// Paints a line around an area of the view, which stands out on any picture.
+void paintOutline(QPainter& painter, const QRectF& area, QColor colour, Qt::PenStyle line);
+
 } // namespace loupe

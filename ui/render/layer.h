@@ -21,6 +21,13 @@ struct Pick {
     /// These are all the boxes at the place that was clicked.
     std::vector<Index> boxesThere;
     std::optional<QPoint> pixel;
+
+    /// A click on a photo means some object, and its explanation finds out which.
+    struct Answer {
+        QRectF area;
+        bool isLost = false;
+    };
+    std::optional<Answer> answer;
 };
 
 struct PaintContext {

@@ -12,7 +12,8 @@ inline constexpr Index mostBoxesDrawn = 4000;
 /// Up to this many kept boxes are still drawn one by one when the rest are too many.
 inline constexpr Index mostKeptOverDensity = 1000;
 
-enum class BoxStyle { Candidates, Fates, PickedOnly };
+/// Answers are drawn as kept boxes are, with no step's decisions behind them.
+enum class BoxStyle { Candidates, Fates, PickedOnly, Answers };
 
 /// A presence says which sides of a comparison keep a box.
 enum class Presence : std::uint8_t { Neither, Both, OnlyHere, OnlyThere };

@@ -31,13 +31,20 @@ std::optional<ResolvedBoxes> boxesReadOtherwise(const PaneBuilder& builder, cons
 std::optional<Pane> boxPane(PaneBuilder& builder, const Reference& reference) {
     const ViewRequest& view = builder.view;
     const BoxSource source = boxSourceOf(builder.experiment, builder.result, reference);
-    if (source == BoxSource::Tensor || source == BoxSource::KeptBoxes) return std::nullopt;
+    if (source == BoxSource::Tensor || source == BoxSource::KeptBoxes ||
+        (source == BoxSource::Listed && !reference.output.empty()))
+        return std::nullopt;
     std::optional<ResolvedBoxes> boxes =
         resolveBoxes(builder.experiment, builder.result, reference, view.slice.batch);
     if (!boxes) return std::nullopt;
 
     Pane pane{.title = qt(reference.text()), .source = reference};
     const std::optional<QSizeF> size = addBackdrop(pane, builder, boxes->set.frame.image);
+    if (source == BoxSource::Listed) {
+        pane.subtitle = qt(counted(boxes->set.size(), "box", "boxes"));
+        pane.add<BoxLayer>(placeBoxes(std::move(*boxes), size, builder.stop), BoxStyle::Answers);
+        return pane;
+    }
     if (!boxes->decisions) {
         pane.add<BoxLayer>(placeBoxes(std::move(*boxes), size, builder.stop), BoxStyle::Candidates);
         return asCandidates(pane, reference.name);

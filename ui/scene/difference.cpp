@@ -124,8 +124,9 @@ std::vector<Pane> boxPanes(const BoxComparison& boxes, const Pane& own, const Vi
                            BoxStyle::Candidates);
     }
     panes[Map].title = "here and there";
-    panes[Map].subtitle =
-        boxes.tolerance ? "matched within " + shortNumber(*boxes.tolerance) : "matched by index";
+    panes[Map].subtitle = boxes.tolerance   ? "matched within " + shortNumber(*boxes.tolerance)
+                          : boxes.byOverlap ? "matched by class and overlap"
+                                            : "matched by index";
     return panes;
 }
 

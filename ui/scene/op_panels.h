@@ -52,6 +52,8 @@ struct OpPanels {
     std::optional<Diagram> diagram;
     /// Returns what the Why panel shows in place of the pixels around the pick.
     std::optional<CloseUp> (*closeUp)(const Scene&, const Explanation&) = nullptr;
+    /// Returns the part of the picture that an explanation turned out to be about.
+    std::optional<Pick::Answer> (*answerArea)(const Explanation&) = nullptr;
 
     /// A tool is made once for the window, and shows itself while it applies.
     struct Tool {

@@ -6,6 +6,7 @@
 #include "ui/layers/mark_layers.h"
 #include "ui/layers/picture_layer.h"
 #include "ui/scene/box_panes.h"
+#include "ui/scene/model_panes.h"
 #include "ui/scene/no_boxes.h"
 #include "ui/scene/view_needs.h"
 
@@ -31,6 +32,7 @@ Pane PaneBuilder::paneOf(const Reference& reference) {
                 .status = failed ? Pane::Status::Failed : Pane::Status::Fine,
                 .source = reference};
     }
+    if (auto pane = modelPane(*this, reference)) return *pane;
     if (auto pane = boxPane(*this, reference)) return *pane;
     const Step* step = experiment.findStep(reference.name);
     if (reference.output.empty() && hasRole(step, OpRole::ListsIndices)) {

@@ -37,6 +37,9 @@ std::optional<Pane> paneBefore(PaneBuilder& builder, const Step* step, const Pan
     const bool isGradient = hasRole(step, OpRole::Differentiates) && step->inputs.contains("wrt");
     const std::optional<Reference> source = isGradient ? step->inputs.at("wrt") : mainSource(*step);
     if (!source) return std::nullopt;
+    if (const auto boxes = after.boxes();
+        boxes && boxes->source == BoxSource::Listed && boxes->set.frame.image)
+        return builder.paneOf({*boxes->set.frame.image});
     return after.boxes() ? asCandidates(after, source->name) : builder.paneOf(*source);
 }
 

@@ -5,6 +5,7 @@
 
 #include "engine/graph/steps.h"
 #include "ui/scene/gradient_steps.h"
+#include "ui/scene/model_panes.h"
 #include "ui/scene/op_panels.h"
 
 namespace loupe {
@@ -56,6 +57,7 @@ std::vector<Reference> shownReferences(const Experiment& experiment, const ViewS
 void addPaneNeeds(std::set<Reference>& needs, const Experiment& experiment, const RunResult& result,
                   const ViewState& view, const Reference& tensor) {
     needs.insert(tensor);
+    if (listsTopClasses(experiment, tensor)) needs.insert({tensor.name, "indices"});
     const Step* step = tensor.output.empty() ? experiment.findStep(tensor.name) : nullptr;
     if (tensor.output.empty()) {
         for (const Reference& each : boxReferences(experiment, tensor)) needs.insert(each);

@@ -13,7 +13,10 @@ DropTargets::DropTargets(QWidget* covered) : QWidget(covered) {
     hide();
 }
 
-void DropTargets::offer(const std::vector<Destination>& others) {
+void DropTargets::offer(const std::vector<Destination>& others, const QString& newLabel,
+                        const QString& resultLabel) {
+    newLabel_ = newLabel;
+    resultLabel_ = resultLabel;
     others_ = others;
     setGeometry(parentWidget()->rect());
     raise();
@@ -56,10 +59,10 @@ void DropTargets::paintEvent(QPaintEvent*) {
         painter.setPen(theme::now().text);
         painter.drawText(area, Qt::AlignCenter | Qt::TextWordWrap, label);
     };
-    paintTarget({}, "New input");
+    paintTarget({}, newLabel_);
     for (const Destination& destination : others_)
         paintTarget(destination, destination == Destination::ownResult()
-                                     ? "My result for this step"
+                                     ? resultLabel_
                                      : "Replace input\n" + qt(destination.input));
 }
 

@@ -13,7 +13,7 @@ public:
     explicit DropTargets(QWidget* covered);
 
     /// Shows a target for a new input, and one for each of `others`.
-    void offer(const std::vector<Destination>& others);
+    void offer(const std::vector<Destination>& others, const QString& newLabel, const QString& resultLabel);
     Destination destinationAt(QPoint point) const;
     QRect areaOf(const Destination& destination) const;
     void highlight(const Destination& destination);
@@ -23,6 +23,7 @@ protected:
 
 private:
     std::vector<Destination> others_;
+    QString newLabel_, resultLabel_;
     Destination highlighted_;
 };
 

@@ -26,6 +26,7 @@ struct Sample {
     QString path;
     QString title;
     QImage picture;
+    bool isModel = false;
 };
 
 /// Each is pictured by the step that it opens on.
@@ -39,6 +40,7 @@ std::vector<Sample> samplesIn(const Executor& executor, const std::filesystem::p
         try {
             const Experiment experiment = loadExperiment(sample.path.toStdString());
             if (!experiment.title.empty()) sample.title = qt(experiment.title);
+            sample.isModel = experiment.model != nullptr;
             if (experiment.steps.empty()) continue;
             const ViewState view{{openingSubject(experiment), ""}, ViewKind::Output};
             sample.picture =
@@ -68,23 +70,30 @@ QString captionOf(const QWidget& widget, const QString& title) {
 } // namespace
 
 StartPage::StartPage(const Executor& executor, QAction& open, const std::filesystem::path& sampleFolder)
-    : executor_(executor), sampleFolder_(sampleFolder), samples_(new QGridLayout), recent_(new QVBoxLayout) {
+    : executor_(executor),
+      sampleFolder_(sampleFolder),
+      invitation_(new QHBoxLayout),
+      samples_(new QGridLayout),
+      recent_(new QVBoxLayout) {
     setObjectName("start");
     setAttribute(Qt::WA_StyledBackground);
 
     auto* zone = new QFrame;
     zone->setObjectName("dropZone");
-    auto* invitation = new QVBoxLayout(zone);
-    invitation->setContentsMargins(40, 16, 40, 16);
+    zone->setLayout(invitation_);
+    invitation_->setContentsMargins(40, 12, 12, 12);
+    auto* invitation = new QVBoxLayout;
+    invitation_->addLayout(invitation, 1);
     invitation->setSpacing(8);
     QLabel* logo = makeLabel();
     logo->setPixmap(QIcon(":/icons/tensorloupe.svg").pixmap(48));
     QPushButton* browse = makeButton(open, "browse", "Open files…", "primary");
-    for (QWidget* each : std::initializer_list<QWidget*>{
-             logo, makeLabel("Drop a photo and its boxes here", "title"),
-             makeLabel("Images, arrays, box files, folders and saved experiments. Pasting works too.",
-                       "muted"),
-             browse}) {
+    for (QWidget* each :
+         std::initializer_list<QWidget*>{logo, makeLabel("Drop a model and a photo here", "title"),
+                                         makeLabel("An .onnx file, or images, arrays, box files, folders and "
+                                                   "saved experiments. Pasting works too.",
+                                                   "muted"),
+                                         browse}) {
         invitation->addWidget(each, 0, Qt::AlignHCenter);
     }
 
@@ -133,6 +142,10 @@ void StartPage::loadSamples() {
                                button->setToolTip(plainTip("Open the sample: " + sample.title));
                                connect(button, &QToolButton::clicked, this,
                                        [this, path = sample.path] { emit openRequested({path}); });
+                               if (sample.isModel) {
+                                   invitation_->addWidget(button);
+                                   continue;
+                               }
                                samples_->addWidget(button, samples_->count() / samplesInARow,
                                                    samples_->count() % samplesInARow);
                            }

@@ -31,6 +31,8 @@ private:
 
     const Executor& executor_;
     std::filesystem::path sampleFolder_;
+    /// A sample model stands beside the invitation to drop one.
+    QBoxLayout* invitation_;
     QGridLayout* samples_;
     QBoxLayout* recent_;
     BackgroundWorker background_{executor_.session()};

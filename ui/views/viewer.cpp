@@ -124,7 +124,8 @@ Viewer::Viewer(Document& document, Presenter& presenter)
     connect(batch_, &QSpinBox::valueChanged, this, &Viewer::applyControls);
     connect(channel_, &QSpinBox::valueChanged, this, &Viewer::applyControls);
     connect(canvas_, &Canvas::picked, &presenter, &Presenter::setPick);
-    connect(&presenter, &Presenter::pickChanged, this, [this] { canvas_->setPick(presenter_.pick()); });
+    for (const auto signal : {&Presenter::pickChanged, &Presenter::pickAnswered})
+        connect(&presenter, signal, this, [this] { canvas_->setPick(presenter_.pick()); });
     connect(&presenter, &Presenter::sceneChanged, this, &Viewer::showScene);
     connect(&presenter, &Presenter::stateChanged, this, &Viewer::showState);
     connect(&document, &Document::viewChanged, this, &Viewer::showView);
@@ -146,6 +147,10 @@ void Viewer::setCompareMenu(QMenu& menu) {
     differenceBar_->setTargetMenu(menu);
 }
 
+void Viewer::addBeneathPicture(QWidget* widget) {
+    layout()->addWidget(widget);
+}
+
 void Viewer::suggest(QAction& action, const QString& name, const QString& label) {
     suggestions_->insertWidget(suggestions_->count() - 1, makeButton(action, name, label, "primary"));
 }
@@ -154,7 +159,7 @@ void Viewer::showView() {
     const ViewRequest& view = document_.view();
     const QSignalBlocker quiet(tabs_);
     tabs_->setCurrentIndex(static_cast<int>(view.kind));
-    suggestions_->parentWidget()->setVisible(document_.selectedInput());
+    showSuggestions();
 
     before_->clear();
     before_->addItem("vs input");
@@ -180,8 +185,14 @@ void Viewer::showView() {
                         (view.kind <= ViewKind::Output || view.kind == ViewKind::Difference));
 }
 
+void Viewer::showSuggestions() {
+    const LoadedFile* file = document_.runner().known().fileOf(document_.selected());
+    suggestions_->parentWidget()->setVisible(document_.selectedInput() && !(file && file->model));
+}
+
 void Viewer::showScene() {
     canvas_->setScene(presenter_.scene());
+    showSuggestions();
     canvas_->setPick(presenter_.pick());
     if (staleDelay_.isActive()) staleDelay_.start();
 

@@ -32,6 +32,7 @@ public:
     Canvas& canvas() { return *canvas_; }
     const Actions& sharedActions() const { return actions_; }
     void setCompareMenu(QMenu& menu);
+    void addBeneathPicture(QWidget* widget);
     /// Adds a button to those that are offered beneath an input.
     void suggest(QAction& action, const QString& name, const QString& label);
 
@@ -50,6 +51,7 @@ private:
     Actions makeActions();
     void showView();
     void showScene();
+    void showSuggestions();
     void showState();
     void applyControls();
 

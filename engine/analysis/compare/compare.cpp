@@ -39,11 +39,28 @@ public:
     Outcome runThere(const Executor& executor, const CompareTarget& against,
                      const std::stop_token& stop) const {
         // Settings may name steps that are out of scope.
-        const bool trimsAfter = against.kind == CompareTarget::Kind::Changes;
+        const bool trimsAfter =
+            against.kind == CompareTarget::Kind::Changes || against.kind == CompareTarget::Kind::Model;
         Side side = sideOf(executor, trimsAfter ? request_.experiment : trimmed(request_.experiment),
                            request_.settings, against, stop);
-        if (trimsAfter) side.experiment = trimmed(side.experiment);
+        if (request_.reference && !isComparable(side, *request_.reference))
+            fail(
+                "{} lies inside our graph, and {} runs whole; compare an output, a later step, or a tensor "
+                "that the network also shows",
+                request_.reference->text(), against.title());
+        if (trimsAfter && request_.reference)
+            side.experiment = leadingTo(side.experiment, side.at(*request_.reference).name);
         return run(executor, std::move(side), stop);
+    }
+
+    /// Another model has none of the steps that were made from our graph.
+    bool isComparable(const Side& side, const Reference& reference) const {
+        if (request_.against.kind != CompareTarget::Kind::Model || side.experiment.model ||
+            side.held.contains(reference))
+            return true;
+        const Step* step = side.experiment.findStep(reference.name);
+        return step ? !hasRole(step, OpRole::RunsNetwork)
+                    : side.experiment.findInput(reference.name) != nullptr;
     }
 
     std::vector<Reference> references;
@@ -52,8 +69,12 @@ private:
     Outcome run(const Executor& executor, Side side, const std::stop_token& stop) const {
         RunRequest request{side.experiment, side.settings, {}, AlsoReport::Everything};
         for (const Reference& reference : references) {
+            if (!isComparable(side, reference)) continue;
             request.wanted.push_back(side.at(reference));
             const Step* step = side.experiment.findStep(reference.name);
+            if (hasRole(step, OpRole::ListsBoxes))
+                request.wanted.insert(request.wanted.end(),
+                                      {{step->name, "scores"}, {step->name, "classes"}});
             if (!hasRole(step, OpRole::KeepsBoxes)) continue;
             for (const Reference& more : keptBoxReferences(*step)) request.wanted.push_back(more);
             request.wanted.push_back({step->name, "scores"});
@@ -63,6 +84,27 @@ private:
 
     const CompareRequest& request_;
 };
+
+void compareAnswers(StepComparison& step, const Outcome& here, const Outcome& there,
+                    const Tolerance& tolerance, const std::stop_token& stop) {
+    const auto outputOf = [&](const Outcome& side, const char* output) {
+        return side.result.tensors.at({step.reference.name, output});
+    };
+    step.boxes =
+        matchByOverlap(listedBoxes(step.here, outputOf(here, "scores"), outputOf(here, "classes")),
+                       listedBoxes(step.there, outputOf(there, "scores"), outputOf(there, "classes")));
+    const TensorDifference scores =
+        differenceOf(outputOf(here, "scores"), outputOf(there, "scores"), tolerance, stop);
+    if (!step.boxes->sameBoxes()) {
+        step.summary = step.boxes->summary();
+    } else if (step.differs || scores.differs()) {
+        step.summary =
+            fmt::format("Both find the same {}{}. {}: {}", counted(std::ssize(step.boxes->both), "object"),
+                        step.boxes->sameOrder ? "" : ", in another order",
+                        step.differs ? "Corners" : "Scores", step.differs ? step.summary : scores.summary());
+    }
+    step.differs |= scores.differs() || !step.boxes->sameBoxes();
+}
 
 StepComparison compareAt(const Reference& reference, const Outcome& here, const Outcome& there,
                          const Tolerance& tolerance, const std::stop_token& stop) {
@@ -87,6 +129,8 @@ StepComparison compareAt(const Reference& reference, const Outcome& here, const 
     step.values = differenceOf(step.here, step.there, listsBoxes ? Tolerance{} : tolerance, stop);
     step.differs = step.values.differs();
     step.summary = step.values.summary();
+    if (hasRole(ours, OpRole::ListsBoxes) && reference.output.empty())
+        compareAnswers(step, here, there, tolerance, stop);
     if (!listsBoxes) return step;
 
     const Step& theirs = *there.side.experiment.findStep(reference.name);
@@ -102,6 +146,7 @@ std::vector<StepComparison> compareAll(const Scope& scope, const Outcome& here, 
                                        const CompareRequest& request, const std::stop_token& stop) {
     std::vector<StepComparison> steps;
     for (const Reference& reference : scope.references) {
+        if (!scope.isComparable(there.side, reference)) continue;
         const StepComparison& step =
             steps.emplace_back(compareAt(reference, here, there, request.tolerance, stop));
         if (!request.reference && step.boxes && !step.differs &&
@@ -121,7 +166,7 @@ std::optional<Explanation> explainIfThere(const Executor& executor, const Side& 
 }
 
 Shape scoresShapeOf(const StepComparison& step, const Outcome& here) {
-    if (!step.boxes) return {};
+    if (!step.boxes || step.boxes->byOverlap) return {};
     return here.result.tensors.at(here.side.experiment.findStep(step.reference.name)->inputs.at("scores"))
         .shape();
 }
@@ -161,6 +206,17 @@ Comparison compareWithFile(const Executor& executor, const CompareRequest& reque
 } // namespace
 
 std::optional<Divergence> divergenceIn(const StepComparison& step, const Shape& scoresShape) {
+    if (step.boxes && step.boxes->byOverlap) {
+        if (step.boxes->sameBoxes()) return std::nullopt;
+        // The two lists number their boxes apart, so each side is asked about the place.
+        const Corners& box = step.boxes->first->corners;
+        const auto middle = [&](std::size_t axis) {
+            return static_cast<Index>(std::fmin(std::fmax((box[axis] + box[axis + 2]) / 2, 0), maxElements));
+        };
+        return Divergence{{step.reference, {middle(1), middle(0)}},
+                          fmt::format("The object at x {}, y {} is found only {}.", middle(0), middle(1),
+                                      step.boxes->firstIsHere ? "here" : "there")};
+    }
     if (step.boxes && step.boxes->first) {
         const KeptBox& box = *step.boxes->first;
         const bool isKnown = box.place >= 0 && !scoresShape.empty();
@@ -210,6 +266,11 @@ Comparison compare(const Executor& executor, const CompareRequest& request, cons
 
     Comparison result{request.against.title(), compareAll(scope, here, there, request, control.stop)};
     result.notes = there.side.notes;
+    if (request.comparesLayers && request.against.kind == CompareTarget::Kind::Model && !result.failed()) {
+        result.layers =
+            compareLayers(executor, request.experiment, request.settings, request.against.file, control);
+        std::ranges::copy(result.layers->notes, std::back_inserter(result.notes));
+    }
     for (const Step& step : there.side.experiment.steps) {
         const std::string& note = there.result.reports.at(step.name).note;
         if (!note.empty() && request.against.kind == CompareTarget::Kind::Backend)
@@ -229,8 +290,11 @@ Comparison compare(const Executor& executor, const CompareRequest& request, cons
     const Element& element = result.first->element;
     result.first->here = explainIfThere(executor, here.side, element, control.stop);
     reportFraction(control, 0.85);
-    result.first->there = explainIfThere(executor, there.side, element, control.stop);
-    if (result.first->there && there.side.held.contains(element.tensor)) {
+    const Reference counterpart =
+        request.against.kind == CompareTarget::Kind::Model ? there.side.at(element.tensor) : element.tensor;
+    result.first->there = explainIfThere(executor, there.side, {counterpart, element.at}, control.stop);
+    if (result.first->there && request.against.kind == CompareTarget::Kind::Precision &&
+        there.side.held.contains(element.tensor)) {
         result.first->there->sentences.push_back(
             fmt::format("Held in {}, it becomes {}.", request.against.name,
                         elementText(first->there, flatIndex(first->there.shape(), element.at))));

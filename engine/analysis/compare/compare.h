@@ -4,6 +4,7 @@
 #include "engine/analysis/compare/difference.h"
 #include "engine/analysis/compare/kept_boxes.h"
 #include "engine/analysis/explain/explanation.h"
+#include "engine/model/layers/layer_comparison.h"
 
 // "Here" is the experiment as it is, and "there" the other side. Everything throws Error and Cancelled.
 namespace loupe {
@@ -18,6 +19,8 @@ struct CompareRequest {
     Tolerance tolerance;
     /// The first difference is explained, which for nms takes many more runs.
     bool explains = true;
+    /// Another model is also compared layer by layer, which loads both several times.
+    bool comparesLayers = false;
 };
 
 struct StepComparison {
@@ -58,6 +61,7 @@ struct Comparison {
     std::size_t chosen = 0;
     /// It lies within the first step that differs.
     std::optional<Divergence> first;
+    std::optional<LayerComparison> layers;
     Words notes;
     /// This is about the reference if one was asked for, and otherwise about any step.
     bool differs = false;

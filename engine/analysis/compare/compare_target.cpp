@@ -8,6 +8,7 @@
 #include <cmath>
 #include "engine/edit/overrides.h"
 #include "engine/io/text/cells.h"
+#include "engine/model/layers/other_model.h"
 #include "engine/op_api/op.h"
 #include "engine/runtime/devices.h"
 #include "engine/tensor/statistics.h"
@@ -194,11 +195,16 @@ std::optional<std::filesystem::path> CompareTarget::fileIn(std::string_view text
     return text;
 }
 
+bool CompareTarget::isModel(const std::filesystem::path& file) {
+    return lowered(file.extension().string()) == ".onnx";
+}
+
 CompareTarget CompareTarget::parse(std::string_view text) {
     if (const auto named = namedTargets().find(text); named != namedTargets().end())
         return {named->second, named->first};
     if (const auto path = fileIn(text))
-        return {Kind::File, {}, {}, {.file = std::filesystem::absolute(*path)}};
+        return {
+            isModel(*path) ? Kind::Model : Kind::File, {}, {}, {.file = std::filesystem::absolute(*path)}};
     if (text.find('=') != text.npos) return {Kind::Changes, {}, settingsIn(text)};
     constexpr std::string_view what = "backend, framework or precision";
     if (const auto meant = usualNameOf(text))
@@ -209,7 +215,7 @@ CompareTarget CompareTarget::parse(std::string_view text) {
 }
 
 std::string CompareTarget::text() const {
-    if (kind == Kind::File) return std::string(fileMark) + file.file.string();
+    if (kind == Kind::File || kind == Kind::Model) return std::string(fileMark) + file.file.string();
     if (kind != Kind::Changes) return name;
     Words parts;
     for (const SettingChange& change : settings) parts.push_back(change.text());
@@ -217,7 +223,8 @@ std::string CompareTarget::text() const {
 }
 
 std::string CompareTarget::title() const {
-    if (kind == Kind::File) return file.literal ? "your result" : file.file.filename().string();
+    if (kind == Kind::File || kind == Kind::Model)
+        return file.literal ? "your result" : file.file.filename().string();
     return kind == Kind::Framework ? frameworkTitle(name) : text();
 }
 
@@ -231,6 +238,10 @@ Side sideOf(const Executor& executor, const Experiment& experiment, const RunSet
             side.experiment = withSettings(experiment, against.settings);
             break;
         case CompareTarget::Kind::Precision: Narrowing(side, against.name, stop).apply(executor); break;
+        case CompareTarget::Kind::Model: {
+            SwappedModel swapped = withOtherModel(executor, experiment, against.file, stop);
+            return {std::move(swapped.experiment), settings, swapped.counterparts, swapped.notes};
+        }
         case CompareTarget::Kind::File:
             fail("{} is a result and cannot be run again; diagnose finds settings that can", against.title());
     }

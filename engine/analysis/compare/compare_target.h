@@ -7,20 +7,21 @@ namespace loupe {
 
 /// This is what an experiment is compared with.
 struct CompareTarget {
-    enum class Kind { Backend, Framework, Changes, Precision, File };
+    enum class Kind { Backend, Framework, Changes, Precision, File, Model };
 
     Kind kind = Kind::Backend;
     /// This names a backend, a framework ("default" for none) or one of `targetPrecisions`.
     std::string name = "reference";
     SettingChanges settings;
-    /// It holds the result for one reference.
+    /// It holds the result for one reference, or the other model.
     Source file;
 
     /// Reads what follows `--with`: one of those names, STEP.ATTR=VALUE with commas between several, or a
-    /// file, which may be marked as `file:PATH`. Throws Error.
+    /// file, which may be marked as `file:PATH` and is a model if it ends in .onnx. Throws Error.
     static CompareTarget parse(std::string_view text);
     /// Returns the path as written, if `parse` takes the text for a file.
     static std::optional<std::filesystem::path> fileIn(std::string_view text);
+    static bool isModel(const std::filesystem::path& file);
     /// Returns what `parse` reads back. A file's options are not in it.
     std::string text() const;
     /// Returns a name to show, such as "TF.js", "kept.iou_threshold=0.4" or "theirs.npy".
@@ -35,7 +36,8 @@ const Words& allFrameworks();
 struct Side {
     Experiment experiment;
     RunSettings settings;
-    /// Under a precision, this maps each float tensor to the added step that holds its rounded values.
+    /// Under a precision, this maps each float tensor to the added step that holds its rounded values. With
+    /// another model, it maps each inner tensor to that model's.
     std::map<Reference, Reference> held;
     Words notes;
 

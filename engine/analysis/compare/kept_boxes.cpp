@@ -98,6 +98,30 @@ BoxComparison matchByIndex(const KeptBoxList& here, const KeptBoxList& there) {
     return sorted(here, there, partners);
 }
 
+BoxComparison matchByOverlap(const std::vector<BoxRecord>& here, const std::vector<BoxRecord>& there) {
+    KeptBoxList ours, theirs;
+    for (const BoxRecord& box : here) ours.push_back({std::ssize(ours), box.corners, box.score});
+    std::vector<bool> claimed(here.size());
+    std::vector<Index> partners;
+    for (const BoxRecord& box : there) {
+        theirs.push_back({-1, box.corners, box.score});
+        Index& partner = partners.emplace_back(-1);
+        double most = 0.5;
+        for (Index i = 0; i < std::ssize(here) && most < 1; ++i) {
+            if (claimed[i] || here[i].classId != box.classId) continue;
+            const double overlap =
+                here[i].corners == box.corners ? 1 : overlapOf(here[i].corners, box.corners);
+            if (overlap <= most) continue;
+            most = overlap;
+            partner = i;
+        }
+        if (partner >= 0) claimed[partner] = true;
+    }
+    BoxComparison result = sorted(ours, theirs, partners);
+    result.byOverlap = true;
+    return result;
+}
+
 std::vector<Index> partnersAmong(const KeptBoxList& among, const KeptBoxList& wanted, double tolerance) {
     const auto left = [](const KeptBox& box) {
         return std::isnan(box.corners[0]) ? INFINITY : box.corners[0];

@@ -21,6 +21,8 @@ using KeptBoxList = std::vector<KeptBox>;
 struct BoxComparison {
     /// This is set if they were matched by coordinates, and not by index.
     std::optional<double> tolerance;
+    /// They were matched by class and overlap, as two detectors' answers are.
+    bool byOverlap = false;
     /// Each list is in the order chosen.
     KeptBoxList both, onlyHere, onlyThere;
     bool sameOrder = true;
@@ -42,6 +44,8 @@ std::vector<Reference> keptBoxReferences(const Step& nms);
 KeptBoxList keptBoxesOf(const Step& nms, const RunResult& result, std::string_view format);
 
 BoxComparison matchByIndex(const KeptBoxList& here, const KeptBoxList& there);
+/// Each box there takes the unclaimed one here of its class that it overlaps most, by at least half.
+BoxComparison matchByOverlap(const std::vector<BoxRecord>& here, const std::vector<BoxRecord>& there);
 /// No coordinate may be further off than the tolerance.
 BoxComparison matchByCoordinates(const KeptBoxList& here, const KeptBoxList& there, double tolerance);
 /// Returns, for each of `wanted`, the nearest of `among` within the tolerance, or -1. None is used twice.

@@ -83,6 +83,35 @@ std::string explanationLines(std::string_view side, const std::optional<Explanat
                        fmt::join(explanation->sentences, "\n  "));
 }
 
+std::string layersJson(const LayerComparison& comparison) {
+    Words layers;
+    for (const LayerSnr& layer : comparison.layers)
+        layers.push_back(fmt::format(R"({{"tensor": {}, "op": {}, "snr_db": {}}})", jsonString(layer.tensor),
+                                     jsonString(layer.op), numberAsJson(layer.decibels)));
+    const auto& collapse = comparison.collapse;
+    return fmt::format(",\n \"layers\": {},\n \"collapse\": {}", listJson(layers, ",\n  "),
+                       collapse ? fmt::format(R"({{"tensor": {}, "message": {}}})",
+                                              jsonString(collapse->tensor), jsonString(collapse->message))
+                                : "null");
+}
+
+/// Hundreds of layers would bury the answer, so this lists those around the collapse, or else the worst.
+std::string layersText(const LayerComparison& comparison) {
+    const std::vector<LayerSnr>& layers = comparison.layers;
+    if (layers.empty()) return {};
+    const auto& collapse = comparison.collapse;
+    const auto middle = collapse ? std::ranges::find(layers, collapse->tensor, &LayerSnr::tensor)
+                                 : std::ranges::min_element(layers, {}, &LayerSnr::decibels);
+    std::string text = fmt::format("\nOf {}, around {}:\n", counted(std::ssize(layers), "layer"),
+                                   collapse ? "the collapse" : "the worst");
+    for (auto layer = middle - std::min<Index>(3, middle - layers.begin());
+         layer != layers.end() && layer - middle < 3; ++layer)
+        text += fmt::format("{} {:>6.1f} dB  {:<14} {}\n", layer == middle ? '>' : ' ', layer->decibels,
+                            layer->op, layer->tensor);
+    return text + (collapse ? fmt::format("\nCollapse at {}. {}\n", collapse->tensor, collapse->message)
+                            : "\nNo layer loses the signal for good.\n");
+}
+
 } // namespace
 
 std::string comparisonText(const Comparison& comparison) {
@@ -100,7 +129,7 @@ std::string comparisonText(const Comparison& comparison) {
     if (const auto& first = comparison.first)
         text += first->sentence + '\n' + explanationLines("Here", first->here) +
                 explanationLines("With " + comparison.with, first->there);
-    return text;
+    return comparison.layers ? text + layersText(*comparison.layers) : text;
 }
 
 std::string comparisonJson(const Comparison& comparison) {
@@ -120,9 +149,9 @@ std::string comparisonJson(const Comparison& comparison) {
         first += '}';
     }
     return fmt::format(
-        "{{\"with\": {}, \"differs\": {},\n \"first\": {},\n \"steps\": {{{}}},\n \"notes\": {}}}\n",
+        "{{\"with\": {}, \"differs\": {},\n \"first\": {},\n \"steps\": {{{}}},\n \"notes\": {}{}}}\n",
         jsonString(comparison.with), comparison.differs, first, fmt::join(steps, ",\n  "),
-        textsJson(comparison.notes));
+        textsJson(comparison.notes), comparison.layers ? layersJson(*comparison.layers) : "");
 }
 
 std::string frameworkTableText(const FrameworkTable& table) {

@@ -43,7 +43,7 @@ void explainByDeclaration(WhyContext& context) {
     const Op& op = opOf(context.step());
     Words values;
     for (const Port& port : signatureOf(context.step()).ports) {
-        if (!context.step().inputs.contains(port.name)) continue;
+        if (!context.step().inputs.contains(port.name) || port.role == PortRole::AttributeValue) continue;
         if (op.elementwise) {
             const Shape at = broadcastIndex(context.input(port.name).shape(), context.at());
             values.push_back(fmt::format(

@@ -66,16 +66,23 @@ Experiment WhyContext::isolate(const std::vector<const Step*>& steps) {
             if (alone.findStep(reference.name)) continue;
             const Reference outside = canonical(experiment(), reference);
             reference = {isolatedName(outside)};
-            if (!alone.findInput(reference.name))
-                alone.inputs.push_back({reference.name, {.literal = tensor(outside)}});
+            if (alone.findInput(reference.name)) continue;
+            const bool isModel = signatureOf(step).findPort(port)->role == PortRole::Model;
+            const Input* file = isModel ? experiment().findInput(outside.name) : nullptr;
+            alone.inputs.push_back(
+                {reference.name, file ? file->source : Source{.literal = tensor(outside)}});
         }
         alone.steps.push_back(std::move(step));
     }
     return alone;
 }
 
+RunResult WhyContext::tryAside(const Experiment& trial, const std::vector<Reference>& wanted) {
+    return trials_.run({trial, {.threads = request_.settings.threads}, wanted}, stop_);
+}
+
 Tensor WhyContext::runAside(const Experiment& trial, const Reference& wanted) {
-    const RunResult result = trials_.run({trial, {.threads = request_.settings.threads}, {wanted}}, stop_);
+    const RunResult result = tryAside(trial, {wanted});
     if (!result.missing.empty()) throw Error(result.missing.begin()->second);
     return *result.find(wanted);
 }

@@ -18,7 +18,9 @@ public:
 
     const Experiment& experiment() const { return request_.experiment; }
     const Step& step() const { return *experiment().findStep(answer.element.tensor.name); }
-    Attributes attrs() const { return attributesOf(step()); }
+    Attributes attrs() {
+        return attributesOf(step(), [this](const Reference& source) { return tensor(source); });
+    }
     const Shape& at() const { return answer.element.at; }
 
     /// Throws Error if any of them is missing.
@@ -40,6 +42,8 @@ public:
     static std::string isolatedName(const Reference& reference);
     /// Runs an experiment of the explainer's own making on cpu, out of the way of the user's cached results.
     Tensor runAside(const Experiment& trial, const Reference& wanted);
+    /// The same for several tensors, any of which may be missing.
+    RunResult tryAside(const Experiment& trial, const std::vector<Reference>& wanted);
 
     template <class... Args>
     void say(fmt::format_string<Args...> format, Args&&... args) {

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "engine/analysis/findings/inspection.h"
+#include "engine/model/whole_model.h"
 
 namespace loupe {
 namespace {
@@ -77,6 +78,8 @@ std::vector<DetailedFinding> findingsOf(const Executor& executor, const Experime
             findings.back().fix = fixFor(finding, experiment, run);
     }
     addReadBacks(findings, experiment, run);
+    for (const Finding& finding : differencesFromRuntime(executor.forTrials(), experiment, settings, stop))
+        findings.push_back({finding, 1, {finding.step}});
 
     // A long chain's tensors do not all fit in memory, so its steps are inspected a few at a time.
     constexpr double batchBytes = 64 << 20;
@@ -92,8 +95,10 @@ std::vector<DetailedFinding> findingsOf(const Executor& executor, const Experime
             const auto isThere = [&](const auto& input) { return tensors.find(input.second) != nullptr; };
             if (!tensors.find({step->name}) || !std::ranges::all_of(step->inputs, isThere)) continue;
             try {
+                const Attributes attrs =
+                    attributesOf(*step, [&](const Reference& source) { return *tensors.find(source); });
                 opOf(*step).findings.inspect(
-                    {trials, experiment, settings, tensors, stop, *step, attributesOf(*step), findings});
+                    {trials, experiment, settings, tensors, stop, *step, attrs, findings});
             } catch (const Error&) {
                 continue;
             }

@@ -1,4 +1,5 @@
 #include "engine/export/scripts/writer.h"
+#include "engine/graph/steps.h"
 
 #include <fmt/format.h>
 
@@ -110,7 +111,8 @@ void Writer::note(const std::string& sentence) {
 
 Attributes Writer::rulesFor(const Step& step, const Words& passed) {
     const Op& op = opOf(step);
-    const Attributes ours = op.resolve(step.attrs, step.like);
+    const Attributes ours =
+        attributesOf(step, [&](const Reference& source) { return result.tensors.at(source); });
     Settings given;
     for (const std::string& name : passed) {
         if (ours.has(name)) given[name] = ours.at(name);

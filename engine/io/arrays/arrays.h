@@ -22,6 +22,12 @@ LoadedFile readRawBytes(Source& source);
 /// A TensorProto has no signature, so this goes by its first fields.
 bool looksLikeOnnxTensor(std::string_view head);
 LoadedFile readOnnxTensor(Source& source);
+/// The tensor may take over the memory of `file`. `checkpoint` is called now and then.
+LoadedFile parseOnnxTensor(
+    const Buffer& file, const std::function<void()>& checkpoint = [] {});
+/// These convert between a dtype and ONNX's number for it.
+std::optional<DType> onnxDTypeOf(std::int64_t code);
+int onnxCodeOf(DType dtype);
 
 Archive openNpz(Source& source);
 Archive openSafetensors(Source& source);

@@ -25,13 +25,9 @@ enum Field : std::uint32_t {
 };
 
 DType dtypeOf(std::uint64_t code) {
-    using enum DType;
-    constexpr std::array byCodeFromOne{Float32, UInt8,     Int8,       UInt16,   Int16,     Int32,
-                                       Int64,   String,    Bool,       Float16,  Float64,   UInt32,
-                                       UInt64,  Complex64, Complex128, BFloat16, Float8E4M3};
-    if (code == 19) return Float8E5M2;
-    if (code == 0 || code > byCodeFromOne.size()) fail("ONNX data type {} is not supported", code);
-    return byCodeFromOne[code - 1];
+    const std::optional<DType> dtype = onnxDTypeOf(static_cast<std::int64_t>(code));
+    if (!dtype) fail("ONNX data type {} is not supported", code);
+    return *dtype;
 }
 
 /// A repeated field comes packed, or one value at a time.
@@ -61,11 +57,11 @@ struct Contents {
     std::vector<std::string> strings;
 };
 
-Contents readContents(pbf_reader& message, DType dtype, Source& source) {
+Contents readContents(pbf_reader& message, DType dtype, const std::function<void()>& checkpoint) {
     Contents contents;
     const int width = sizeOf(partOf(dtype));
     const auto append = [&](std::uint64_t bits) {
-        source.advanceSometimes(contents.typed.size(), 0);
+        if (contents.typed.size() % 4096 == 0) checkpoint();
         contents.typed.append(reinterpret_cast<const char*>(&bits), std::min(width, 8));
     };
     while (message.next()) {
@@ -99,6 +95,22 @@ Contents readContents(pbf_reader& message, DType dtype, Source& source) {
 
 } // namespace
 
+std::optional<DType> onnxDTypeOf(std::int64_t code) {
+    using enum DType;
+    constexpr std::array byCodeFromOne{Float32, UInt8,     Int8,       UInt16,   Int16,     Int32,
+                                       Int64,   String,    Bool,       Float16,  Float64,   UInt32,
+                                       UInt64,  Complex64, Complex128, BFloat16, Float8E4M3};
+    if (code == 19) return Float8E5M2;
+    if (code <= 0 || code > std::ssize(byCodeFromOne)) return std::nullopt;
+    return byCodeFromOne[code - 1];
+}
+
+int onnxCodeOf(DType dtype) {
+    int code = 1;
+    while (onnxDTypeOf(code) != dtype) ++code;
+    return code;
+}
+
 bool looksLikeOnnxTensor(std::string_view head) {
     try {
         pbf_reader message(head.data(), head.size());
@@ -111,15 +123,19 @@ bool looksLikeOnnxTensor(std::string_view head) {
     }
 }
 
-LoadedFile readOnnxTensor(Source& source) try {
+LoadedFile readOnnxTensor(Source& source) {
     source.file.requireFitsInMemory();
     const Buffer file = Buffer::allocate(source.file.size());
     source.read(0, file.data(), file.bytes());
+    return parseOnnxTensor(file, [&] { source.advance(0, 0); });
+}
+
+LoadedFile parseOnnxTensor(const Buffer& file, const std::function<void()>& checkpoint) try {
     pbf_reader message(file.as<char>(), file.bytes());
     Shape shape;
     const DType dtype = dtypeOf(readStart(message, shape));
     const std::size_t bytes = checkedBytes(dtype, shape);
-    Contents contents = readContents(message, dtype, source);
+    Contents contents = readContents(message, dtype, checkpoint);
 
     const std::string_view values = contents.raw.value_or(contents.typed);
     const std::size_t held = dtype == DType::String ? contents.strings.size() * sizeOf(dtype) : values.size();

@@ -6,6 +6,7 @@
 #include "engine/io/boxes/json_boxes.h"
 #include "engine/io/literal.h"
 #include "engine/io/loader/text_file.h"
+#include "engine/io/models/readers.h"
 
 namespace loupe::io {
 namespace {
@@ -94,6 +95,7 @@ LoadedFile readJson(const std::string& text, Source& source) {
         const Json literal = parseJson(document.rewritten() ? *document.rewritten() : text);
         return finishArray({.format = "JSON tensor", .tensor = tensorFromJson(literal)}, source);
     }
+    if (memberOf(root, "modelTopology")) return readTfjsModel(text, source);
     if (memberOf(root, "steps") && memberOf(root, "inputs"))
         fail("it is an experiment, not an input for one");
     if (isNestedLists(root)) return readNestedLists(root, source);

@@ -8,6 +8,7 @@
 #include "engine/io/images/image.h"
 #include "engine/io/loader/archive.h"
 #include "engine/io/loader/text_file.h"
+#include "engine/io/models/readers.h"
 #include "engine/io/text/encoding.h"
 
 namespace loupe {
@@ -51,6 +52,8 @@ void refuseKnownOthers(std::string_view head) {
     constexpr std::tuple<std::size_t, std::string_view, std::string_view> others[] = {
         {0, "GIF8", "a GIF; save it as PNG"},
         {4, "ftyp", "a HEIC or AVIF image or a video; save a frame as PNG"},
+        {4, "TFL3", "a TFLite model; convert it to ONNX with tf2onnx"},
+        {4, "ORTM", "a model in ONNX Runtime's own format; open the .onnx that it was made from"},
         {0, "%PDF-", "a PDF; save the image as PNG"},
         {0, "\x89HDF", "an HDF5 file; save the array as .npy"},
         {0, "MATLAB ", "a MATLAB file; save the array as .npy"},
@@ -87,10 +90,12 @@ LoadedFile readByContent(Source& source) {
 
     const bool text = looksLikeText(head);
     if (!describedAsRaw(source, text)) {
+        if (looksLikeOnnxModel(head)) return readOnnxModel(source);
         if (const Decoder decode = decoderByShortSignature(head)) return finishImage(decode(source), source);
         if (!text || head.starts_with('%')) refuseKnownOthers(head);
         if (text) return readTextFile(source);
         if (looksLikeOnnxTensor(head)) return finishArray(readOnnxTensor(source), source);
+        if (source.path.extension() == ".onnx") return readOnnxModel(source);
     }
     return finishArray(readRawBytes(source), source);
 }

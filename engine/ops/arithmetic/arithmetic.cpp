@@ -30,6 +30,15 @@ Tensor gradient(Backward& back, Binary function) {
             if (forX) return combine(back, Divide, incoming, y);
             return combine(back, Multiply, negated(back, incoming), combine(back, Divide, back.result(), y));
         }
+        case Power: {
+            const Tensor x = operand(back, "x"), y = operand(back, "y");
+            const Tensor slope =
+                forX ? combine(back, Multiply, y,
+                               combine(back, Power, x, combine(back, Subtract, y, constant(1))))
+                     : masked(back, combine(back, Greater, x, constant(0)),
+                              combine(back, Multiply, back.result(), evaluate(back, Unary::Log, x)));
+            return combine(back, Multiply, incoming, slope);
+        }
         default: break;
     }
     const Tensor& x = back.input("x");
@@ -54,7 +63,8 @@ Op binaryOp(Binary function, const std::string& name, std::string inTfjs, std::s
         .ports = {{"x", "Bool, an integer or a float."}, {"y", "The same; the two broadcast."}},
         .infer = [function](const Attributes&, const InputSpecs& inputs) -> TensorSpec {
             const DType dtype = commonDType(realInput(inputs, "x"), realInput(inputs, "y"));
-            return {function == Divide ? floatDTypeOf(dtype) : dtype, broadcastPorts(inputs, {"x", "y"})};
+            return {function == Divide || function == Power ? floatDTypeOf(dtype) : dtype,
+                    broadcastPorts(inputs, {"x", "y"})};
         },
         .run =
             [function](Call& call) { call.set(combine(call, function, call.input("x"), call.input("y"))); },
@@ -62,7 +72,8 @@ Op binaryOp(Binary function, const std::string& name, std::string inTfjs, std::s
         .elementwise = true,
         .variesByDevice = function == Divide,
         .script = {.counterpart = Counterpart{name, name, std::move(inTfjs)}},
-        .starter = {.literal = function == Multiply || function == Divide ? two : nullptr},
+        .starter = {.literal =
+                        function == Multiply || function == Divide || function == Power ? two : nullptr},
     };
 }
 
@@ -128,6 +139,9 @@ void declare(std::vector<Op>& ops) {
     ops.push_back(binaryOp(Subtract, "subtract", "sub", "Subtract", "x − y. Integers wrap."));
     ops.push_back(binaryOp(Multiply, "multiply", "mul", "Multiply", "x × y. Integers wrap."));
     ops.push_back(binaryOp(Divide, "divide", "div", "Divide", "x / y. Integers divide as float32."));
+    Op& power = ops.emplace_back(
+        binaryOp(Power, "pow", "pow", "Power", "x to the power y. Integers are taken as float32."));
+    power.variesByDevice = power.variesByFramework = true;
     ops.push_back(binaryOp(Minimum, "minimum", "minimum", "Minimum",
                            "The smaller of x and y, or NaN if either is. At a tie, x gets the gradient."));
     ops.push_back(binaryOp(Maximum, "maximum", "maximum", "Maximum",

@@ -1,5 +1,7 @@
 #include "engine/edit/starters.h"
+#include "engine/io/literal.h"
 #include "engine/op_api/declare.h"
+#include "engine/op_api/gate.h"
 
 namespace loupe::ops::comparisons {
 namespace {
@@ -44,6 +46,17 @@ Op predicate(const Counterpart& counterpart, std::string title, std::string summ
     };
 }
 
+/// A float above a typed fraction is most likely a score above its threshold.
+std::vector<Gate> gatesOf(const Experiment& experiment, const Step& step) {
+    const Input* bound = step.inputs.contains("y") ? experiment.findInput(step.inputs.at("y").name) : nullptr;
+    if (!bound || !bound->source.literal || bound->source.literal->size() != 1 ||
+        !isFloat(bound->source.literal->dtype()))
+        return {};
+    const std::optional<double> typed = numberIn(parseSetting(elementText(*bound->source.literal, 0)));
+    if (!typed || *typed >= 1) return {};
+    return {{Gate::Kind::Score, bound->name + ".value", "threshold", *typed}};
+}
+
 auto comparing(Binary function, const char* left, const char* right) {
     return [=](Call& call) { return combine(call, function, call.input(left), call.input(right)); };
 }
@@ -57,13 +70,20 @@ auto joining(Binary function) {
 void declare(std::vector<Op>& ops) {
     ops.push_back(
         predicate({"greater", "gt", "greater", true}, "Greater", "x > y.", comparing(Greater, "x", "y")));
+    ops.back().gates.list = gatesOf;
     ops.push_back(predicate({"greater_equal", "ge", "greaterEqual", true}, "Greater or equal", "x ≥ y.",
                             comparing(GreaterEqual, "x", "y")));
+    ops.back().gates.list = gatesOf;
     ops.push_back(predicate({"less", "lt", "less", true}, "Less", "x < y.", comparing(Greater, "y", "x")));
     ops.push_back(predicate({"less_equal", "le", "lessEqual", true}, "Less or equal", "x ≤ y.",
                             comparing(GreaterEqual, "y", "x")));
     ops.push_back(predicate({"equal", "eq", "equal", true}, "Equal", "x = y. NaN equals nothing.",
                             comparing(Equal, "x", "y")));
+    ops.push_back(predicate({"not_equal", "ne", "notEqual", true}, "Not equal",
+                            "x ≠ y. Of bools, it is exclusive or.", [](Call& call) {
+                                return combine(call, Equal, comparing(Equal, "x", "y")(call),
+                                               Tensor::zeros(DType::Bool, {}));
+                            }));
     ops.push_back(predicate({"logical_and", "logical_and", "logicalAnd"}, "And",
                             "True where neither x nor y is zero.", joining(Minimum)));
     ops.push_back(predicate({"logical_or", "logical_or", "logicalOr"}, "Or", "True where x or y is not zero.",

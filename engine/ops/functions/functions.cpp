@@ -14,7 +14,16 @@ Tensor gradient(Backward& back, Unary function) {
         case Unary::Sigmoid:
             return combine(back, Multiply, combine(back, Multiply, incoming, y),
                            combine(back, Subtract, Tensor::scalar(y.dtype(), 1), y));
-        case Unary::Sqrt: break;
+        case Unary::Tanh:
+            return combine(
+                back, Multiply, incoming,
+                combine(back, Subtract, Tensor::scalar(y.dtype(), 1), combine(back, Multiply, y, y)));
+        case Unary::Sin:
+            return combine(back, Multiply, incoming, evaluate(back, Unary::Cos, back.input("x")));
+        case Unary::Cos:
+            return combine(back, Multiply, combine(back, Multiply, incoming, constant(-1)),
+                           evaluate(back, Unary::Sin, back.input("x")));
+        default: break;
     }
     const Tensor slope = combine(back, Divide, incoming, combine(back, Add, y, y));
     return back.attrs.flag("zero_gradient_stays_zero")
@@ -42,6 +51,13 @@ Op functionOp(Unary function, const std::string& name, std::string title, std::s
     };
 }
 
+Op roundingOp(Unary function, const std::string& name, std::string title, std::string summary) {
+    Op op = functionOp(function, name, std::move(title), std::move(summary));
+    op.gradient = nullptr;
+    op.variesByDevice = op.variesByFramework = false;
+    return op;
+}
+
 } // namespace
 
 void declare(std::vector<Op>& ops) {
@@ -56,6 +72,15 @@ void declare(std::vector<Op>& ops) {
     ops.push_back(functionOp(Unary::Log, "log", "Logarithm", "The natural logarithm."));
     ops.push_back(functionOp(Unary::Exp, "exp", "Exponential", "e to the power x."));
     ops.push_back(functionOp(Unary::Sigmoid, "sigmoid", "Sigmoid", "1 / (1 + exp(−x))."));
+    ops.push_back(functionOp(Unary::Tanh, "tanh", "Hyperbolic tangent", "tanh(x), between −1 and 1."));
+    ops.push_back(functionOp(Unary::Sin, "sin", "Sine", "The sine of x radians."));
+    ops.push_back(functionOp(Unary::Cos, "cos", "Cosine", "The cosine of x radians."));
+    ops.push_back(
+        roundingOp(Unary::Floor, "floor", "Round down", "The largest whole number that is not above x."));
+    ops.push_back(
+        roundingOp(Unary::Ceil, "ceil", "Round up", "The smallest whole number that is not below x."));
+    ops.push_back(
+        roundingOp(Unary::Round, "round", "Round", "The nearest whole number, or the even one of two."));
 }
 
 } // namespace loupe::ops::functions

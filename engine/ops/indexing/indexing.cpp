@@ -10,12 +10,17 @@ constexpr auto group = "Shape and indexing";
 
 /// Slices as Python does: negative bounds count from the end, and any bound is clamped.
 std::vector<Slice> slicesOf(const Attributes& attrs, const Shape& shape) {
+    std::vector<Index> axes = attrs.has("axes") ? attrs.integers("axes") : std::vector<Index>{};
+    for (Index& axis : axes) axis = static_cast<Index>(checkedAxis(axis, static_cast<int>(shape.size())));
     const auto entry = [&](std::string_view name, std::size_t axis) -> std::optional<Index> {
         const std::vector<Index> values = attrs.has(name) ? attrs.integers(name) : std::vector<Index>{};
         if (values.size() > shape.size())
             fail("{} must have at most one entry for each of x's {}, got {}", name,
                  counted(std::ssize(shape), "axis", "axes"), values.size());
-        return axis < values.size() ? std::optional(values[axis]) : std::nullopt;
+        const std::size_t place =
+            attrs.has("axes") ? std::ranges::find(axes, Index(axis)) - axes.begin() : axis;
+        if (attrs.has("axes") && place == axes.size()) return std::nullopt;
+        return place < values.size() ? std::optional(values[place]) : std::nullopt;
     };
     std::vector<Slice> slices;
     for (std::size_t axis = 0; axis < shape.size(); ++axis) {
@@ -63,11 +68,14 @@ Op slice() {
         .summary = "A part of x, as Python's x[begin:end:step] on each axis.",
         .details = "Each list runs from the first axis; axes past its end are taken whole.",
         .ports = {{"x", "Any tensor."}},
-        .attributes = {integersAttribute("begin", "Begin", Unset{"the start"}, {}, {},
-                                         "The first index taken. Negative counts from the end."),
-                       integersAttribute("end", "End", Unset{"the end"}, {}, {}, "The first index left out."),
+        .attributes = {wirable(integersAttribute("begin", "Begin", Unset{"the start"}, {}, {},
+                                                 "The first index taken. Negative counts from the end.")),
+                       wirable(integersAttribute("end", "End", Unset{"the end"}, {}, {},
+                                                 "The first index left out.")),
                        integersAttribute("step", "Step", Unset{"1"}, {}, {},
-                                         "Negative runs backwards: [1, 1, -1] turns RGB into BGR.")},
+                                         "Negative runs backwards: [1, 1, -1] turns RGB into BGR."),
+                       integersAttribute("axes", "Axes", Unset{"from the first"}, {-maxRank, maxRank - 1}, {},
+                                         "The axes that the lists are about.")},
         .infer =
             [](const Attributes& attrs, const InputSpecs& inputs) {
                 TensorSpec result{inputs.at("x").dtype};
@@ -90,16 +98,8 @@ std::size_t axisOf(const Invocation& call) {
 /// They are read on the host, because a kernel must never be given an index out of range.
 Tensor checkedIndices(const Invocation& call) {
     const Index extent = call.input("x").shape()[axisOf(call)];
-    const Tensor given = call.launcher.onHost(call.input("y"));
-    std::vector<Index> indices;
-    for (Index i = 0; i < given.size(); ++i) {
-        const auto index = static_cast<Index>(std::clamp(given.number(i), -0x1p40, 0x1p40));
-        if (index < -extent || index >= extent)
-            fail("element {} of y is {}, but that axis of x has {}", i, given.number(i),
-                 counted(extent, "entry", "entries"));
-        indices.push_back(index < 0 ? index + extent : index);
-    }
-    return indexTensor(indices).reshaped(given.shape());
+    return indexTensor(indicesWithin(call, call.input("y"), [&](Index) { return extent; }))
+        .reshaped(call.input("y").shape());
 }
 
 Op gather() {

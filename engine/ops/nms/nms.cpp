@@ -1,6 +1,8 @@
 #include "engine/analysis/shrink/axis_links.h"
 #include "engine/boxes/decisions.h"
+#include "engine/graph/steps.h"
 #include "engine/op_api/declare.h"
+#include "engine/op_api/gate.h"
 #include "engine/ops/nms/hooks.h"
 #include "engine/ops/nms/rules.h"
 
@@ -147,6 +149,17 @@ void run(Call& call) {
         const Tensor picked = gathered(call, scores.reshaped({scores.size()}), 0, places.scores);
         call.set("scores", joined(call, {picked}, scores.dtype(), {length}));
     }
+    if (call.wants("classes")) {
+        const Tensor picked = kept.rank() == 2 ? slicedAlong(call, kept, 1, {1, 1})
+                              : call.has("classes")
+                                  ? gathered(call, castTo(call, call.input("classes"), DType::Int64), 0, kept)
+                                  : Tensor::zeros(DType::Int64, {count});
+        call.set("classes", joined(call, {picked}, DType::Int64, {length}));
+    }
+    for (const char* name : {"iou_threshold", "score_threshold"}) {
+        if (call.wants(name))
+            call.set(name, constant(call.attrs.has(name) ? call.attrs.number(name) : -INFINITY));
+    }
     if (call.wants("fate")) call.set("fate", join(&NmsResult::fates, DType::UInt8, scores.shape()));
     if (call.wants("suppressor"))
         call.set("suppressor", join(&NmsResult::suppressors, DType::Int64, scores.shape()));
@@ -173,6 +186,23 @@ std::optional<Tensor> gradient(Backward& back) {
 
 void followPrecision(Step& step, std::string_view precision) {
     if (precision == "float16") step.attrs["iou_precision"] = "float16";
+}
+
+std::vector<Gate> gatesOf(const Experiment&, const Step& step) {
+    const Attributes attrs = attributesOf(step);
+    // At an IoU of 1, an export that blends overlapping boxes would find a box not to overlap itself.
+    const std::array all{Gate{Gate::Kind::Score, "score_threshold", "score threshold"},
+                         Gate{Gate::Kind::Limit, "max_candidates", "limit on candidates", 0, 100000},
+                         Gate{Gate::Kind::Overlap, "iou_threshold", "IoU threshold", 0, 0.99},
+                         Gate{Gate::Kind::Limit, "max_output_size", "limit on boxes", 0, 10000}};
+    std::vector<Gate> gates;
+    for (Gate gate : all) {
+        if (!attrs.has(gate.target) || step.inputs.contains(gate.target)) continue;
+        gate.value = numberIn(attrs.at(gate.target)).value();
+        gate.target = step.name + '.' + gate.target;
+        gates.push_back(gate);
+    }
+    return gates;
 }
 
 void linkAxes(AxisLinks& links, const Step& step) {
@@ -213,7 +243,11 @@ Gradients pass through `.boxes`, and through `.scores` except under Soft-NMS.)",
                           "uint8, for each score: 0 kept, 1 suppressed, 2 not above the score threshold, 3 "
                           "not reached because of a limit."},
                          {"suppressor", "int64, for each score: the earliest box that removes it, or −1."},
-                         {"overlap", "float32, for each score: its IoU with that box, or 0."}},
+                         {"overlap", "float32, for each score: its IoU with that box, or 0."},
+                         {"classes", "int64: the classes of the kept boxes."},
+                         {"iou_threshold",
+                          "float32 scalar: that attribute, for later steps that must agree with it."},
+                         {"score_threshold", "The same for the score threshold, or −inf for none."}},
         .frameworks = frameworks(),
         .infer = infer,
         .run = run,
@@ -229,6 +263,7 @@ Gradients pass through `.boxes`, and through `.scores` except under Soft-NMS.)",
         .boxes = {.transform = transformFrom,
                   .pads = [](const Attributes& attrs) { return attrs.flag("pad_to_max_output_size"); },
                   .lowersScores = isSoft},
+        .gates = {.list = gatesOf},
     });
 }
 

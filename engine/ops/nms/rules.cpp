@@ -36,12 +36,12 @@ Enum placeIn(const std::vector<Choice>& choices, const std::string& word) {
 
 std::vector<Attribute> attributes() {
     return {
-        numberAttribute("iou_threshold", "IoU threshold", 0.5, {0, 1}, Range{0, 1},
-                        "A box is dropped when it overlaps a kept one by more."),
-        numberAttribute("score_threshold", "Score threshold", Unset{"none"}, {}, Range{0, 1},
-                        "Only boxes that score strictly above it compete."),
-        integerAttribute("max_output_size", "Most boxes", Unset{"all"}, {0},
-                         "Stops after keeping this many; for each class in the batched form."),
+        wirable(numberAttribute("iou_threshold", "IoU threshold", 0.5, {0, 1}, Range{0, 1},
+                                "A box is dropped when it overlaps a kept one by more.")),
+        wirable(numberAttribute("score_threshold", "Score threshold", Unset{"none"}, {}, Range{0, 1},
+                                "Only boxes that score strictly above it compete.")),
+        wirable(integerAttribute("max_output_size", "Most boxes", Unset{"all"}, {0},
+                                 "Stops after keeping this many; for each class in the batched form.")),
         choiceAttribute("box_format", "NMS reads as", "xyxy", boxFormats(),
                         "What the four numbers of a box are taken to mean."),
         rare(flagAttribute(

@@ -191,7 +191,7 @@ void explainSuppression(WhyContext& context) {
 
 /// An index into any other output names a box, as an index into the scores does.
 bool isIndexedByBox(std::string_view output) {
-    return output != "count" && output != "boxes" && output != "scores";
+    return output.empty() || output == "fate" || output == "suppressor" || output == "overlap";
 }
 
 void explainOutput(WhyContext& context) {

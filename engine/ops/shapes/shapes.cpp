@@ -48,6 +48,9 @@ Op shape() {
 TensorSpec inferReshape(const Attributes& attrs, const InputSpecs& inputs) {
     const TensorSpec& x = inputs.at("x");
     Shape shape = attrs.integers("shape");
+    for (std::size_t axis = 0; axis < std::min(shape.size(), x.shape.size()); ++axis) {
+        if (shape[axis] == 0 && attrs.flag("zero_keeps_extent")) shape[axis] = x.shape[axis];
+    }
     if (std::ranges::count(shape, -1) > 1)
         fail("shape may hold one -1, got {}", settingText(attrs.at("shape")));
     if (const auto free = std::ranges::find(shape, -1); free != shape.end()) {
@@ -70,8 +73,10 @@ Op reshape() {
         .group = group,
         .summary = "The same elements in another shape, with no copy.",
         .ports = {{"x", "Any tensor."}},
-        .attributes = {integersAttribute("shape", "Shape", -1, {-1}, {},
-                                         "The new extents. One may be -1, for whatever is left.")},
+        .attributes = {wirable(integersAttribute("shape", "Shape", -1, {-1}, {},
+                                                 "The new extents. One may be -1, for whatever is left.")),
+                       rare(flagAttribute("zero_keeps_extent", "0 keeps the extent", false,
+                                          "A 0 stands for the extent that x has on that axis, as in ONNX."))},
         .infer = inferReshape,
         .run = runReshape,
         .gradient = reshapeGradient,
@@ -104,6 +109,53 @@ Op expandDims() {
             },
         .run = runReshape,
         .gradient = reshapeGradient,
+        .role = OpRole::Reshapes,
+        .script = {.expression = reshapeExpression},
+    };
+}
+
+TensorSpec inferSqueeze(const Attributes& attrs, const InputSpecs& inputs) {
+    TensorSpec result = inputs.at("x");
+    constexpr Index dropped = -2;
+    if (!attrs.has("axis")) std::ranges::replace(result.shape, Index{1}, dropped);
+    for (const Index axis : attrs.has("axis") ? attrs.integers("axis") : Shape{}) {
+        Index& extent = result.shape[checkedAxis(axis, result.rank())];
+        if (extent != 1)
+            fail("axis must name axes of extent 1, each once, and x is {}", shapeText(inputs.at("x").shape));
+        extent = dropped;
+    }
+    std::erase(result.shape, dropped);
+    return result;
+}
+
+Op squeeze() {
+    return {
+        .name = "squeeze",
+        .title = "Drop axes",
+        .group = group,
+        .summary = "Removes axes of extent 1, with no copy.",
+        .ports = {{"x", "Any tensor."}},
+        .attributes = {integersAttribute("axis", "Axes", Unset{"all of extent 1"}, {-maxRank, maxRank - 1},
+                                         {}, "The axes to remove. Negative counts from the end.")},
+        .infer = inferSqueeze,
+        .run = runReshape,
+        .gradient = reshapeGradient,
+        .role = OpRole::Reshapes,
+        .script = {.expression = reshapeExpression},
+    };
+}
+
+Op identity() {
+    return {
+        .name = "identity",
+        .title = "Name",
+        .group = group,
+        .summary = "x as it is, under a name of its own.",
+        .ports = {{"x", "Any tensor."}},
+        .infer = [](const Attributes&, const InputSpecs& inputs) { return inputs.at("x"); },
+        .run = runReshape,
+        .gradient = reshapeGradient,
+        .elementwise = true,
         .role = OpRole::Reshapes,
         .script = {.expression = reshapeExpression},
     };
@@ -200,7 +252,7 @@ Op stack() {
 } // namespace
 
 void declare(std::vector<Op>& ops) {
-    ops.insert(ops.end(), {shape(), reshape(), expandDims(), transpose(), stack()});
+    ops.insert(ops.end(), {shape(), reshape(), expandDims(), squeeze(), transpose(), stack(), identity()});
 }
 
 } // namespace loupe::ops::shapes

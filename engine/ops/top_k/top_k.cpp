@@ -4,6 +4,7 @@
 #include "engine/edit/starters.h"
 #include "engine/graph/steps.h"
 #include "engine/op_api/declare.h"
+#include "engine/op_api/gate.h"
 #include "engine/ops/top_k/hooks.h"
 #include "engine/ops/top_k/ranking.h"
 
@@ -74,6 +75,12 @@ void prepare(Starter& starter, Step& step, const Reference& source) {
     if (found && longAxis != shape.rbegin()) step.attrs["axis"] = Index{shape.rbegin() - longAxis - 1};
 }
 
+std::vector<Gate> gatesOf(const Experiment&, const Step& step) {
+    if (step.inputs.contains("k")) return {};
+    const auto k = static_cast<double>(attributesOf(step).integer("k"));
+    return {{Gate::Kind::Limit, step.name + ".k", "top-k limit", k, 10 * k}};
+}
+
 std::vector<FrameworkRules> frameworks() {
     using enum DType;
     return {
@@ -110,8 +117,8 @@ void declare(std::vector<Op>& ops) {
             "where a framework is told `sorted=False`. The gradient goes to the elements that were taken. "
             "The ranking runs on the host.",
         .ports = {{"x", "Bool, an integer or a float, with at least one axis."}},
-        .attributes = {integerAttribute("k", "How many", 1, {0},
-                                        "More than the axis has is an error, as in the frameworks."),
+        .attributes = {wirable(integerAttribute("k", "How many", 1, {0},
+                                                "More than the axis has is an error, as in the frameworks.")),
                        integerAttribute("axis", "Axis", -1, {-maxRank, maxRank - 1},
                                         "The axis to rank along. Negative counts from the end."),
                        flagAttribute("largest", "Take the largest", true,
@@ -129,6 +136,7 @@ void declare(std::vector<Op>& ops) {
         .shrink = {.linkAxes = linkAxes},
         .script = scriptHooks(),
         .starter = {.stepName = "best", .prepare = prepare},
+        .gates = {.list = gatesOf, .changesShape = true},
     });
 }
 

@@ -1,0 +1,191 @@
+#include <algorithm>
+#include <cmath>
+
+#include "engine/boxes/placement.h"
+#include "engine/edit/edits.h"
+#include "engine/edit/starters.h"
+#include "engine/op_api/declare.h"
+#include "engine/op_api/gate.h"
+#include "engine/ops/detections/hooks.h"
+
+namespace loupe::ops::detections {
+namespace {
+
+TensorSpec infer(const Attributes& attrs, const InputSpecs& inputs) {
+    const Shape& boxes = realInput(inputs, "boxes").shape;
+    if (boxes.size() != 2 || boxes[1] != 4) fail("boxes must be [N,4], got {}", shapeText(boxes));
+    for (const auto& [port, spec] : inputs) {
+        const Index wanted = port == "placement" ? PhotoPlacement::length : port == "count" ? 1 : boxes[0];
+        if (port != "boxes" && elementCount(realInput(inputs, port).shape) != wanted)
+            fail("{} must hold {}, got {}", port, counted(wanted, "number"), shapeText(spec.shape));
+    }
+    if (attrs.is("units", "fractions") && !inputs.contains("placement"))
+        fail("fractions need a placement, which says what they are fractions of");
+    return {DType::Float32, {unknownExtent, 4}};
+}
+
+/// This takes a box from the numbers given to the photo's pixels.
+class Mapping {
+public:
+    explicit Mapping(const Invocation& call)
+        : format_(call.attrs.word("box_format")),
+          normalised_(call.attrs.is("units", "fractions")),
+          clips_(call.has("placement") && call.attrs.flag("clip")) {
+        if (call.has("placement"))
+            placement_ = PhotoPlacement::read(call.launcher.onHost(call.input("placement")));
+        if (!call.attrs.flag("subtract_padding")) placement_.padding = {0, 0};
+        if (!call.attrs.flag("undo_scale")) placement_.scale = {1, 1};
+    }
+
+    Corners unclipped(const BoxNumbers& numbers) const {
+        return placement_.toPhoto(cornersOf(numbers, format_), normalised_);
+    }
+    Corners operator()(const BoxNumbers& numbers) const {
+        Corners corners = unclipped(numbers);
+        for (std::size_t i = 0; clips_ && i < corners.size(); ++i)
+            corners[i] = std::max(std::min(corners[i], placement_.photoSize[i % 2]), 0.0);
+        return corners;
+    }
+
+private:
+    std::string format_;
+    bool normalised_, clips_;
+    PhotoPlacement placement_;
+};
+
+std::vector<Index> rowsByScore(const Invocation& call, const Tensor& scores) {
+    const double count = call.has("count") ? call.launcher.onHost(call.input("count")).number(0) : INFINITY;
+    const auto threshold = static_cast<float>(
+        call.attrs.has("score_threshold") ? call.attrs.number("score_threshold") : -INFINITY);
+    const auto values = scores.values<float>();
+    std::vector<Index> rows;
+    for (Index row = 0; row < scores.size() && static_cast<double>(row) < count; ++row) {
+        if (values[row] > threshold) rows.push_back(row);
+    }
+    std::ranges::stable_sort(rows, std::greater{}, [&](Index row) { return values[row]; });
+    return rows;
+}
+
+void run(Call& call) {
+    call.launcher.handOver("a few boxes are mapped on the host");
+    const Tensor boxes = call.launcher.onHost(call.input("boxes")),
+                 scores = call.launcher.onHost(castTo(call, call.input("scores"), DType::Float32));
+    const std::optional<Tensor> classes =
+        call.has("classes")
+            ? std::optional(call.launcher.onHost(castTo(call, call.input("classes"), DType::Int64)))
+            : std::nullopt;
+    const std::vector<Index> rows = rowsByScore(call, scores);
+    const Mapping mapping(call);
+    std::vector<double> corners, best;
+    std::vector<Index> labels;
+    for (const Index row : rows) {
+        std::ranges::copy(mapping(boxNumbersIn(boxes, row, 1).front()), std::back_inserter(corners));
+        best.push_back(scores.number(row));
+        labels.push_back(classes ? classes->values<Index>()[row] : 0);
+    }
+    call.set(Tensor::ofNumbers(DType::Float32, {std::ssize(rows), 4}, corners));
+    call.set("boxes", call.outputs.at(""));
+    call.set("scores", Tensor::ofNumbers(DType::Float32, {std::ssize(rows)}, best));
+    call.set("classes", indexTensor(labels));
+    call.set("rows", indexTensor(rows));
+}
+
+std::optional<Tensor> gradient(Backward& back) {
+    if (back.port != (back.output == "scores" ? "scores" : "boxes")) return std::nullopt;
+    const Tensor& source = back.input(back.port);
+    const Tensor& rows = back.result("rows");
+    if (back.port == "scores")
+        return scattered(back, back.incoming, {source.size()}, 0, rows).reshaped(source.shape());
+
+    // Short of clipping, the mapping is affine, so a unit step in each number gives its slope.
+    const Mapping mapping(back);
+    const Tensor boxes = back.launcher.onHost(source), incoming = back.launcher.onHost(back.incoming);
+    const Corners origin = mapping.unclipped({});
+    std::vector<double> slopes(incoming.size());
+    for (Index i = 0; i < incoming.size(); ++i) {
+        const BoxNumbers numbers = boxNumbersIn(boxes, rows.values<Index>()[i / 4], 1).front();
+        const Corners mapped = mapping(numbers), unclipped = mapping.unclipped(numbers);
+        BoxNumbers unit{};
+        unit[i % 4] = 1;
+        for (Index k = 0; k < 4; ++k) {
+            if (mapped[k] == unclipped[k])
+                slopes[i] += (mapping.unclipped(unit)[k] - origin[k]) * incoming.number(i / 4 * 4 + k);
+        }
+    }
+    return scattered(back, Tensor::ofNumbers(DType::Float32, incoming.shape(), slopes), source.shape(), 0,
+                     rows);
+}
+
+std::vector<Gate> gatesOf(const Experiment&, const Step& step) {
+    const Attributes attrs = attributesOf(step);
+    if (!attrs.has("score_threshold")) return {};
+    return {{Gate::Kind::Score, step.name + ".score_threshold", "score threshold",
+             attrs.number("score_threshold")}};
+}
+
+/// It follows the selected NMS, or else starts with one typed box.
+void prepare(Starter& starter, Step& step, const Reference& source) {
+    if (hasRole(starter.experiment.findStep(source.name), OpRole::KeepsBoxes)) {
+        for (const char* port : {"boxes", "scores", "classes"}) step.inputs[port] = {source.name, port};
+        return;
+    }
+    step.inputs["boxes"] = {addInput(starter.experiment, "box",
+                                     {.literal = Tensor::ofNumbers(DType::Float32, {1, 4}, {8, 8, 40, 40})})};
+    step.inputs["scores"] = {
+        addInput(starter.experiment, "score", {.literal = Tensor::ofNumbers(DType::Float32, {1}, {1})})};
+}
+
+} // namespace
+
+void declare(std::vector<Op>& ops) {
+    ops.push_back({
+        .name = "detections",
+        .title = "Detections",
+        .group = "Model",
+        .summary = "A detector's answer: x1 y1 x2 y2 in the photo's pixels, best first.",
+        .details = "A coordinate becomes (fed − padding) / scale. Asked about a row and a column of the "
+                   "photo, its Why says which step lost the object there.",
+        .ports = {{"boxes", "[N,4].", PortRole::Boxes},
+                  {"scores", "One for each box.", PortRole::Scores},
+                  {"classes", "One for each box, or else 0.", PortRole::Classes, true},
+                  {.name = "placement",
+                   .help = "The `.placement` of the step that fitted the photo. Without it, boxes stay where "
+                           "they are.",
+                   .optional = true},
+                  {.name = "count", .help = "One number: only so many rows hold a box.", .optional = true}},
+        .attributes = {numberAttribute("score_threshold", "Score threshold", Unset{"none"}, {}, Range{0, 1},
+                                       "Only boxes that score strictly above it stay."),
+                       rare(choiceAttribute("box_format", "Boxes come as", "xyxy",
+                                            {{"xyxy", "x1 y1 x2 y2"},
+                                             {"yxyx", "y1 x1 y2 x2"},
+                                             {"xywh", "x y width height"},
+                                             {"cxcywh", "centre, width height"}},
+                                            "What the four numbers of a box mean.")),
+                       rare(choiceAttribute("units", "They are in", "pixels", {{"pixels"}, {"fractions"}},
+                                            "Pixels or fractions of the picture that the network is fed.")),
+                       rare(flagAttribute("subtract_padding", "Subtract the padding", true,
+                                          "Programs often forget to.")),
+                       rare(flagAttribute("undo_scale", "Undo the scale", true,
+                                          "Otherwise boxes keep the size that they had for the network.")),
+                       rare(flagAttribute("clip", "Clip to the photo", true,
+                                          "A corner outside the photo moves to its edge."))},
+        .extraOutputs = {{"boxes", "float32 [K,4]: the same as the main output.", true},
+                         {"scores", "float32 [K].", true},
+                         {"classes", "int64 [K]."},
+                         {.name = "rows",
+                          .help = "int64 [K]: the row of the inputs that each came from.",
+                          .neededForGradient = true}},
+        .infer = infer,
+        .run = run,
+        .gradient = gradient,
+        .role = OpRole::ListsBoxes,
+        .why = whyHooks(),
+        .diagnose = {.clauses = {{"subtract_padding=false", "does not subtract the padding"},
+                                 {"undo_scale=false", "does not scale boxes back to the photo"},
+                                 {"clip=false", "does not clip boxes to the photo"}}},
+        .starter = {.prepare = prepare},
+        .gates = {.list = gatesOf},
+    });
+}
+
+} // namespace loupe::ops::detections

@@ -1,0 +1,285 @@
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "engine/analysis/explain/facts_json.h"
+#include "engine/boxes/placement.h"
+#include "engine/boxes/resolve.h"
+#include "engine/ops/detections/facts.h"
+#include "engine/ops/detections/gate_search.h"
+#include "engine/ops/detections/hooks.h"
+
+namespace loupe::ops::detections {
+namespace {
+
+using Boxes = std::vector<BoxRecord>;
+
+/// Below this a candidate is the network's background noise, unless nothing else is there.
+constexpr double faintScore = 0.05;
+
+/// This is a place in the photo, in pixels.
+struct Place {
+    double x, y;
+
+    /// Returns how likely it is that a click here meant this box, or 0 if it is outside.
+    double pullOf(const BoxRecord& box) const {
+        const auto& [left, top, right, bottom] = box.corners;
+        if (!(x >= left && x <= right && y >= top && y <= bottom && right > left && bottom > top)) return 0;
+        const double across = (2 * x - left - right) / (right - left),
+                     down = (2 * y - top - bottom) / (bottom - top);
+        return std::sqrt(std::max(box.score, 1e-9)) * std::exp(-across * across - down * down) /
+               std::pow((right - left) * (bottom - top), 0.25);
+    }
+    const BoxRecord* meantAmong(const Boxes& boxes) const {
+        const auto best =
+            std::ranges::max_element(boxes, {}, [&](const BoxRecord& box) { return pullOf(box); });
+        return best != boxes.end() && pullOf(*best) > 0 ? &*best : nullptr;
+    }
+};
+
+class ObjectExplainer {
+public:
+    explicit ObjectExplainer(WhyContext& context)
+        : shown(listedBoxes(context.output("boxes"), context.output("scores"), context.output("classes"))),
+          context_(context) {}
+
+    void explainRow(Index row) {
+        const BoxRecord& box = shown[row];
+        setBox(box);
+        facts.row = row;
+        context_.answer.value = "found";
+        context_.say("Found: {}, with a score of {:.3f}.", facts.className, box.score);
+        context_.say("It is box {}, from x {:.1f}, y {:.1f} to x {:.1f}, y {:.1f}.", row, box.corners[0],
+                     box.corners[1], box.corners[2], box.corners[3]);
+        linkToSuppression(box);
+    }
+
+    void explainPlace(const Place& place) {
+        GateSearch search(context_);
+        const BoxRecord* found = place.meantAmong(shown);
+        Boxes lost = search.candidates();
+        // A near copy of a box that is shown is that same object, and no loss.
+        std::erase_if(lost, [&](const BoxRecord& box) {
+            return place.pullOf(box) == 0 || (found && box.score < faintScore) ||
+                   std::ranges::any_of(shown, [&](const BoxRecord& other) {
+                       return overlapOf(box.corners, other.corners) > 0.8 && place.pullOf(other) > 0;
+                   });
+        });
+        const BoxRecord* candidate = place.meantAmong(lost);
+        if (found && (!candidate || place.pullOf(*candidate) <= place.pullOf(*found)))
+            return explainRow(found - shown.data());
+
+        context_.answer.value = "lost";
+        if (candidate) candidate = bestCopyOf(*candidate, lost);
+        const bool isFaint = !candidate || candidate->score < faintScore;
+        if (isFaint && (blameCrop(place) || blameRecipe(search, place))) return;
+        const std::vector<GateSearch::Gates> gates =
+            candidate ? search.gatesHolding(*candidate) : std::vector<GateSearch::Gates>{};
+        if (gates.empty() || isFaint) blameNetwork(candidate);
+        if (!gates.empty()) blameGates(search, *candidate, gates, isFaint);
+        if (found)
+            context_.say("Box {} ({}, {:.2f}) also covers this place.", found - shown.data(), nameOf(*found),
+                         found->score);
+    }
+
+    const Boxes shown;
+    ObjectFacts facts;
+
+private:
+    std::string nameOf(const BoxRecord& box) const {
+        const ClassNames& names = context_.step().classNames;
+        return names.contains(box.classId) ? names.at(box.classId) : fmt::format("class {}", box.classId);
+    }
+
+    void setBox(const BoxRecord& box) {
+        facts.box = box;
+        facts.className = nameOf(box);
+    }
+
+    /// Several cells propose each object, and the best of them is the one that a lower threshold would bring.
+    static const BoxRecord* bestCopyOf(const BoxRecord& meant, const Boxes& bestFirst) {
+        return &*std::ranges::find_if(bestFirst, [&](const BoxRecord& box) {
+            return &box == &meant || overlapOf(box.corners, meant.corners) > 0.7;
+        });
+    }
+
+    const Step* lastWithRole(OpRole role) const {
+        const std::vector<Step>& steps = context_.experiment().steps;
+        const auto found = std::find_if(steps.rbegin(), steps.rend(),
+                                        [&](const Step& step) { return hasRole(&step, role); });
+        return found == steps.rend() ? nullptr : &*found;
+    }
+
+    /// The NMS has the rest of the story, for the candidate that alone has this score.
+    void linkToSuppression(const BoxRecord& box) {
+        const Step* step = lastWithRole(OpRole::KeepsBoxes);
+        if (!step) return;
+        const Tensor scores = context_.tensor(step->inputs.at("scores"));
+        std::vector<Index> places;
+        for (Index i = 0; i < scores.size() && places.size() < 2; ++i) {
+            if (scores.number(i) == box.score) places.push_back(i);
+        }
+        if (places.size() != 1) return;
+        const Fate fate = context_.tensor({step->name, "fate"}).values<Fate>()[places[0]];
+        context_.answer.links.push_back(
+            {"in the NMS", {{step->name}, indexOf(scores.shape(), places[0])}, std::string(fateName(fate))});
+    }
+
+    bool blameCrop(const Place& place) {
+        const Step* fit = lastWithRole(OpRole::FitsPhoto);
+        if (!fit) return false;
+        const PhotoPlacement placement = PhotoPlacement::read(context_.tensor({fit->name, "placement"}));
+        const Corners seen = placement.toPhoto({0, 0, 1, 1}, true);
+        if (place.x >= seen[0] && place.x <= seen[2] && place.y >= seen[1] && place.y <= seen[3])
+            return false;
+        facts.lostAt = fit->name;
+        context_.say("Lost at {}: the crop leaves this place out, so the network never sees it.", fit->name);
+        return true;
+    }
+
+    /// Tries the runners-up among the recipes, since a wrongly prepared photo loses objects inside the
+    /// network.
+    bool blameRecipe(GateSearch& search, const Place& place) {
+        constexpr std::size_t mostTried = 4;
+        const auto& model = context_.experiment().model;
+        for (std::size_t i = 0; model && i < std::min(mostTried, model->recipes.size()); ++i) {
+            SettingChanges changes;
+            for (const auto& [target, value] : model->recipes[i].settings) changes.push_back({target, value});
+            if (!std::ranges::all_of(changes, [&](const SettingChange& change) {
+                    return context_.experiment().findStep(Reference::parse(change.target).name);
+                }))
+                continue;
+            const Boxes boxes = search.detectionsUnder(changes).value_or(Boxes{});
+            const BoxRecord* box = place.meantAmong(boxes);
+            // A runner-up that floods the photo has a box everywhere, and proves nothing.
+            if (!box || (i > 0 && (boxes.size() > 2 * shown.size() + 3 || box->score < 0.5))) continue;
+            setBox(*box);
+            facts.lostAt = Reference::parse(changes.front().target).name;
+            facts.remedy = changes;
+            facts.remedyLabel = model->recipes[i].label;
+            context_.say(
+                "Lost before the network: it finds nothing here in the photo as it is prepared now.");
+            context_.say("Fed as {}, it finds {} with a score of {:.3f}.", facts.remedyLabel, facts.className,
+                         box->score);
+            return true;
+        }
+        return false;
+    }
+
+    void blameNetwork(const BoxRecord* candidate) {
+        const Step* network = lastWithRole(OpRole::RunsNetwork);
+        facts.lostAt = network ? network->name : "";
+        const std::string lost = network ? "Lost at " + network->name : "Lost before any threshold";
+        if (candidate && candidate->score >= faintScore) {
+            facts.lostAt.clear();
+            setBox(*candidate);
+            return context_.say(
+                "The network proposes {} here, with a score of {:.3f}, but no threshold that was tried "
+                "brings it back.",
+                facts.className, candidate->score);
+        }
+        if (candidate)
+            return context_.say(
+                "{}: it sees next to nothing here. Its best guess is {}, with a score of {:.3f}.", lost,
+                nameOf(*candidate), candidate->score);
+        context_.say(
+            "{}: no box that covers this place comes out, even with the thresholds opened to a score of {}.",
+            lost, Gate::lowestScore);
+        if (network)
+            context_.say(
+                "No threshold brings it back. If the object is small, feed a larger picture or a crop around "
+                "it.");
+    }
+
+    void blameGates(GateSearch& search, const BoxRecord& box, const std::vector<GateSearch::Gates>& moved,
+                    bool isFaint) {
+        setBox(box);
+        const auto& [gate, step, targets, value] = moved.front();
+        const BoxRecord* rival = &box;
+        for (const BoxRecord& other : shown) {
+            if (other.score >= box.score && (rival == &box || overlapOf(other.corners, box.corners) >
+                                                                  overlapOf(rival->corners, box.corners)))
+                rival = &other;
+        }
+        if (!isFaint) {
+            facts.lostAt = step;
+            const std::string found =
+                fmt::format("Lost at {}: the network finds {} here with a score of {:.3f}", step,
+                            facts.className, box.score);
+            if (gate.kind == Gate::Kind::Score)
+                context_.say("{}, and the {} is {}.", found, gate.label, gate.value);
+            if (gate.kind == Gate::Kind::Limit)
+                context_.say("{}, but the {} of {} cuts it off.", found, gate.label, gate.value);
+            if (gate.kind == Gate::Kind::Overlap)
+                context_.say("{}, but a better box overlaps it by more than the {} of {}.", found, gate.label,
+                             gate.value);
+            if (gate.kind == Gate::Kind::Overlap && rival != &box &&
+                overlapOf(rival->corners, box.corners) > gate.value)
+                context_.say("Box {} ({}, {:.3f}) overlaps it most, by {:.3f}.", rival - shown.data(),
+                             nameOf(*rival), rival->score, overlapOf(rival->corners, box.corners));
+        }
+        Words moves, labels;
+        for (const GateSearch::Gates& each : moved) {
+            moves.push_back(
+                fmt::format("{} at {}{}", each.gate.target, each.moved,
+                            each.targets.size() > 1 ? fmt::format(" in {} steps", each.targets.size()) : ""));
+            labels.push_back(fmt::format("{} {}", each.gate.label, each.moved));
+        }
+        facts.remedy = changesOf(moved);
+        facts.remedyLabel = listed(labels, "and");
+        const Index others = std::ssize(search.detectionsUnder(facts.remedy).value()) - std::ssize(shown) - 1;
+        context_.say("With {}, it comes back{}.", listed(moves, "and"),
+                     others > 0 ? ", and so " + std::string(others == 1 ? "does " : "do ") +
+                                      counted(others, "other box", "other boxes")
+                                : "");
+        linkToSuppression(box);
+    }
+
+    WhyContext& context_;
+};
+
+void explainObject(WhyContext& context) {
+    const std::string& output = context.answer.element.tensor.output;
+    if (!output.empty()) return context.say("{}", signatureOf(context.step()).findOutput(output)->help);
+    ObjectExplainer explainer(context);
+    const Shape& at = context.at();
+    if (at.size() == 1) {
+        context.checkIndex({std::ssize(explainer.shown)});
+        explainer.explainRow(at[0]);
+    } else if (at.size() == 2) {
+        if (context.step().inputs.contains("placement")) {
+            const auto [width, height] = PhotoPlacement::read(context.input("placement")).photoSize;
+            if (at[0] < 0 || at[1] < 0 || static_cast<double>(at[0]) >= height ||
+                static_cast<double>(at[1]) >= width)
+                fail("row {} and column {} are outside the photo, which is {} wide and {} high", at[0], at[1],
+                     width, height);
+        }
+        explainer.explainPlace({static_cast<double>(at[1]) + 0.5, static_cast<double>(at[0]) + 0.5});
+    } else {
+        fail("give the number of a box, or a row and a column of the photo");
+    }
+    context.setFacts(std::move(explainer.facts));
+}
+
+} // namespace
+
+Json ObjectFacts::json() const {
+    Json object{
+        {"box", nullptr}, {"row", nullptr}, {"lost_at", nullptr}, {"set", parseJson(changesJson(remedy))}};
+    if (box) {
+        object["box"] = {{"corners", Json::array()},
+                         {"score", jsonNumber(box->score)},
+                         {"class", box->classId},
+                         {"name", className}};
+        for (const double corner : box->corners) object["box"]["corners"].push_back(jsonNumber(corner));
+    }
+    if (row) object["row"] = *row;
+    if (!lostAt.empty()) object["lost_at"] = lostAt;
+    return object;
+}
+
+WhyHooks whyHooks() {
+    return {.explain = explainObject, .hasOwnIndex = [](std::string_view output) { return output.empty(); }};
+}
+
+} // namespace loupe::ops::detections
