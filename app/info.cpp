@@ -127,7 +127,10 @@ void printModel(const std::string& path, const LoadedFile& file, bool json) {
         fmt::print("output   {}{}\n", output.name, output.dtype ? ": " + output.text() : "");
     if (!stepOps.empty()) fmt::print("ops      {}\n", fmt::join(stepOps, ", "));
     if (!networkOps.empty()) fmt::print("no step  {}\n", fmt::join(networkOps, ", "));
-    for (const auto& [key, value] : model.metadata) fmt::print("metadata {}: {}\n", key, jsonExcerpt(value));
+    for (const auto& [key, value] : model.metadata) {
+        const std::string excerpt = jsonExcerpt(value);
+        fmt::print("metadata {}: {}{}\n", key, excerpt, excerpt == jsonString(value) ? "" : "…");
+    }
 }
 
 } // namespace

@@ -51,7 +51,7 @@ ExitStatus dispatch(const Words& arguments) {
         throw Error(unknownWord("verb", first, names));
 
     Command command("tensorloupe",
-                    "TensorLoupe: a debugger for dilation, cast, where and non-max suppression.", arguments);
+                    "TensorLoupe: a debugger for vision models and the ops around them.", arguments);
     command.setFooter(footer +
                       "\nSee 'tensorloupe VERB --help'. Exit status: 0 fine, 1 a difference, 2 bad input or "
                       "a failed step.");

@@ -25,10 +25,10 @@ install(FILES ${manual}.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_NAME tensorloupe)
 set(CPACK_PACKAGE_CONTACT "TensorLoupe" CACHE STRING "The package's maintainer")
-set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "debugger for dilation, cast, where and non-max suppression")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "debugger for vision models and the ops around them")
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
-    "TensorLoupe shows the outputs and gradients of the ops around a vision model,
-and explains why a box or a pixel is what it is. Each step can behave as
+    "TensorLoupe opens an ONNX model with a photo, shows the outputs and gradients
+of each step, and explains which step lost an object. Each step can behave as
 TensorFlow, PyTorch, ONNX Runtime, TF.js or OpenCV does, on the CPU or on
 OpenCL. Experiments also run from the command line, with no display.")
 set(CPACK_STRIP_FILES ON)

@@ -184,6 +184,7 @@ private:
         for (Traced& output : imported.outputs)
             kept.push_back(*(output.at = tracer_.place(output, "constant")));
         for (const auto& [tensor, source] : notes_.inputs) kept.push_back(source);
+        if (image_) kept.push_back({"fed"});
         tracer_.prune(kept);
         const auto suppression = std::ranges::find_if(tracer_.experiment.steps, keepsBoxes);
         if (suppression != tracer_.experiment.steps.end() && std::ranges::count(outputNames_, "kept") == 0)
@@ -213,7 +214,7 @@ private:
         notes_.recipes = found.tried;
         notes_.reason = found.reason;
         notes_.head = found.pipeline.head ? found.pipeline.head->name : "none";
-        notes_.headTitle = found.pipeline.head ? decoding.title : "No known head";
+        notes_.headTitle = found.pipeline.head ? decoding.title : "Raw outputs";
         if (!found.pipeline.head && !options_.contains("head"))
             notes_.assumptions.emplace_back(
                 "No known head fits the outputs, so they are left as they are, to look at and wire by hand.");

@@ -15,6 +15,8 @@ constexpr std::size_t mostCounted = 12;
 /// One photo is thin evidence, so another recipe must beat the family's own by this factor, and then by this
 /// lead, which is what one steady box with a score of 0.55 gives.
 constexpr double habitBonus = 1.6, habitLead = 0.3;
+/// This is what one steady box with a score of 0.05 gives.
+constexpr double leastEvidence = 0.0025;
 
 using Detections = std::vector<BoxRecord>;
 
@@ -157,7 +159,7 @@ private:
 };
 
 std::string evidenceText(const Trial& trial) {
-    if (!trial.pipeline.head) return "no head fits";
+    if (!trial.pipeline.head) return "not decoded";
     if (!trial.pipeline.detects() && !trial.pipeline.decoding.classes) return "not judged";
     if (trial.found.empty()) return "nothing found";
     const double best = trial.found.front().score;
@@ -170,25 +172,32 @@ std::string evidenceText(const Trial& trial) {
                        trial.survivors ? fmt::format(", {} steady", grouped(*trial.survivors)) : "", best);
 }
 
+/// Says how well a runner-up did. One that was not tried on the moved photo is taken at its word, unless it
+/// floods the photo with far more boxes than the chosen one.
+double promiseOf(const Trial& trial, const Trial& chosen) {
+    if (trial.survivors) return trial.evidence;
+    const double plausible = 2 * static_cast<double>(chosen.found.size()) + 2;
+    return weightOf(trial.found) * plausible / std::max(plausible, static_cast<double>(trial.found.size()));
+}
+
 std::string reasonFor(const std::vector<Trial>& ranked, const PhotoRecipe& habit, bool hasPhoto) {
     const Trial& chosen = ranked.front();
     const bool isHabit = chosen.pipeline.head && chosen.pipeline.recipe == habit;
-    const std::string usual = isHabit ? "It is the usual one for this head" : "It is a common one";
+    const std::string usual = isHabit ? "This recipe is the usual one for the head" : "This recipe is a common one";
     if (!hasPhoto) return usual + ", and there was no photo to try it on.";
     if (ranked.size() == 1) return "The options and the model's dtype left no other to try.";
     if (!chosen.pipeline.detects() && !chosen.pipeline.decoding.classes)
         return usual + ". Without boxes or classes, nothing could judge it.";
-    if (chosen.evidence == 0)
+    if (chosen.evidence < leastEvidence)
         return fmt::format("{}. None of {} tried found anything steady in this photo.", usual, ranked.size());
     const auto rivals = std::ranges::count_if(ranked, [&](const Trial& trial) {
-        return (trial.survivors ? trial.evidence : weightOf(trial.found)) > 0.85 * chosen.evidence;
+        return promiseOf(trial, chosen) > 0.85 * chosen.evidence;
     });
     const std::string steady =
-        chosen.pipeline.detects()
-            ? fmt::format("{} of its {} came back when the photo was mirrored and shifted",
-                          grouped(*chosen.survivors), counted(std::ssize(chosen.found), "box", "boxes"))
-            : "its class came back when the photo was mirrored and shifted";
-    return fmt::format("{}, and {}.{}", isHabit ? usual : fmt::format("It did best of {}", ranked.size()),
+        !chosen.pipeline.detects() ? "its class"
+        : chosen.found.size() == 1 ? "its box"
+        : fmt::format("{} of its {} boxes", grouped(*chosen.survivors), grouped(std::ssize(chosen.found)));
+    return fmt::format("{}, and {} came back when the photo was mirrored and shifted.{}", isHabit ? usual : fmt::format("This recipe did best of {}", ranked.size()),
                        steady,
                        rivals > 1 ? " Another scores about as well, so check it against your code." : "");
 }
@@ -222,11 +231,8 @@ FoundRecipe findRecipe(const OpenGraph& graph, const RecipeSearch& search) {
     std::vector<Trial>& ranked = searcher.trials;
     const auto chosen = ranked.begin() + (&searcher.best() - ranked.data());
     std::rotate(ranked.begin(), chosen, chosen + 1);
-    std::stable_sort(ranked.begin() + 1, ranked.end(), [](const Trial& a, const Trial& b) {
-        const auto promise = [](const Trial& trial) {
-            return trial.survivors ? trial.evidence : weightOf(trial.found);
-        };
-        return promise(a) > promise(b);
+    std::stable_sort(ranked.begin() + 1, ranked.end(), [&](const Trial& a, const Trial& b) {
+        return promiseOf(a, ranked.front()) > promiseOf(b, ranked.front());
     });
     FoundRecipe found{ranked.front().pipeline, {}, reasonFor(ranked, habit, search.hasPhoto)};
     for (const Trial& trial : ranked)

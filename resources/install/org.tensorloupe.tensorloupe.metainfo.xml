@@ -2,10 +2,10 @@
 <component type="desktop-application">
   <id>org.tensorloupe.tensorloupe</id>
   <name>TensorLoupe</name>
-  <summary>Debug dilation, cast, where and non-max suppression</summary>
+  <summary>Debug vision models and the ops around them</summary>
   <description>
     <p>
-      TensorLoupe is a debugger for the ops around a vision model. Drop in images and boxes, see outputs and gradients
+      TensorLoupe is a debugger for the ops around a vision model. Drop in a model and a photo, see outputs and gradients
       live, and click a box or a pixel to learn why it is what it is.
     </p>
     <p>

@@ -13,6 +13,7 @@
 #include <random>
 
 #include "tests/ui/driver.h"
+#include "tests/ui/sample_twins.h"
 #include "ui/launch.h"
 #include "ui/views/canvas.h"
 
@@ -255,6 +256,40 @@ void liveThreshold() {
               [&](int move) { user.type("iou_threshold", QString::number(0.3 + move / 1000.0)); });
 }
 
+QString pathIn(const char* variable, const char* sample) {
+    return qEnvironmentVariable(variable, QString(SOURCE_DIR "/datasets/") + sample);
+}
+
+void detector() {
+    Driver user;
+    QElapsedTimer timer;
+    watchGaps("open a model and a photo", [&] {
+        timer.start();
+        user.window.importer().open(
+            QStringList{pathIn("BENCH_MODEL", "coin-detector.onnx"), pathIn("BENCH_PHOTO", "coins.png")}, {});
+        user.find<QWidget>("scoreGate");
+        Driver::waitFor([&] { return user.window.presenter().isCurrent(); }, "the boxes");
+        fmt::print("{:<42} {:.0f} ms\n", "drop to boxes", millisecondsOf(timer));
+    });
+    user.settle();
+    timeEdits("a detector's score threshold", user, [&](int move) {
+        user.type("scoreGate", QString::number(0.1 + move / 1000.0));
+        const auto& reports = user.window.document().runner().snapshot()->result.reports;
+        if (move > 0 && move != 200 && !reports.at("network").cached) fail("a threshold reran the network");
+    });
+}
+
+void largeModel() {
+    Driver user;
+    const QString path = user.pathOf("large.onnx");
+    writeLargeDetector(path.toStdString());
+    watchGaps("open a 250 MB model", [&] {
+        user.drop({path, SOURCE_DIR "/datasets/coins.png"});
+        user.find<QWidget>("scoreGate");
+        Driver::pause(2000);
+    });
+}
+
 /// Opens 300 steps on a 4K image, looks at three of them and changes one.
 void longChain() {
     Driver user;
@@ -319,7 +354,7 @@ int main(int count, char** arguments) {
     const std::pair<const char*, void (*)()> scenarios[]{
         {"start", startUp},   {"8k", largeImage},   {"filter", filterSize}, {"quit", quitting},
         {"boxes", manyBoxes}, {"table", longTable}, {"coins", coins},       {"threshold", liveThreshold},
-        {"edits", liveEdits}, {"chain", longChain}};
+        {"edits", liveEdits}, {"chain", longChain}, {"detector", detector}, {"large-model", largeModel}};
     try {
         for (const auto& [name, run] : scenarios) {
             // Each scenario runs in a process of its own, so that none inherits another's memory.

@@ -131,6 +131,8 @@ private slots:
     void everyOpGivesWhatItInfers() {
         std::mt19937 random(7);
         for (const Op& op : allOps()) {
+            // The suites that open models cover the ops that read one.
+            if (op.ports.front().role == PortRole::Model) continue;
             int accepted = 0;
             for (int round = 0; round < 20000 && accepted < 60; ++round) {
                 Pipeline p;
@@ -143,7 +145,7 @@ private slots:
                 }
                 const Signature signature = op.signatureFor(attrs);
                 for (const Port& port : signature.ports) {
-                    if (port.optional && random() % 2 == 0) continue;
+                    if (port.role == PortRole::AttributeValue || (port.optional && random() % 2 == 0)) continue;
                     specs[port.name] = p.input(port.name, randomOperand(random))
                                            .experiment.inputs.back()
                                            .source.literal->spec();

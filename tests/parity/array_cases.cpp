@@ -5,6 +5,7 @@
 #include "kernels/copy.h"
 #include "kernels/elementwise.h"
 #include "kernels/reduce.h"
+#include "kernels/resample.h"
 #include "kernels/resize.h"
 #include "kernels/select.h"
 #include "kernels/where.h"
@@ -40,6 +41,11 @@ Shape operandOf(Random& random, Shape shape) {
 
 std::string label(std::string_view kernel, DType dtype, const Shape& shape) {
     return fmt::format("{} of {} [{}]", kernel, nameOf(dtype), fmt::join(shape, ","));
+}
+
+/// Libraries may differ by this much, relatively, in a transcendental function.
+double roundingOf(DType dtype) {
+    return dtype == Float32 ? 1e-6 : 2e-15;
 }
 
 /// Makes a case for a kernel with one result.
@@ -124,13 +130,14 @@ void arithmetic(Random& random, const Check& check) {
             for (int code = 0; code <= static_cast<int>(Binary::Equal); ++code) {
                 const BinaryParams params{static_cast<Binary>(code), dtype, Walk::broadcast(shape, operands)};
                 if (params.function == Binary::Divide && !isFloat(dtype)) continue;
+                const bool isTranscendental = params.function == Binary::Power && isFloat(dtype);
                 check(caseOf(label(fmt::format("binary {}", code), dtype, shape), binaryKernel, params,
-                             {"result", isComparison(params.function) ? Bool : dtype}, x, y));
+                             {"result", isComparison(params.function) ? Bool : dtype, {}, isTranscendental ? roundingOf(dtype) : 0}, x, y));
             }
         }
-        for (int code = 0; isFloat(dtype) && code <= static_cast<int>(Unary::Sigmoid); ++code) {
+        for (int code = 0; isFloat(dtype) && code <= static_cast<int>(Unary::Round); ++code) {
             const UnaryParams params{static_cast<Unary>(code), dtype, 40001};
-            const double tolerance = params.function == Unary::Sqrt ? 0 : dtype == Float32 ? 1e-6 : 2e-15;
+            const double tolerance = params.function == Unary::Sqrt || params.function >= Unary::Floor ? 0 : roundingOf(dtype);
             check(caseOf(label(fmt::format("unary {}", code), dtype, {params.count}), unaryKernel, params,
                          {"result", dtype, {}, tolerance}, random.reals(dtype, params.count)));
         }
@@ -157,6 +164,47 @@ void sumsAndResizes(Random& random, const Check& check) {
         const Shape shape{params.batch, params.rows.input, params.columns.input, params.channels};
         check(caseOf(label("resize", Float32, shape), resizeKernel, params, {"result", Float32},
                      random.reals(Float32, elementCount(shape))));
+    }
+}
+
+void productsAndExtremes(Random& random, const Check& check) {
+    for (const DType dtype : {UInt8, Int32, Int64, Float32, Float64}) {
+        for (const Shape& shape : std::vector<Shape>{{0, 3, 1}, {1, 1, 1}, {2, 9, 3}, {1, 7001, 1}, {131, 80, 2}, {1, 3, 5001}}) {
+            const Buffer x = random.values(dtype, elementCount(shape), 40);
+            ReduceParams params{dtype, shape[0], shape[1], shape[2], true};
+            if (sizeOf(dtype) == 8 || isFloat(dtype))
+                check(caseOf(label("product", dtype, shape), sumBlocksKernel, params, {"products", dtype}, x));
+            for (const bool smallest : {false, true}) {
+                params.smallest = smallest;
+                const auto run = [=](const Context& context, const Inputs& in) {
+                    const Maxima found = maximaKernel(context, params, in[0]);
+                    return Outputs{{"values", dtype, found.values}, {"indices", Int64, found.indices}};
+                };
+                Case test{label(smallest ? "minima" : "maxima", dtype, shape), {x}, run};
+                test.arithmetic = dtype;
+                check(test);
+            }
+        }
+    }
+}
+
+void resamplings(Random& random, const Check& check) {
+    for (int round = 0; round < 40; ++round) {
+        const DType dtype = round % 2 == 0 ? Float32 : UInt8;
+        const ResampleParams params{dtype, random.between(1, 60), random.between(1, 90), random.between(1, 130),
+                                    random.pick<Index>({1, 3, 4, 201}), random.between(1, 6)};
+        std::vector<std::int32_t> sources(params.output * params.taps), fixed(sources.size());
+        for (std::size_t i = 0; i < sources.size(); ++i) {
+            const bool hasEnded = i % params.taps > 0 && (sources[i - 1] < 0 || random.oneIn(8));
+            sources[i] = hasEnded ? -1 : static_cast<std::int32_t>(random.between(0, params.input - 1));
+            // The weights add up to less than 2, so that a sum of bytes fits 32 bits.
+            fixed[i] = static_cast<std::int32_t>(random.between(-(1 << 20), 7 << 20) / params.taps);
+        }
+        const Shape shape{params.outer, params.input, params.inner};
+        const Index count = elementCount(shape);
+        check(caseOf(label("resample", dtype, shape), resampleKernel, params, {"result", dtype},
+                     isFloat(dtype) ? random.reals(dtype, count) : random.values(dtype, count, 1), Buffer::copyOf(sources),
+                     isFloat(dtype) ? random.reals(dtype, std::ssize(sources)) : Buffer::copyOf(fixed)));
     }
 }
 

@@ -92,6 +92,8 @@ const std::vector<Family>& families() {
         {"select and copy", selectsAndCopies},
         {"arithmetic", arithmetic},
         {"sum and resize", sumsAndResizes},
+        {"product and extremes", productsAndExtremes},
+        {"resample", resamplings},
     };
     return all;
 }

@@ -80,6 +80,8 @@ void wheres(Random& random, const Check& check);
 void selectsAndCopies(Random& random, const Check& check);
 void arithmetic(Random& random, const Check& check);
 void sumsAndResizes(Random& random, const Check& check);
+void productsAndExtremes(Random& random, const Check& check);
+void resamplings(Random& random, const Check& check);
 
 struct Tally {
     int compared = 0;

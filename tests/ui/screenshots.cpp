@@ -6,6 +6,7 @@
 
 #include "engine/io/arrays/npy.h"
 #include "tests/ui/driver.h"
+#include "tests/ui/sample_twins.h"
 #include "ui/common/appearance.h"
 #include "ui/forms/filter_grid.h"
 #include "ui/views/canvas.h"
@@ -64,6 +65,28 @@ void vanishedBox() {
     user.click("editBoxes");
     user.dragOnPicture(0, {155, 125}, {185, 100});
     user.shoot("edit-boxes");
+}
+
+void lostObject() {
+    Photographer user;
+    user.drop({samples + "coin-detector.loupe.json"});
+    const BoxSet all = user.pane(0).boxes()->set;
+    user.type("scoreGate", QString::number((all.boxes[21].score + all.boxes[22].score) / 2, 'f', 3));
+    user.settle();
+    const auto& [left, top, right, bottom] = all.boxes.back().corners;
+    user.pick(0, static_cast<int>((left + right) / 2), static_cast<int>((top + bottom) / 2));
+    user.shoot("model");
+}
+
+void layers() {
+    Photographer user;
+    user.drop({samples + "coin-detector.loupe.json"});
+    const QString twin = user.pathOf("coin-detector-int8.onnx");
+    writeClippedDetector(twin.toStdString());
+    user.trigger("compare.model");
+    user.answerFileDialog(twin);
+    user.find<QWidget>("layerChart");
+    user.shoot("layers");
 }
 
 void winningTap() {
@@ -197,7 +220,7 @@ int main(int count, char** arguments) {
     Driver::prepare();
     chooseTheme(parser.isSet("light"));
     try {
-        for (const auto story : {vanishedBox, winningTap, castDamage, heatMap, scannedPage, nanGradient,
+        for (const auto story : {vanishedBox, lostObject, layers, winningTap, castDamage, heatMap, scannedPage, nanGradient,
                                  timeline, frameworks, diagnosis, findings})
             story();
     } catch (const Error& error) {

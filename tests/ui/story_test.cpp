@@ -295,6 +295,7 @@ private slots:
         Driver user;
         user.drop({user.writePhoto()});
         for (const Op& op : allOps()) {
+            if (op.ports.front().role == PortRole::Model) continue;
             user.trigger("add." + QString::fromStdString(op.name));
             user.settle();
             QVERIFY2(user.canvas().scene().subject()->isDrawn(),

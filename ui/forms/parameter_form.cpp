@@ -5,10 +5,12 @@
 
 #include "engine/edit/arrangement.h"
 #include "engine/edit/edits.h"
+#include "engine/graph/steps.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
 #include "ui/forms/step_rows.h"
 #include "ui/forms/typed_value.h"
+#include "ui/scene/op_panels.h"
 
 namespace loupe {
 namespace {
@@ -118,12 +120,13 @@ ParameterForm::ParameterForm(Document& document)
     : document_(document),
       heading_(makeHeading()),
       error_(makeParagraph({}, "error")),
-      note_(makeParagraph({}, "warning")) {
+      note_(makeParagraph({}, "warning")),
+ runtime_(makeParagraph({}, "muted")) {
     setObjectName("form");
     error_->setObjectName("stepError");
     note_->setObjectName("stepNote");
     QBoxLayout* column = makeColumn(this);
-    for (QLabel* label : {heading_, error_, note_}) column->addWidget(label);
+    for (QLabel* label : {heading_, error_, note_, runtime_}) column->addWidget(label);
     column->addStretch();
     connect(&document, &Document::viewChanged, this, &ParameterForm::refresh);
     connect(&document.runner(), &Runner::snapshotChanged, this, &ParameterForm::refresh);
@@ -159,7 +162,9 @@ void ParameterForm::showMessages() {
     const Report* report = selectedReport(document_);
     QString error = report ? qt(report->error) : QString();
     QStringList notes;
-    if (report && !report->note.empty()) notes << qt(report->note);
+    const bool namesRuntime = hasRole(document_.selectedStep(), OpRole::RunsNetwork);
+    if (report && !report->note.empty() && !namesRuntime) notes << qt(report->note);
+    setMessage(runtime_, report && namesRuntime ? qt(report->note) : QString());
     if (const Step* step = document_.selectedStep(); step && isBypassed(*step))
         notes << "Bypassed: later steps read what this one reads, and not its result.";
     note_->setToolTip({});
@@ -202,7 +207,7 @@ void ParameterForm::addStepRows(QBoxLayout& column, const Step& step) {
     QBoxLayout& rare = *makeColumn(more);
     auto* ports = new QWidget;
     portColumn_ = makeColumn(ports);
-    column.addWidget(ports);
+    (panelsOf(op.name).foldsPorts ? rare : column).addWidget(ports);
     followPorts(step);
     if (!op.frameworks.empty()) addRow(column, makeFrameworkRow(document_, op));
     for (const Attribute& attribute : op.attributes)

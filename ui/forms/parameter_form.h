@@ -40,6 +40,7 @@ private:
     QLabel* heading_;
     QLabel* error_;
     QLabel* note_;
+    QLabel* runtime_;
     QWidget* body_ = nullptr;
     std::vector<FormRow*> rows_;
     std::optional<Subject> builtFor_;

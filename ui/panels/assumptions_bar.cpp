@@ -79,7 +79,7 @@ AssumptionsBar::AssumptionsBar(Document& document, Importer& importer)
         button->setProperty("role", "recipe");
         button->setCheckable(true);
         button->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
-        button->setIconSize(recipePictureSize);
+        button->setIconSize(recipePictureSize.grownBy({4, 0, 6, 0}));
         button->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
         pictures->addWidget(button, 1);
         connect(button, &QToolButton::clicked, this, [this, place] { useRecipe(place); });

@@ -47,7 +47,8 @@ struct CardWriter {
             card.detail = qt(file->notes.empty() ? file->format : file->notes.front());
             if (file->kind == FileKind::Boxes)
                 card.contents = qt(counted(file->scores.size(), "box", "boxes"));
-            if (file->model) card.contents = qt(file->format);
+            card.isModel = file->model != nullptr;
+ if (card.isModel) card.contents = qt(file->format);
         }
         const Tensor* count = result.find({name, "count"});
         const Tensor* fates = result.find({name, "fate"});
@@ -62,6 +63,8 @@ struct CardWriter {
     Card cardFor(const Step& step) const {
         Card card = cardFor(Card::Type::Step, step.name, qt(step.op));
         card.bypassed = isBypassed(step);
+        // Its note only names the runtime, as its third line does.
+        if (hasRole(&step, OpRole::RunsNetwork)) card.note.clear();
         if (const Report* report = reportOn(step.name);
             report && report->error.empty() && hasRole(&step, OpRole::ListsBoxes))
             card.contents = qt(counted(report->spec.shape.front(), "box", "boxes"));

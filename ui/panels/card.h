@@ -39,6 +39,7 @@ struct Card {
     int findings = 0;
     bool busy = false;
     bool bypassed = false;
+    bool isModel = false;
     QImage thumbnail;
 };
 

@@ -10,6 +10,21 @@ namespace {
 constexpr double groupIndent = 10;
 constexpr double arrowWidth = 22;
 
+/// Draws three layers of joined units, since a model has no picture of its own.
+void paintNetwork(QPainter& painter, QPointF centre) {
+    const std::vector<QPolygonF> layers{QPolygonF({{-16, -8}, {-16, 8}}), QPolygonF({{0, -14}, {0, 0}, {0, 14}}),
+                                        QPolygonF({{16, -8}, {16, 8}})};
+    painter.save();
+    painter.translate(centre);
+    painter.setPen(theme::faded(theme::now().muted, 0.6));
+    for (const QPointF& middle : layers[1]) {
+        for (const QPointF& outer : layers[0] + layers[2]) painter.drawLine(middle, outer);
+    }
+    painter.setPen(QPen(theme::now().accent, 6, Qt::SolidLine, Qt::RoundCap));
+    for (const QPolygonF& layer : layers) painter.drawPoints(layer);
+    painter.restore();
+}
+
 void paintThumbnail(QPainter& painter, const Card& card, const QRectF& well) {
     if (card.type == Card::Type::FoldedGroup) {
         // The edges of two more pictures show that this one is the top of a pile.
@@ -26,6 +41,8 @@ void paintThumbnail(QPainter& painter, const Card& card, const QRectF& well) {
         painter.setFont(theme::sans(20, QFont::Bold));
         painter.setPen(theme::now().error);
         painter.drawText(well, Qt::AlignCenter, "!");
+    } else if (card.isModel) {
+        paintNetwork(painter, well.center());
     } else if (!card.thumbnail.isNull()) {
         QRectF place({0, 0}, card.thumbnail.deviceIndependentSize());
         place.moveCenter(well.center());

@@ -23,6 +23,8 @@ struct Pane {
     Reference source;
     /// A filter does not show the same place as its neighbour, so it keeps a zoom of its own.
     bool sharesCamera = true;
+    /// Without a legend or a warning, the picture may take their room.
+    bool needsFooter = true;
     std::vector<std::shared_ptr<const Layer>> layers;
 
     template <class Type, class... Arguments>

@@ -65,8 +65,8 @@ QRectF centred(QSizeF size, QPointF centre) {
 }
 
 std::vector<PaneGeometry> layOut(const Scene& scene, const Camera& camera, const QRectF& area) {
-    const QSizeF room(columnWidth(scene, area.width()),
-                      std::max(area.height() - headerHeight - footerHeight, 1.0));
+    const double below = std::ranges::any_of(scene.panes, &Pane::needsFooter) ? footerHeight : margin;
+    const QSizeF room(columnWidth(scene, area.width()), std::max(area.height() - headerHeight - below, 1.0));
     std::vector<PaneGeometry> places;
     double tallest = 0;
     for (const Pane& pane : scene.panes) {

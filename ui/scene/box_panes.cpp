@@ -43,6 +43,7 @@ std::optional<Pane> boxPane(PaneBuilder& builder, const Reference& reference) {
     if (source == BoxSource::Listed) {
         pane.subtitle = qt(counted(boxes->set.size(), "box", "boxes"));
         pane.add<BoxLayer>(placeBoxes(std::move(*boxes), size, builder.stop), BoxStyle::Answers);
+        pane.needsFooter = !pane.message.isEmpty();
         return pane;
     }
     if (!boxes->decisions) {

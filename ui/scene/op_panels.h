@@ -38,6 +38,8 @@ enum class ToolPlace { AbovePicture, BelowPicture, WhyPanel };
 
 /// Any part may be left unset. An op with none at all still has a form and a Why in words.
 struct OpPanels {
+    /// The form keeps its wiring under More, since it is seldom changed.
+    bool foldsPorts = false;
     /// The Why view asks for these extra outputs.
     Words whyOutputs;
     /// Returns the panes of the Why view with the subject last, or none for the usual ones. It is called only

@@ -97,10 +97,12 @@ void compareAnswers(StepComparison& step, const Outcome& here, const Outcome& th
         differenceOf(outputOf(here, "scores"), outputOf(there, "scores"), tolerance, stop);
     if (!step.boxes->sameBoxes()) {
         step.summary = step.boxes->summary();
+    } else if (!step.boxes->sameOrder) {
+        step.summary = fmt::format("Both find the same {}, but their scores rank them in another order.",
+                                   counted(std::ssize(step.boxes->both), "object"));
     } else if (step.differs || scores.differs()) {
         step.summary =
-            fmt::format("Both find the same {}{}. {}: {}", counted(std::ssize(step.boxes->both), "object"),
-                        step.boxes->sameOrder ? "" : ", in another order",
+            fmt::format("Both find the same {}. {}: {}", counted(std::ssize(step.boxes->both), "object"),
                         step.differs ? "Corners" : "Scores", step.differs ? step.summary : scores.summary());
     }
     step.differs |= scores.differs() || !step.boxes->sameBoxes();
@@ -203,6 +205,16 @@ Comparison compareWithFile(const Executor& executor, const CompareRequest& reque
     return result;
 }
 
+/// The runtime runs all of the other model, and rounds otherwise than our steps do. That is no difference between
+/// the models.
+Comparison compareBeyondRounding(const Executor& executor, CompareRequest request, const JobControl& control) {
+    request.tolerance = {.atol = 1e-4, .rtol = 1e-5};
+    Comparison result = compare(executor, request, control);
+    if (!result.firstStep)
+        result.notes.emplace_back("That is to within 0.0001 plus 0.001%, since our steps and the runtime round differently.");
+    return result;
+}
+
 } // namespace
 
 std::optional<Divergence> divergenceIn(const StepComparison& step, const Shape& scoresShape) {
@@ -251,13 +263,17 @@ std::string Comparison::headline() const {
     if (failed() && !firstStep) return fmt::format("Not every step could be compared with {}.", with);
     if (!firstStep) return fmt::format("Nothing differs from {}.", with);
     const std::string name = steps[*firstStep].reference.text();
-    if (steps.size() == 1) return fmt::format("{} differs from {}.", name, with);
+    if (steps.size() == 1 || (skipsLayers && differs)) return fmt::format("{} differs from {}.", name, with);
+    if (skipsLayers)
+        return fmt::format("{} differs from {}, but {} agrees.", name, with, steps[chosen].reference.text());
     return fmt::format("{} is the first step that differs from {}{}.", name, with,
                        differs ? "" : fmt::format(", but {} agrees", steps[chosen].reference.text()));
 }
 
 Comparison compare(const Executor& executor, const CompareRequest& request, const JobControl& control) {
     if (request.against.kind == CompareTarget::Kind::File) return compareWithFile(executor, request, control);
+    if (request.against.kind == CompareTarget::Kind::Model && request.tolerance == Tolerance{})
+        return compareBeyondRounding(executor, request, control);
     const Scope scope(request);
     const Outcome here = scope.runHere(executor, control.stop);
     reportFraction(control, 0.3);
@@ -266,7 +282,8 @@ Comparison compare(const Executor& executor, const CompareRequest& request, cons
 
     Comparison result{request.against.title(), compareAll(scope, here, there, request, control.stop)};
     result.notes = there.side.notes;
-    if (request.comparesLayers && request.against.kind == CompareTarget::Kind::Model && !result.failed()) {
+    result.skipsLayers = request.against.kind == CompareTarget::Kind::Model;
+    if (request.comparesLayers && result.skipsLayers && !result.failed()) {
         result.layers =
             compareLayers(executor, request.experiment, request.settings, request.against.file, control);
         std::ranges::copy(result.layers->notes, std::back_inserter(result.notes));

@@ -65,6 +65,8 @@ struct Comparison {
     Words notes;
     /// This is about the reference if one was asked for, and otherwise about any step.
     bool differs = false;
+    /// Two models are compared only at some tensors, so the first of those to differ is not the first layer.
+    bool skipsLayers = false;
 
     bool failed() const;
     /// Returns a sentence such as "kept is the first step that differs from TF.js."

@@ -5,6 +5,8 @@
 #include "engine/analysis/explain/facts_json.h"
 #include "engine/boxes/placement.h"
 #include "engine/boxes/resolve.h"
+#include "engine/edit/arrangement.h"
+#include "engine/graph/steps.h"
 #include "engine/ops/detections/facts.h"
 #include "engine/ops/detections/gate_search.h"
 #include "engine/ops/detections/hooks.h"
@@ -57,7 +59,9 @@ public:
     void explainPlace(const Place& place) {
         GateSearch search(context_);
         const BoxRecord* found = place.meantAmong(shown);
-        Boxes lost = search.candidates();
+        if (!found && blameMapping(search, place)) return;
+        const Boxes candidates = search.candidates();
+        Boxes lost = candidates;
         // A near copy of a box that is shown is that same object, and no loss.
         std::erase_if(lost, [&](const BoxRecord& box) {
             return place.pullOf(box) == 0 || (found && box.score < faintScore) ||
@@ -66,8 +70,10 @@ public:
                    });
         });
         const BoxRecord* candidate = place.meantAmong(lost);
-        if (found && (!candidate || place.pullOf(*candidate) <= place.pullOf(*found)))
-            return explainRow(found - shown.data());
+        if (found && (!candidate || place.pullOf(*candidate) <= place.pullOf(*found))) {
+            explainRow(found - shown.data());
+            return mentionOtherObject(place, *found, candidates);
+        }
 
         context_.answer.value = "lost";
         if (candidate) candidate = bestCopyOf(*candidate, lost);
@@ -94,6 +100,18 @@ private:
     void setBox(const BoxRecord& box) {
         facts.box = box;
         facts.className = nameOf(box);
+    }
+
+    /// A small object that was missed often lies inside the box of a large one.
+    void mentionOtherObject(const Place& place, const BoxRecord& found, Boxes candidates) {
+        const auto areaOf = [](const Corners& box) { return (box[2] - box[0]) * (box[3] - box[1]); };
+        std::erase_if(candidates, [&](const BoxRecord& box) {
+            return place.pullOf(box) == 0 || 3 * areaOf(box.corners) > areaOf(found.corners);
+        });
+        if (candidates.empty())
+            return context_.say("If you meant a smaller object in it, the network proposes none here.");
+        context_.say("If you meant a smaller object in it, the network's best guess here is {}, at {:.3f}.",
+                     nameOf(candidates.front()), candidates.front().score);
     }
 
     /// Several cells propose each object, and the best of them is the one that a lower threshold would bring.
@@ -123,6 +141,27 @@ private:
         const Fate fate = context_.tensor({step->name, "fate"}).values<Fate>()[places[0]];
         context_.answer.links.push_back(
             {"in the NMS", {{step->name}, indexOf(scores.shape(), places[0])}, std::string(fateName(fate))});
+    }
+
+    /// A box that is mapped back wrongly is still in the result, but lies elsewhere.
+    bool blameMapping(GateSearch& search, const Place& place) {
+        const Step& step = context_.step();
+        SettingChanges changes;
+        for (const char* flag : {"subtract_padding", "undo_scale"}) {
+            if (!attributesOf(step).flag(flag)) changes.push_back({step.name + '.' + flag, "true"});
+        }
+        const Boxes boxes = changes.empty() ? Boxes{} : search.detectionsUnder(changes).value_or(Boxes{});
+        const BoxRecord* box = place.meantAmong(boxes);
+        if (!box) return false;
+        setBox(*box);
+        context_.answer.value = "lost";
+        facts.lostAt = step.name;
+        facts.remedy = changes;
+        facts.remedyLabel = "undo the padding and scale";
+        context_.say("Lost at {}: {} is found with a score of {:.3f}, but its box is mapped to another place.",
+                     step.name, facts.className, box->score);
+        context_.say("With the padding subtracted and the scale undone, it lies here.");
+        return true;
     }
 
     bool blameCrop(const Place& place) {
@@ -167,7 +206,9 @@ private:
     }
 
     void blameNetwork(const BoxRecord* candidate) {
-        const Step* network = lastWithRole(OpRole::RunsNetwork);
+        // With a step left out, what arrives here is not what the network said.
+        const bool isWhole = std::ranges::none_of(context_.experiment().steps, isBypassed);
+        const Step* network = isWhole ? lastWithRole(OpRole::RunsNetwork) : nullptr;
         facts.lostAt = network ? network->name : "";
         const std::string lost = network ? "Lost at " + network->name : "Lost before any threshold";
         if (candidate && candidate->score >= faintScore) {
