@@ -11,7 +11,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(tensorloupe-runtime ${sources} ${PROJECT_SOURCE_DIR}/engine/network/channel.cpp)
 set_target_properties(tensorloupe-runtime PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} UNITY_BUILD ON)
 target_include_directories(tensorloupe-runtime PRIVATE ${PROJECT_SOURCE_DIR})
-target_include_directories(tensorloupe-runtime SYSTEM PRIVATE ${OPENCV_INCLUDE_DIR})
+target_include_directories(tensorloupe-runtime SYSTEM PRIVATE ${OPENCV_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR})
 target_link_libraries(tensorloupe-runtime PRIVATE nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS}
                       ${OPENCV_DNN_LIBRARY} ${OPENCV_SHARED_CORE_LIBRARY})
 install(TARGETS tensorloupe-runtime DESTINATION ${HELPER_FOLDER})

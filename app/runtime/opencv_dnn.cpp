@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <opencv2/dnn.hpp>
+#include <protozero/pbf_reader.hpp>
+#include <protozero/pbf_writer.hpp>
 
 #include "app/runtime/runtime.h"
 
@@ -18,6 +20,34 @@ constexpr const char* openCvTitle = "OpenCV " CV_VERSION " dnn";
                              " the network: " + cause.substr(0, 600));
 }
 
+/// Returns a protobuf message with each of its fields of this number changed.
+template <class Change>
+std::string withChanged(protozero::data_view message, protozero::pbf_tag_type field, Change change) {
+    std::string changed;
+    protozero::pbf_reader reader(message);
+    for (const char* start = message.data(); reader.next(); start = reader.data().data()) {
+        if (reader.tag() == field) {
+            protozero::pbf_writer(changed).add_message(field, change(reader.get_view()));
+        } else {
+            reader.skip();
+            changed.append(start, reader.data().data());
+        }
+    }
+    return changed;
+}
+
+/// A part's outputs are only named, since ONNX Runtime would hold them to a type. OpenCV needs one and
+/// ignores it.
+std::string withTypedOutputs(protozero::data_view model) {
+    constexpr protozero::pbf_tag_type graphField = 7, outputField = 12;
+    // It is `type { tensor_type { elem_type: FLOAT shape {} } }`.
+    constexpr std::string_view type{"\x12\x06\x0A\x04\x08\x01\x12\x00", 8};
+    return withChanged(model, graphField, [&](protozero::data_view graph) {
+        return withChanged(graph, outputField,
+                           [&](protozero::data_view output) { return output.to_string().append(type); });
+    });
+}
+
 class OpenCvNetwork : public Network {
 public:
     explicit OpenCvNetwork(const Loading& loading)
@@ -25,8 +55,9 @@ public:
         if (!loading.provider.empty())
             throw std::runtime_error("provider is for ONNX Runtime, and OpenCV runs on the CPU");
         if (loading.threads > 0) cv::setNumThreads(loading.threads);
+        const std::string model = withTypedOutputs({loading.model.data(), loading.model.size()});
         try {
-            network_ = cv::dnn::readNetFromONNX(loading.model.data(), loading.model.size());
+            network_ = cv::dnn::readNetFromONNX(model.data(), model.size());
         } catch (const cv::Exception& error) {
             refuse("load", error);
         }
