@@ -13,6 +13,12 @@ struct TablePair {
     Traced boxes, scores;
 };
 
+double lowestMean(const Columns& values) {
+    double lowest = INFINITY;
+    for (Index column = 0; column < values.size(); ++column) lowest = std::min(lowest, values.mean(column));
+    return lowest;
+}
+
 std::optional<TablePair> tablesOf(const Steps& steps) {
     const std::vector<Traced>& outputs = steps.site.outputs;
     for (const Traced& boxes : outputs) {
@@ -27,8 +33,10 @@ std::optional<TablePair> tablesOf(const Steps& steps) {
             if (&scores == &boxes || other.size() != 2 || (other[0] != rows && other[1] != rows)) continue;
             const Traced classes = other[0] == rows ? steps.table("score_rows", scores, other[1])
                                                     : steps.turnedTable("score_rows", scores, other[0]);
-            // Landmarks lie about 0, and scores are chances or mostly low logits.
             const Columns values(classes);
+            // Four scores have the shape of a box, but some class scores low in nearly every row.
+            if (values.size() == 4 && lowestMean(Columns(table)) < lowestMean(values)) continue;
+            // Landmarks lie about 0, and scores are chances or mostly low logits.
             if (values.areChances() || std::min(values.mean(0), values.mean(values.size() / 2)) < -1)
                 return TablePair{table, classes};
         }

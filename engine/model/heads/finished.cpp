@@ -96,7 +96,7 @@ std::optional<Decoding> decodeRows(Site& site) {
         if (shape.size() != 2 || shape[1] < 5 || shape[1] > 64 || !isFloat(output.dtype())) continue;
         const Traced rows = steps.table("rows", output, shape[1]);
         const Columns values(rows);
-        const bool isTurned = site.task == "obb";
+        const bool isTurned = site.task == "obb" && shape[1] >= 7;
         const std::vector<RowLayout> layouts =
             isTurned ? std::vector{layoutsOf(6).front()} : layoutsOf(shape[1]);
         auto layout = std::ranges::find_if(
@@ -118,9 +118,11 @@ std::optional<Decoding> decodeRows(Site& site) {
         if (layout->label < 0 && (shape[1] == 15 || shape[1] == 17)) decoding.onlyClass = "face";
         if (isTurned) {
             decoding.boxFormat = "cxcywh";
-            decoding.caveat = "The boxes are drawn without their angles.";
+            decoding.caveat =
+                "Each turned box is drawn as the upright box around it; step angles has the angles.";
         }
-        decoding.boxes = steps.columns("row_boxes", rows, layout->box, layout->box + 4);
+        decoding.boxes = isTurned ? steps.uprightBoxes(rows, 6)
+                                  : steps.columns("row_boxes", rows, layout->box, layout->box + 4);
         decoding.scores = steps.column("row_scores", rows, layout->score);
         decoding.classes = layout->label >= 0 ? steps.column("row_classes", rows, layout->label)
                                               : listsBeside(steps, output, shape[0]).classes;

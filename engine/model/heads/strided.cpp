@@ -21,6 +21,17 @@ Traced meanDistances(const Steps& steps, const Traced& logits) {
                        {{"axis", 2}});
 }
 
+/// Raw YOLOv5 has three anchors side by side, each with four terms about 0 and then a low objectness.
+bool holdsAnchors(const Columns& values) {
+    if (values.size() % 3 != 0) return false;
+    for (Index first = 0; first < values.size(); first += values.size() / 3) {
+        for (Index term = 0; term <= 4; ++term) {
+            if ((values.mean(first + term) < -2) != (term == 4)) return false;
+        }
+    }
+    return true;
+}
+
 std::optional<Decoding> decodeRawYolov8(const Steps& steps, const std::vector<Level>& levels) {
     constexpr Index boxColumns = 64;
     const Traced rows = steps.joined("rows", levels);
@@ -28,7 +39,7 @@ std::optional<Decoding> decodeRawYolov8(const Steps& steps, const std::vector<Le
     // Most cells are background, so a class has low logits. Keypoints may follow.
     Index end = boxColumns;
     while (end < values.size() && values.mean(end) < -2) ++end;
-    if (end == boxColumns) return std::nullopt;
+    if (end == boxColumns || (holdsAnchors(values) && !steps.site.insists)) return std::nullopt;
     Decoding decoding{
         .title = "Raw YOLOv8", .habits = {Habit::Ultralytics}, .iouThreshold = 0.7, .scoreThreshold = 0.25};
     decoding.boxes = steps.boxesAround(meanDistances(steps, steps.columns("box_logits", rows, 0, boxColumns)),
@@ -168,7 +179,7 @@ std::optional<Decoding> decodeCenterNet(Site& site) {
     const bool hasLandmarks = heatMap.width == 1 && !withWidth(maps, 10).empty(),
                isCenterFace = hasLandmarks && pairs.size() == 2;
     Decoding decoding{.title = isCenterFace ? "CenterFace" : "CenterNet",
-                      .habits = {Habit::CenterNet},
+                      .habits = {isCenterFace ? Habit::RawBgr : Habit::CenterNet},
                       .onlyClass = hasLandmarks ? "face" : ""};
     const Steps::Grid grid = steps.grid({static_cast<double>(heatMap.stride)},
                                         {{"offset", isCenterFace || pairs.size() == 1 ? 0.5 : 0.0}});

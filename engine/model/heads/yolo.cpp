@@ -99,19 +99,6 @@ bool followsGrid(const Columns& values) {
     return sum / static_cast<double>(firstRows) < 0.25 * values.mean(1);
 }
 
-/// Returns cxcywh of the upright box around each turned one.
-Traced uprightBoxes(const Steps& steps, const Traced& rows, Index angleColumn) {
-    const Traced angles = steps.columns("angles", rows, angleColumn, angleColumn + 1),
-                 sides = steps.columns("sides", rows, 2, 4);
-    const auto projected = [&](const Traced& lengths, const std::string& function) {
-        return steps.combine("by_" + function, "multiply", lengths,
-                             steps.apply("", "abs", steps.apply("", function, angles)));
-    };
-    const Traced swapped = steps.apply("swapped_sides", "slice", sides, {{"axes", 1}, {"step", -1}});
-    const Traced sizes = steps.combine("sizes", "add", projected(sides, "cos"), projected(swapped, "sin"));
-    return steps.concat("candidates", {steps.columns("centres", rows, 0, 2), sizes}, 1);
-}
-
 } // namespace
 
 std::optional<Decoding> decodeYolox(Site& site) {
@@ -196,7 +183,7 @@ std::optional<Decoding> decodeYolov8(Site& site) {
                       .normalised = values.mean(0) < 2,
                       .iouThreshold = 0.7,
                       .scoreThreshold = 0.25};
-    decoding.boxes = others == 1 ? uprightBoxes(steps, rows, end) : steps.columns("candidates", rows, 0, 4);
+    decoding.boxes = others == 1 ? steps.uprightBoxes(rows, end) : steps.columns("candidates", rows, 0, 4);
     if (others == 1) {
         decoding.title += " OBB";
         decoding.caveat =
