@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "engine/tensor/statistics.h"
 #include "kernels/error.h"
@@ -34,6 +35,33 @@ bool staysLost(const Layers& layers, std::size_t first) {
         poor += !layers[i].pair.followsRanking && layers[i].decibels < healthyDecibels;
     }
     return 2 * poor > later;
+}
+
+/// A runtime without float16 kernels keeps float32 between nodes, and so recovers from an overflow that a
+/// device would not. This feeds the layer back in as it was read, and looks at the last layers.
+bool overflowSpreads(const MeasuredLayer& layer, const Layers& layers, const LayerProbe& ours,
+                     const LayerProbe& theirs) try {
+    if (layer.decibels != -INFINITY) return false;
+    const Tensor stored = theirs.read({layer.pair.theirs}).front();
+    if (stored.dtype() != DType::Float16) return false;
+    std::set<const MeasuredLayer*> inner{&layer};
+    for (const MeasuredLayer& each : layers) {
+        if (!each.pair.followsRanking)
+            std::ranges::copy(sourcesOf(each, layers), std::inserter(inner, inner.end()));
+    }
+    std::vector<LayerTap> ourTaps, theirTaps;
+    for (const MeasuredLayer& each : layers) {
+        if (each.pair.followsRanking || inner.contains(&each)) continue;
+        ourTaps.push_back(each.pair.ours);
+        theirTaps.push_back(each.pair.theirs);
+    }
+    const std::vector<Tensor> here = ours.read(ourTaps),
+                              there = theirs.read(theirTaps, {{layer.pair.theirs.tensor, stored}});
+    return !std::ranges::equal(here, there, [](const Tensor& a, const Tensor& b) {
+        return a.shape() == b.shape() && decibelsBetween(a, b) >= lostDecibels;
+    });
+} catch (const Error&) {
+    return false;
 }
 
 /// Coordinates drown the scores in the ratio of a tensor that holds both, so this looks at what was joined.
@@ -202,7 +230,8 @@ std::optional<Collapse> collapseAmong(const Layers& layers, const LayerProbe& ou
         if (layer.pair.followsRanking) continue;
         if (const std::optional<std::string> message = sharedScaleIn(layer, layers))
             return Collapse{layer.pair.name, *message};
-        if (layer.decibels >= lostDecibels || layer.largest == 0 || !staysLost(layers, i)) continue;
+        if (layer.decibels >= lostDecibels || layer.largest == 0) continue;
+        if (!staysLost(layers, i) && !overflowSpreads(layer, layers, ours, theirs)) continue;
         const std::string fall =
             std::isinf(layer.decibels)
                 ? fmt::format("The signal is lost at this {}. ", layer.pair.ours.node->op)
