@@ -14,7 +14,8 @@ ExitStatus report(const Comparison& comparison, bool json) {
     fmt::print("{}", json ? comparisonJson(comparison) : comparisonText(comparison));
     std::fflush(stdout);
     for (const StepComparison& step : comparison.steps) {
-        if (!step.error.empty()) printMessage(fmt::format("{} failed {}", step.reference.text(), step.error));
+        if (!step.error.empty() && !comparison.repeatsFailure(step))
+            printMessage(fmt::format("{} failed {}", step.reference.text(), step.error));
     }
     return comparison.failed() ? Failed : comparison.differs ? Differs : Fine;
 }

@@ -50,8 +50,8 @@ ExitStatus dispatch(const Words& arguments) {
     if (isBareWord && !std::filesystem::exists(first, unreadable))
         throw Error(unknownWord("verb", first, names));
 
-    Command command("tensorloupe",
-                    "TensorLoupe: a debugger for vision models and the ops around them.", arguments);
+    Command command("tensorloupe", "TensorLoupe: a debugger for vision models and the ops around them.",
+                    arguments);
     command.setFooter(footer +
                       "\nSee 'tensorloupe VERB --help'. Exit status: 0 fine, 1 a difference, 2 bad input or "
                       "a failed step.");

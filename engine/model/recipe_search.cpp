@@ -183,22 +183,23 @@ double promiseOf(const Trial& trial, const Trial& chosen) {
 std::string reasonFor(const std::vector<Trial>& ranked, const PhotoRecipe& habit, bool hasPhoto) {
     const Trial& chosen = ranked.front();
     const bool isHabit = chosen.pipeline.head && chosen.pipeline.recipe == habit;
-    const std::string usual = isHabit ? "This recipe is the usual one for the head" : "This recipe is a common one";
+    const std::string usual =
+        isHabit ? "This recipe is the usual one for the head" : "This recipe is a common one";
     if (!hasPhoto) return usual + ", and there was no photo to try it on.";
     if (ranked.size() == 1) return "The options and the model's dtype left no other to try.";
     if (!chosen.pipeline.detects() && !chosen.pipeline.decoding.classes)
         return usual + ". Without boxes or classes, nothing could judge it.";
     if (chosen.evidence < leastEvidence)
         return fmt::format("{}. None of {} tried found anything steady in this photo.", usual, ranked.size());
-    const auto rivals = std::ranges::count_if(ranked, [&](const Trial& trial) {
-        return promiseOf(trial, chosen) > 0.85 * chosen.evidence;
-    });
-    const std::string steady =
-        !chosen.pipeline.detects() ? "its class"
-        : chosen.found.size() == 1 ? "its box"
-        : fmt::format("{} of its {} boxes", grouped(*chosen.survivors), grouped(std::ssize(chosen.found)));
-    return fmt::format("{}, and {} came back when the photo was mirrored and shifted.{}", isHabit ? usual : fmt::format("This recipe did best of {}", ranked.size()),
-                       steady,
+    const auto rivals = std::ranges::count_if(
+        ranked, [&](const Trial& trial) { return promiseOf(trial, chosen) > 0.85 * chosen.evidence; });
+    const std::string steady = !chosen.pipeline.detects() ? "its class"
+                               : chosen.found.size() == 1
+                                   ? "its box"
+                                   : fmt::format("{} of its {} boxes", grouped(*chosen.survivors),
+                                                 grouped(std::ssize(chosen.found)));
+    return fmt::format("{}, and {} came back when the photo was mirrored and shifted.{}",
+                       isHabit ? usual : fmt::format("This recipe did best of {}", ranked.size()), steady,
                        rivals > 1 ? " Another scores about as well, so check it against your code." : "");
 }
 

@@ -65,6 +65,7 @@ PhotoRecipe recipeOf(heads::Habit habit) {
         case Ultralytics: return fittedBy(pixelsAs("rgb", perLevel), "letterbox", 114.0);
         case Yolox: return fittedBy(pixelsAs("bgr", 1), "letterbox-top-left", 114.0);
         case RawBgr: return fittedBy(pixelsAs("bgr", 1), "letterbox-top-left");
+        case RawRgb: return fittedBy(pixelsAs("rgb", 1), "stretch");
         case Signed: return fittedBy(pixelsAs("rgb", 1, 127.5, 127.5), "stretch");
         case Unit: return fittedBy(pixelsAs("rgb", perLevel), "stretch");
         case ImageNet: return fittedBy(imageNet(), "stretch");

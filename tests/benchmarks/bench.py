@@ -1,4 +1,4 @@
-"""Times the kernels beside their peers, or as their inputs grow, and prints Markdown tables."""
+"""Times the kernels beside their peers, or as their inputs grow, or a whole model, and prints Markdown tables."""
 import argparse
 import json
 import re
@@ -8,6 +8,8 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from model_bench import SAMPLE, time_model
 
 HERE = Path(__file__).resolve().parent
 BUILD = HERE.parents[1] / "build"
@@ -140,13 +142,24 @@ def grow(workloads: list[str]) -> None:
                   " / ".join(f"{run.peak_mib:,.0f}" for run in runs))
 
 
+def print_model(model: str, photo: str, pythons: list[str]) -> None:
+    print_heading(Path(model).name, "ms")
+    for name, ms in time_model(model, photo, pythons).items():
+        print_row(name, figure(ms))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    parser.add_argument("table", nargs="?", choices=["peers", "growth"], default="peers")
+    parser.add_argument("table", nargs="?", choices=["peers", "growth", "model"], default="peers")
     parser.add_argument("--only", metavar="REGEX", default="", help="the workloads to run")
     parser.add_argument("--python", metavar="PATH", action="append",
                         help="an interpreter that has some of the frameworks; repeats (default: this one)")
+    parser.add_argument("--model", nargs=2, metavar=("MODEL", "PHOTO"), default=SAMPLE,
+                        help="what the model table times (default: the sample detector)")
     arguments = parser.parse_args()
+    if arguments.table == "model":
+        print_model(arguments.model[0], arguments.model[1], arguments.python or [])
+        return
 
     listing = subprocess.check_output([BUILD / "tests/parity/kernel_bench", "--benchmark_list_tests", "--no-opencl"],
                                       text=True)

@@ -50,8 +50,11 @@ private slots:
             // Only these may leave the device, and they must say so.
             const bool strings =
                 report.note == "strings stay on the host" || report.spec.dtype == DType::String;
-            QVERIFY2(strings || step.attrs.contains("soft_nms_sigma") || step.op == "shape" ||
-                         step.op == "gradient",
+            const Words onHost{"shape",  "gradient", "range",   "pad",       "fit",
+                               "concat", "network",  "weights", "detections"};
+            QVERIFY2(strings || step.attrs.contains("soft_nms_sigma") ||
+                         std::ranges::count(onHost, step.op) > 0 ||
+                         report.note.ends_with("OpenCV resizes on the host"),
                      step.name.c_str());
             QVERIFY(!report.note.empty());
         }

@@ -191,10 +191,10 @@ private slots:
     }
 
     void handoversAreReported() {
-        Pipeline p = chain().step("top", "argmax", {{"x", "x"}});
+        Pipeline p = chain().step("top", "shape", {{"x", "x"}});
         const Report top = p.run("top", "opencl").reports.at("top");
         QCOMPARE(top.backend, "cpu");
-        QCOMPARE(top.note, "finding maxima has no OpenCL kernel");
+        QCOMPARE(top.note, "the host already knows the shape");
 
         const Report missing =
             Executor().run(wholeRun(p.experiment, {.backend = "opencl", .device = 99})).reports.at("grown");

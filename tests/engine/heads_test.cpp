@@ -174,9 +174,7 @@ HeadCases peakCases() {
           {"scale", map({1, 1}, {std::log(2), std::log(4)})},
           {"offset", map({0.1, -0.1}, {0, -0.25})},
           {"landmarks", map(Row(10, 0.5), Row(10, 0.5))}},
-         "66 39 98 51 0.875 0",
-         "",
-         {{"fit", "stretch"}}}};
+         "66 39 98 51 0.875 0"}};
 }
 
 HeadCases finishedCases() {

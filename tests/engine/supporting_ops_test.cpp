@@ -145,7 +145,8 @@ private slots:
                 }
                 const Signature signature = op.signatureFor(attrs);
                 for (const Port& port : signature.ports) {
-                    if (port.role == PortRole::AttributeValue || (port.optional && random() % 2 == 0)) continue;
+                    if (port.role == PortRole::AttributeValue || (port.optional && random() % 2 == 0))
+                        continue;
                     specs[port.name] = p.input(port.name, randomOperand(random))
                                            .experiment.inputs.back()
                                            .source.literal->spec();
@@ -162,9 +163,10 @@ private slots:
                     request.wanted.push_back({"result", output.name});
                 const RunResult result = sharedExecutor().run(request);
                 const Report& report = result.reports.at("result");
-                // These three read a small input's values on the host first.
+                // These can refuse an input's values, which infer does not see.
                 if (!report.error.empty() &&
-                    (op.name == "gather" || op.name == "resize_bilinear" || signature.findPort("filter")))
+                    (op.name.starts_with("gather") || op.name == "range" || op.name == "branch" ||
+                     op.name == "resize_bilinear" || signature.findPort("filter")))
                     continue;
                 const std::string text = experimentText(p.experiment, "/");
                 QVERIFY2(result.missing.empty() || op.readsHistory,

@@ -61,13 +61,14 @@ struct Sample {
 };
 
 constexpr Sample samples[] = {
-    {everyNarrowCast, 24},   {wideCasts, 48},
-    {dilations, 24},         {flatDilations, 16},
-    {dilationGradients, 16}, {insideGradient, 1},
-    {suppressions, 12},      {manyBoxes, 1, 40'000},
-    {wheres, 40, 5000},      {selectsAndCopies, 200},
-    {arithmetic, 100},       {arithmetic, 1, 200'000, "unary"},
-    {sumsAndResizes, 4},     {sumsAndResizes, 3, 7000, "sum"},
+    {everyNarrowCast, 24},     {wideCasts, 48},
+    {dilations, 24},           {flatDilations, 16},
+    {dilationGradients, 16},   {insideGradient, 1},
+    {suppressions, 12},        {manyBoxes, 1, 40'000},
+    {wheres, 40, 5000},        {selectsAndCopies, 200},
+    {arithmetic, 100},         {arithmetic, 1, 200'000, "unary"},
+    {sumsAndResizes, 4},       {sumsAndResizes, 3, 7000, "sum"},
+    {productsAndExtremes, 12}, {resamplings, 4, 7000},
 };
 
 const Sample* current = nullptr;

@@ -129,15 +129,22 @@ void arithmetic(Random& random, const Check& check) {
             const Buffer y = random.values(dtype, elementCount(operands[1]), 3);
             for (int code = 0; code <= static_cast<int>(Binary::Equal); ++code) {
                 const BinaryParams params{static_cast<Binary>(code), dtype, Walk::broadcast(shape, operands)};
-                if (params.function == Binary::Divide && !isFloat(dtype)) continue;
-                const bool isTranscendental = params.function == Binary::Power && isFloat(dtype);
+                if ((params.function == Binary::Divide || params.function == Binary::Power) &&
+                    !isFloat(dtype))
+                    continue;
+                const bool isTranscendental = params.function == Binary::Power;
                 check(caseOf(label(fmt::format("binary {}", code), dtype, shape), binaryKernel, params,
-                             {"result", isComparison(params.function) ? Bool : dtype, {}, isTranscendental ? roundingOf(dtype) : 0}, x, y));
+                             {"result",
+                              isComparison(params.function) ? Bool : dtype,
+                              {},
+                              isTranscendental ? roundingOf(dtype) : 0},
+                             x, y));
             }
         }
         for (int code = 0; isFloat(dtype) && code <= static_cast<int>(Unary::Round); ++code) {
             const UnaryParams params{static_cast<Unary>(code), dtype, 40001};
-            const double tolerance = params.function == Unary::Sqrt || params.function >= Unary::Floor ? 0 : roundingOf(dtype);
+            const double tolerance =
+                params.function == Unary::Sqrt || params.function >= Unary::Floor ? 0 : roundingOf(dtype);
             check(caseOf(label(fmt::format("unary {}", code), dtype, {params.count}), unaryKernel, params,
                          {"result", dtype, {}, tolerance}, random.reals(dtype, params.count)));
         }
@@ -169,11 +176,13 @@ void sumsAndResizes(Random& random, const Check& check) {
 
 void productsAndExtremes(Random& random, const Check& check) {
     for (const DType dtype : {UInt8, Int32, Int64, Float32, Float64}) {
-        for (const Shape& shape : std::vector<Shape>{{0, 3, 1}, {1, 1, 1}, {2, 9, 3}, {1, 7001, 1}, {131, 80, 2}, {1, 3, 5001}}) {
+        for (const Shape& shape :
+             std::vector<Shape>{{0, 3, 1}, {1, 1, 1}, {2, 9, 3}, {1, 7001, 1}, {131, 80, 2}, {1, 3, 5001}}) {
             const Buffer x = random.values(dtype, elementCount(shape), 40);
             ReduceParams params{dtype, shape[0], shape[1], shape[2], true};
             if (sizeOf(dtype) == 8 || isFloat(dtype))
-                check(caseOf(label("product", dtype, shape), sumBlocksKernel, params, {"products", dtype}, x));
+                check(
+                    caseOf(label("product", dtype, shape), sumBlocksKernel, params, {"products", dtype}, x));
             for (const bool smallest : {false, true}) {
                 params.smallest = smallest;
                 const auto run = [=](const Context& context, const Inputs& in) {
@@ -191,8 +200,12 @@ void productsAndExtremes(Random& random, const Check& check) {
 void resamplings(Random& random, const Check& check) {
     for (int round = 0; round < 40; ++round) {
         const DType dtype = round % 2 == 0 ? Float32 : UInt8;
-        const ResampleParams params{dtype, random.between(1, 60), random.between(1, 90), random.between(1, 130),
-                                    random.pick<Index>({1, 3, 4, 201}), random.between(1, 6)};
+        const ResampleParams params{dtype,
+                                    random.between(1, 60),
+                                    random.between(1, 90),
+                                    random.between(1, 130),
+                                    random.pick<Index>({1, 3, 4, 201}),
+                                    random.between(1, 6)};
         std::vector<std::int32_t> sources(params.output * params.taps), fixed(sources.size());
         for (std::size_t i = 0; i < sources.size(); ++i) {
             const bool hasEnded = i % params.taps > 0 && (sources[i - 1] < 0 || random.oneIn(8));
@@ -203,7 +216,8 @@ void resamplings(Random& random, const Check& check) {
         const Shape shape{params.outer, params.input, params.inner};
         const Index count = elementCount(shape);
         check(caseOf(label("resample", dtype, shape), resampleKernel, params, {"result", dtype},
-                     isFloat(dtype) ? random.reals(dtype, count) : random.values(dtype, count, 1), Buffer::copyOf(sources),
+                     isFloat(dtype) ? random.reals(dtype, count) : random.values(dtype, count, 1),
+                     Buffer::copyOf(sources),
                      isFloat(dtype) ? random.reals(dtype, std::ssize(sources)) : Buffer::copyOf(fixed)));
     }
 }

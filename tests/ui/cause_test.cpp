@@ -31,8 +31,8 @@ void compareWith(Driver& user, const QString& target) {
 
 void dropAsMyResult(Driver& user, const QString& path) {
     auto* targets = static_cast<DropTargets*>(user.window.findChild<QWidget*>("dropTargets"));
-    targets->offer(
-        {Destination::replacing("photo"), Destination::replacing("raw"), Destination::ownResult()}, "New input", "My result");
+    targets->offer({Destination::replacing("photo"), Destination::replacing("raw"), Destination::ownResult()},
+                   "New input", "My result");
     user.drop({path}, targets->mapTo(&user.window, targets->areaOf(Destination::ownResult()).center()));
 }
 

@@ -11,7 +11,8 @@ using namespace loupe;
 class ModelTest : public QObject {
     Q_OBJECT
 
-    const QString detector = SOURCE_DIR "/datasets/coin-detector.onnx", photo = SOURCE_DIR "/datasets/coins.png";
+    const QString detector = SOURCE_DIR "/datasets/coin-detector.onnx",
+                  photo = SOURCE_DIR "/datasets/coins.png";
 
     static BoxSet boxesShown(Driver& user) {
         user.settle();
@@ -89,7 +90,7 @@ private slots:
         QFile whole(detector);
         QVERIFY(whole.open(QIODevice::ReadOnly));
         user.drop({user.write("cut.onnx", whole.read(50'000))});
-        QVERIFY2(user.text("notice").contains("cut off"), qPrintable(user.text("notice")));
+        QVERIFY(user.text("noticeText").contains("cut short"));
         QCOMPARE(user.experiment().names(), Words{"photo"});
     }
 

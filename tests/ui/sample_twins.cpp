@@ -29,7 +29,8 @@ void addNode(onnx::GraphProto& graph, const std::string& op, const Words& inputs
     node.add_output(output);
 }
 
-void addWeights(onnx::GraphProto& graph, const std::string& name, const std::vector<int>& shape, float value) {
+void addWeights(onnx::GraphProto& graph, const std::string& name, const std::vector<int>& shape,
+                float value) {
     onnx::TensorProto& weights = *graph.add_initializer();
     weights.set_name(name);
     weights.set_data_type(onnx::TensorProto::FLOAT);
@@ -48,6 +49,10 @@ void writeClippedDetector(const std::string& path) {
     onnx::GraphProto& graph = *model.mutable_graph();
     const auto nodes = graph.node();
     graph.clear_node();
+    onnx::TensorProto& zero = *graph.add_initializer();
+    zero.set_name("zero");
+    zero.set_data_type(onnx::TensorProto::UINT8);
+    zero.add_int32_data(0);
     int rounded = 0;
     for (const onnx::NodeProto& node : nodes) {
         *graph.add_node() = node;
@@ -55,8 +60,8 @@ void writeClippedDetector(const std::string& path) {
         const std::string& name = node.output(0);
         graph.mutable_node()->rbegin()->set_output(0, name + "_float");
         addWeights(graph, name + "_scale", {}, ++rounded == 5 ? 0.001F : 0.05F);
-        addNode(graph, "QuantizeLinear", {name + "_float", name + "_scale"}, name + "_bytes");
-        addNode(graph, "DequantizeLinear", {name + "_bytes", name + "_scale"}, name);
+        addNode(graph, "QuantizeLinear", {name + "_float", name + "_scale", "zero"}, name + "_bytes");
+        addNode(graph, "DequantizeLinear", {name + "_bytes", name + "_scale", "zero"}, name);
     }
     write(model, path);
 }

@@ -220,8 +220,8 @@ int main(int count, char** arguments) {
     Driver::prepare();
     chooseTheme(parser.isSet("light"));
     try {
-        for (const auto story : {vanishedBox, lostObject, layers, winningTap, castDamage, heatMap, scannedPage, nanGradient,
-                                 timeline, frameworks, diagnosis, findings})
+        for (const auto story : {vanishedBox, lostObject, layers, winningTap, castDamage, heatMap,
+                                 scannedPage, nanGradient, timeline, frameworks, diagnosis, findings})
             story();
     } catch (const Error& error) {
         fmt::print(stderr, "{}\n", error.what());

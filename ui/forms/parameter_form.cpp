@@ -121,7 +121,7 @@ ParameterForm::ParameterForm(Document& document)
       heading_(makeHeading()),
       error_(makeParagraph({}, "error")),
       note_(makeParagraph({}, "warning")),
- runtime_(makeParagraph({}, "muted")) {
+      runtime_(makeParagraph({}, "muted")) {
     setObjectName("form");
     error_->setObjectName("stepError");
     note_->setObjectName("stepNote");

@@ -91,7 +91,8 @@ std::optional<Pick::Answer> objectMeant(const Explanation& explanation) {
 } // namespace
 
 OpPanels detectionsPanels() {
-    return {.foldsPorts = true, .answerArea = objectMeant,
+    return {.foldsPorts = true,
+            .answerArea = objectMeant,
             .tools = {{ToolPlace::AbovePicture, makeGateSlider<Gate::Kind::Score>},
                       {ToolPlace::AbovePicture, makeGateSlider<Gate::Kind::Overlap>}}};
 }

@@ -15,6 +15,8 @@ namespace {
 
 constexpr std::size_t mostRecipesShown = 3;
 constexpr QSize recipePictureSize{84, 56};
+/// A button sets its text right against its icon, so the icon ends in this many clear pixels.
+constexpr int pictureGap = 8;
 
 struct RecipePicture {
     QImage image;
@@ -34,7 +36,9 @@ RecipePicture pictureUnder(const TriedRecipe& recipe, const Snapshot& snapshot, 
                       : qt(fmt::format("{}, best {:.2f}", counted(std::ssize(boxes), "box", "boxes"),
                                        boxes.front().score));
     }
-    return {thumbnailOf(*scene.subject(), recipePictureSize), outcome};
+    const QImage picture =
+        thumbnailOf(*scene.subject(), recipePictureSize).convertedTo(QImage::Format_ARGB32);
+    return {picture.copy(picture.rect().adjusted(0, 0, pictureGap, 0)), outcome};
 } catch (const Error&) {
     return {};
 }
@@ -79,7 +83,7 @@ AssumptionsBar::AssumptionsBar(Document& document, Importer& importer)
         button->setProperty("role", "recipe");
         button->setCheckable(true);
         button->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
-        button->setIconSize(recipePictureSize.grownBy({4, 0, 6, 0}));
+        button->setIconSize(recipePictureSize + QSize(pictureGap, 0));
         button->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
         pictures->addWidget(button, 1);
         connect(button, &QToolButton::clicked, this, [this, place] { useRecipe(place); });

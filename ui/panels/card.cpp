@@ -48,7 +48,7 @@ struct CardWriter {
             if (file->kind == FileKind::Boxes)
                 card.contents = qt(counted(file->scores.size(), "box", "boxes"));
             card.isModel = file->model != nullptr;
- if (card.isModel) card.contents = qt(file->format);
+            if (card.isModel) card.contents = qt(file->format);
         }
         const Tensor* count = result.find({name, "count"});
         const Tensor* fates = result.find({name, "fate"});

@@ -12,7 +12,8 @@ constexpr double arrowWidth = 22;
 
 /// Draws three layers of joined units, since a model has no picture of its own.
 void paintNetwork(QPainter& painter, QPointF centre) {
-    const std::vector<QPolygonF> layers{QPolygonF({{-16, -8}, {-16, 8}}), QPolygonF({{0, -14}, {0, 0}, {0, 14}}),
+    const std::vector<QPolygonF> layers{QPolygonF({{-16, -8}, {-16, 8}}),
+                                        QPolygonF({{0, -14}, {0, 0}, {0, 14}}),
                                         QPolygonF({{16, -8}, {16, 8}})};
     painter.save();
     painter.translate(centre);

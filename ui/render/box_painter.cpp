@@ -26,7 +26,8 @@ void paintTag(QPainter& painter, const QString& label, QColor colour, const QRec
     tag.moveLeft(std::max(std::min(tag.left(), visible.right() - tag.width()), visible.left()));
     const auto covers = [&](const QRectF& other) { return other.intersects(tag); };
     // Boxes that share a corner each keep a name, one beneath the other.
-    for (int line = 0; line < 2 && std::ranges::any_of(tags, covers) && tag.bottom() + 42 < rect.bottom(); ++line)
+    for (int line = 0; line < 2 && std::ranges::any_of(tags, covers) && tag.bottom() + 42 < rect.bottom();
+         ++line)
         tag.translate(0, 14);
     if (tag.bottom() > visible.bottom() || std::ranges::any_of(tags, covers)) return;
     tags.push_back(tag);

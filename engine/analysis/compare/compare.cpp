@@ -205,13 +205,15 @@ Comparison compareWithFile(const Executor& executor, const CompareRequest& reque
     return result;
 }
 
-/// The runtime runs all of the other model, and rounds otherwise than our steps do. That is no difference between
-/// the models.
-Comparison compareBeyondRounding(const Executor& executor, CompareRequest request, const JobControl& control) {
+/// The runtime runs all of the other model, and rounds otherwise than our steps do. That is no difference
+/// between the models.
+Comparison compareBeyondRounding(const Executor& executor, CompareRequest request,
+                                 const JobControl& control) {
     request.tolerance = {.atol = 1e-4, .rtol = 1e-5};
     Comparison result = compare(executor, request, control);
-    if (!result.firstStep)
-        result.notes.emplace_back("That is to within 0.0001 plus 0.001%, since our steps and the runtime round differently.");
+    if (!result.firstStep && !result.failed())
+        result.notes.emplace_back(
+            "That is to within 0.0001 plus 0.001%, since our steps and the runtime round differently.");
     return result;
 }
 
@@ -257,6 +259,10 @@ std::optional<Divergence> divergenceIn(const StepComparison& step, const Shape& 
 
 bool Comparison::failed() const {
     return std::ranges::any_of(steps, [](const StepComparison& step) { return !step.error.empty(); });
+}
+
+bool Comparison::repeatsFailure(const StepComparison& step) const {
+    return !step.error.empty() && &*std::ranges::find(steps, step.error, &StepComparison::error) != &step;
 }
 
 std::string Comparison::headline() const {

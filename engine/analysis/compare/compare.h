@@ -69,6 +69,8 @@ struct Comparison {
     bool skipsLayers = false;
 
     bool failed() const;
+    /// Returns whether an earlier one of `steps` failed just as this one did.
+    bool repeatsFailure(const StepComparison& step) const;
     /// Returns a sentence such as "kept is the first step that differs from TF.js."
     std::string headline() const;
 };

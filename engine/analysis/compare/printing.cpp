@@ -119,7 +119,9 @@ std::string comparisonText(const Comparison& comparison) {
     for (const StepComparison& step : comparison.steps) width = std::max(width, step.reference.text().size());
     std::string text;
     for (const StepComparison& step : comparison.steps) {
-        text += fmt::format("{:<{}}  {}\n", step.reference.text(), width, step.summary);
+        text +=
+            fmt::format("{:<{}}  {}\n", step.reference.text(), width,
+                        comparison.repeatsFailure(step) ? "It failed for the same reason." : step.summary);
         if (step.boxes)
             text +=
                 boxesLine("only here", step.boxes->onlyHere) + boxesLine("only there", step.boxes->onlyThere);

@@ -40,6 +40,12 @@ TracedList whole(Node& node, Name op) {
     return {dividedWhole(node, op, node.integer("fmod", 0) != 0)};
 }
 
+/// TF.js rounds the quotient of floats first, and then takes its floor.
+TracedList floorDivide(Node& node, Name op) {
+    if (!isFloat(node[0].dtype())) return whole(node, op);
+    return {node.add("floor", {{"x", node.combine("divide", node[0], node[1])}})};
+}
+
 TracedList negate(Node& node, Name op) {
     return {node.combine(op, node[0], numberLike(node[0], -1))};
 }
@@ -122,7 +128,7 @@ std::vector<OpRow> rows() {
         {{"Sub"}, {"Sub"}, "subtract", binary},
         {{"Mul"}, {"Mul"}, "multiply", binary},
         {{"Div"}, {"Div", "RealDiv"}, "divide", divide},
-        {{}, {"FloorDiv"}, "quotient", whole},
+        {{}, {"FloorDiv"}, "quotient", floorDivide},
         {{"Mod"}, {"Mod", "FloorMod"}, "remainder", whole},
         {{"Pow"}, {"Pow"}, "pow", power},
         {{"Min"}, {"Minimum"}, "minimum", binary},

@@ -10,6 +10,7 @@ enum class Habit {
     Ultralytics,
     Yolox,
     RawBgr,
+    RawRgb,
     Signed,
     Unit,
     ImageNet,

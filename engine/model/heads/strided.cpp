@@ -179,7 +179,7 @@ std::optional<Decoding> decodeCenterNet(Site& site) {
     const bool hasLandmarks = heatMap.width == 1 && !withWidth(maps, 10).empty(),
                isCenterFace = hasLandmarks && pairs.size() == 2;
     Decoding decoding{.title = isCenterFace ? "CenterFace" : "CenterNet",
-                      .habits = {isCenterFace ? Habit::RawBgr : Habit::CenterNet},
+                      .habits = {isCenterFace ? Habit::RawRgb : Habit::CenterNet},
                       .onlyClass = hasLandmarks ? "face" : ""};
     const Steps::Grid grid = steps.grid({static_cast<double>(heatMap.stride)},
                                         {{"offset", isCenterFace || pairs.size() == 1 ? 0.5 : 0.0}});

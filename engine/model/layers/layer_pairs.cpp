@@ -76,7 +76,15 @@ private:
         return found != readers_.end() && found->second.size() == 1 ? found->second.front() : nullptr;
     }
 
+    const GraphNode* sourceOf(const GraphNode& node) const {
+        return node.inputs.empty() ? nullptr : model_.producerOf(node.inputs.front());
+    }
+
     LayerTap tapOf(const GraphNode& node, const std::string& tensor) const {
+        // Some converters leave the layer's name on the far side of its rounding.
+        if (const GraphNode* rounding = dequantises(node) ? sourceOf(node) : nullptr;
+            rounding && quantises(*rounding) && sourceOf(*rounding))
+            return {sourceOf(*rounding), tensor, quantiserAt(*rounding, 1)};
         if (const GraphNode* rounding = onlyReaderOf(tensor);
             rounding && quantises(*rounding) && !rounding->outputs.empty()) {
             const auto back = readers_.find(rounding->outputs.front());

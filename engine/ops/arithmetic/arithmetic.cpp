@@ -35,9 +35,13 @@ Tensor gradient(Backward& back, Binary function) {
             const Tensor slope =
                 forX ? combine(back, Multiply, y,
                                combine(back, Power, x, combine(back, Subtract, y, constant(1))))
-                     : masked(back, combine(back, Greater, x, constant(0)),
-                              combine(back, Multiply, back.result(), evaluate(back, Unary::Log, x)));
-            return combine(back, Multiply, incoming, slope);
+                     : combine(back, Multiply, back.result(), evaluate(back, Unary::Log, x));
+            // Where the power is flat, these formulas give 0 times infinity.
+            const Tensor isFlat = forX ? combine(back, Equal, y, constant(0))
+                                       : combine(back, Minimum, combine(back, Equal, x, constant(0)),
+                                                 combine(back, GreaterEqual, y, constant(0)));
+            return combine(back, Multiply, incoming,
+                           choose(back, isFlat, Tensor::zeros(slope.dtype(), {}), slope));
         }
         default: break;
     }

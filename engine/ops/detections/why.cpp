@@ -158,8 +158,9 @@ private:
         facts.lostAt = step.name;
         facts.remedy = changes;
         facts.remedyLabel = "undo the padding and scale";
-        context_.say("Lost at {}: {} is found with a score of {:.3f}, but its box is mapped to another place.",
-                     step.name, facts.className, box->score);
+        context_.say(
+            "Lost at {}: {} is found with a score of {:.3f}, but its box is mapped to another place.",
+            step.name, facts.className, box->score);
         context_.say("With the padding subtracted and the scale undone, it lies here.");
         return true;
     }

@@ -16,13 +16,25 @@ Tensor roundsFurther(Launcher& launcher, const Tensor& remainder, const Tensor& 
     return combine(launcher, Maximum, signsAre(remainder, y), signsAre(y, remainder));
 }
 
+/// Works from the remainder as Python does, so that 1 // 0.1 is 9 although 1 / 0.1 rounds to 10.
+Tensor floorQuotient(Launcher& launcher, const Tensor& x, const Tensor& y) {
+    const Tensor remainder = combine(launcher, Remainder, x, y), zero = Tensor::zeros(remainder.dtype(), {});
+    const Tensor whole = evaluate(launcher, Unary::Round,
+                                  combine(launcher, Divide, combine(launcher, Subtract, x, remainder), y));
+    const Tensor floored =
+        choose(launcher, roundsFurther(launcher, remainder, y),
+               combine(launcher, Subtract, whole, Tensor::scalar(whole.dtype(), 1)), whole);
+    return choose(launcher, combine(launcher, Equal, castTo(launcher, y, zero.dtype()), zero),
+                  combine(launcher, Divide, x, y), floored);
+}
+
 Tensor divided(const Invocation& call, Binary part) {
     const Tensor& x = call.input("x");
     const Tensor& y = call.input("y");
     const Tensor truncated = combine(call, part, x, y);
     if (call.attrs.is("rounding", "toward_zero")) return truncated;
     const DType dtype = truncated.dtype();
-    if (part == Quotient && isFloat(dtype)) return evaluate(call, Unary::Floor, combine(call, Divide, x, y));
+    if (part == Quotient && isFloat(dtype)) return floorQuotient(call, x, y);
     const Tensor moved = part == Quotient ? combine(call, Subtract, truncated, Tensor::scalar(dtype, 1))
                                           : combine(call, Add, truncated, castTo(call, y, dtype));
     return choose(call,

@@ -102,6 +102,8 @@ void runRange(Call& call) {
         return call.has(port) ? call.launcher.onHost(call.input(port)).number(0) : otherwise;
     };
     const double start = numberAt("start", 0), limit = numberAt("limit", 0), step = numberAt("step", 1);
+    if (!isFloat(call.result.dtype) && std::max(std::abs(start), std::abs(limit)) >= 0x1p53)
+        fail("a range of integers must lie within ±2^53");
     const double count = std::ceil((limit - start) / step);
     if (step == 0 || !(count <= maxElements))
         fail("a range from {} to {} in steps of {} has no end within the limits", start, limit, step);

@@ -36,8 +36,9 @@ Tensor resizedByOpenCv(const Invocation& call, const Tensor& x, const Resampling
     try {
         for (Index image = 0; image < elementCount(shape, 0, rowAxis); ++image) {
             cv::Mat target = imageOf(result, shape, image);
-            cv::resize(imageOf(source.buffer(), x.shape(), image), target, target.size(), 0, 0,
-                       methods.at(call.attrs.word("method")));
+            cv::resize(imageOf(source.buffer(), x.shape(), image), target,
+                       rows.factor ? cv::Size() : target.size(), columns.factor.value_or(0),
+                       rows.factor.value_or(0), methods.at(call.attrs.word("method")));
         }
     } catch (const cv::Exception& error) {
         fail("OpenCV cannot resize {}: {}", specText(x.spec()), error.err);

@@ -73,8 +73,8 @@ std::vector<Attribute> resamplingRules(const std::string& arithmetic) {
                               {"up"}},
                              "corner is floor(i × step), and centre floor((i + 0.5) × step). The others "
                              "round the position that coordinates gives.")),
-        rare(numberAttribute("cubic_a", "Cubic sharpness", -0.75, {-1, 0}, std::nullopt,
-                             "The a of Keys' cubic filter.")),
+        rare(numberAttribute("cubic_a", "Cubic sharpness", Unset{"as in PyTorch"}, {-1, 0}, std::nullopt,
+                             "The a of Keys' cubic filter. PyTorch's is −0.75, or −0.5 with antialias.")),
         rare(integerAttribute("cubic_steps", "Cubic positions", Unset{"exact"}, {1, 1 << 20},
                               "A cubic filter's position is rounded to this many steps a pixel.")),
         rare(choiceAttribute(
@@ -97,15 +97,12 @@ std::vector<FrameworkRules> resamplingFrameworks() {
           {"edges", "skip"}},
          {},
          "Pillow has no area method."},
-        {"torch",
-         rulesOf({{"edges", "skip_if_antialiased"}, {"area_edges", "whole"}}),
-         {},
-         "With antialias, its cubic_a is −0.5."},
+        {"torch", rulesOf({{"edges", "skip_if_antialiased"}, {"area_edges", "whole"}})},
         {"tensorflow",
          rulesOf({{"nearest_rule", "centre"}, {"cubic_a", -0.5}, {"cubic_steps", 1024}, {"edges", "skip"}}),
          {},
          "It is tf.image.resize."},
-        {"onnxruntime", rulesOf({{"nearest_rule", "half_down"}})},
+        {"onnxruntime", rulesOf({{"nearest_rule", "half_down"}, {"cubic_a", -0.75}})},
     };
 }
 

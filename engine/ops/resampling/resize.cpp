@@ -25,14 +25,22 @@ Resampling resamplingOf(const Attributes& attrs, const Shape& shape) {
             const std::vector<double> factors = attrs.numbers("factor");
             axis.factor = side == 0 ? factors.front() : factors.back();
             const double output =
-                std::floor(static_cast<float>(axis.input) * static_cast<float>(*axis.factor));
+                attrs.is("arithmetic", "opencv")
+                    ? std::nearbyint(static_cast<double>(axis.input) * *axis.factor)
+                    : std::floor(static_cast<float>(axis.input) * static_cast<float>(*axis.factor));
             axis.output = output >= 1 && output <= longestSide ? static_cast<Index>(output) : 0;
         }
         if (axis.output < 1 || static_cast<double>(axis.output) > longestSide)
             fail("each side of the result must be from 1 to {}", grouped(longestSide));
         return axis;
     };
-    return {rowAxis, axisOf(0), axisOf(1)};
+    ResizedAxis rows = axisOf(0), columns = axisOf(1);
+    const bool keepsBoth = rows.input == rows.output && columns.input == columns.output;
+    for (ResizedAxis* axis : {&rows, &columns}) {
+        const bool keepsIt = axis->input == axis->output && !attrs.is("method", "cubic");
+        if (attrs.is("copies", "whole") ? keepsBoth : keepsIt) axis->factor.reset();
+    }
+    return {rowAxis, rows, columns};
 }
 
 TensorSpec inferResize(const Attributes& attrs, const InputSpecs& inputs) {
@@ -53,12 +61,17 @@ Op resizeOp() {
             "OpenCV's and Pillow's uint8 results are exact. Floats may differ from a framework's in their "
             "last bits.",
         .ports = {{"x", "HW, HWC or NHWC; or CHW or NCHW."}},
-        .attributes = {wirable(integersAttribute("size", "Size", Unset{"by the factor"}, {1, maxElements},
-                                                 {2, 3, 4}, "[height, width], or a whole shape like x's.")),
-                       attributeOf(AttributeType::Numbers, "factor", "Factor", Unset{"1"},
-                                   "One number, or [rows, columns]. The sides are rounded down."),
-                       rare(choiceAttribute("data_format", "Layout", "NHWC", {{"NHWC"}, {"NCHW"}},
-                                            "Where the channels are."))},
+        .attributes =
+            {wirable(integersAttribute("size", "Size", Unset{"by the factor"}, {1, maxElements}, {2, 3, 4},
+                                       "[height, width], or a whole shape like x's.")),
+             attributeOf(
+                 AttributeType::Numbers, "factor", "Factor", Unset{"1"},
+                 "One number, or [rows, columns]. The sides are rounded down, or by OpenCV to the nearest."),
+             rare(choiceAttribute("copies", "Too small a factor copies", "whole",
+                                  {{"whole", "x, if no side changes"}, {"side", "Each side, unless cubic"}},
+                                  "What is left as it is when the factor does not change its length.")),
+             rare(choiceAttribute("data_format", "Layout", "NHWC", {{"NHWC"}, {"NCHW"}},
+                                  "Where the channels are."))},
         .frameworks = resamplingFrameworks(),
         .infer = inferResize,
         .run =
@@ -79,6 +92,7 @@ Op resizeOp() {
                         }},
     };
     std::ranges::copy(resamplingRules("float32"), std::back_inserter(op.attributes));
+    std::ranges::find(op.frameworks, "torch", &FrameworkRules::framework)->rules["copies"] = "side";
     return op;
 }
 

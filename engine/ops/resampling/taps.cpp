@@ -38,7 +38,7 @@ float dividedPosition(const Attributes& attrs, const ResizedAxis& axis, Index i)
 double filterAt(const Attributes& attrs, double offset) {
     const double distance = std::abs(offset);
     if (attrs.is("method", "linear")) return std::max(0.0, 1 - distance);
-    const double a = attrs.number("cubic_a");
+    const double a = attrs.has("cubic_a") ? attrs.number("cubic_a") : attrs.flag("antialias") ? -0.5 : -0.75;
     if (distance < 1) return ((a + 2) * distance - (a + 3)) * distance * distance + 1;
     return distance < 2 ? (((distance - 5) * distance + 8) * distance - 4) * a : 0;
 }
@@ -84,7 +84,8 @@ std::vector<Tap> areaTaps(const Attributes& attrs, const ResizedAxis& axis, Inde
 std::vector<Index> nearestSources(const Attributes& attrs, const ResizedAxis& axis) {
     const std::string& rule = attrs.word("nearest_rule");
     const double step = static_cast<double>(axis.input) / static_cast<double>(axis.output);
-    const float shortStep = static_cast<float>(axis.input) / static_cast<float>(axis.output);
+    const float shortStep = axis.factor ? static_cast<float>(1 / *axis.factor)
+                                        : static_cast<float>(axis.input) / static_cast<float>(axis.output);
     std::vector<Index> sources;
     double walked = step / 2;
     for (Index i = 0; i < axis.output; ++i, walked += step) {
