@@ -98,7 +98,8 @@ UnaryFunction unary;
 } // namespace reference
 namespace cpu {
 BinaryFunction binary;
-}
+UnaryFunction unary;
+} // namespace cpu
 namespace opencl {
 BinaryFunction binary;
 UnaryFunction unary;
@@ -106,8 +107,7 @@ UnaryFunction unary;
 
 inline constexpr Kernel<BinaryFunction> binaryKernel{"arithmetic", reference::binary, cpu::binary,
                                                      opencl::binary};
-/// On the host these are the C library's functions, so one loop serves both backends.
-inline constexpr Kernel<UnaryFunction> unaryKernel{"function", reference::unary, reference::unary,
-                                                   opencl::unary};
+/// On the host these are the C library's functions, so both backends give the same bits.
+inline constexpr Kernel<UnaryFunction> unaryKernel{"function", reference::unary, cpu::unary, opencl::unary};
 
 } // namespace loupe

@@ -235,7 +235,7 @@ std::optional<Collapse> collapseAmong(const Layers& layers, const LayerProbe& ou
         const std::string fall =
             std::isinf(layer.decibels)
                 ? fmt::format("The signal is lost at this {}. ", layer.pair.ours.node->op)
-                : fmt::format("The signal falls to {:.1f} dB at this {}, and does not recover. ",
+                : fmt::format("The signal falls to {:.1f} dB at this {}, and most later layers stay poor. ",
                               layer.decibels, layer.pair.ours.node->op);
         try {
             return Collapse{layer.pair.name, fall + Blame(layer, layers, ours, theirs).text()};
