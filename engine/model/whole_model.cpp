@@ -36,7 +36,7 @@ std::string differenceText(const Tensor& ours, const Tensor& theirs, double last
         fmt::format("element {} is {:.6g} here, and {:.6g} there", mine - here.begin(), *mine, *other);
     // Scores that differ in their last bit may rank the other way round, which only reorders rows.
     for (std::vector<double>* numbers : {&here, &there})
-        std::ranges::sort(*numbers, [](double a, double b) { return std::strong_order(a, b) < 0; });
+        std::ranges::sort(*numbers, [](double a, double b) { return std::is_lt(std::strong_order(a, b)); });
     return std::ranges::equal(here, there, agree) ? "" : first;
 }
 

@@ -12,17 +12,15 @@ constexpr double arrowWidth = 22;
 
 /// Draws three layers of joined units, since a model has no picture of its own.
 void paintNetwork(QPainter& painter, QPointF centre) {
-    const std::vector<QPolygonF> layers{QPolygonF({{-16, -8}, {-16, 8}}),
-                                        QPolygonF({{0, -14}, {0, 0}, {0, 14}}),
-                                        QPolygonF({{16, -8}, {16, 8}})};
+    const QList<QPointF> middle{{0, -14}, {0, 0}, {0, 14}}, outer{{-16, -8}, {-16, 8}, {16, -8}, {16, 8}};
     painter.save();
     painter.translate(centre);
     painter.setPen(theme::faded(theme::now().muted, 0.6));
-    for (const QPointF& middle : layers[1]) {
-        for (const QPointF& outer : layers[0] + layers[2]) painter.drawLine(middle, outer);
+    for (const QPointF& from : middle) {
+        for (const QPointF& to : outer) painter.drawLine(from, to);
     }
     painter.setPen(QPen(theme::now().accent, 6, Qt::SolidLine, Qt::RoundCap));
-    for (const QPolygonF& layer : layers) painter.drawPoints(layer);
+    painter.drawPoints(QPolygonF(middle + outer));
     painter.restore();
 }
 
