@@ -11,13 +11,6 @@
 namespace loupe {
 namespace {
 
-/// A file's name may hold anything, which must not steer the terminal.
-std::string printable(std::string text) {
-    std::ranges::replace_if(
-        text, [](unsigned char c) { return c < ' '; }, '?');
-    return text;
-}
-
 std::string pathsJson(const std::vector<std::filesystem::path>& paths) {
     return textsJson({paths.begin(), paths.end()});
 }

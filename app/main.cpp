@@ -21,6 +21,7 @@ const std::vector<Verb>& verbs() {
         {"new", "Start an experiment from files, as dropping them and clicking an op does.", newVerb},
         {"run", "Run an experiment, and check its expect block.", runVerb},
         {"compare", "Compare with a backend, framework, setting, precision or file.", compareVerb},
+        {"evaluate", "Score detections against labels, and trace each miss to its step.", evaluateVerb},
         {"diagnose", "Find the settings that reproduce your own result.", diagnoseVerb},
         {"shrink", "Reduce a disagreement to the least input that shows it.", shrinkVerb},
         {"explain", "Say why one element or box of a step is what it is.", explainVerb},

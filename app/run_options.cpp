@@ -40,8 +40,8 @@ RunSettings BackendOptions::resolved() const {
     return settings;
 }
 
-RunOptions::RunOptions(Command& command) {
-    command.positional("EXPERIMENT", experiment_, "A .loupe.json file, or a .zip bundle.");
+RunOptions::RunOptions(Command& command, Need experiment) : isOptional_(experiment == Need::Optional) {
+    command.positional("EXPERIMENT", experiment_, "A .loupe.json file, or a .zip bundle.", !isOptional_);
     backend_.emplace(command);
     command.repeated("--input", "NAME=FILE", inputs_, "Read an input from another file.");
     command.repeated("--set", "STEP.ATTR=VALUE", settings_,
@@ -81,7 +81,7 @@ RunRequest RunOptions::request() const {
 }
 
 RunRequest RunOptions::requestBesideFile() const {
-    Experiment experiment = loadExperiment(experiment_);
+    Experiment experiment = isOptional_ && experiment_.empty() ? Experiment{} : loadExperiment(experiment_);
     for (const std::string& text : inputs_) {
         within("--input " + text, [&] {
             const auto [name, file] = splitAssignment(text, "NAME=FILE");

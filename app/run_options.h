@@ -30,7 +30,9 @@ private:
 /// --json.
 class RunOptions {
 public:
-    explicit RunOptions(Command& command);
+    /// An experiment that is optional and not given is an empty one.
+    enum class Need { Required, Optional };
+    explicit RunOptions(Command& command, Need experiment = Need::Required);
 
     /// Loads the experiment and applies the changes. Nothing is wanted yet.
     RunRequest request() const;
@@ -51,6 +53,7 @@ public:
     bool json = false;
 
 private:
+    bool isOptional_;
     std::string experiment_;
     std::optional<BackendOptions> backend_;
     Words inputs_;

@@ -11,6 +11,7 @@ ExitStatus newVerb(Command& command);
 ExitStatus runVerb(Command& command);
 ExitStatus explainVerb(Command& command);
 ExitStatus compareVerb(Command& command);
+ExitStatus evaluateVerb(Command& command);
 ExitStatus diagnoseVerb(Command& command);
 ExitStatus shrinkVerb(Command& command);
 ExitStatus infoVerb(Command& command);

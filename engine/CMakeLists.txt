@@ -15,6 +15,7 @@ target_include_directories(loupe_engine SYSTEM PRIVATE ${OPENCV_INCLUDE_DIR})
 file(RELATIVE_PATH helper ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_PREFIX}/${HELPER_FOLDER})
 target_compile_definitions(loupe_engine PRIVATE LOUPE_HELPER_FROM_PROGRAM="${helper}")
 
-compile_in_batches(loupe_engine BATCHES "models=io/models/|network/|model/" io=io/ ops=ops/ "analysis=analysis/|export/" core=.
+compile_in_batches(loupe_engine BATCHES "models=io/models/|network/|model/" io=io/ ops=ops/ "evaluation=dataset/|evaluation/"
+                   "analysis=analysis/|export/" core=.
                    HEADERS <nlohmann/json.hpp>)
 vectorise(tensor/statistics.cpp)

@@ -60,6 +60,12 @@ std::string counted(std::int64_t number, std::string_view one, std::string_view 
                         : fmt::format("{} {}", grouped(number), many);
 }
 
+std::string printable(std::string text) {
+    std::ranges::replace_if(
+        text, [](unsigned char c) { return c < ' '; }, '?');
+    return text;
+}
+
 std::optional<std::string> likelyMeant(std::string_view word, const Words& valid) {
     if (valid.empty()) return std::nullopt;
     const std::string nearest = byNearness(word, valid).front();

@@ -20,6 +20,9 @@ std::string grouped(std::int64_t number);
 /// "1 box", "1,712 boxes". The plural defaults to adding an s.
 std::string counted(std::int64_t number, std::string_view one, std::string_view many = {});
 
+/// A file's name may hold anything, which must not steer the terminal.
+std::string printable(std::string text);
+
 /// The valid word that `word` looks like a slip for, if any.
 std::optional<std::string> likelyMeant(std::string_view word, const Words& valid);
 

@@ -8,6 +8,7 @@
 #include "engine/ui_thread.h"
 #include "ui/common/appearance.h"
 #include "ui/common/text.h"
+#include "ui/export/evaluation_report.h"
 #include "ui/export/figure.h"
 #include "ui/export/report.h"
 #include "ui/main_window.h"
@@ -130,6 +131,11 @@ Words exportReport(const Experiment& experiment, const RunSettings& settings, co
                    const std::filesystem::path& path) {
     const Headless fonts;
     return report::save(path, {Executor(), experiment, settings, arguments}, {});
+}
+
+void exportEvaluation(const evaluation::Evaluation& evaluation, const std::filesystem::path& folder) {
+    const Headless fonts;
+    report::saveEvaluation(folder, evaluation, {});
 }
 
 } // namespace loupe

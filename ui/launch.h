@@ -7,6 +7,10 @@
 // These functions give the window and its renderer to the command line, which needs no Qt of its own.
 namespace loupe {
 
+namespace evaluation {
+struct Evaluation;
+}
+
 /// Runs until the window closes, and returns the exit status. Throws Error if there is no display.
 int showWindow(const Words& files, const RunSettings& settings, bool backendChosen);
 
@@ -32,5 +36,7 @@ void exportFigure(const Experiment& experiment, const RunSettings& settings, con
 /// `arguments` load the experiment again. Returns a sentence for each step or pin that failed.
 Words exportReport(const Experiment& experiment, const RunSettings& settings, const Words& arguments,
                    const std::filesystem::path& path);
+/// Writes the report and the other evidence into a folder that is there.
+void exportEvaluation(const evaluation::Evaluation& evaluation, const std::filesystem::path& folder);
 
 } // namespace loupe

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <map>
-#include <string>
+#include <span>
 
-#include "engine/boxes/box_set.h"
+#include "engine/dataset/scored_box.h"
 
 namespace loupe {
 
@@ -11,10 +10,9 @@ namespace loupe {
 /// be 0 in one and 3 in the next.
 class ClassTable {
 public:
-    /// Renumbers the set's classes as the table has them, adding those that are new, and gives it the table's
-    /// names. A new name keeps its number unless that is taken, and a class with no name always keeps its
-    /// own.
-    void adopt(BoxSet& set);
+    /// Renumbers boxes whose classes have these names as the table has them, adding those that are new. A new
+    /// name keeps its number unless that is taken, and a class with no name always keeps its own.
+    void adopt(const ClassNames& ownNames, std::span<ScoredBox> boxes);
 
     const ClassNames& names() const { return names_; }
 

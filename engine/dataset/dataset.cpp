@@ -68,18 +68,4 @@ LoadedFile Dataset::load(const FileInput& labels, const std::stop_token& stop) {
                                             : loadFile(labels.path, labels.options, {stop});
 }
 
-BoxSet Dataset::truthOf(std::size_t image, const std::optional<ImageSize>& size,
-                        const std::stop_token& stop) {
-    BoxSet truth;
-    if (const std::optional<FileInput> labels = labelsOf(image, size, stop)) {
-        const LoadedFile file = load(*labels, stop);
-        if (file.kind != FileKind::Boxes)
-            fail("{}: it holds {}, not boxes", labels->path.string(), specText(file.tensor.spec()));
-        truth = boxesOfFile(file);
-    }
-    truth.frame.imageSize = size;
-    classes_.adopt(truth);
-    return truth;
-}
-
 } // namespace loupe

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "engine/dataset/class_table.h"
+#include "engine/boxes/frame.h"
 #include "engine/dataset/file_pairing.h"
 
 namespace loupe {
@@ -20,7 +20,7 @@ struct LabelSearch {
     std::vector<std::filesystem::path> sharedFiles;
 };
 
-/// Holds images, their truth and one table of classes. A file that covers many images is parsed once, when it
+/// Finds the file of boxes that goes with each image. A file that covers many images is parsed once, when it
 /// is first needed. One thread at a time may use it.
 class Dataset {
 public:
@@ -36,11 +36,6 @@ public:
     /// Loads what `labelsOf` found, with the classes numbered as that file has them. Throws as loadFile does.
     LoadedFile load(const FileInput& labels, const std::stop_token& stop = {});
 
-    /// Returns an image's boxes, with their classes numbered as `classes()` has them. Throws Error.
-    BoxSet truthOf(std::size_t image, const std::optional<ImageSize>& size, const std::stop_token& stop = {});
-    /// Returns the classes of all the truth that has been asked for so far.
-    const ClassTable& classes() const { return classes_; }
-
 private:
     std::optional<FileInput> labelsInSharedFile(const std::filesystem::path& image,
                                                 const std::optional<ImageSize>& size,
@@ -49,7 +44,6 @@ private:
     std::vector<std::filesystem::path> images_;
     LabelSearch search_;
     SharedBoxFiles parsed_;
-    ClassTable classes_;
 };
 
 } // namespace loupe

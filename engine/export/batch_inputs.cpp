@@ -11,15 +11,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Judges by how the steps read it, since its own file may be gone.
-bool readsAsBoxes(const Experiment& experiment, const std::string& input) {
-    return std::ranges::any_of(experiment.steps, [&](const Step& step) {
-        return std::ranges::any_of(step.inputs, [&](const auto& port) {
-            return port.second.name == input && (!port.second.output.empty() || port.first == "boxes");
-        });
-    });
-}
-
 bool holdsBoxes(const Experiment& experiment, const Input& input) {
     return !input.source.literal && readsAsBoxes(experiment, input.name);
 }
@@ -77,6 +68,14 @@ std::vector<fs::path> filesToRun(const BatchRequest& request) {
 }
 
 } // namespace
+
+bool readsAsBoxes(const Experiment& experiment, const std::string& input) {
+    return std::ranges::any_of(experiment.steps, [&](const Step& step) {
+        return std::ranges::any_of(step.inputs, [&](const auto& port) {
+            return port.second.name == input && (!port.second.output.empty() || port.first == "boxes");
+        });
+    });
+}
 
 BatchInputs::BatchInputs(const BatchRequest& request, FileCache& cache) : request_(request), cache_(cache) {
     const std::vector<fs::path> sharedTables = sharedTablesOf(request);

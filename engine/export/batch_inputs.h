@@ -6,6 +6,9 @@
 
 namespace loupe {
 
+/// Judges by how the steps read the input, since its own file may be gone.
+bool readsAsBoxes(const Experiment& experiment, const std::string& input);
+
 /// Finds the files of a batch, and the box files and others that go with each.
 class BatchInputs {
 public:

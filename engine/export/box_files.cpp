@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/dataset/class_lists.h"
 #include "engine/export/box_table.h"
+#include "engine/io/boxes/image_list.h"
 #include "engine/io/json.h"
 #include "engine/io/text/cells.h"
 #include "engine/io/text/csv_cell.h"
@@ -105,7 +107,8 @@ void requireImageSize(const BoxTable& table, std::string_view why) {
         fail("{}, and the experiment has no image; add it, or give --size WIDTHxHEIGHT", why);
 }
 
-std::string cocoAnnotation(const BoxTable& table, Index place) {
+/// Returns x, y, width and height in pixels.
+std::array<std::string, 4> cocoBox(const BoxTable& table, Index place) {
     const BoxRecord& box = table.set.boxes[place];
     const BoxRow& row = table.rows[place];
     const Corners pixels = table.set.frame.toPixels(finiteCorners(box, row, "COCO"));
@@ -116,6 +119,21 @@ std::string cocoAnnotation(const BoxTable& table, Index place) {
     };
     const auto [x, width] = along(0);
     const auto [y, height] = along(1);
+    return {x, y, width, height};
+}
+
+std::string imageIdJson(const BoxTable& table, Index image) {
+    if (table.images > 1) return std::to_string(image + 1);
+    if (table.imageId) return settingJson(*table.imageId);
+    if (table.imageFileName.empty()) return "1";
+    const auto number = io::numberInName(table.imageFileName);
+    return number ? std::to_string(*number) : jsonString(std::filesystem::path(table.imageFileName).stem().string());
+}
+
+std::string cocoAnnotation(const BoxTable& table, Index place) {
+    const BoxRecord& box = table.set.boxes[place];
+    const BoxRow& row = table.rows[place];
+    const auto [x, y, width, height] = cocoBox(table, place);
     std::string text = fmt::format(
         R"({{"id": {}, "image_id": {}, "category_id": {}, "bbox": [{}, {}, {}, {}], "area": {:.7g}, "iscrowd": 0)",
         place + 1, row.image + 1, box.classId, x, y, width, height, valueOf(width) * valueOf(height));
@@ -172,6 +190,22 @@ std::string boxesCoco(const BoxTable& table, const JobControl& control) {
         categories.push_back(fmt::format(R"({{"id": {}, "name": {}}})", id, jsonString(name)));
     return fmt::format("{{\"images\": {},\n \"categories\": {},\n \"annotations\": {}}}\n", jsonList(images),
                        jsonList(categories), jsonList(annotations));
+}
+
+std::string boxesCocoResults(const BoxTable& table, const JobControl& control) {
+    if (table.set.frame.normalised) requireImageSize(table, "COCO is in pixels but these boxes are normalised");
+    const bool hasCocoIndices = table.set.classNames == usualClasses(80).value().names;
+    Words results;
+    for (Index i = 0; i < table.set.size(); ++i) {
+        reportSometimes(control, i, table.set.size());
+        const auto& [corners, score, classId] = table.set.boxes[i];
+        if (table.rows[i].decision.fate != Fate::Kept) continue;
+        results.push_back(fmt::format(R"({{"image_id": {}, "category_id": {}, "bbox": [{}], "score": {}}})",
+                                      imageIdJson(table, table.rows[i].image),
+                                      hasCocoIndices && table.set.classNames.contains(classId) ? cocoCategoryIds()[classId] : classId,
+                                      fmt::join(cocoBox(table, i), ", "), numberJson(score)));
+    }
+    return jsonList(results) + '\n';
 }
 
 std::string boxesYolo(const BoxTable& table, const JobControl& control) {

@@ -38,6 +38,10 @@ BoxTable boxTableOf(const Experiment& experiment, const RunResult& result, const
     }
     if (const auto& image = table.set.frame.image)
         table.imageFileName = experiment.findInput(*image)->source.file.filename().string();
+    for (const Input& input : leadingTo(experiment, subject.name).inputs) {
+        const auto id = input.source.options.find("image");
+        if (id != input.source.options.end() && numberIn(id->second)) table.imageId = id->second;
+    }
     return table;
 }
 

@@ -24,6 +24,8 @@ struct BoxTable {
     Index images = 1;
     /// The name is empty if the image is not known.
     std::string imageFileName;
+    /// It is the id that the boxes have in a file of many images.
+    std::optional<Setting> imageId;
 };
 
 /// The run must have been asked for the subject's `boxReferences`. Throws Error if it holds no boxes.
@@ -34,6 +36,8 @@ std::string boxesCsv(const BoxTable& table, const JobControl& control);
 std::string boxesJson(const BoxTable& table, const JobControl& control);
 /// Writes the boxes in the image's pixels.
 std::string boxesCoco(const BoxTable& table, const JobControl& control);
+/// Writes the kept boxes as pycocotools' loadRes takes them. The image's id is the number in its name, if any.
+std::string boxesCocoResults(const BoxTable& table, const JobControl& control);
 /// Writes fractions of the image. There is no room for a fate, so only kept boxes are written.
 std::string boxesYolo(const BoxTable& table, const JobControl& control);
 

@@ -118,6 +118,8 @@ Words exportBundle(const Executor& executor, const Experiment& experiment, const
     }
 
     Words notes;
+    if (std::exchange(packed.dataset, std::nullopt))
+        notes.emplace_back("The labelled photos that it is scored on are left out of the bundle.");
     changeViewedPaths(packed, [&](const fs::path& file) {
         throwIfCancelled(control.stop);
         Source source{fs::absolute(file)};

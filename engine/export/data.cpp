@@ -37,7 +37,7 @@ std::string kindOf(const Experiment& experiment, const DataRequest& request, con
 } // namespace
 
 const Words& dataKinds() {
-    static const Words kinds{"tensor", "boxes", "coco", "yolo"};
+    static const Words kinds{"tensor", "boxes", "coco", "coco-results", "yolo"};
     return kinds;
 }
 
@@ -46,6 +46,7 @@ const Words& extensionsFor(std::string_view kind) {
         {"tensor", {".npy", ".csv", ".json", ".png", ".tif", ".tiff"}},
         {"boxes", {".csv", ".json"}},
         {"coco", {".json"}},
+        {"coco-results", {".json"}},
         {"yolo", {".txt"}}};
     const auto found = extensions.find(kind);
     if (found == extensions.end()) throw Error(unknownWord("kind of data", kind, dataKinds()));
@@ -69,6 +70,7 @@ void saveData(const Experiment& experiment, const RunResult& result, const DataR
     BoxTable table = boxTableOf(experiment, result, request.subject);
     if (request.imageSize) table.set.frame.imageSize = request.imageSize;
     const auto write = kind == "coco"                        ? boxesCoco
+                       : kind == "coco-results" ? boxesCocoResults
                        : kind == "yolo"                      ? boxesYolo
                        : extensionOf(request.path) == ".csv" ? boxesCsv
                                                              : boxesJson;

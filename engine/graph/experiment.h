@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "engine/graph/dataset_source.h"
 #include "engine/graph/figure.h"
 #include "engine/graph/opened_model.h"
 #include "engine/graph/view_state.h"
@@ -98,6 +99,7 @@ struct Experiment {
     std::string note;
     /// It is set if the steps were made from a model.
     std::shared_ptr<const OpenedModel> model;
+    std::optional<DatasetSource> dataset;
     /// The window opens on it.
     ViewState view;
     /// Copies share the list until one of them changes it. Use these four through pins.h.

@@ -124,6 +124,9 @@ void readWindowKeys(Json keys, Experiment& experiment, const std::filesystem::pa
             experiment.model = std::make_shared<const OpenedModel>(*model);
         return experiment.model != nullptr;
     });
+    takeMember(keys, "scored_on", [&](const Json& record) {
+        return (experiment.dataset = datasetSourceIn(record, folder)).has_value();
+    });
     takeMember(keys, "view", [&](const Json& view) {
         experiment.view = viewIn(view, folder);
         return view.is_object();
@@ -139,6 +142,7 @@ Annotations windowKeysOf(const Experiment& experiment, const std::filesystem::pa
     Json fields = Json::object();
     if (!experiment.note.empty()) fields["note"] = experiment.note;
     if (experiment.model) fields["opened_model"] = openedModelJson(*experiment.model);
+    if (experiment.dataset) fields["scored_on"] = datasetSourceJson(*experiment.dataset, folder);
     if (Json view = viewJson(experiment.view, folder); !view.empty()) fields["view"] = std::move(view);
     if (experiment.pins) {
         for (const Pin& pin : *experiment.pins) {

@@ -1,6 +1,6 @@
 # The libraries that read and write files.
 pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET
-  libexif libjpeg libpng libtiff-4 libwebp libwebpdemux libzip OpenEXR pugixml)
+  libexif libjpeg libpng libtiff-4 libwebp libwebpdemux libzip OpenEXR pugixml yaml-cpp)
 find_package(simdjson 3 REQUIRED)
 find_package(FastFloat REQUIRED)
 pkg_check_modules(Protobuf REQUIRED IMPORTED_TARGET protobuf)

@@ -44,6 +44,8 @@ public:
     /// A reader of boxes leaves those of every image here, so that another can be picked without parsing
     /// again.
     std::shared_ptr<const ParsedBoxes> parsedBoxes;
+    /// It then picks none.
+    bool wantsEveryImage = false;
 
 private:
     const JobControl& control_;

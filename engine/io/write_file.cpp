@@ -55,32 +55,60 @@ fs::path endOfLinks(const fs::path& path) {
     failToWrite(path, ELOOP);
 }
 
+/// Holds a file's new contents under a temporary name, until they take its place.
+class StagedFile {
+public:
+    StagedFile() = default;
+    StagedFile(const StagedFile&) = delete;
+    StagedFile& operator=(const StagedFile&) = delete;
+    ~StagedFile() {
+        if (!temporary_.empty()) unlink(temporary_.c_str());
+    }
+
+    void write(const fs::path& path, std::initializer_list<std::string_view> pieces, const std::stop_token& stop) {
+        throwIfCancelled(stop);
+        struct stat existing {};
+        const bool exists = stat(path.c_str(), &existing) == 0;
+        if (exists && !S_ISREG(existing.st_mode)) return writeInPlace(path, pieces);
+        if (exists && access(path.c_str(), W_OK) != 0) failToWrite(path, errno);
+
+        static std::atomic<unsigned> serial{0};
+        path_ = path;
+        target_ = endOfLinks(path);
+        const fs::path temporary = target_.parent_path() / fmt::format(".tensorloupe-{}-{}.tmp", getpid(), serial++);
+        const int descriptor = open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (descriptor < 0) failToWrite(path, errno);
+        temporary_ = temporary;
+        if (exists) fchmod(descriptor, existing.st_mode);
+
+        int code = writeAll(descriptor, pieces, stop) && fsync(descriptor) == 0 ? 0 : errno;
+        if (close(descriptor) != 0 && code == 0) code = errno;
+        throwIfCancelled(stop);
+        if (code != 0) failToWrite(path, code);
+    }
+
+    void commit() {
+        if (!temporary_.empty() && rename(temporary_.c_str(), target_.c_str()) != 0) failToWrite(path_, errno);
+        temporary_.clear();
+    }
+
+private:
+    fs::path path_, target_, temporary_;
+};
+
 } // namespace
 
 void writeFileAtomically(const fs::path& path, std::initializer_list<std::string_view> pieces,
                          const std::stop_token& stop) {
-    throwIfCancelled(stop);
-    struct stat existing {};
-    const bool exists = stat(path.c_str(), &existing) == 0;
-    if (exists && !S_ISREG(existing.st_mode)) return writeInPlace(path, pieces);
-    if (exists && access(path.c_str(), W_OK) != 0) failToWrite(path, errno);
+    StagedFile file;
+    file.write(path, pieces, stop);
+    file.commit();
+}
 
-    static std::atomic<unsigned> serial{0};
-    const fs::path target = endOfLinks(path);
-    const fs::path temporary =
-        target.parent_path() / fmt::format(".tensorloupe-{}-{}.tmp", getpid(), serial++);
-    const int descriptor = open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (descriptor < 0) failToWrite(path, errno);
-    if (exists) fchmod(descriptor, existing.st_mode);
-
-    int code = writeAll(descriptor, pieces, stop) && fsync(descriptor) == 0 ? 0 : errno;
-    if (close(descriptor) != 0 && code == 0) code = errno;
-    if (stop.stop_requested()) code = ECANCELED;
-    if (code == 0 && rename(temporary.c_str(), target.c_str()) != 0) code = errno;
-    if (code == 0) return;
-    unlink(temporary.c_str());
-    throwIfCancelled(stop);
-    failToWrite(path, code);
+void writeFilesTogether(const std::vector<FileContents>& files, const std::stop_token& stop) {
+    std::vector<StagedFile> staged(files.size());
+    for (std::size_t i = 0; i < files.size(); ++i) staged[i].write(files[i].path, {files[i].bytes}, stop);
+    for (StagedFile& file : staged) file.commit();
 }
 
 } // namespace loupe

@@ -4,6 +4,7 @@
 #include <initializer_list>
 #include <stop_token>
 #include <string_view>
+#include <vector>
 
 namespace loupe {
 
@@ -11,5 +12,12 @@ namespace loupe {
 /// Throws Error with the file's name and the cause, or Cancelled.
 void writeFileAtomically(const std::filesystem::path& path, std::initializer_list<std::string_view> pieces,
                          const std::stop_token& stop = {});
+
+struct FileContents {
+    std::filesystem::path path;
+    std::string_view bytes;
+};
+/// Replaces none of the files until all are on disk, so that a full disk leaves no mix of old and new.
+void writeFilesTogether(const std::vector<FileContents>& files, const std::stop_token& stop = {});
 
 } // namespace loupe

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "engine/analysis/runs.h"
+#include "engine/dataset/class_lists.h"
 #include "engine/graph/groups.h"
 #include "engine/model/class_names.h"
 #include "engine/model/graph/graph_import.h"

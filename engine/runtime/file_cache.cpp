@@ -45,6 +45,11 @@ FileCache::Entry FileCache::store(const std::filesystem::path& path, const Setti
     return keep({stampOf(path, options), std::make_shared<const LoadedFile>(std::move(file))});
 }
 
+void FileCache::dropUnused() {
+    const std::lock_guard lock(mutex_);
+    newestFirst_.remove_if([](const Entry& entry) { return entry.file.use_count() == 1; });
+}
+
 FileCache::Entry FileCache::keep(Entry entry) {
     const std::lock_guard lock(mutex_);
     newestFirst_.push_front(entry);

@@ -24,6 +24,8 @@ public:
 
     /// Keeps contents that the caller has read in another way, as if they had just been loaded.
     Entry store(const std::filesystem::path& path, const Settings& options, LoadedFile file);
+    /// Lets go of every file that nothing else holds.
+    void dropUnused();
 
 private:
     Entry keep(Entry entry);

@@ -65,6 +65,12 @@ void ResultCache::dropSteps() {
     }
 }
 
+void ResultCache::clear() {
+    const std::lock_guard lock(mutex_);
+    shelves_ = {};
+    slots_.clear();
+}
+
 std::size_t ResultCache::bytes() const {
     const std::lock_guard lock(mutex_);
     return heldBytes();

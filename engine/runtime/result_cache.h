@@ -53,6 +53,7 @@ public:
     /// Counts the copies that the entry's tensors have across the bus. The caller has the device turn.
     void countMirrors(const std::string& fingerprint);
     void dropSteps();
+    void clear();
     std::size_t bytes() const;
 
 private:

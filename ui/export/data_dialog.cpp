@@ -54,6 +54,7 @@ private:
         if (boxes || (spec && spec->shape.size() == 2 && spec->shape[1] == 4)) {
             kind_->addItem("Boxes, with any fates and suppressors", "boxes");
             kind_->addItem("COCO annotations", "coco");
+            kind_->addItem("COCO results", "coco-results");
             kind_->addItem("YOLO labels", "yolo");
         }
         kind_->insertItem(boxes ? kind_->count() : 0, "Tensor", "tensor");

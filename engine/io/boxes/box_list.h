@@ -19,6 +19,8 @@ public:
     /// Sets the name to show for the class that was added last.
     void nameLast(std::string_view name);
     void setName(std::int64_t number, std::string_view name);
+    /// Returns whether the classes came as names, so that their numbers are made up.
+    bool areNames() const { return !byName_.empty(); }
     /// Returns whether numbers stand beside words, which is more often a bad cell than a set of names.
     bool isMixed() const { return !allNames && hasNumbers_ && !byName_.empty(); }
 
@@ -53,8 +55,15 @@ enum class Certainty {
     Unknown,
 };
 
-/// Holds the boxes of a whole file as it stores them. `scores`, `classes` and `imageOf` are empty, or have
-/// one entry for each box.
+/// This is what COCO says about a labelled box, beside its place and class.
+struct Annotation {
+    std::optional<std::int64_t> id;
+    std::optional<double> area;
+    bool isCrowd = false;
+};
+
+/// Holds the boxes of a whole file as it stores them. `scores`, `classes`, `imageOf` and `annotations` are
+/// empty, or have one entry for each box.
 struct BoxList {
     std::string format;
     const BoxFormat* boxFormat = &boxFormats[0];
@@ -70,6 +79,7 @@ struct BoxList {
     std::vector<double> scores;
     ClassList classes;
     std::vector<std::uint32_t> imageOf;
+    std::vector<Annotation> annotations;
     ImageList images;
 
     Words notes;

@@ -5,10 +5,6 @@
 namespace loupe::io {
 namespace {
 
-std::string_view baseName(std::string_view path) {
-    return path.substr(path.find_last_of("/\\") + 1);
-}
-
 /// Digits do not count as an extension: "cat.1" and "cat.2" are two images.
 std::string_view stem(std::string_view path) {
     const std::string_view name = baseName(path);
@@ -23,15 +19,18 @@ bool sameEnding(std::string_view a, std::string_view b) {
            (a.size() == b.size() || baseName(a.substr(0, a.size() - b.size())).empty());
 }
 
-/// Returns 74 for "0074", "000074.jpg" and "COCO_val2014_000074.jpg".
+} // namespace
+
+std::string_view baseName(std::string_view path) {
+    return path.substr(path.find_last_of("/\\") + 1);
+}
+
 std::optional<std::int64_t> numberInName(std::string_view name) {
     if (numberInText(name)) return integerIn(name);
     const std::string_view text = stem(name);
     const std::string_view digits = text.substr(text.find_last_of("_-") + 1);
     return digits.size() == text.size() || digits.size() >= 4 ? integerIn(digits) : std::nullopt;
 }
-
-} // namespace
 
 std::uint32_t ImageList::add(std::string_view id) {
     if (!images_.empty() && images_[latest_].id == id) return latest_;
@@ -47,8 +46,8 @@ Setting ImageList::option(std::uint32_t image) const {
 }
 
 std::string ImageList::label(std::uint32_t image) const {
-    const auto& [id, fileName] = images_[image];
-    return fmt::format("{} {}{}", areFrames ? "frame" : "image", id,
+    const std::string& fileName = images_[image].fileName;
+    return fmt::format("{} {}{}", areFrames ? "frame" : "image", images_[image].id,
                        fileName.empty() ? "" : " (" + fileName + ")");
 }
 

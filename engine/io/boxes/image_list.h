@@ -6,12 +6,29 @@
 
 namespace loupe::io {
 
+/// Returns the name without its folders, as either kind of system writes them.
+std::string_view baseName(std::string_view path);
+/// Returns 74 for "0074", "000074.jpg" and "COCO_val2014_000074.jpg".
+std::optional<std::int64_t> numberInName(std::string_view name);
+
 /// Lists the images, or frames, that one file has boxes for.
 class ImageList {
 public:
+    struct Image {
+        std::string id;
+        std::string fileName;
+        /// The order is width, height.
+        std::optional<std::array<double, 2>> size;
+        /// The file has an entry of its own for it, as COCO's "images" are.
+        bool isDeclared = false;
+        /// JSON tells the id "7" from the id 7.
+        bool idIsQuoted = false;
+    };
+
     /// Returns the position of this id, which is added if new.
     std::uint32_t add(std::string_view id);
-    void setFileName(std::uint32_t image, std::string_view name) { images_[image].fileName = name; }
+    Image& operator[](std::uint32_t image) { return images_[image]; }
+    const Image& operator[](std::uint32_t image) const { return images_[image]; }
 
     std::size_t size() const { return images_.size(); }
     /// Returns the id as a value for the option "image".
@@ -27,11 +44,6 @@ public:
     bool areFrames = false;
 
 private:
-    struct Image {
-        std::string id;
-        std::string fileName;
-    };
-
     std::vector<std::uint32_t> matches(const std::string& wanted) const;
     std::string someNames() const;
     Reading readingOf(std::uint32_t image, const FileOptions& options) const;

@@ -29,6 +29,29 @@ bool namesResults(std::string_view key) {
                               lowered(key)) > 0;
 }
 
+std::optional<double> numberUnder(JsonValue object, std::string_view key) {
+    const auto member = memberOf(object, key);
+    return member ? numberOf(*member) : std::nullopt;
+}
+
+bool readFourNumbers(JsonValue value, Box& box) {
+    simdjson::dom::array items;
+    if (value.get(items) != simdjson::SUCCESS || items.size() != box.size()) return false;
+    double* next = box.data();
+    for (const JsonValue item : items) {
+        const std::optional<double> number = numberOf(item);
+        if (!number) return false;
+        *next++ = *number;
+    }
+    return true;
+}
+
+Annotation annotationIn(JsonValue entry) {
+    const auto id = memberOf(entry, "id"), crowd = memberOf(entry, "iscrowd");
+    return {id ? integerIn(textOf(*id)) : std::nullopt, numberUnder(entry, "area"),
+            crowd && (crowd->is_bool() ? crowd->get_bool().value_unsafe() : numberOf(*crowd).value_or(0) != 0)};
+}
+
 class JsonBoxCollector {
 public:
     explicit JsonBoxCollector(Source& source) : source_(source) {
@@ -37,13 +60,9 @@ public:
 
     void readCoco(JsonValue root, JsonValue annotations) {
         coco_ = true;
-        for (const JsonValue image : itemsUnder(root, "images")) {
-            const auto id = memberOf(image, "id");
-            const auto name = memberOf(image, "file_name");
-            const std::uint32_t added = id ? list.images.add(textOf(*id)) : 0;
-            if (id && name) list.images.setFileName(added, textOf(*name));
-        }
+        for (const JsonValue image : itemsUnder(root, "images")) declareImage(image);
         collect(annotations, "annotations", "");
+        for (const JsonValue entry : itemsOf(annotations)) list.annotations.push_back(annotationIn(entry));
         for (const JsonValue category : itemsUnder(root, "categories")) {
             const auto name = memberOf(category, "name");
             const auto id = memberOf(category, "id");
@@ -87,6 +106,17 @@ public:
     BoxList list{.format = "JSON"};
 
 private:
+    void declareImage(JsonValue entry) {
+        const auto id = memberOf(entry, "id"), name = memberOf(entry, "file_name");
+        if (!id) return;
+        ImageList::Image& image = list.images[list.images.add(textOf(*id))];
+        image.isDeclared = true;
+        image.idIsQuoted = id->is_string();
+        if (name) image.fileName = textOf(*name);
+        const auto width = numberUnder(entry, "width"), height = numberUnder(entry, "height");
+        if (width > 0 && height > 0) image.size = {*width, *height};
+    }
+
     bool holdsBoxes(JsonValue value) {
         if (value.is_array()) {
             const auto items = value.get_array().value_unsafe();
@@ -241,12 +271,7 @@ private:
         };
         Box box{};
         if (columns.box.size() == 1) {
-            const std::vector<JsonValue> items = itemsOf(values[columns.box[0]]);
-            if (items.size() != 4 ||
-                !std::ranges::all_of(items, [](JsonValue item) { return numberOf(item).has_value(); })) {
-                refuse(columns.box[0], "a list of four numbers");
-            }
-            std::ranges::transform(items, box.begin(), [](JsonValue item) { return *numberOf(item); });
+            if (!readFourNumbers(values[columns.box[0]], box)) refuse(columns.box[0], "a list of four numbers");
         } else {
             std::ranges::transform(columns.box, box.begin(), number);
         }

@@ -149,6 +149,7 @@ LoadedFile ParsedBoxes::pick(FileOptions& options) const {
 
 LoadedFile finishBoxes(BoxList list, Source& source) {
     source.parsedBoxes = std::make_shared<const ParsedBoxes>(std::move(list), source.options);
+    if (source.wantsEveryImage) return {.kind = FileKind::Boxes, .format = source.parsedBoxes->list().format};
     return source.parsedBoxes->pick(source.options);
 }
 

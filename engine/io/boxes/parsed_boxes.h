@@ -13,6 +13,11 @@ public:
     /// Returns false for a file of one image, and for a batch of arrays, whose reader has already picked one.
     bool namesImages() const { return list_.images.size() > 0; }
 
+    const BoxList& list() const { return list_; }
+    bool isNormalised() const { return normalised_; }
+    /// Returns the places in the list of each image's boxes.
+    const std::vector<std::vector<std::uint32_t>>& byImage() const { return byImage_; }
+
     /// Applies the options "image" and "size". Throws Error.
     LoadedFile pick(FileOptions& options) const;
 

@@ -40,6 +40,9 @@ LoadedFile readVoc(const std::string& text, Source& source) {
     BoxList list{.format = "Pascal VOC"};
     if (const std::string_view image = trimmed(root.child_value("filename")); !image.empty())
         list.images.add(image);
+    const std::array size{root.child("size").child("width").text().as_double(),
+                          root.child("size").child("height").text().as_double()};
+    if (list.images.size() == 1 && size[0] > 0 && size[1] > 0) list.images[0].size = size;
     const char* scoreName = root.child("object").child("score") ? "score" : "confidence";
     const bool scored = !root.child("object").child(scoreName).empty();
     // Only an object's own box counts, not those of its parts.

@@ -9,6 +9,7 @@
 #include "engine/io/loader/archive.h"
 #include "engine/io/loader/text_file.h"
 #include "engine/io/models/readers.h"
+#include "engine/io/text/cells.h"
 #include "engine/io/text/encoding.h"
 
 namespace loupe {
@@ -135,6 +136,28 @@ LoadedFile loadFile(const std::filesystem::path& path, const Settings& options, 
         Source source(path, options, control);
         return readWhole(source);
     });
+}
+
+std::shared_ptr<const ParsedBoxes> parseBoxFile(const std::filesystem::path& path, Settings options,
+                                                const JobControl& control) {
+    options.erase("image");
+    options.erase("size");
+    std::shared_ptr<const ParsedBoxes> parsed;
+    namingErrors(path, [&] {
+        constexpr std::size_t longestBlank = 64;
+        Source source(path, options, control);
+        Words notes;
+        if (source.file.size() <= longestBlank && trimmed(decodeText(source.file.head(longestBlank), notes)).empty())
+            return LoadedFile{};
+        source.wantsEveryImage = true;
+        LoadedFile loaded = readWhole(source);
+        if (loaded.kind != FileKind::Boxes && (loaded.model || loaded.tensor.size() > 0))
+            fail("it was read as {}, not as boxes{}", loaded.format,
+                 loaded.alternatives.empty() ? "" : "; set the option \"box_format\" to read it as boxes");
+        parsed = source.parsedBoxes;
+        return loaded;
+    });
+    return parsed;
 }
 
 LoadedFile SharedBoxFiles::load(const std::filesystem::path& path, const Settings& options,

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/boxes/placement.h"
+#include "engine/boxes/photo_mapping.h"
 #include "engine/edit/edits.h"
 #include "engine/edit/starters.h"
 #include "engine/op_api/declare.h"
@@ -24,34 +24,11 @@ TensorSpec infer(const Attributes& attrs, const InputSpecs& inputs) {
     return {DType::Float32, {unknownExtent, 4}};
 }
 
-/// This takes a box from the numbers given to the photo's pixels.
-class Mapping {
-public:
-    explicit Mapping(const Invocation& call)
-        : format_(call.attrs.word("box_format")),
-          normalised_(call.attrs.is("units", "fractions")),
-          clips_(call.has("placement") && call.attrs.flag("clip")) {
-        if (call.has("placement"))
-            placement_ = PhotoPlacement::read(call.launcher.onHost(call.input("placement")));
-        if (!call.attrs.flag("subtract_padding")) placement_.padding = {0, 0};
-        if (!call.attrs.flag("undo_scale")) placement_.scale = {1, 1};
-    }
-
-    Corners unclipped(const BoxNumbers& numbers) const {
-        return placement_.toPhoto(cornersOf(numbers, format_), normalised_);
-    }
-    Corners operator()(const BoxNumbers& numbers) const {
-        Corners corners = unclipped(numbers);
-        for (std::size_t i = 0; clips_ && i < corners.size(); ++i)
-            corners[i] = std::max(std::min(corners[i], placement_.photoSize[i % 2]), 0.0);
-        return corners;
-    }
-
-private:
-    std::string format_;
-    bool normalised_, clips_;
-    PhotoPlacement placement_;
-};
+PhotoMapping mappingOf(const Invocation& call) {
+    return {call.attrs, call.has("placement")
+                            ? std::optional(PhotoPlacement::read(call.launcher.onHost(call.input("placement"))))
+                            : std::nullopt};
+}
 
 std::vector<Index> rowsByScore(const Invocation& call, const Tensor& scores) {
     const double count = call.has("count") ? call.launcher.onHost(call.input("count")).number(0) : INFINITY;
@@ -75,7 +52,7 @@ void run(Call& call) {
             ? std::optional(call.launcher.onHost(castTo(call, call.input("classes"), DType::Int64)))
             : std::nullopt;
     const std::vector<Index> rows = rowsByScore(call, scores);
-    const Mapping mapping(call);
+    const PhotoMapping mapping = mappingOf(call);
     std::vector<double> corners, best;
     std::vector<Index> labels;
     for (const Index row : rows) {
@@ -98,7 +75,7 @@ std::optional<Tensor> gradient(Backward& back) {
         return scattered(back, back.incoming, {source.size()}, 0, rows).reshaped(source.shape());
 
     // Short of clipping, the mapping is affine, so a unit step in each number gives its slope.
-    const Mapping mapping(back);
+    const PhotoMapping mapping = mappingOf(back);
     const Tensor boxes = back.launcher.onHost(source), incoming = back.launcher.onHost(back.incoming);
     const Corners origin = mapping.unclipped({});
     std::vector<double> slopes(incoming.size());
@@ -144,7 +121,7 @@ void declare(std::vector<Op>& ops) {
         .group = "Model",
         .summary = "A detector's answer: x1 y1 x2 y2 in the photo's pixels, best first.",
         .details = "A coordinate becomes (fed − padding) / scale. Asked about a row and a column of the "
-                   "photo, its Why says which step lost the object there.",
+                   "photo, or about x1,y1,x2,y2 and perhaps a class, its Why says which step lost the object there.",
         .ports = {{"boxes", "[N,4].", PortRole::Boxes},
                   {"scores", "One for each box.", PortRole::Scores},
                   {"classes", "One for each box, or else 0.", PortRole::Classes, true},

@@ -88,6 +88,29 @@ public:
                          found->score);
     }
 
+    /// Explains the candidate that lies most nearly on a box, such as a label.
+    void explainArea(const Corners& area, std::optional<Index> classId) {
+        GateSearch search(context_);
+        const auto nearestOf = [&](const Boxes& boxes) -> const BoxRecord* {
+            const auto fit = [&](const BoxRecord& box) {
+                return classId.value_or(box.classId) == box.classId ? overlapOf(box.corners, area) : 0;
+            };
+            const auto best = std::ranges::max_element(boxes, {}, fit);
+            return best != boxes.end() && fit(*best) >= 0.5 ? &*best : nullptr;
+        };
+        const BoxRecord *found = nearestOf(shown), *candidate = nearestOf(search.candidates());
+        if (found && (!candidate || overlapOf(found->corners, area) >= overlapOf(candidate->corners, area)))
+            return explainRow(found - shown.data());
+
+        context_.answer.value = "lost";
+        if (!candidate) {
+            if (!blameCrop({(area[0] + area[2]) / 2, (area[1] + area[3]) / 2})) blameNetworkFor(area, search.candidates());
+            return;
+        }
+        const std::vector<GateSearch::Gates> gates = search.gatesHolding(*candidate);
+        gates.empty() ? blameNetwork(candidate) : blameGates(search, *candidate, gates, false);
+    }
+
     const Boxes shown;
     ObjectFacts facts;
 
@@ -233,6 +256,16 @@ private:
                 "it.");
     }
 
+    void blameNetworkFor(const Corners& area, const Boxes& bestFirst) {
+        const Step* network = std::ranges::none_of(context_.experiment().steps, isBypassed) ? lastWithRole(OpRole::RunsNetwork) : nullptr;
+        facts.lostAt = network ? network->name : "";
+        context_.say("{}: no such box comes out, even with the thresholds opened to a score of {}.",
+                     network ? "Lost at " + network->name : "Lost before any threshold", Gate::lowestScore);
+        const auto other = std::ranges::find_if(bestFirst, [&](const BoxRecord& box) { return overlapOf(box.corners, area) >= 0.5; });
+        if (other != bestFirst.end())
+            context_.say("Its best guess there is {}, with a score of {:.3f}.", nameOf(*other), other->score);
+    }
+
     void blameGates(GateSearch& search, const BoxRecord& box, const std::vector<GateSearch::Gates>& moved,
                     bool isFaint) {
         setBox(box);
@@ -297,8 +330,12 @@ void explainObject(WhyContext& context) {
                      width, height);
         }
         explainer.explainPlace({static_cast<double>(at[1]) + 0.5, static_cast<double>(at[0]) + 0.5});
+    } else if (at.size() == 4 || at.size() == 5) {
+        Corners area{};
+        std::copy_n(at.begin(), area.size(), area.begin());
+        explainer.explainArea(area, at.size() == 5 ? std::optional(at[4]) : std::nullopt);
     } else {
-        fail("give the number of a box, or a row and a column of the photo");
+        fail("give the number of a box, a row and a column of the photo, or x1,y1,x2,y2 and perhaps a class");
     }
     context.setFacts(std::move(explainer.facts));
 }
