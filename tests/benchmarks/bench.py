@@ -1,6 +1,7 @@
-"""Times the kernels beside their peers, or as their inputs grow, or a whole model, and prints Markdown tables."""
+"""Times the kernels beside their peers, or as their inputs grow, or a model, or `evaluate`. Prints Markdown tables."""
 import argparse
 import json
+import os
 import re
 import subprocess
 import sys
@@ -9,7 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from model_bench import SAMPLE, time_model
+from evaluate_bench import IMAGES, PHOTOS, find_peers, time_growth, time_photos, time_results
+from model_bench import PROGRAM, SAMPLE, time_model
 
 HERE = Path(__file__).resolve().parent
 BUILD = HERE.parents[1] / "build"
@@ -17,6 +19,7 @@ OURS = ("cpu", "copy", "opencl", "opencl-copy", "run")
 # cpu is meant to be this many times faster than the fastest peer. A key is the start of a workload's name.
 TARGETS = {"dilation": 25, "gradients": 75, "flat-3x3": 1.2, "flat-31x31": 2, "flat-disk": 6, "cast-float16": 3,
            "cast": 1, "select": 6, "where": 5, "nms-crowd-100000": 50, "nms-crowd-10000": 12, "nms-crowd": 4}
+EVALUATE_TARGETS = {"pycocotools": 40, "faster-coco-eval": 1}
 
 
 @dataclass
@@ -148,25 +151,96 @@ def print_model(model: str, photo: str, pythons: list[str]) -> None:
         print_row(name, figure(ms))
 
 
+def print_results(program: Path, folder: Path, pythons: list[str], rounds: int) -> bool:
+    """Returns whether every peer's twelve numbers agreed with ours."""
+    peers = find_peers(pythons)
+    runs = time_results(program, folder, peers, rounds)
+    whole, plain = runs["evaluate --json"], runs["evaluate"]
+    print_heading(f"{IMAGES:,} images", "seconds", "peak MiB", "times --json", "times the text", "target",
+                  "largest difference")
+    for name in ("evaluate --json", "evaluate"):
+        print_row(name, f"{runs[name].seconds:.2f}", figure(runs[name].peak_mib), "", "", "", "")
+    all_agree = True
+    for peer, target in EVALUATE_TARGETS.items():
+        if peer not in peers:
+            print_row(peer, "absent", "", "", "", f"{target}×", "")
+            continue
+        run = runs[peer]
+        gaps = [abs(ours - theirs) for ours, theirs in zip(whole.numbers, run.numbers, strict=True)]
+        agrees, ratio = all(gap <= 1e-9 for gap in gaps), run.seconds / whole.seconds
+        print_row(f"{peer} {peers[peer][1]}", f"{run.seconds:.2f}", figure(run.peak_mib), f"{figure(ratio)}×",
+                  f"{figure(run.seconds / plain.seconds)}×", f"{target}×" + (", short" if ratio < target else ""),
+                  f"{max(gaps):.0e}" + ("" if agrees else " (differs)"))
+        all_agree &= agrees
+    return all_agree
+
+
+def print_results_growth(program: Path, folder: Path, rounds: int) -> None:
+    print_heading(f"{IMAGES:,} / {10 * IMAGES:,} images", "seconds", "peak MiB", "ratio", "target")
+    for name, as_json in (("evaluate --json", True), ("evaluate", False)):
+        small, large = time_growth(program, folder, as_json, rounds)
+        ratio = large.seconds / small.seconds
+        print_row(name, f"{small.seconds:.2f} / {large.seconds:.2f}", f"{small.peak_mib:,.0f} / {large.peak_mib:,.0f}",
+                  f"{figure(ratio)}×", "at most 12×" + (", over" if ratio > 12 else ""))
+
+
+def print_photos(program: Path, folder: Path, model: str, photo: str) -> None:
+    run, memory = time_photos(program, folder, model, photo)
+    cores = len(os.sched_getaffinity(0))
+    busy = run.cpu_seconds / (run.seconds * cores)
+    early, late = memory.most_between(50, 100), memory.most_between(PHOTOS - 50, PHOTOS)
+    print_heading(f"{Path(model).name} on {PHOTOS:,} photos", "measured", "target")
+    print_row("photos a second", figure(PHOTOS / run.seconds), "")
+    print_row(f"share of {cores} cores that is busy", f"{busy:.0%}", "85%" + (", short" if busy < 0.85 else ""))
+    print_row("resident MiB with the helpers, after 50 photos", figure(early), "")
+    print_row("the same, at the end", figure(late), "within 10%" + (", over" if late > 1.1 * early else ""))
+
+
+def print_evaluation(parts: list[str], arguments: argparse.Namespace) -> None:
+    program, folder, rounds = arguments.program, arguments.folder, arguments.rounds
+    folder.mkdir(parents=True, exist_ok=True)
+    agrees = "results" not in parts or print_results(program, folder, arguments.python or [sys.executable], rounds)
+    if "growth" in parts:
+        print_results_growth(program, folder, rounds)
+    if "photos" in parts:
+        print_photos(program, folder, *arguments.model)
+    print(f"\nThe files are kept in {folder}.")
+    if not agrees:
+        sys.exit("A peer's twelve numbers differ from ours.")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    parser.add_argument("table", nargs="?", choices=["peers", "growth", "model"], default="peers")
-    parser.add_argument("--only", metavar="REGEX", default="", help="the workloads to run")
+    parser.add_argument("table", nargs="?", choices=["peers", "growth", "model", "evaluate"], default="peers")
+    parser.add_argument("--only", metavar="REGEX", default="",
+                        help="the workloads to run; those of evaluate are results, growth and photos")
     parser.add_argument("--python", metavar="PATH", action="append",
                         help="an interpreter that has some of the frameworks; repeats (default: this one)")
     parser.add_argument("--model", nargs=2, metavar=("MODEL", "PHOTO"), default=SAMPLE,
-                        help="what the model table times (default: the sample detector)")
+                        help="what model and evaluate run (default: the sample detector)")
+    evaluate = parser.add_argument_group("for evaluate")
+    evaluate.add_argument("--folder", type=Path, default=BUILD / "bench-evaluate",
+                          help="where its 1.2 GB of files are made and kept (default: build/bench-evaluate)")
+    evaluate.add_argument("--program", type=Path, metavar="PATH", default=PROGRAM, help="another build to time")
+    evaluate.add_argument("--rounds", type=int, metavar="N", default=3, help="take the median of N (default: 3)")
     arguments = parser.parse_args()
+
+    def chosen(names: list[str]) -> list[str]:
+        matching = [name for name in names if re.search(arguments.only, name)]
+        return matching or parser.error(f"--only matches none of {', '.join(names)}")
+
+    if arguments.table == "evaluate":
+        if arguments.rounds < 1:
+            parser.error("--rounds must be at least 1")
+        print_evaluation(chosen(["results", "growth", "photos"]), arguments)
+        return
     if arguments.table == "model":
         print_model(arguments.model[0], arguments.model[1], arguments.python or [])
         return
 
     listing = subprocess.check_output([BUILD / "tests/parity/kernel_bench", "--benchmark_list_tests", "--no-opencl"],
                                       text=True)
-    names = list(dict.fromkeys(line.split("/")[0] for line in listing.split()))
-    workloads = [name for name in names if re.search(arguments.only, name)]
-    if not workloads:
-        parser.error(f"--only matches none of {', '.join(names)}")
+    workloads = chosen(list(dict.fromkeys(line.split("/")[0] for line in listing.split())))
     if arguments.table == "growth":
         grow(workloads)
     elif not compare(workloads, arguments.python or [sys.executable]):
