@@ -71,6 +71,12 @@ T remainderOf(T x, T y) {
     }
 }
 
+/// C gives 1 for these two even with NaN, but glibc makes an exception of a signalling one.
+template <class T>
+T powerOf(T x, T y) {
+    return y == 0 || x == 1 ? 1 : static_cast<T>(std::pow(x, y));
+}
+
 /// Integers wrap, and Divide and Power take only floats. Minimum and maximum pass NaN on, and return x when
 /// the two are equal.
 struct BinaryParams {

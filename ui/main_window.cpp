@@ -11,6 +11,8 @@
 #include "engine/analysis/compare/compare_target.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
+#include "ui/dataset/class_panel.h"
+#include "ui/dataset/dataset_view.h"
 #include "ui/forms/parameter_form.h"
 #include "ui/menus/menu_bar.h"
 #include "ui/panels/assumptions_bar.h"
@@ -52,7 +54,7 @@ MainWindow::MainWindow(RunnerOptions options, const std::filesystem::path& sampl
     centralWidget()->setLayout(column);
     auto* status = new StatusLine(document_, presenter_, importer_);
     setStatusBar(status);
-    addMenusAndToolBar(*this, {document_, explainer_, importer_, files_, *cards_, *viewer_,
+    addMenusAndToolBar(*this, {document_, explainer_, importer_, files_, scorer_, *cards_, *viewer_,
                                differencePanel_->shrinkAction()});
 
     connect(start, &StartPage::openRequested, this,
@@ -66,6 +68,8 @@ MainWindow::MainWindow(RunnerOptions options, const std::filesystem::path& sampl
                 status->showReadout(headline);
                 importer_.open(QStringList{path});
             });
+    connect(&scorer_, &DatasetScorer::evaluationChanged, this,
+            [this] { presenter_.setLabels(scorer_.evaluation()); });
     connect(&recovery_, &Recovery::failed, this, &MainWindow::showNotice);
     connect(&document_, &Document::refused, this, &MainWindow::showNotice);
     connect(&importer_, &Importer::failed, this, &MainWindow::showNotice);
@@ -143,9 +147,12 @@ QWidget* MainWindow::makeWorkspace() {
     viewer_ = new Viewer(document_, presenter_);
     viewer_->addBeneathPicture(new AssumptionsBar(document_, importer_));
     viewer_->addBeneathPicture(new LayerPlot(document_));
+    viewer_->setDatasetView(new DatasetView(document_, presenter_, importer_, scorer_, datasetFocus_));
     dropTargets_ = new DropTargets(viewer_);
     auto* bottom = new BottomPanel(document_, presenter_, explainer_, *viewer_);
     connect(viewer_, &Viewer::pinRequested, bottom, &BottomPanel::pinView);
+    connect(&document_, &Document::viewChanged, bottom,
+            [this, bottom] { bottom->setHidden(document_.view().showsDataset); });
     QSplitter* centre = makeSplitter(Qt::Vertical, {viewer_, bottom}, {600, 190}, 0);
     centre->setStretchFactor(1, 1);
     centre->setObjectName("centre");
@@ -161,8 +168,10 @@ QWidget* MainWindow::makeSidePanel() {
     answers->addWidget(makeScrolled(new WhyPanel(document_, presenter_, explainer_, viewer_->canvas())));
     differencePanel_ = new DifferencePanel(document_, presenter_, explainer_, search_);
     answers->addWidget(makeScrolled(differencePanel_));
+    answers->addWidget(new ClassPanel(scorer_, datasetFocus_));
     connect(&document_, &Document::viewChanged, answers, [this, answers] {
-        answers->setCurrentIndex(document_.view().kind == ViewKind::Difference ? 1 : 0);
+        const ViewRequest& view = document_.view();
+        answers->setCurrentIndex(view.showsDataset ? 2 : view.kind == ViewKind::Difference ? 1 : 0);
     });
 
     // Each scrolls by itself, so that a long form never pushes the answer out of sight.
@@ -221,6 +230,10 @@ void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
         return dropTargets_->offer(
             document_.experiment().model ? std::vector{Destination::ownResult()} : std::vector<Destination>{},
             "Open this model", "Compare with this model");
+    if (document_.view().showsDataset)
+        return dropTargets_->offer(document_.experiment().dataset ? std::vector{Destination::ownResult()}
+                                                                  : std::vector<Destination>{},
+                                   "Photos and their labels", "Compare with these results");
     std::vector<Destination> destinations;
     for (const Input& input : document_.experiment().inputs) {
         if (hasCard(document_.experiment(), input) && destinations.size() < mostReplaceTargets)
@@ -228,9 +241,10 @@ void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
     }
     if (document_.selectedStep()) destinations.push_back(Destination::ownResult());
     if (!document_.isEmpty())
-        dropTargets_->offer(destinations,
-                            document_.experiment().model ? "Another photo, or a new input" : "New input",
-                            "My result for this step");
+        dropTargets_->offer(
+            destinations,
+            document_.experiment().model ? "Another photo, labelled photos, or a new input" : "New input",
+            "My result for this step");
 }
 
 void MainWindow::dragMoveEvent(QDragMoveEvent* event) {

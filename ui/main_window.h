@@ -2,6 +2,7 @@
 
 #include <QMainWindow>
 
+#include "ui/dataset/dataset_focus.h"
 #include "ui/document/difference_search.h"
 #include "ui/document/explainer.h"
 #include "ui/document/file_watcher.h"
@@ -28,6 +29,8 @@ public:
     Document& document() { return document_; }
     Presenter& presenter() { return presenter_; }
     Explainer& explainer() { return explainer_; }
+    DatasetScorer& scorer() { return scorer_; }
+    DatasetFocus& datasetFocus() { return datasetFocus_; }
 
     Importer& importer() { return importer_; }
     FileCommands& files() { return files_; }
@@ -61,6 +64,8 @@ private:
     Presenter presenter_{document_};
     Explainer explainer_{document_, presenter_};
     DifferenceSearch search_{document_, presenter_};
+    DatasetScorer scorer_{document_};
+    DatasetFocus datasetFocus_{document_.session(), scorer_};
     Importer importer_{document_};
     Recovery recovery_{document_};
     FileWatcher watcher_{document_.runner(), document_.session()};

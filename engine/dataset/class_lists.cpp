@@ -80,7 +80,8 @@ ClassNames classNamesInFile(const fs::path& path) {
     return within(path.string(), [&] {
         Words notes;
         const std::string text = io::decodeText(bytes, notes), extension = extensionOf(path);
-        ClassNames names = extension == ".yaml" || extension == ".yml" ? namesInYaml(text) : namesInLines(text);
+        ClassNames names =
+            extension == ".yaml" || extension == ".yml" ? namesInYaml(text) : namesInLines(text);
         if (names.empty()) fail("there are no names in it");
         return names;
     });

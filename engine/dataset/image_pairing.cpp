@@ -37,16 +37,19 @@ std::string numberOfImage(const ImageName& image) {
     return number ? std::to_string(*number) : "";
 }
 
-Pairing pairedBy(PairingKey keyOf, const std::vector<ImageName>& images, const std::vector<ImageName>& others) {
+Pairing pairedBy(PairingKey keyOf, const std::vector<ImageName>& images,
+                 const std::vector<ImageName>& others) {
     std::unordered_map<std::string, std::optional<std::size_t>> places;
     for (std::size_t i = 0; i < others.size(); ++i) {
-        if (const auto [entry, isNew] = places.try_emplace(keyOf(others[i]), i); !isNew) entry->second.reset();
+        if (const auto [entry, isNew] = places.try_emplace(keyOf(others[i]), i); !isNew)
+            entry->second.reset();
     }
     places.erase("");
     Pairing pairing(images.size());
     std::vector<int> claims(others.size());
     for (std::size_t i = 0; i < images.size(); ++i) {
-        if (const auto found = places.find(keyOf(images[i])); found != places.end()) pairing[i] = found->second;
+        if (const auto found = places.find(keyOf(images[i])); found != places.end())
+            pairing[i] = found->second;
         if (pairing[i]) ++claims[*pairing[i]];
     }
     for (std::optional<std::size_t>& place : pairing) {

@@ -16,8 +16,8 @@ struct ImageName {
 };
 
 /// Returns the place in `others` of each of `images`. One rule pairs them all: whichever pairs the most, of
-/// equal paths, file names, ids, names without their endings, and the numbers in the names. An image that fits
-/// two others gets neither.
+/// equal paths, file names, ids, names without their endings, and the numbers in the names. An image that
+/// fits two others gets neither.
 std::vector<std::optional<std::size_t>> pairImages(const std::vector<ImageName>& images,
                                                    const std::vector<ImageName>& others);
 

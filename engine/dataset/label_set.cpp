@@ -98,9 +98,11 @@ private:
         if (!image.size) image.size = size_;
         image.boxes.reserve(parsed.byImage()[group].size());
         for (const std::uint32_t box : parsed.byImage()[group]) {
-            image.boxes.push_back({rectOf(*list.boxFormat, list.boxes[box]), list.scores.empty() ? 1 : list.scores[box],
+            image.boxes.push_back({rectOf(*list.boxFormat, list.boxes[box]),
+                                   list.scores.empty() ? 1 : list.scores[box],
                                    list.classes.size() == 0 ? 0 : list.classes[box]});
-            if (list.annotations.size() == list.boxes.size()) image.annotations.push_back(list.annotations[box]);
+            if (list.annotations.size() == list.boxes.size())
+                image.annotations.push_back(list.annotations[box]);
         }
     }
 
@@ -129,7 +131,8 @@ void nameClasses(LabelSet& set, bool numbersAreNames, const fs::path& folder, fs
         classList = classListNear(folder).value_or("");
     ClassNames listed;
     try {
-        if (!classList.empty() && std::ranges::count(set.files, classList) == 0) listed = classNamesInFile(classList);
+        if (!classList.empty() && std::ranges::count(set.files, classList) == 0)
+            listed = classNamesInFile(classList);
     } catch (const Error& error) {
         if (isGiven) throw;
         set.notes.push_back(fmt::format("The names of the classes could not be read: {}.", error.what()));
@@ -167,7 +170,8 @@ std::vector<fs::path> labelFilesIn(const fs::path& folder) {
     return commonest == byEnding.end() ? std::vector<fs::path>{} : commonest->second;
 }
 
-LabelSet readLabelSet(const FileInput& source, const std::optional<fs::path>& classList, const JobControl& control) {
+LabelSet readLabelSet(const FileInput& source, const std::optional<fs::path>& classList,
+                      const JobControl& control) {
     std::error_code unreadable;
     const bool isFolder = fs::is_directory(source.path, unreadable);
     std::vector<LabelFile> files;
@@ -188,9 +192,16 @@ LabelSet readLabelSet(const FileInput& source, const std::optional<fs::path>& cl
     LabelCollector collector(source.options, isFolder);
     for (const LabelFile& file : files) collector.add(file);
     LabelSet set = std::move(collector.set);
+    if (set.format.starts_with("COCO") && !source.options.contains("normalised") && !set.images.empty() &&
+        set.images[0].normalised)
+        set.notes.push_back(fmt::format(
+            "Every box of {} lies within 0 to 1, so they are taken as fractions of the photo, where "
+            "pycocotools would take pixels. The option normalised=false does that too.",
+            source.path.filename().string()));
     set.isAnonymous = !isFolder && !(files[0].boxes && files[0].boxes->namesImages());
     const fs::path whole = fs::absolute(source.path / "").lexically_normal().parent_path();
-    if (classList) nameClasses(set, collector.numbersAreNames(), isFolder ? whole : whole.parent_path(), *classList);
+    if (classList)
+        nameClasses(set, collector.numbersAreNames(), isFolder ? whole : whole.parent_path(), *classList);
     return set;
 }
 

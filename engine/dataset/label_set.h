@@ -44,8 +44,9 @@ struct LabelSet {
 /// Returns the files in a folder that hold its labels, which are those with the commonest ending.
 std::vector<std::filesystem::path> labelFilesIn(const std::filesystem::path& folder);
 
-/// Reads a file of boxes, or a folder with a file for each image. `classList` names the classes, and if it is an
-/// empty path, one is looked for near the files. One bad file in a folder is its image's error. Throws Error.
+/// Reads a file of boxes, or a folder with a file for each image. `classList` names the classes, and if it is
+/// an empty path, one is looked for near the files. One bad file in a folder is its image's error. Throws
+/// Error.
 LabelSet readLabelSet(const FileInput& source, const std::optional<std::filesystem::path>& classList,
                       const JobControl& control = {});
 

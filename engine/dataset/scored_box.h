@@ -7,7 +7,8 @@
 
 namespace loupe {
 
-/// This is a box as COCO writes it. Going through corners would round, and could move an IoU across a threshold.
+/// This is a box as COCO writes it. Going through corners would round, and could move an IoU across a
+/// threshold.
 struct Rect {
     double x = 0, y = 0, width = 0, height = 0;
 
@@ -19,7 +20,8 @@ struct Rect {
     bool operator==(const Rect&) const = default;
 };
 
-/// Returns the IoU in pycocotools' arithmetic. With a crowd, it is the share of the detection that lies inside.
+/// Returns the IoU in pycocotools' arithmetic. With a crowd, it is the share of the detection that lies
+/// inside.
 inline double overlapOf(const Rect& detection, const Rect& object, bool isCrowd = false) {
     const double width =
         std::min(detection.x + detection.width, object.x + object.width) - std::max(detection.x, object.x);

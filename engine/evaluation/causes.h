@@ -7,7 +7,15 @@
 namespace loupe::evaluation {
 
 /// This is why an object was missed. The first that applies is its cause.
-enum class Cause : std::uint8_t { BelowThreshold, Suppressed, CutByLimit, SharedBox, WrongClass, PoorlyPlaced, NoCandidate };
+enum class Cause : std::uint8_t {
+    BelowThreshold,
+    Suppressed,
+    CutByLimit,
+    SharedBox,
+    WrongClass,
+    PoorlyPlaced,
+    NoCandidate
+};
 /// This is what a detection that finds no object is.
 enum class SpuriousKind : std::uint8_t { Duplicate, WrongClass, PoorlyPlaced, Background };
 
@@ -20,7 +28,8 @@ struct ErrorWords {
 
 inline constexpr std::array<ErrorWords, 7> causeWords{{
     {"below-threshold", "Below the threshold", "The network proposed it, with too low a score."},
-    {"suppressed", "Removed by NMS", "The network found it, and NMS removed it for overlapping a better box."},
+    {"suppressed", "Removed by NMS",
+     "The network found it, and NMS removed it for overlapping a better box."},
     {"cut-by-limit", "Cut by a limit", "The network found it, but the limit on boxes was reached first."},
     {"shared-box", "Shares a box", "Its best box was kept, and counts for another object."},
     {"wrong-class", "Wrong class", "It has a box, of another class."},

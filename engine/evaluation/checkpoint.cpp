@@ -21,7 +21,8 @@ Tensor rowsOf(const Tensor& tensor, const std::vector<Index>& rows) {
     shape[0] = std::ssize(rows);
     const Buffer picked = allocateFor(tensor.dtype(), shape);
     for (Index i = 0; i < shape[0]; ++i)
-        std::memcpy(picked.as<char>() + i * rowBytes, tensor.values<char>().data() + rows[i] * rowBytes, rowBytes);
+        std::memcpy(picked.as<char>() + i * rowBytes, tensor.values<char>().data() + rows[i] * rowBytes,
+                    rowBytes);
     return {tensor.dtype(), shape, picked};
 }
 
@@ -32,8 +33,8 @@ std::set<std::string> stepsFromGates(const Experiment& experiment) {
         if (hasRole(&step, OpRole::RunsNetwork)) names.clear();
         const auto follows = [&](const auto& input) { return names.contains(input.second.name); };
         const auto gates = opOf(step).gates.list;
-        if ((gates && !gates(experiment, step).empty()) || keepsBoxes(step) || &step == &experiment.steps.back() ||
-            std::ranges::any_of(step.inputs, follows))
+        if ((gates && !gates(experiment, step).empty()) || keepsBoxes(step) ||
+            &step == &experiment.steps.back() || std::ranges::any_of(step.inputs, follows))
             names.insert(step.name);
     }
     return names;
@@ -50,7 +51,8 @@ std::size_t bytesIn(const Checkpoint& checkpoint) {
 std::optional<Tail> Tail::of(const Experiment& whole, const Reference& result) {
     const Experiment experiment = leadingTo(whole, result.name);
     if (!hasRole(experiment.findStep(result.name), OpRole::ListsBoxes) ||
-        std::ranges::none_of(experiment.steps, [](const Step& step) { return hasRole(&step, OpRole::RunsNetwork); }))
+        std::ranges::none_of(experiment.steps,
+                             [](const Step& step) { return hasRole(&step, OpRole::RunsNetwork); }))
         return std::nullopt;
     const std::set<std::string> names = stepsFromGates(experiment);
     Tail tail;
@@ -81,9 +83,10 @@ std::optional<Tail> Tail::of(const Experiment& whole, const Reference& result) {
         if (std::ranges::count(tail.frontier_, keeper->inputs.at(port)) == 0) return std::nullopt;
         tail.trimmed_.push_back(keeper->inputs.at(port));
     }
-    tail.canResume_ = std::ranges::any_of(opOf(*keeper).gates.list(experiment, *keeper), [](const Gate& gate) {
-        return gate.kind == Gate::Kind::Score && static_cast<float>(gate.value) >= lowestCandidateScore;
-    });
+    tail.canResume_ =
+        std::ranges::any_of(opOf(*keeper).gates.list(experiment, *keeper), [](const Gate& gate) {
+            return gate.kind == Gate::Kind::Score && static_cast<float>(gate.value) >= lowestCandidateScore;
+        });
     return tail;
 }
 

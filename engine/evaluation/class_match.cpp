@@ -71,7 +71,8 @@ private:
         for (const Object& object : objects) {
             const ScoredBox* best = nullptr;
             for (const ScoredBox& box : detections) {
-                if ((!best || box.score > best->score) && overlapOf(box.rect, object.rect) >= foundOverlap) best = &box;
+                if ((!best || box.score > best->score) && overlapOf(box.rect, object.rect) >= foundOverlap)
+                    best = &box;
             }
             if (!best || object.isCrowd) continue;
             ++votes_[{best->classId, object.classId}];
@@ -82,18 +83,21 @@ private:
     Index fitOf(const ClassMapping& mapping) const {
         Index agreeing = 0;
         for (const auto& [pair, count] : votes_) {
-            if (const auto mapped = mapping.find(pair.first); mapped != mapping.end() && mapped->second == pair.second)
+            if (const auto mapped = mapping.find(pair.first);
+                mapped != mapping.end() && mapped->second == pair.second)
                 agreeing += count;
         }
         return agreeing;
     }
 
     static bool allAreIndices(const std::map<Index, Index>& classes) {
-        return classes.empty() || (classes.begin()->first >= 0 && classes.rbegin()->first < std::ssize(cocoCategoryIds()));
+        return classes.empty() ||
+               (classes.begin()->first >= 0 && classes.rbegin()->first < std::ssize(cocoCategoryIds()));
     }
     static bool allAreCocoIds(const std::map<Index, Index>& classes) {
-        return std::ranges::all_of(classes | std::views::keys,
-                                   [](Index id) { return std::ranges::binary_search(cocoCategoryIds(), id); });
+        return std::ranges::all_of(classes | std::views::keys, [](Index id) {
+            return std::ranges::binary_search(cocoCategoryIds(), id);
+        });
     }
     bool truthHasCocoIds() const {
         const ClassNames coco = usualClasses(91).value().names;
@@ -121,7 +125,8 @@ private:
     ClassMapping mappingBy(const std::string& rule) const {
         if (rule == "name") return byName();
         const auto keys = labelled_ | std::views::keys;
-        const std::vector<Index> listed = rule == "coco" ? cocoCategoryIds() : std::vector(keys.begin(), keys.end());
+        const std::vector<Index> listed =
+            rule == "coco" ? cocoCategoryIds() : std::vector(keys.begin(), keys.end());
         const bool toIndices = rule == "coco" && !truthHasCocoIds();
         ClassMapping mapping;
         for (const Index id : detected_ | std::views::keys) {
@@ -140,12 +145,14 @@ private:
     std::string likeliestRule() {
         if (!truth_.set.hasClasses || !outputs_.hasClasses) {
             if (labelled_.size() > 1 || detected_.size() > 1)
-                note("The {} no classes, so classes are not compared.", outputs_.hasClasses ? "labels have" : "detections have");
+                note("The {} no classes, so classes are not compared.",
+                     outputs_.hasClasses ? "labels have" : "detections have");
             return "ignore";
         }
         const ClassMapping named = byName(), numbered = mappingBy("number");
         if (!named.empty()) {
-            if (!std::ranges::includes(numbered, named)) note("The classes are matched by name, since their numbers differ.");
+            if (named.size() > 1 && !std::ranges::includes(numbered, named))
+                note("The classes are matched by name, since their numbers differ.");
             return "name";
         }
         // Boxes with COCO's own ids may all happen to lie under 80, so only the fit can tell.
@@ -153,7 +160,8 @@ private:
         const bool toIndices = !truthHasCocoIds() && allAreIndices(labelled_) && allAreCocoIds(detected_) &&
                                !allAreIndices(detected_);
         const Index fit = toIds || toIndices ? fitOf(mappingBy("coco")) : 0;
-        const bool areCocoSized = !truth_.set.names.empty() || (!labelled_.empty() && labelled_.rbegin()->first > 11);
+        const bool areCocoSized =
+            !truth_.set.names.empty() || (!labelled_.empty() && labelled_.rbegin()->first > 11);
         if (fit > 2 * fitOf(numbered) && areCocoSized) {
             note("The detections' classes are taken as COCO's {}, and mapped onto its {}.",
                  toIds ? "80 indices" : "91 ids", toIds ? "91 ids" : "80 indices");
@@ -165,10 +173,11 @@ private:
         }
         if (!truth_.set.names.empty() && !outputs_.names.empty())
             match_.remarks.findings.push_back(
-                {"class-names-differ",
-                 fmt::format("No class has the same name on both sides, so they are matched by number. The truth's first "
-                             "is {}, and the detector's is {}.",
-                             io::excerpt(truth_.set.names.begin()->second), io::excerpt(outputs_.names.begin()->second))});
+                {"class-names-differ", fmt::format("No class has the same name on both sides, so they are "
+                                                   "matched by number. The truth's first "
+                                                   "is {}, and the detector's is {}.",
+                                                   io::excerpt(truth_.set.names.begin()->second),
+                                                   io::excerpt(outputs_.names.begin()->second))});
         return "number";
     }
 
@@ -205,9 +214,10 @@ private:
         }
         if (unknownBoxes > 0)
             match_.remarks.findings.push_back(
-                {"unknown-class", fmt::format("{} of a class that the truth lacks, and no part of the score: {}.",
-                                              counted(unknownBoxes, "detection is", "detections are"),
-                                              io::firstFew(unknown, unknown.size()))});
+                {"unknown-class",
+                 fmt::format("{} of a class that the truth lacks, and no part of the score: {}.",
+                             counted(unknownBoxes, "detection is", "detections are"),
+                             io::firstFew(unknown, unknown.size()))});
     }
 
     /// Gives each of the detector's classes the truth's that it most often lies on, and no two the same.
@@ -218,7 +228,8 @@ private:
         ClassMapping mapping;
         std::set<Index> taken;
         for (const auto& [count, pair] : ranked) {
-            if (count <= -3 && !mapping.contains(pair.first) && taken.insert(pair.second).second) mapping.insert(pair);
+            if (count <= -3 && !mapping.contains(pair.first) && taken.insert(pair.second).second)
+                mapping.insert(pair);
         }
         return mapping;
     }
@@ -234,25 +245,32 @@ private:
         const Index now = fitOf(present);
         const auto isFarBetter = [&](Index fit) { return fit >= 2 * now + 3 && 2 * fit > voteCount_; };
         const auto evidence = [&](Index fit) {
-            return fmt::format("would fit far better: of {} that a box lies on, {} would agree in class, and {} do now",
-                               counted(voteCount_, "object"), grouped(fit), grouped(now));
+            return fmt::format(
+                "would fit far better: of {} that a box lies on, {} would agree in class, and {} do now",
+                counted(voteCount_, "object"), grouped(fit), grouped(now));
         };
-        const auto best = std::ranges::max_element(rules, {}, [&](const auto& rule) { return fitOf(mappingBy(rule.first)); });
+        const auto best = std::ranges::max_element(
+            rules, {}, [&](const auto& rule) { return fitOf(mappingBy(rule.first)); });
         std::vector<DatasetFinding>& findings = match_.remarks.findings;
         if (const Index fit = fitOf(mappingBy(best->first)); isFarBetter(fit)) {
-            findings.insert(findings.begin(), {"class-mapping", fmt::format("{} {}.", best->second, evidence(fit)), best->first});
+            findings.insert(
+                findings.begin(),
+                {"class-mapping", fmt::format("{} {}.", best->second, evidence(fit)), best->first});
             return;
         }
         const ClassMapping permutation = bestPermutation();
-        if (const Index fit = fitOf(permutation); permutation.size() > 1 && isFarBetter(fit) && 5 * fit >= 4 * voteCount_) {
+        if (const Index fit = fitOf(permutation);
+            permutation.size() > 1 && isFarBetter(fit) && 5 * fit >= 4 * voteCount_) {
             Words pairs;
             for (const auto& [own, id] : permutation) {
                 if (pairs.size() < 4 && !(present.contains(own) && present.at(own) == id))
-                    pairs.push_back(fmt::format("its {} lies on {}", detectorsName(own), match_.table[match_.ofTruth.at(id)].name));
+                    pairs.push_back(fmt::format("its {} lies on {}", detectorsName(own),
+                                                match_.table[match_.ofTruth.at(id)].name));
             }
-            findings.insert(findings.begin(),
-                            {"class-mapping", fmt::format("Another order of the detector's classes {}. Mostly, {}.",
-                                                          evidence(fit), listed(pairs, "and"))});
+            findings.insert(
+                findings.begin(),
+                {"class-mapping", fmt::format("Another order of the detector's classes {}. Mostly, {}.",
+                                              evidence(fit), listed(pairs, "and"))});
         }
     }
 

@@ -17,7 +17,8 @@ std::vector<std::size_t> missedOnlyBy(const Score& side, const Score& other) {
         const auto ranIt = [&](const Score& score) {
             return score.outputs.images[miss.image] && score.outputs.images[miss.image]->error.empty();
         };
-        if (ranIt(side) && ranIt(other) && !std::ranges::binary_search(other.missed, orderOf(miss), {}, orderOf))
+        if (ranIt(side) && ranIt(other) &&
+            !std::ranges::binary_search(other.missed, orderOf(miss), {}, orderOf))
             places.push_back(place);
     }
     return places;
@@ -39,10 +40,12 @@ Sweep Sweep::parse(std::string_view text) {
     const double from = numberInText(parts[0]).value_or(NAN), to = numberInText(parts[1]).value_or(NAN);
     const Index count = integerIn(parts[2]).value_or(0);
     if (!std::isfinite(from + to)) fail("FROM and TO must be numbers, got \"{}\"", range);
-    if (count < 1 || count > mostSweptValues) fail("COUNT must be from 1 to {}, got \"{}\"", mostSweptValues, parts[2]);
+    if (count < 1 || count > mostSweptValues)
+        fail("COUNT must be from 1 to {}, got \"{}\"", mostSweptValues, parts[2]);
     Sweep sweep{target};
     for (Index i = 0; i < count; ++i) {
-        const double value = std::lerp(from, to, count == 1 ? 0 : static_cast<double>(i) / static_cast<double>(count - 1));
+        const double value =
+            std::lerp(from, to, count == 1 ? 0 : static_cast<double>(i) / static_cast<double>(count - 1));
         // The user means 0.3, and not 0.30000000000000004.
         sweep.values.push_back(numberInText(fmt::format("{:.12g}", value)).value());
     }

@@ -25,13 +25,26 @@ int threadsFor(const RunSettings& settings) {
 
 std::string stampOfLabels(const DatasetSource& source, const Truth* known) {
     std::string stamp = FileCache::stampOf(source.truth, source.options) + source.classList.string();
-    for (const fs::path& file : known ? known->set.files : std::vector<fs::path>{}) stamp += FileCache::stampOf(file, {});
+    for (const fs::path& file : known ? known->set.files : std::vector<fs::path>{})
+        stamp += FileCache::stampOf(file, {});
     return stamp;
+}
+
+void noteThresholds(Evaluation& evaluation, const Experiment& experiment) {
+    double strictest = 0;
+    for (const Gate& gate : gatesBehindNetwork(experiment)) {
+        evaluation.thresholds.push_back({gate.target, settingText(gate.value)});
+        if (gate.kind == Gate::Kind::Score) strictest = std::max(strictest, gate.value);
+    }
+    if (strictest > 0.05)
+        evaluation.remarks.notes.push_back(fmt::format(
+            "The score threshold is {}. Published AP is measured at 0.05 or less, which gives a higher one.",
+            strictest));
 }
 
 /// On Linux this holds for one thread, and for the helper processes that it starts.
 void giveWayToOtherThreads() {
-    setpriority(PRIO_PROCESS, gettid(), 10);
+    setpriority(PRIO_PROCESS, gettid(), 5);
 }
 
 } // namespace
@@ -56,19 +69,23 @@ void Evaluator::loadDataset(const EvaluationRequest& request, const std::stop_to
     inputsKey_ = key;
 }
 
-void Evaluator::readSaved(ScoredSide& side, const FileInput& results, int threads, const std::stop_token& stop) {
+void Evaluator::readSaved(ScoredSide& side, const FileInput& results, int threads,
+                          const std::stop_token& stop) {
     side.isRun = false;
     const std::string key = FileCache::stampOf(results.path, results.options);
     if (key != side.savedKey) side.saved = readResults(results, *truth_, *photos_, threads, stop);
     side.savedKey = key;
 }
 
-void Evaluator::planRuns(const EvaluationRequest& request, Evaluation& evaluation, const std::stop_token& stop) {
+void Evaluator::planRuns(const EvaluationRequest& request, Evaluation& evaluation,
+                         const std::stop_token& stop) {
     const Experiment& experiment = request.experiment;
     const std::optional<Reference> result = request.result ? request.result : detectorResultOf(experiment);
     if (!result) fail("the experiment has no detections and no nms step to score");
     validate(experiment, *result);
-    if (!inputs_) inputs_ = std::make_shared<const ImageInputs>(experiment, *result, request.each, truth_, *photos_, stop);
+    if (!inputs_)
+        inputs_ =
+            std::make_shared<const ImageInputs>(experiment, *result, request.each, truth_, *photos_, stop);
     evaluation.inputs = inputs_;
     evaluation.result = *result;
     evaluation.remarks.add(inputs_->remarks());
@@ -76,44 +93,54 @@ void Evaluator::planRuns(const EvaluationRequest& request, Evaluation& evaluatio
     const Input* file = model ? model : experiment.findInput(result->name);
     evaluation.subject = file && !file->source.literal ? file->source.file.filename().string() : result->name;
     if (!model && file && file->source.options.contains("image") && !request.sweep)
-        return readSaved(here_, {file->source.file, file->source.options}, threadsFor(request.settings), stop);
+        return readSaved(here_, {file->source.file, file->source.options}, threadsFor(request.settings),
+                         stop);
 
     const Step* step = experiment.findStep(result->name);
     evaluation.hasCandidates = hasRole(step, OpRole::ListsBoxes) || hasRole(step, OpRole::KeepsBoxes);
     here_.isRun = true;
-    here_.run.turnTo({.experiment = experiment, .settings = request.settings, .result = *result,
+    here_.run.turnTo({.experiment = experiment,
+                      .settings = request.settings,
+                      .result = *result,
                       .roomForCheckpoints = use_ == Use::Interactive ? memoryBudget() / 16 : 0},
                      truth_, inputs_);
-    for (const Gate& gate : gatesBehindNetwork(here_.run.task().experiment))
-        evaluation.thresholds.push_back({gate.target, settingText(gate.value)});
+    noteThresholds(evaluation, here_.run.task().experiment);
     if (!request.sweep) return;
     evaluation.sweptSetting = request.sweep->target;
     const std::string swept = Reference::parse(request.sweep->target).name;
     for (const double value : request.sweep->values) {
         within("--sweep", [&] {
-            const Experiment changed = withSettings(experiment, {{request.sweep->target, fmt::format("{}", value)}});
+            const Experiment changed =
+                withSettings(experiment, {{request.sweep->target, fmt::format("{}", value)}});
             if (const Step* target = changed.findStep(swept); target) attributesOf(*target);
-            swept_.emplace_back().turnTo({.experiment = changed, .settings = request.settings, .result = *result, .tracesCandidates = false},
+            swept_.emplace_back().turnTo({.experiment = changed,
+                                          .settings = request.settings,
+                                          .result = *result,
+                                          .tracesCandidates = false},
                                          truth_, inputs_);
         });
         evaluation.sweep.push_back({value});
     }
-    if (const Experiment& needed = here_.run.task().experiment; !needed.findStep(swept) && !needed.findInput(swept))
+    if (const Experiment& needed = here_.run.task().experiment;
+        !needed.findStep(swept) && !needed.findInput(swept))
         fail("--sweep: {} does not depend on {}", result->name, swept);
 }
 
-void Evaluator::planOtherSide(const EvaluationRequest& request, Evaluation& evaluation, const std::stop_token& stop) {
+void Evaluator::planOtherSide(const EvaluationRequest& request, Evaluation& evaluation,
+                              const std::stop_token& stop) {
     const CompareTarget against = CompareTarget::parse(request.dataset.with);
     evaluation.thereTitle = against.title();
     if (against.kind == CompareTarget::Kind::File)
         return readSaved(there_, {against.file.file, request.results ? request.results->options : Settings{}},
                          threadsFor(request.settings), stop);
-    if (!here_.isRun) fail("saved results cannot be run again, so they can be compared only with other results");
+    if (!here_.isRun)
+        fail("saved results cannot be run again, so they can be compared only with other results");
     SideRun::Task task = here_.run.task();
     if (against.kind == CompareTarget::Kind::Precision) {
         task.precision = against;
         evaluation.remarks.notes.push_back(fmt::format(
-            "There, the tensors between the steps are held in {}, and a network's own layers are not.", against.name));
+            "There, the tensors between the steps are held in {}, and a network's own layers are not.",
+            against.name));
     } else {
         Side side = sideOf(workers_.front(), request.experiment, request.settings, against, stop);
         task.experiment = std::move(side.experiment);
@@ -124,7 +151,8 @@ void Evaluator::planOtherSide(const EvaluationRequest& request, Evaluation& eval
     there_.run.turnTo(std::move(task), truth_, inputs_);
 }
 
-void Evaluator::shareFixedFiles(const std::vector<SideRun*>& sides, int workers, const std::stop_token& stop) {
+void Evaluator::shareFixedFiles(const std::vector<SideRun*>& sides, int workers,
+                                const std::stop_token& stop) {
     workers_.resize(workers);
     std::vector<FileCache::Entry> held;
     for (const SideRun* side : sides) {
@@ -156,7 +184,8 @@ void Evaluator::runImages(const Evaluation& blank, int threads, const Evaluation
         for (const SideRun* side : sides) isSlow |= !side->isDone(image) && !side->canResume(image);
     }
     if (waiting.empty()) return;
-    const int workers = std::min(threads, static_cast<int>(std::min<std::size_t>(truth_->size(), mostWorkers)));
+    const int workers =
+        std::min(threads, static_cast<int>(std::min<std::size_t>(truth_->size(), mostWorkers)));
     shareFixedFiles(sides, workers, control.stop);
 
     std::mutex progressTurn, partialTurn;
@@ -168,11 +197,13 @@ void Evaluator::runImages(const Evaluation& blank, int threads, const Evaluation
         throwIfCancelled(control.stop);
         const Executor& executor = workers_[worker];
         for (SideRun* side : sides) {
-            if (!side->isDone(waiting[item])) side->run(waiting[item], executor, (threads + worker) / workers, control.stop);
+            if (!side->isDone(waiting[item]))
+                side->run(waiting[item], executor, (threads + worker) / workers, control.stop);
         }
         executor.session().results().clear();
         executor.session().files().dropUnused();
-        if (const std::lock_guard lock(progressTurn); control.onProgress) control.onProgress(++done, static_cast<Index>(truth_->size()));
+        if (const std::lock_guard lock(progressTurn); control.onProgress)
+            control.onProgress(++done, static_cast<Index>(truth_->size()));
 
         const std::unique_lock turn(partialTurn, std::try_to_lock);
         const Clock::time_point start = Clock::now();
@@ -196,10 +227,12 @@ Evaluation Evaluator::scored(Evaluation evaluation, int threads, const std::stop
         for (const Remarks* more : {&there.classes.remarks, &there.outputs.remarks}) {
             for (const DatasetFinding& finding : more->findings) {
                 if (std::ranges::count(remarks.findings, finding.message, &DatasetFinding::message) == 0)
-                    remarks.findings.push_back({finding.code, fmt::format("With {}: {}", evaluation.thereTitle, finding.message)});
+                    remarks.findings.push_back(
+                        {finding.code, fmt::format("With {}: {}", evaluation.thereTitle, finding.message)});
             }
             for (const std::string& note : more->notes) {
-                if (std::ranges::count(remarks.notes, note) == 0) remarks.notes.push_back(fmt::format("With {}: {}", evaluation.thereTitle, note));
+                if (std::ranges::count(remarks.notes, note) == 0)
+                    remarks.notes.push_back(fmt::format("With {}: {}", evaluation.thereTitle, note));
             }
         }
         evaluation.findDifferences();
@@ -212,7 +245,8 @@ Evaluation Evaluator::scored(Evaluation evaluation, int threads, const std::stop
     return evaluation;
 }
 
-std::shared_ptr<const Evaluation> Evaluator::evaluate(const EvaluationRequest& request, const EvaluationControl& control) {
+std::shared_ptr<const Evaluation> Evaluator::evaluate(const EvaluationRequest& request,
+                                                      const EvaluationControl& control) {
     const int threads = threadsFor(request.settings);
     loadDataset(request, control.stop);
     Evaluation evaluation{.dataset = request.dataset, .photos = photos_, .remarks = truth_->remarks};
@@ -229,11 +263,14 @@ std::shared_ptr<const Evaluation> Evaluator::evaluate(const EvaluationRequest& r
 
     Words& notes = evaluation.remarks.notes;
     if (!evaluation.hasCandidates)
-        notes.emplace_back("Saved results have only the boxes that were kept, so \"no candidate\" also covers what a threshold or NMS removed.");
+        notes.emplace_back(
+            "Saved results have only the boxes that were kept, so \"no candidate\" also covers what a "
+            "threshold or NMS removed.");
     if (here_.isRun && photos_->hasAny() && request.dataset.photos.empty())
         notes.push_back(fmt::format("The photos are those in {}.", photos_->folder.string()));
     if (const Words& others = photos_->others; here_.isRun && !others.empty() && truth_->size() > 1)
-        notes.push_back(fmt::format("{} not in the truth, and not scored: {}.", counted(std::ssize(others), "photo is", "photos are"),
+        notes.push_back(fmt::format("{} not in the truth, and not scored: {}.",
+                                    counted(std::ssize(others), "photo is", "photos are"),
                                     io::firstFew(others, others.size())));
 
     runImages(evaluation, threads, control);

@@ -28,8 +28,8 @@ struct EvaluationControl {
     std::function<void(std::shared_ptr<const Evaluation>)> onPartial;
 };
 
-/// Scores detectors on labelled sets. A later request reuses the files, images and candidates of an earlier one,
-/// even one that was cancelled, as far as they still hold. One thread at a time may use it.
+/// Scores detectors on labelled sets. A later request reuses the files, images and candidates of an earlier
+/// one, even one that was cancelled, as far as they still hold. One thread at a time may use it.
 class Evaluator {
 public:
     enum class Use {
@@ -39,8 +39,10 @@ public:
     };
     explicit Evaluator(Use use = Use::Once) : use_(use) {}
 
-    /// An image that fails is listed, and the rest go on. Throws Error if nothing can be scored, and Cancelled.
-    std::shared_ptr<const Evaluation> evaluate(const EvaluationRequest& request, const EvaluationControl& control = {});
+    /// An image that fails is listed, and the rest go on. Throws Error if nothing can be scored, and
+    /// Cancelled.
+    std::shared_ptr<const Evaluation> evaluate(const EvaluationRequest& request,
+                                               const EvaluationControl& control = {});
 
 private:
     /// A side runs an experiment, or else has saved results.

@@ -15,7 +15,8 @@ namespace {
 namespace fs = std::filesystem;
 
 bool mayVaryAsBoxes(const Experiment& experiment, const Input& input) {
-    return !input.source.literal && (input.source.options.contains("image") || readsAsBoxes(experiment, input.name));
+    return !input.source.literal &&
+           (input.source.options.contains("image") || readsAsBoxes(experiment, input.name));
 }
 
 Settings withoutImage(Settings options) {
@@ -48,14 +49,16 @@ const Input* photoInputOf(const Experiment& experiment) {
     return found == experiment.inputs.end() ? nullptr : &*found;
 }
 
-ImageInputs::ImageInputs(const Experiment& experiment, const Reference& result, const std::vector<BatchFolder>& each,
-                         std::shared_ptr<const Truth> truth, PairedFiles photos, const std::stop_token& stop)
+ImageInputs::ImageInputs(const Experiment& experiment, const Reference& result,
+                         const std::vector<BatchFolder>& each, std::shared_ptr<const Truth> truth,
+                         PairedFiles photos, const std::stop_token& stop)
     : truth_(std::move(truth)), photos_(std::move(photos)) {
     if (const Input* photo = photoInputOf(experiment)) photoInput_ = photo->name;
     const Experiment needed = leadingTo(experiment, result.name);
     if (needed.findInput(photoInput_) && !photos_.hasAny())
         fail("no photo of the truth, such as {}, is {}; name the folder that holds them",
-             io::excerpt(truth_->nameOf(0).shown()), photos_.folder.empty() ? "near it" : "in " + photos_.folder.string());
+             io::excerpt(truth_->nameOf(0).shown()),
+             photos_.folder.empty() ? "near it" : "in " + photos_.folder.string());
     for (const Input& input : needed.inputs) {
         const auto given = std::ranges::find(each, input.name, &BatchFolder::input);
         if (input.name == photoInput_) continue;
@@ -67,18 +70,23 @@ ImageInputs::ImageInputs(const Experiment& experiment, const Reference& result, 
             files_[input.name] = {pairFiles(*truth_, given->folder, isImage ? Words{} : Words{ending})};
         }
     }
-    if (truth_->size() > 1 && std::ranges::none_of(needed.inputs, [&](const Input& input) { return varies(input.name); }))
-        fail("no input of {} changes from image to image; name a folder for one, as in --each NAME=FOLDER", result.name);
+    if (truth_->size() > 1 &&
+        std::ranges::none_of(needed.inputs, [&](const Input& input) { return varies(input.name); }))
+        fail("no input of {} changes from image to image; name a folder for one, as in --each NAME=FOLDER",
+             result.name);
 }
 
 void ImageInputs::addBoxInput(const Input& input, const fs::path& given, const std::stop_token& stop) {
     const Source& source = input.source;
     std::shared_ptr<const io::ParsedBoxes> parsed;
-    if (given.empty() && source.options.contains("image")) parsed = parseBoxFile(source.file, source.options, {stop});
+    if (given.empty() && source.options.contains("image"))
+        parsed = parseBoxFile(source.file, source.options, {stop});
     if (!parsed || !parsed->namesImages()) {
-        PairedFiles paired = pairFiles(*truth_, given.empty() ? source.file.parent_path() : given, {extensionOf(source.file)});
+        PairedFiles paired =
+            pairFiles(*truth_, given.empty() ? source.file.parent_path() : given, {extensionOf(source.file)});
         if (!given.empty() && !paired.hasAny())
-            fail("{}: no {} file in it is named after an image of the truth", given.string(), extensionOf(source.file));
+            fail("{}: no {} file in it is named after an image of the truth", given.string(),
+                 extensionOf(source.file));
         // Anchors are boxes too, and are the same for every image.
         const bool isOneOfThem = source.noBoxesFor || std::ranges::count(paired.files, source.file) > 0;
         if (!given.empty() || isOneOfThem) files_[input.name] = {std::move(paired), true};
@@ -95,7 +103,8 @@ void ImageInputs::addBoxInput(const Input& input, const fs::path& given, const s
     for (const ImageName& name : names) {
         if (!name.id.empty()) strays.push_back(name.id);
     }
-    if (!strays.empty()) remarks_.findings.push_back(strayResults(source.file, strays, strays.size() < names.size(), *truth_));
+    if (!strays.empty())
+        remarks_.findings.push_back(strayResults(source.file, strays, strays.size() < names.size(), *truth_));
 }
 
 std::string ImageInputs::keyOf(const Experiment& experiment) {
@@ -105,7 +114,8 @@ std::string ImageInputs::keyOf(const Experiment& experiment) {
         key += '\n' + input.name + '\n';
         if (!mayVaryAsBoxes(experiment, input)) continue;
         key += FileCache::stampOf(source.options.contains("image") ? source.file : source.file.parent_path(),
-                                  withoutImage(source.options)) + extensionOf(source.file);
+                                  withoutImage(source.options)) +
+               extensionOf(source.file);
     }
     return key;
 }
@@ -119,12 +129,15 @@ void ImageInputs::turnTo(std::size_t image, Experiment& experiment) const {
             source.literal.reset();
         } else if (const auto shared = boxes_.find(input.name); shared != boxes_.end()) {
             const std::optional<std::size_t> place = shared->second.places[image];
-            source.options["image"] = place ? shared->second.parsed->list().images.option(*place) : Setting(name);
+            source.options["image"] =
+                place ? shared->second.parsed->list().images.option(*place) : Setting(name);
             source.noBoxesFor = place ? std::nullopt : std::optional(name);
         } else if (const auto own = files_.find(input.name); own != files_.end()) {
             const PairedFiles& paired = own->second.paired;
             const bool isAbsent = paired.files[image].empty();
-            source.file = isAbsent ? paired.folder / (fs::path(name).stem().string() + extensionOf(source.file)) : paired.files[image];
+            source.file = isAbsent
+                              ? paired.folder / (fs::path(name).stem().string() + extensionOf(source.file))
+                              : paired.files[image];
             source.literal.reset();
             source.options.erase("image");
             source.noBoxesFor = isAbsent && own->second.holdBoxes ? std::optional(name) : std::nullopt;
@@ -140,7 +153,8 @@ void ImageInputs::prepare(std::size_t image, Experiment& experiment, FileCache& 
         const auto own = files_.find(name);
         const auto shared = boxes_.find(name);
         std::error_code unreadable;
-        const bool isBlank = own != files_.end() && own->second.holdBoxes && fs::file_size(source.file, unreadable) == 0;
+        const bool isBlank =
+            own != files_.end() && own->second.holdBoxes && fs::file_size(source.file, unreadable) == 0;
         if (varies(name) && (source.noBoxesFor || isBlank)) {
             source = emptyBoxes();
         } else if (shared != boxes_.end()) {
@@ -156,9 +170,11 @@ std::optional<std::size_t> ImageInputs::imageIn(const Experiment& experiment) co
         return found == range.end() ? std::nullopt : std::optional(found - range.begin());
     };
     const Input* photo = experiment.findInput(photoInput_);
-    if (photo && photos_.hasAny()) return photo->source.literal ? std::nullopt : placeIn(photos_.files, photo->source.file);
+    if (photo && photos_.hasAny())
+        return photo->source.literal ? std::nullopt : placeIn(photos_.files, photo->source.file);
     for (const auto& [name, source] : experiment.inputs) {
-        if (const auto own = files_.find(name); own != files_.end()) return placeIn(own->second.paired.files, source.file);
+        if (const auto own = files_.find(name); own != files_.end())
+            return placeIn(own->second.paired.files, source.file);
         const auto shared = boxes_.find(name);
         if (shared == boxes_.end() || source.noBoxesFor) continue;
         io::FileOptions options(source.options);

@@ -6,8 +6,8 @@
 
 namespace loupe::evaluation {
 
-/// Returns what is scored unless the user says: the last step that lists detections, or else the last that keeps
-/// boxes, or else a file that holds the boxes of many images.
+/// Returns what is scored unless the user says: the last step that lists detections, or else the last that
+/// keeps boxes, or else a file that holds the boxes of many images.
 std::optional<Reference> detectorResultOf(const Experiment& experiment);
 /// Returns the input that holds the photo, or null.
 const Input* photoInputOf(const Experiment& experiment);
@@ -25,11 +25,15 @@ public:
 
     const PairedFiles& photos() const { return photos_; }
     const Remarks& remarks() const { return remarks_; }
-    bool varies(std::string_view input) const { return input == photoInput_ || boxes_.contains(input) || files_.contains(input); }
+    bool varies(std::string_view input) const {
+        return input == photoInput_ || boxes_.contains(input) || files_.contains(input);
+    }
 
-    /// Points the inputs at one image's files. Boxes that it lacks are marked as absent, and a photo is left as it was.
+    /// Points the inputs at one image's files. Boxes that it lacks are marked as absent, and a photo is left
+    /// as it was.
     void turnTo(std::size_t image, Experiment& experiment) const;
-    /// Does the same for a run, and puts its boxes from a shared file in the cache. Throws Error for a missing file.
+    /// Does the same for a run, and puts its boxes from a shared file in the cache. Throws Error for a
+    /// missing file.
     void prepare(std::size_t image, Experiment& experiment, FileCache& cache) const;
     /// Returns the image that the experiment's inputs are of, if any.
     std::optional<std::size_t> imageIn(const Experiment& experiment) const;

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "engine/dataset/class_table.h"
 #include "engine/evaluation/truth.h"
 #include "kernels/nms.h"
 
@@ -30,9 +31,11 @@ struct ImageOutput {
     /// It is set if the image failed.
     std::string error;
 
-    /// Brings the boxes and the image's truth into the same units, and drops what is not finite. Throws Error if
-    /// that needs a size which nothing gives.
+    /// Brings the boxes and the image's truth into the same units, and drops what is not finite. Throws Error
+    /// if that needs a size which nothing gives.
     void settleUnits(bool normalised, const LabelledImage& truth);
+    /// Gives the classes, which have these names, the table's numbers.
+    void renumber(const ClassNames& names, ClassTable& table);
     /// Takes from the candidates that were not kept those that could be the cause of a miss.
     void keepRelevant(const std::vector<Candidate>& notKept, const std::vector<Object>& objects);
 };

@@ -8,7 +8,8 @@ namespace {
 constexpr double nearOverlap = 0.1;
 constexpr std::uint64_t allLevels = (1 << overlapLevels) - 1;
 
-/// These are the very numbers that NumPy's linspace gives, some of which are not the nearest to their decimals.
+/// These are the very numbers that NumPy's linspace gives, some of which are not the nearest to their
+/// decimals.
 constexpr double overlapAt(int level) {
     return level == overlapLevels - 1 ? 0.95 : level * ((0.95 - 0.5) / (overlapLevels - 1)) + 0.5;
 }
@@ -26,7 +27,11 @@ class ImageMatcher {
 public:
     ImageMatcher(std::size_t image, const std::vector<Object>& objects, const ImageOutput& output,
                  const ClassMatch& classes)
-        : image_(image), objects_(objects), output_(output), classes_(classes), taken_(objects.size()),
+        : image_(image),
+          objects_(objects),
+          output_(output),
+          classes_(classes),
+          taken_(objects.size()),
           states_(output.detections.size()) {
         match_.finders.resize(objects.size());
         for (const Object& object : objects)
@@ -37,8 +42,8 @@ public:
     ImageMatch match() && {
         match_.ranked.reserve(states_.size());
         int rank = 0, former = -1;
-        for (const std::uint32_t detection : rankedDetections()) {
-            const int place = states_[detection].classPlace;
+        match_.spurious.reserve(states_.size());
+        for (const auto& [place, lowness, detection] : rankedDetections()) {
             rank = place == std::exchange(former, place) ? rank + 1 : 0;
             if (rank < mostDetections) matchDetection(detection, rank);
         }
@@ -55,19 +60,20 @@ private:
         std::optional<std::uint32_t> ranked;
     };
 
-    bool counts(std::size_t object, int range) const { return (match_.counted[object].ranges >> range & 1) != 0; }
+    bool counts(std::size_t object, int range) const {
+        return (match_.counted[object].ranges >> range & 1) != 0;
+    }
 
-    /// Returns those of a scored class, by class and then by falling score.
-    std::vector<std::uint32_t> rankedDetections() {
-        std::vector<std::uint32_t> order;
+    /// Returns the class, the negated score and the number of each detection of a scored class, sorted.
+    std::vector<std::tuple<int, double, std::uint32_t>> rankedDetections() {
+        std::vector<std::tuple<int, double, std::uint32_t>> order;
         order.reserve(states_.size());
         for (std::uint32_t i = 0; i < states_.size(); ++i) {
-            const int place = states_[i].classPlace = classes_.placeOfDetected(output_.detections[i].classId).value_or(-1);
-            if (place >= 0 && classes_.table[place].isScored) order.push_back(i);
+            const ScoredBox& box = output_.detections[i];
+            const int place = states_[i].classPlace = classes_.placeOfDetected(box.classId).value_or(-1);
+            if (place >= 0 && classes_.table[place].isScored) order.emplace_back(place, -box.score, i);
         }
-        std::ranges::sort(order, {}, [&](std::uint32_t i) {
-            return std::tuple(states_[i].classPlace, -output_.detections[i].score, i);
-        });
+        std::ranges::sort(order);
         return order;
     }
 
@@ -89,7 +95,8 @@ private:
 
     void matchDetection(std::uint32_t detection, int rank) {
         const ScoredBox& box = output_.detections[detection];
-        RankedBox ranked{.score = box.score, .classPlace = states_[detection].classPlace,
+        RankedBox ranked{.score = box.score,
+                         .classPlace = states_[detection].classPlace,
                          .rank = static_cast<std::uint8_t>(rank)};
         near_.clear();
         for (std::size_t object = 0; object < objects_.size(); ++object) {
@@ -114,7 +121,8 @@ private:
         }
         const std::uint8_t ranges = rangesHolding(box.rect.area());
         for (int range = 0; range < sizeRanges; ++range) {
-            if ((ranges >> range & 1) == 0) ranked.ignored |= allLevels << (range * overlapLevels) & ~ranked.hits;
+            if ((ranges >> range & 1) == 0)
+                ranked.ignored |= allLevels << (range * overlapLevels) & ~ranked.hits;
         }
         if (isSpurious) ranked.kind = match_.spurious.emplace_back(spuriousOf(detection)).kind;
         states_[detection].ranked = static_cast<std::uint32_t>(match_.ranked.size());
@@ -132,9 +140,23 @@ private:
                                       : isOwnClass           ? SpuriousKind::Duplicate
                                                              : SpuriousKind::WrongClass;
             if (kind < spurious.kind || (kind == spurious.kind && overlap > spurious.overlap))
-                spurious = {spurious.image, detection, kind, object, static_cast<float>(overlap)};
+                spurious = {spurious.image, detection, kind, false, object, static_cast<float>(overlap)};
         }
         return spurious;
+    }
+
+    /// Returns the best spurious box of another class on the object, or null.
+    Spurious* mistakenFor(const Miss& miss) {
+        Spurious* best = nullptr;
+        for (Spurious& box : match_.spurious) {
+            if (miss.cause == Cause::WrongClass
+                    ? box.detection != miss.detection
+                    : box.kind != SpuriousKind::WrongClass || box.object != miss.number)
+                continue;
+            if (!best || output_.detections[box.detection].score > output_.detections[best->detection].score)
+                best = &box;
+        }
+        return best;
     }
 
     void addMiss(std::size_t number) {
@@ -144,10 +166,9 @@ private:
             // The first four causes are all the fates of one candidate.
             const auto orderOf = [](Cause each) { return std::max(each, Cause::SharedBox); };
             const double overlap = overlapOf(box.rect, miss.object.rect);
-            const bool isBetter =
-                orderOf(cause) != orderOf(miss.cause) ? orderOf(cause) < orderOf(miss.cause)
-                : cause == Cause::PoorlyPlaced        ? overlap > miss.overlap
-                                                      : box.score > miss.candidate.value().score;
+            const bool isBetter = orderOf(cause) != orderOf(miss.cause) ? orderOf(cause) < orderOf(miss.cause)
+                                  : cause == Cause::PoorlyPlaced        ? overlap > miss.overlap
+                                                                 : box.score > miss.candidate.value().score;
             if (isBetter) miss = {image_, number, miss.object, cause, box, overlap, detection};
         };
         for (std::size_t i = 0; i < states_.size(); ++i) {
@@ -162,7 +183,8 @@ private:
             }
         }
         for (const Candidate& box : output_.lost) {
-            if (classes_.placeOfDetected(box.classId) != place || overlapOf(box.rect, miss.object.rect) < foundOverlap)
+            if (classes_.placeOfDetected(box.classId) != place ||
+                overlapOf(box.rect, miss.object.rect) < foundOverlap)
                 continue;
             consider(box,
                      box.fate == Fate::BelowScoreThreshold ? Cause::BelowThreshold
@@ -173,6 +195,11 @@ private:
         if (const auto ranked = miss.detection ? states_[*miss.detection].ranked : std::nullopt;
             ranked && match_.ranked[*ranked].kind)
             match_.ranked[*ranked].mendedWith |= 1 << static_cast<int>(miss.cause);
+        if (miss.cause == Cause::WrongClass) miss.takenFor = miss.candidate.value().classId;
+        if (Spurious* box = mistakenFor(miss)) {
+            box->isMistaken = true;
+            miss.takenFor = output_.detections[box->detection].classId;
+        }
         match_.missed.push_back(miss);
     }
 

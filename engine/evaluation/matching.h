@@ -46,11 +46,15 @@ struct Miss {
     double overlap = 0;
     /// If that box was kept, this is its place among the detections.
     std::optional<std::size_t> detection;
+    /// Whatever the cause, this is the detector's number for another class that it gave the object.
+    std::optional<Index> takenFor;
 };
 
 struct Spurious {
     std::uint32_t image = 0, detection = 0;
     SpuriousKind kind = SpuriousKind::Background;
+    /// It is what a missed object was taken for.
+    bool isMistaken = false;
     /// Unless it is background, it has this IoU with the image's object at this place.
     std::uint32_t object = 0;
     float overlap = 0;

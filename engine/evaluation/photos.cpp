@@ -13,18 +13,25 @@ std::vector<fs::path> usualPhotoFolders(const fs::path& truth) {
     std::error_code unreadable;
     const fs::path whole = (truth / "").lexically_normal().parent_path(), parent = whole.parent_path();
     if (fs::is_directory(whole, unreadable))
-        return {whole, parent / "images", parent / "JPEGImages", parent.parent_path() / "images" / whole.filename(), parent};
+        return {whole, parent / "images", parent / "JPEGImages",
+                parent.parent_path() / "images" / whole.filename(), parent};
     // COCO keeps the photos of annotations/instances_val2017.json in val2017.
     const std::string stem = whole.stem().string(), split = stem.substr(stem.rfind('_') + 1);
-    return {parent, parent / "images", parent / split, parent / "data", parent.parent_path() / split,
-            parent.parent_path() / "images" / split, parent.parent_path() / "images"};
+    return {parent,
+            parent / "images",
+            parent / split,
+            parent / "data",
+            parent.parent_path() / split,
+            parent.parent_path() / "images" / split,
+            parent.parent_path() / "images"};
 }
 
 } // namespace
 
 PairedFiles pairFiles(const Truth& truth, const fs::path& folder, const Words& endings) {
     PairedFiles paired{fs::absolute(folder).lexically_normal()};
-    const std::vector<fs::path> files = endings.empty() ? imagesInFolder(paired.folder) : filesEndingIn(paired.folder, endings);
+    const std::vector<fs::path> files =
+        endings.empty() ? imagesInFolder(paired.folder) : filesEndingIn(paired.folder, endings);
     std::vector<ImageName> names;
     names.reserve(files.size());
     for (const fs::path& file : files)
@@ -35,7 +42,9 @@ PairedFiles pairFiles(const Truth& truth, const fs::path& folder, const Words& e
         std::error_code unreadable;
         const bool isInSubfolder = endings.empty() && named.has_parent_path() && named.is_relative() &&
                                    fs::is_regular_file(paired.folder / named, unreadable);
-        paired.files.push_back(isInSubfolder ? (paired.folder / named).lexically_normal() : place ? files[*place] : "");
+        paired.files.push_back(isInSubfolder ? (paired.folder / named).lexically_normal()
+                               : place       ? files[*place]
+                                             : "");
         if (place) isUsed[*place] = true;
     }
     for (std::size_t i = 0; i < files.size(); ++i) {
@@ -49,11 +58,14 @@ PairedFiles findPhotos(const Truth& truth, const DatasetSource& source, const fs
     PairedFiles best{.files = std::vector<fs::path>(truth.size())};
     std::vector<fs::path> folders = usualPhotoFolders(source.truth);
     folders.push_back(alsoTried);
-    const auto lackingIn = [](const PairedFiles& paired) { return std::ranges::count(paired.files, fs::path()); };
+    const auto lackingIn = [](const PairedFiles& paired) {
+        return std::ranges::count(paired.files, fs::path());
+    };
     for (const fs::path& folder : folders) {
         if (lackingIn(best) == 0) break;
         try {
-            if (PairedFiles paired = pairFiles(truth, folder.empty() ? source.truth : folder); lackingIn(paired) < lackingIn(best))
+            if (PairedFiles paired = pairFiles(truth, folder.empty() ? source.truth : folder);
+                lackingIn(paired) < lackingIn(best))
                 best = std::move(paired);
         } catch (const Error&) {
             // Most of these folders are not there.

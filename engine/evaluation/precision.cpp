@@ -13,7 +13,9 @@ public:
     void add(bool isHit) {
         ++counted_;
         // Precision only falls between hits, so the other points never show in the curve.
-        if (isHit) atHits_.push_back(static_cast<double>(atHits_.size() + 1) / (counted_ + std::numeric_limits<double>::epsilon()));
+        if (isHit)
+            atHits_.push_back(static_cast<double>(atHits_.size() + 1) /
+                              (counted_ + std::numeric_limits<double>::epsilon()));
     }
     double hits() const { return static_cast<double>(atHits_.size()); }
 
@@ -23,7 +25,9 @@ public:
         std::size_t hit = 0;
         for (std::size_t point = 0; point < curve.size(); ++point) {
             const double recall = static_cast<double>(point) * 0.01;
-            while (hit < atHits_.size() && static_cast<double>(hit + 1) / static_cast<double>(objects) < recall) ++hit;
+            while (hit < atHits_.size() &&
+                   static_cast<double>(hit + 1) / static_cast<double>(objects) < recall)
+                ++hit;
             if (hit < atHits_.size()) curve[point] = atHits_[hit];
         }
         return curve;
@@ -62,11 +66,13 @@ ClassPrecision precisionOf(ClassBoxes all) {
         std::array<CurveTracer, overlapLevels> tracers;
         for (const RankedBox& box : all.boxes) {
             for (int level = 0; level < overlapLevels; ++level) {
-                if ((box.ignored & laneOf(range, level)) == 0) tracers[level].add((box.hits & laneOf(range, level)) != 0);
+                if ((box.ignored & laneOf(range, level)) == 0)
+                    tracers[level].add((box.hits & laneOf(range, level)) != 0);
             }
         }
         for (int level = 0; level < overlapLevels; ++level) {
-            result.recall[range] += tracers[level].hits() / static_cast<double>(all.objects[range]) / overlapLevels;
+            result.recall[range] +=
+                tracers[level].hits() / static_cast<double>(all.objects[range]) / overlapLevels;
             const PrecisionCurve curve = std::move(tracers[level]).curveFor(all.objects[range]);
             result.precision[range] += meanOf(curve) / overlapLevels;
             if (range == 0) result.curves[level] = curve;
@@ -75,7 +81,8 @@ ClassPrecision precisionOf(ClassBoxes all) {
 
     const auto recallOfFirst = [&](int most) {
         Index hits = 0;
-        for (const RankedBox& box : all.boxes) hits += box.rank < most ? std::popcount(box.hits % laneOf(1, 0)) : 0;
+        for (const RankedBox& box : all.boxes)
+            hits += box.rank < most ? std::popcount(box.hits % laneOf(1, 0)) : 0;
         return static_cast<double>(hits) / static_cast<double>(all.objects[0]) / overlapLevels;
     };
     result.recallOfOne = recallOfFirst(1);
@@ -84,8 +91,8 @@ ClassPrecision precisionOf(ClassBoxes all) {
         result.withoutCause[cause] = mendedPrecision(
             all, all.mended[cause], [&](const RankedBox& box) { return (box.mendedWith >> cause & 1) != 0; });
     for (std::size_t kind = 0; kind < spuriousWords.size(); ++kind)
-        result.withoutKind[kind] =
-            mendedPrecision(all, {}, [&](const RankedBox& box) { return box.kind == static_cast<SpuriousKind>(kind); });
+        result.withoutKind[kind] = mendedPrecision(
+            all, {}, [&](const RankedBox& box) { return box.kind == static_cast<SpuriousKind>(kind); });
     return result;
 }
 

@@ -10,7 +10,9 @@ namespace loupe::evaluation {
 Outputs readResults(const FileInput& results, const Truth& truth, const PairedFiles& photos, int threads,
                     const std::stop_token& stop = {});
 
-/// Returns the finding on results for images that the truth lacks. Throws Error if none at all is for one of its.
-DatasetFinding strayResults(const std::filesystem::path& file, const Words& strays, bool anyIsPaired, const Truth& truth);
+/// Returns the finding on results for images that the truth lacks. Throws Error if none at all is for one of
+/// its.
+DatasetFinding strayResults(const std::filesystem::path& file, const Words& strays, bool anyIsPaired,
+                            const Truth& truth);
 
 } // namespace loupe::evaluation

@@ -12,12 +12,14 @@ void gatherMatches(Score& score, std::vector<ImageMatch> matches, std::vector<Cl
         for (const RankedBox& box : match.ranked) ++boxCounts[box.classPlace];
         spuriousCount += match.spurious.size();
     }
-    for (std::size_t place = 0; place < byClass.size(); ++place) byClass[place].boxes.reserve(boxCounts[place]);
+    for (std::size_t place = 0; place < byClass.size(); ++place)
+        byClass[place].boxes.reserve(boxCounts[place]);
     score.spurious.reserve(spuriousCount);
 
     for (const ImageMatch& match : matches) {
         for (const CountedObject& object : match.counted) {
-            for (int range = 0; range < sizeRanges; ++range) byClass[object.classPlace].objects[range] += object.ranges >> range & 1;
+            for (int range = 0; range < sizeRanges; ++range)
+                byClass[object.classPlace].objects[range] += object.ranges >> range & 1;
         }
         for (const RankedBox& box : match.ranked) {
             byClass[box.classPlace].boxes.push_back(box);
@@ -82,7 +84,8 @@ void averageClasses(Score& score, const std::vector<ClassPrecision>& precisions,
 
     for (std::size_t drawn = 0; drawn < drawnLevels.size(); ++drawn) {
         for (std::size_t point = 0; point < score.curves[drawn].size(); ++point)
-            score.curves[drawn][point] = std::max(0.0, mean(0, [&](Each each) { return each.curves[drawnLevels[drawn]][point]; }));
+            score.curves[drawn][point] =
+                std::max(0.0, mean(0, [&](Each each) { return each.curves[drawnLevels[drawn]][point]; }));
         for (std::size_t place = 0; place < precisions.size(); ++place)
             score.byClass[place].curves[drawn] = precisions[place].curves[drawnLevels[drawn]];
     }
@@ -110,9 +113,10 @@ void inspectImages(Score& score) {
     Remarks& remarks = score.outputs.remarks;
     if (!otherSize.empty())
         remarks.findings.push_back(
-            {"photo-size-differs",
-             fmt::format("{} another size than the truth says, as when one was resized or turned after it was labelled: {}.",
-                         counted(std::ssize(otherSize), "photo has", "photos have"), io::firstFew(otherSize, otherSize.size()))});
+            {"photo-size-differs", fmt::format("{} another size than the truth says, as when one was resized "
+                                               "or turned after it was labelled: {}.",
+                                               counted(std::ssize(otherSize), "photo has", "photos have"),
+                                               io::firstFew(otherSize, otherSize.size()))});
     if (!notFinite.empty())
         remarks.findings.push_back({"detection-not-finite",
                                     fmt::format("{} detections with NaN or infinity, which are left out: {}.",
@@ -120,18 +124,19 @@ void inspectImages(Score& score) {
                                                 io::firstFew(notFinite, notFinite.size()))});
     if (!lacksSizes) return;
     for (const std::size_t bySize : {3, 4, 5, 9, 10, 11}) score.coco.values[bySize] = -1;
-    remarks.notes.emplace_back("The labels are fractions, and the size of some photos is not known, so nothing is scored by size.");
+    remarks.notes.emplace_back(
+        "The labels are fractions, and the size of some photos is not known, so nothing is scored by size.");
 }
 
 } // namespace
 
 Confusion Score::confusionOf(const Miss& miss) const {
     return {classes.placeOfLabel(miss.object.classId),
-            miss.cause == Cause::WrongClass ? classes.placeOfDetected(miss.candidate.value().classId) : std::nullopt};
+            miss.takenFor ? classes.placeOfDetected(*miss.takenFor) : std::nullopt};
 }
 
 std::optional<Confusion> Score::confusionOf(const Spurious& box) const {
-    if (box.kind == SpuriousKind::WrongClass) return std::nullopt;
+    if (box.isMistaken) return std::nullopt;
     return Confusion{std::nullopt, classes.placeOfDetected(boxOf(box).classId)};
 }
 

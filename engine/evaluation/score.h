@@ -20,8 +20,12 @@ struct Counts {
     Index objects = 0, found = 0, spurious = 0;
 
     Index missed() const { return objects - found; }
-    double precision() const { return found == 0 ? 0 : static_cast<double>(found) / static_cast<double>(found + spurious); }
-    double recall() const { return found == 0 ? 0 : static_cast<double>(found) / static_cast<double>(objects); }
+    double precision() const {
+        return found == 0 ? 0 : static_cast<double>(found) / static_cast<double>(found + spurious);
+    }
+    double recall() const {
+        return found == 0 ? 0 : static_cast<double>(found) / static_cast<double>(objects);
+    }
     double f1() const { return found == 0 ? 0 : 2 * precision() * recall() / (precision() + recall()); }
 };
 
@@ -69,11 +73,17 @@ struct Score {
     std::array<Tally, spuriousWords.size()> kinds;
     std::map<Confusion, Index> confusion;
 
-    const ScoredBox& boxOf(const Spurious& box) const { return outputs.images[box.image]->detections[box.detection]; }
-    std::vector<Object> objectsOf(std::size_t image) const { return truth->objectsOf(image, outputs.images[image]->size); }
-    const std::string& classNameOf(const Object& object) const { return classes.table[classes.placeOfLabel(object.classId)].name; }
+    const ScoredBox& boxOf(const Spurious& box) const {
+        return outputs.images[box.image]->detections[box.detection];
+    }
+    std::vector<Object> objectsOf(std::size_t image) const {
+        return truth->objectsOf(image, outputs.images[image]->size);
+    }
+    const std::string& classNameOf(const Object& object) const {
+        return classes.table[classes.placeOfLabel(object.classId)].name;
+    }
     Confusion confusionOf(const Miss& miss) const;
-    /// Returns nothing for a box of the wrong class, which is counted as its object's miss if at all.
+    /// Returns nothing for a box that a missed object was taken for, which is counted with that miss.
     std::optional<Confusion> confusionOf(const Spurious& box) const;
 };
 

@@ -17,20 +17,23 @@ std::string SideRun::keyOf(Experiment experiment) const {
             source.options.erase("image");
         }
         const Letterbox fit = source.letterbox.value_or(Letterbox{});
-        key += fmt::format("{} {} {} {}\n", FileCache::stampOf(source.file, source.options), fit.gain, fit.padX, fit.padY);
+        key += fmt::format("{} {} {} {}\n", FileCache::stampOf(source.file, source.options), fit.gain,
+                           fit.padX, fit.padY);
         source = {.literal = Tensor()};
     }
     return key + experimentText({{}, std::move(experiment.inputs), std::move(experiment.steps)}, "/");
 }
 
-void SideRun::turnTo(Task task, std::shared_ptr<const Truth> truth, std::shared_ptr<const ImageInputs> inputs) {
+void SideRun::turnTo(Task task, std::shared_ptr<const Truth> truth,
+                     std::shared_ptr<const ImageInputs> inputs) {
     const bool isSameSet = inputs == inputs_;
     task_ = std::move(task);
     task_.experiment = leadingTo(task_.experiment, task_.result.name);
     truth_ = std::move(truth);
     inputs_ = std::move(inputs);
     networkRuns_ = 0;
-    tail_ = task_.roomForCheckpoints > 0 && !task_.precision ? Tail::of(task_.experiment, task_.result) : std::nullopt;
+    tail_ = task_.roomForCheckpoints > 0 && !task_.precision ? Tail::of(task_.experiment, task_.result)
+                                                             : std::nullopt;
 
     std::string headKey;
     if (tail_) {
@@ -71,22 +74,28 @@ void SideRun::run(std::size_t image, const Executor& executor, int threads, cons
     outputs_.images[image] = std::make_shared<const ImageOutput>(std::move(output));
 }
 
-ImageOutput SideRun::outputFor(std::size_t image, const Executor& executor, int threads, const std::stop_token& stop) {
+ImageOutput SideRun::outputFor(std::size_t image, const Executor& executor, int threads,
+                               const std::stop_token& stop) {
     RunSettings settings = task_.settings;
     settings.threads = threads;
     // Only this thread touches this image's checkpoint.
     const bool resumes = canResume(image), captures = tail_ && !checkpoints_[image];
     Experiment experiment = resumes ? tail_->resumedFrom(*checkpoints_[image]) : task_.experiment;
     if (!resumes) inputs_->prepare(image, experiment, executor.session().files());
-    if (task_.precision) experiment = sideOf(executor, experiment, settings, *task_.precision, stop).experiment;
+    if (task_.precision)
+        experiment = sideOf(executor, experiment, settings, *task_.precision, stop).experiment;
 
     const auto measurePhoto = [&]() -> std::optional<ImageSize> {
         const std::filesystem::path& photo = inputs_->photos().files[image];
-        return photo.empty() ? std::nullopt : imageSizeOf(*executor.session().files().load(photo, {}, {stop}).file);
+        return photo.empty() ? std::nullopt
+                             : imageSizeOf(*executor.session().files().load(photo, {}, {stop}).file);
     };
-    DetectorRun::Outcome outcome = DetectorRun{executor, experiment, settings, task_.result, *truth_, image, stop,
-                                               task_.tracesCandidates, measurePhoto,
-                                               captures ? tail_->frontier() : std::vector<Reference>{}}();
+    DetectorRun::Outcome outcome =
+        DetectorRun{executor,     experiment,
+                    settings,     task_.result,
+                    *truth_,      image,
+                    stop,         task_.tracesCandidates,
+                    measurePhoto, captures ? tail_->frontier() : std::vector<Reference>{}}();
     const Checkpoint checkpoint = captures ? tail_->checkpointIn(outcome.run) : Checkpoint{};
 
     const std::lock_guard lock(mutex_);
@@ -99,8 +108,7 @@ ImageOutput SideRun::outputFor(std::size_t image, const Executor& executor, int 
     if (outputs_.names.empty()) outputs_.names = outcome.names;
     if (outcome.names != outputs_.names) {
         classes_.adopt(outputs_.names, {});
-        classes_.adopt(outcome.names, outcome.output.detections);
-        for (ScoredBox& candidate : outcome.output.lost) classes_.adopt(outcome.names, {&candidate, 1});
+        outcome.output.renumber(outcome.names, classes_);
         outputs_.names = classes_.names();
     }
     return std::move(outcome.output);
@@ -115,7 +123,8 @@ void SideRun::noteWhereItRan(const Experiment& experiment, const RunResult& run)
             networkRuns_ += !report.cached;
             places_.insert(fmt::format("The network ran in {}.", report.note));
         } else if (keepsBoxes(step) && report.backend != task_.settings.backend && !report.note.empty()) {
-            places_.insert(fmt::format("For some images, {} ran on {}: {}.", step.name, report.backend, report.note));
+            places_.insert(
+                fmt::format("For some images, {} ran on {}: {}.", step.name, report.backend, report.note));
         }
     }
 }

@@ -42,7 +42,8 @@ public:
 
 private:
     std::string keyOf(Experiment experiment) const;
-    ImageOutput outputFor(std::size_t image, const Executor& executor, int threads, const std::stop_token& stop);
+    ImageOutput outputFor(std::size_t image, const Executor& executor, int threads,
+                          const std::stop_token& stop);
     void noteWhereItRan(const Experiment& experiment, const RunResult& run);
 
     Task task_;

@@ -8,20 +8,19 @@
 namespace loupe::evaluation {
 namespace {
 
-std::optional<Index> numericId(const LabelledImage& image) {
-    const std::optional<Index> number = image.idIsQuoted ? std::nullopt : integerIn(image.name.id);
-    return number && std::to_string(*number) == image.name.id ? number : std::nullopt;
-}
-
+/// Python cannot sort numbers among texts, so one id that is text makes them all text.
 void sortImages(std::vector<LabelledImage>& images) {
-    std::vector<std::pair<std::optional<Index>, std::size_t>> order;
-    for (const LabelledImage& image : images) order.emplace_back(numericId(image), order.size());
-    std::ranges::stable_sort(order, [&](const auto& a, const auto& b) {
-        return a.first || b.first ? a.first < b.first : images[a.second].name.id < images[b.second].name.id;
+    const bool areText = std::ranges::any_of(images, [](const LabelledImage& image) {
+        return image.idIsQuoted || std::to_string(integerIn(image.name.id).value_or(0)) != image.name.id;
     });
+    for (LabelledImage& image : images) image.idIsQuoted = areText;
+    std::vector<std::tuple<Index, std::string_view, std::size_t>> order;
+    for (const LabelledImage& image : images)
+        order.emplace_back(areText ? 0 : integerIn(image.name.id).value(), image.name.id, order.size());
+    std::ranges::sort(order);
     std::vector<LabelledImage> sorted;
     sorted.reserve(images.size());
-    for (const auto& [id, place] : order) sorted.push_back(std::move(images[place]));
+    for (const auto& [number, text, place] : order) sorted.push_back(std::move(images[place]));
     images = std::move(sorted);
 }
 
@@ -30,10 +29,12 @@ void dropUndeclaredImages(Truth& truth) {
     for (const LabelledImage& image : truth.set.images) {
         if (image.isUndeclared) ids.push_back(image.name.id);
     }
-    if (std::erase_if(truth.set.images, [](const LabelledImage& image) { return image.isUndeclared; }) == 0) return;
+    if (std::erase_if(truth.set.images, [](const LabelledImage& image) { return image.isUndeclared; }) == 0)
+        return;
     truth.remarks.findings.push_back(
-        {"labels-without-image", fmt::format("The truth has labels for {} that its \"images\" lack, which are left out: {}.",
-                                             counted(std::ssize(ids), "image"), io::firstFew(ids, ids.size()))});
+        {"labels-without-image",
+         fmt::format("The truth has labels for {} that its \"images\" lack, which are left out: {}.",
+                     counted(std::ssize(ids), "image"), io::firstFew(ids, ids.size()))});
 }
 
 /// Gives each box an id, and drops those that cannot be scored.
@@ -67,23 +68,27 @@ void checkBoxes(Truth& truth) {
     Words numbers;
     for (const Index id : unnamed) numbers.push_back(std::to_string(id));
     if (!unnamed.empty())
-        findings.push_back({"unknown-class", fmt::format("{} a class that the truth's list of classes lacks, and {}: {}.",
-                                                         counted(unnamedBoxes, "label has", "labels have"),
-                                                         set.declaresClasses ? "no part in the score" : "only its number",
-                                                         io::firstFew(numbers, numbers.size()))});
+        findings.push_back(
+            {"unknown-class", fmt::format("{} a class that the truth's list of classes lacks, and {}: {}.",
+                                          counted(unnamedBoxes, "label has", "labels have"),
+                                          set.declaresClasses ? "no part in the score" : "only its number",
+                                          io::firstFew(numbers, numbers.size()))});
     if (!notFinite.empty())
-        findings.push_back({"label-not-finite", fmt::format("{} NaN or infinity, and no part in the score. See {}.",
-                                                            counted(std::ssize(notFinite), "label has", "labels have"),
-                                                            io::firstFew(notFinite, notFinite.size()))});
+        findings.push_back(
+            {"label-not-finite", fmt::format("{} NaN or infinity, and no part in the score. See {}.",
+                                             counted(std::ssize(notFinite), "label has", "labels have"),
+                                             io::firstFew(notFinite, notFinite.size()))});
     if (ids.contains(0))
-        findings.push_back({"label-id-zero",
-                            "A label has the id 0, and pycocotools counts a box that finds it as a false one. AP and "
-                            "AR here do so too, to agree with it. Number the labels from 1."});
+        findings.push_back(
+            {"label-id-zero",
+             "A label has the id 0, and pycocotools counts a box that finds it as a false one. AP and "
+             "AR here do so too, to agree with it. Number the labels from 1."});
     if (repeatedIds > 0)
-        findings.push_back({"label-ids-repeat",
-                            fmt::format("{} the id of another. Each counts here, but pycocotools would read the last "
-                                        "in place of the others, and give other numbers.",
-                                        counted(repeatedIds, "label has", "labels have"))});
+        findings.push_back(
+            {"label-ids-repeat",
+             fmt::format("{} the id of another. Each counts here, but pycocotools would read the last "
+                         "in place of the others, and give other numbers.",
+                         counted(repeatedIds, "label has", "labels have"))});
 }
 
 } // namespace
@@ -94,7 +99,8 @@ std::vector<Object> Truth::objectsOf(std::size_t image, const std::optional<Imag
     objects.reserve(labels.boxes.size());
     for (std::size_t i = 0; i < labels.boxes.size(); ++i) {
         const io::Annotation& more = labels.annotations[i];
-        const Rect rect = labels.normalised && size ? labels.boxes[i].rect.scaled(*size) : labels.boxes[i].rect;
+        const Rect rect =
+            labels.normalised && size ? labels.boxes[i].rect.scaled(*size) : labels.boxes[i].rect;
         objects.push_back({rect, labels.boxes[i].classId, more.id.value(),
                            more.area && !labels.normalised ? *more.area : rect.area(), more.isCrowd});
     }
@@ -102,7 +108,7 @@ std::vector<Object> Truth::objectsOf(std::size_t image, const std::optional<Imag
 }
 
 std::string Truth::idJson(std::size_t image) const {
-    return numericId(set.images[image]) ? nameOf(image).id : jsonString(nameOf(image).id);
+    return set.images[image].idIsQuoted ? jsonString(nameOf(image).id) : nameOf(image).id;
 }
 
 Truth loadTruth(const DatasetSource& source, const JobControl& control) {
@@ -111,9 +117,10 @@ Truth loadTruth(const DatasetSource& source, const JobControl& control) {
     truth.remarks.notes = set.notes;
     if (set.isAnonymous && !set.blankFiles.empty()) fail("{}: the truth is empty", source.truth.string());
     if (!set.blankFiles.empty())
-        truth.remarks.notes.push_back(fmt::format("{} empty, which means a photo with no objects: {}.",
-                                                  counted(std::ssize(set.blankFiles), "label file is", "label files are"),
-                                                  io::firstFew(set.blankFiles, set.blankFiles.size())));
+        truth.remarks.notes.push_back(
+            fmt::format("{} empty, which means a photo with no objects: {}.",
+                        counted(std::ssize(set.blankFiles), "label file is", "label files are"),
+                        io::firstFew(set.blankFiles, set.blankFiles.size())));
     if (set.hasScores)
         truth.remarks.notes.emplace_back("The truth has scores, as results do. They are not used.");
     dropUndeclaredImages(truth);

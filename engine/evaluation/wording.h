@@ -12,9 +12,10 @@ std::string gainText(double value);
 
 /// Says in a sentence or two why the object was missed.
 std::string missText(const Miss& miss, const ClassMatch& classes);
-std::string spuriousText(const Spurious& spurious, const std::vector<Object>& objects, const ClassMatch& classes);
+std::string spuriousText(const Spurious& spurious, const std::vector<Object>& objects,
+                         const ClassMatch& classes);
 
-/// Returns a sentence such as "It finds 71 of 122 objects in 20 images, with 23 spurious boxes."
+/// Returns a sentence such as "The detector finds 71 of 122 objects in 20 images, with 23 spurious boxes."
 std::string headlineOf(const Score& score);
 /// These are empty unless there is another side, or a sweep.
 std::string comparisonText(const Evaluation& evaluation);

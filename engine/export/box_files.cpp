@@ -127,7 +127,8 @@ std::string imageIdJson(const BoxTable& table, Index image) {
     if (table.imageId) return settingJson(*table.imageId);
     if (table.imageFileName.empty()) return "1";
     const auto number = io::numberInName(table.imageFileName);
-    return number ? std::to_string(*number) : jsonString(std::filesystem::path(table.imageFileName).stem().string());
+    return number ? std::to_string(*number)
+                  : jsonString(std::filesystem::path(table.imageFileName).stem().string());
 }
 
 std::string cocoAnnotation(const BoxTable& table, Index place) {
@@ -193,17 +194,19 @@ std::string boxesCoco(const BoxTable& table, const JobControl& control) {
 }
 
 std::string boxesCocoResults(const BoxTable& table, const JobControl& control) {
-    if (table.set.frame.normalised) requireImageSize(table, "COCO is in pixels but these boxes are normalised");
+    if (table.set.frame.normalised)
+        requireImageSize(table, "COCO is in pixels but these boxes are normalised");
     const bool hasCocoIndices = table.set.classNames == usualClasses(80).value().names;
     Words results;
     for (Index i = 0; i < table.set.size(); ++i) {
         reportSometimes(control, i, table.set.size());
         const auto& [corners, score, classId] = table.set.boxes[i];
         if (table.rows[i].decision.fate != Fate::Kept) continue;
-        results.push_back(fmt::format(R"({{"image_id": {}, "category_id": {}, "bbox": [{}], "score": {}}})",
-                                      imageIdJson(table, table.rows[i].image),
-                                      hasCocoIndices && table.set.classNames.contains(classId) ? cocoCategoryIds()[classId] : classId,
-                                      fmt::join(cocoBox(table, i), ", "), numberJson(score)));
+        results.push_back(fmt::format(
+            R"({{"image_id": {}, "category_id": {}, "bbox": [{}], "score": {}}})",
+            imageIdJson(table, table.rows[i].image),
+            hasCocoIndices && table.set.classNames.contains(classId) ? cocoCategoryIds()[classId] : classId,
+            fmt::join(cocoBox(table, i), ", "), numberJson(score)));
     }
     return jsonList(results) + '\n';
 }

@@ -36,7 +36,8 @@ std::string boxesCsv(const BoxTable& table, const JobControl& control);
 std::string boxesJson(const BoxTable& table, const JobControl& control);
 /// Writes the boxes in the image's pixels.
 std::string boxesCoco(const BoxTable& table, const JobControl& control);
-/// Writes the kept boxes as pycocotools' loadRes takes them. The image's id is the number in its name, if any.
+/// Writes the kept boxes as pycocotools' loadRes takes them. The image's id is the number in its name, if
+/// any.
 std::string boxesCocoResults(const BoxTable& table, const JobControl& control);
 /// Writes fractions of the image. There is no room for a fate, so only kept boxes are written.
 std::string boxesYolo(const BoxTable& table, const JobControl& control);

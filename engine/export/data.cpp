@@ -70,7 +70,7 @@ void saveData(const Experiment& experiment, const RunResult& result, const DataR
     BoxTable table = boxTableOf(experiment, result, request.subject);
     if (request.imageSize) table.set.frame.imageSize = request.imageSize;
     const auto write = kind == "coco"                        ? boxesCoco
-                       : kind == "coco-results" ? boxesCocoResults
+                       : kind == "coco-results"              ? boxesCocoResults
                        : kind == "yolo"                      ? boxesYolo
                        : extensionOf(request.path) == ".csv" ? boxesCsv
                                                              : boxesJson;

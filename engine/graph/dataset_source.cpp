@@ -33,14 +33,17 @@ std::optional<DatasetSource> datasetSourceIn(const Json& value, const fs::path& 
                           .classRule = value.value("classes", ""),
                           .with = withFileMoved(value.value("with", ""), absolute)};
     const Json options = value.value("options", Json::object());
-    for (const auto& option : options.items()) dataset.options[option.key()] = settingFromJson(option.value());
+    for (const auto& option : options.items())
+        dataset.options[option.key()] = settingFromJson(option.value());
     return dataset;
 } catch (const std::exception&) {
     return std::nullopt;
 }
 
 Json datasetSourceJson(const DatasetSource& dataset, const fs::path& folder) {
-    const auto relative = [&](const fs::path& path) { return path.lexically_proximate(folder).generic_string(); };
+    const auto relative = [&](const fs::path& path) {
+        return path.lexically_proximate(folder).generic_string();
+    };
     Json object{{"truth", relative(dataset.truth)}};
     for (const auto& [name, value] : dataset.options) object["options"][name] = parseJson(settingJson(value));
     if (!dataset.photos.empty()) object["photos"] = relative(dataset.photos);

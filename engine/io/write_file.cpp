@@ -65,7 +65,8 @@ public:
         if (!temporary_.empty()) unlink(temporary_.c_str());
     }
 
-    void write(const fs::path& path, std::initializer_list<std::string_view> pieces, const std::stop_token& stop) {
+    void write(const fs::path& path, std::initializer_list<std::string_view> pieces,
+               const std::stop_token& stop) {
         throwIfCancelled(stop);
         struct stat existing {};
         const bool exists = stat(path.c_str(), &existing) == 0;
@@ -75,7 +76,8 @@ public:
         static std::atomic<unsigned> serial{0};
         path_ = path;
         target_ = endOfLinks(path);
-        const fs::path temporary = target_.parent_path() / fmt::format(".tensorloupe-{}-{}.tmp", getpid(), serial++);
+        const fs::path temporary =
+            target_.parent_path() / fmt::format(".tensorloupe-{}-{}.tmp", getpid(), serial++);
         const int descriptor = open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
         if (descriptor < 0) failToWrite(path, errno);
         temporary_ = temporary;
@@ -88,7 +90,8 @@ public:
     }
 
     void commit() {
-        if (!temporary_.empty() && rename(temporary_.c_str(), target_.c_str()) != 0) failToWrite(path_, errno);
+        if (!temporary_.empty() && rename(temporary_.c_str(), target_.c_str()) != 0)
+            failToWrite(path_, errno);
         temporary_.clear();
     }
 

@@ -45,7 +45,7 @@ void combine(Binary function, const void* left, const void* right, void* result,
         case Binary::Remainder: return map<T>(x, y, result, count, remainderOf<T>);
         case Binary::Power:
             if constexpr (std::is_floating_point_v<T>)
-                map<T>(x, y, result, count, [](T a, T b) { return std::pow(a, b); });
+                map<T>(x, y, result, count, [](T a, T b) { return powerOf(a, b); });
             return;
         case Binary::Greater: return map<Flag>(x, y, result, count, [](T a, T b) { return a > b; });
         case Binary::GreaterEqual: return map<Flag>(x, y, result, count, [](T a, T b) { return a >= b; });

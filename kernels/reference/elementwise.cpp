@@ -18,7 +18,7 @@ T combine(Binary function, T x, T y) {
         case Binary::Maximum: return y > x || std::isnan(y) ? y : x;
         case Binary::Quotient: return quotientOf(x, y);
         case Binary::Remainder: return remainderOf(x, y);
-        case Binary::Power: return std::is_integral_v<T> ? 0 : static_cast<T>(std::pow(x, y));
+        case Binary::Power: return std::is_integral_v<T> ? 0 : powerOf(x, y);
         case Binary::Greater: return x > y;
         case Binary::GreaterEqual: return x >= y;
         case Binary::Equal: return x == y;

@@ -1,5 +1,6 @@
 #include "engine/dataset/dataset.h"
 
+#include "engine/dataset/label_set.h"
 #include "engine/export/batch.h"
 #include "tests/engine/exporting.h"
 #include "tests/suite.h"
@@ -25,16 +26,21 @@ class DatasetTest : public QObject {
         return classes.join(' ');
     }
 
+    static BoxSet boxesOf(Dataset& dataset, std::size_t image, const std::optional<ImageSize>& size) {
+        const std::optional<FileInput> labels = dataset.labelsOf(image, size);
+        return labels ? boxesOfFile(dataset.load(*labels)) : BoxSet{};
+    }
+
 private slots:
     void aSharedFileIsParsedOnce() {
         const Scratch in;
         Dataset dataset({in.path("other.png"), in.path("a.png"), in.path("b.png"), in.path("c.png")},
                         {.example = {in.write(coco, "all.json")}});
-        QCOMPARE(dataset.truthOf(0, {}).size(), 0);
+        QCOMPARE(boxesOf(dataset, 0, {}).size(), 0);
         in.write("{ no longer boxes", "all.json");
-        QCOMPARE(dataset.truthOf(1, {}).boxes.at(0).corners, (Corners{2, 2, 5, 5}));
-        QCOMPARE(classesOf(dataset.truthOf(2, {})), "9=dog 7=cat");
-        QCOMPARE(dataset.truthOf(3, {}).size(), 0);
+        QCOMPARE(boxesOf(dataset, 1, {}).boxes.at(0).corners, (Corners{2, 2, 5, 5}));
+        QCOMPARE(classesOf(boxesOf(dataset, 2, {})), "9=dog 7=cat");
+        QCOMPARE(boxesOf(dataset, 3, {}).size(), 0);
     }
 
     void aBatchParsesASharedFileOnce() {
@@ -58,8 +64,8 @@ private slots:
         const auto table = in.write("image,x1,y1,x2,y2\na.png,0,0,0.5,0.5\nb.png,0,0,0.5,1\n", "all.csv");
         Dataset dataset({in.path("a.png"), in.path("b.png")},
                         {.example = {table, {{"size", std::vector{1.0, 1.0}}}}});
-        QCOMPARE(dataset.truthOf(0, ImageSize{20, 10}).boxes.at(0).corners, (Corners{0, 0, 10, 5}));
-        QCOMPARE(dataset.truthOf(1, ImageSize{8, 6}).boxes.at(0).corners, (Corners{0, 0, 4, 6}));
+        QCOMPARE(boxesOf(dataset, 0, ImageSize{20, 10}).boxes.at(0).corners, (Corners{0, 0, 10, 5}));
+        QCOMPARE(boxesOf(dataset, 1, ImageSize{8, 6}).boxes.at(0).corners, (Corners{0, 0, 4, 6}));
     }
 
     void aDamagedSharedFileFailsForEveryImage() {
@@ -68,17 +74,20 @@ private slots:
             {in.path("a.png"), in.path("b.png")},
             {.example = {in.write("image,x1,y1,x2,y2\nb.png,0,0,5,5\na.png,0,0,5,oops\n", "all.csv")}});
         for (const std::size_t image : {0, 1})
-            QVERIFY(errorOf([&] { dataset.truthOf(image, {}); }).contains("oops"));
+            QVERIFY(errorOf([&] { boxesOf(dataset, image, {}); }).contains("oops"));
     }
 
     void classesAreMatchedByNameAcrossFiles() {
         const Scratch in;
-        const auto first = in.write("x1,y1,x2,y2,class\n0,0,5,5,cat\n0,0,6,6,dog\n", "a.csv");
+        in.write("x1,y1,x2,y2,class\n0,0,5,5,cat\n0,0,6,6,dog\n", "a.csv");
         in.write("x1,y1,x2,y2,class\n0,0,5,5,owl\n0,0,6,6,cat\n", "b.csv");
-        Dataset dataset({in.path("a.png"), in.path("b.png")}, {.example = {first}});
-        QCOMPARE(classesOf(dataset.truthOf(0, {})), "0=cat 1=dog");
-        QCOMPARE(classesOf(dataset.truthOf(1, {})), "2=owl 0=cat");
-        QCOMPARE(dataset.classes().names(), (ClassNames{{0, "cat"}, {1, "dog"}, {2, "owl"}}));
+        const LabelSet set = readLabelSet({in.path("")}, std::nullopt);
+        std::vector<Index> classes;
+        for (const LabelledImage& image : set.images) {
+            for (const ScoredBox& box : image.boxes) classes.push_back(box.classId);
+        }
+        QCOMPARE(classes, (std::vector<Index>{0, 1, 2, 0}));
+        QCOMPARE(set.names, (ClassNames{{0, "cat"}, {1, "dog"}, {2, "owl"}}));
     }
 };
 

@@ -16,7 +16,8 @@ struct Spot {
 using Spots = std::vector<Spot>;
 
 /// A chart paints itself in `room`, marks the focus if there is one, and returns its spots.
-using Chart = Spots(QPainter& painter, const QRectF& room, const Evaluation& evaluation, const std::optional<Focus>& focus);
+using Chart = Spots(QPainter& painter, const QRectF& room, const Evaluation& evaluation,
+                    const std::optional<Focus>& focus);
 
 inline constexpr double chartHeight = 252;
 

@@ -25,13 +25,15 @@ std::vector<std::size_t> errorsIn(const Evaluation& evaluation, const Focus& foc
     if (focus.group == Focus::Group::Spurious) {
         for (std::size_t place = 0; place < score.spurious.size(); ++place) {
             const Spurious& box = score.spurious[place];
-            if (isInFocus(box.kind, score.classes.placeOfDetected(score.boxOf(box).classId), score.confusionOf(box)))
+            if (isInFocus(box.kind, score.classes.placeOfDetected(score.boxOf(box).classId),
+                          score.confusionOf(box)))
                 ranked.emplace_back(-score.boxOf(box).score, place);
         }
     } else if (focus.group == Focus::Group::Missed) {
         for (std::size_t place = 0; place < score.missed.size(); ++place) addMiss(place);
     } else {
-        std::ranges::for_each(focus.group == Focus::Group::Lost ? evaluation.lost : evaluation.gained, addMiss);
+        std::ranges::for_each(focus.group == Focus::Group::Lost ? evaluation.lost : evaluation.gained,
+                              addMiss);
     }
     std::ranges::sort(ranked);
     std::vector<std::size_t> places;
@@ -45,14 +47,18 @@ QString titleOf(const Evaluation& evaluation, const Focus& focus) {
         return place < std::ssize(table) ? qt(table[place].name) : QString();
     };
     const bool isSpurious = focus.group == Focus::Group::Spurious;
-    QStringList parts{isSpurious                            ? "Spurious boxes"
-                      : focus.group == Focus::Group::Missed ? "Missed objects"
-                      : (focus.group == Focus::Group::Lost ? "Lost with " : "Gained with ") + qt(evaluation.thereTitle)};
-    if (focus.reason) parts << qt((isSpurious ? spuriousWords[*focus.reason] : causeWords[*focus.reason]).title);
+    QStringList parts{isSpurious ? "Spurious boxes"
+                      : focus.group == Focus::Group::Missed
+                          ? "Missed objects"
+                          : (focus.group == Focus::Group::Lost ? "Lost with " : "Gained with ") +
+                                qt(evaluation.thereTitle)};
+    if (focus.reason)
+        parts << qt((isSpurious ? spuriousWords[*focus.reason] : causeWords[*focus.reason]).title);
     if (focus.classPlace) parts << nameAt(*focus.classPlace);
     if (const auto& cell = focus.cell)
-        parts << (cell->labelled && cell->detected ? nameAt(*cell->labelled) + " taken for " + nameAt(*cell->detected)
-                                                   : nameAt(cell->labelled.value_or(cell->detected.value_or(0))));
+        parts << (cell->labelled && cell->detected
+                      ? nameAt(*cell->labelled) + " taken for " + nameAt(*cell->detected)
+                      : nameAt(cell->labelled.value_or(cell->detected.value_or(0))));
     return parts.join(" · ");
 }
 

@@ -24,8 +24,8 @@ struct Focus {
 /// Returns the side that the focus is about, which is the other one for what that loses.
 const evaluation::Score& sideOf(const Evaluation& evaluation, const Focus& focus);
 
-/// Returns their places among that side's misses or spurious boxes. The worst come first, which are the largest objects
-/// and the most confident boxes.
+/// Returns their places among that side's misses or spurious boxes. The worst come first, which are the
+/// largest objects and the most confident boxes.
 std::vector<std::size_t> errorsIn(const Evaluation& evaluation, const Focus& focus);
 
 /// Returns a title such as "Missed · Removed by NMS · person".

@@ -1,10 +1,11 @@
 #include "ui/charts/tile.h"
 
+#include <QPainterPath>
+
 #include "engine/evaluation/wording.h"
 #include "ui/charts/charts.h"
 #include "ui/common/text.h"
 #include "ui/common/theme.h"
-#include "ui/render/box_painter.h"
 #include "ui/render/tiles.h"
 
 namespace loupe::charts {
@@ -19,7 +20,7 @@ QRectF areaOf(const Rect& rect) {
 QRectF squareAround(const QRectF& boxes, const std::optional<ImageSize>& photo) {
     const double longest = std::max(boxes.width(), boxes.height());
     // A tiny object needs its surroundings to be recognised.
-    const double side = std::max(longest * 1.25, photo ? 40 : 1e-6);
+    const double side = std::max(longest * 1.35, photo ? 40 : 1e-6);
     QRectF square(0, 0, side, side);
     square.moveCenter(boxes.center());
     if (!photo || !QRectF(-1, -1, (*photo)[0] + 2, (*photo)[1] + 2).contains(boxes)) return square;
@@ -28,6 +29,17 @@ QRectF squareAround(const QRectF& boxes, const std::optional<ImageSize>& photo) 
     };
     square.moveTo(inside(square.left(), (*photo)[0]), inside(square.top(), (*photo)[1]));
     return square;
+}
+
+std::string shortCauseOf(const Miss& miss, const ClassMatch& classes) {
+    const double score = miss.candidate ? miss.candidate->score : 0;
+    switch (miss.cause) {
+        case Cause::BelowThreshold: return fmt::format("Scores only {:.3f}", score);
+        case Cause::Suppressed: return fmt::format("NMS removed {:.2f}", score);
+        case Cause::WrongClass: return "Taken for " + classes.nameOfDetected(miss.takenFor.value());
+        case Cause::PoorlyPlaced: return fmt::format("IoU only {:.2f}", std::min(miss.overlap, 0.49));
+        default: return std::string(wordsOf(miss.cause).title);
+    }
 }
 
 QTransform transformFrom(const QRectF& area, const QRectF& square) {
@@ -44,20 +56,23 @@ Tile tileOf(const Evaluation& evaluation, const Focus& focus, std::size_t place)
         const Spurious& spurious = score.spurious[place];
         const ScoredBox& box = score.boxOf(spurious);
         const std::vector<Object> objects = score.objectsOf(spurious.image);
-        tile = {.image = spurious.image, .isMiss = false, .number = spurious.detection,
-                .object = spurious.kind == SpuriousKind::Background ? QRectF() : areaOf(objects[spurious.object].rect),
+        tile = {.image = spurious.image,
+                .isMiss = false,
+                .number = spurious.detection,
+                .object = spurious.kind == SpuriousKind::Background ? QRectF()
+                                                                    : areaOf(objects[spurious.object].rect),
                 .box = areaOf(box.rect),
                 .name = qt(fmt::format("{} {:.2f}", score.classes.nameOfDetected(box.classId), box.score)),
                 .reason = qt(wordsOf(spurious.kind).title),
                 .explanation = qt(spuriousText(spurious, objects, score.classes))};
     } else {
         const Miss& miss = score.missed[place];
-        tile = {.image = miss.image, .number = miss.number, .object = areaOf(miss.object.rect),
+        tile = {.image = miss.image,
+                .number = miss.number,
+                .object = areaOf(miss.object.rect),
                 .box = miss.candidate ? areaOf(miss.candidate->rect) : QRectF(),
                 .name = qt(score.classNameOf(miss.object)),
-                .reason = miss.cause == Cause::WrongClass       ? "Taken for " + qt(score.classes.nameOfDetected(miss.candidate.value().classId))
-                          : miss.cause == Cause::BelowThreshold ? qt(fmt::format("Scores only {:.3f}", miss.candidate.value().score))
-                                                                : qt(wordsOf(miss.cause).title),
+                .reason = qt(shortCauseOf(miss, score.classes)),
                 .explanation = qt(missText(miss, score.classes))};
     }
     tile.photo = evaluation.photos->files[tile.image];
@@ -100,15 +115,24 @@ void paintTile(QPainter& painter, const QRectF& square, const Tile& tile, const 
     painter.setRenderHint(QPainter::Antialiasing, false);
     crop.isNull() ? painter.fillRect(square, theme::backdrop) : painter.drawImage(square, crop);
     const QTransform toSquare = transformFrom(tile.area, square);
+    const QRectF subject = toSquare.mapRect(tile.isMiss ? tile.object : tile.box);
+    QPainterPath around;
+    around.addRect(square);
+    around.addRect(subject & square);
+    painter.fillPath(around, theme::faded(Qt::black, 0.45));
+    painter.setBrush(Qt::NoBrush);
     if (const QRectF& other = tile.isMiss ? tile.box : tile.object; !other.isNull()) {
-        painter.setBrush(Qt::NoBrush);
         painter.setPen(QPen(tile.isMiss ? theme::candidate : QColor(Qt::white), 1));
         painter.drawRect(toSquare.mapRect(other));
     }
-    paintOutline(painter, toSquare.mapRect(tile.isMiss ? tile.object : tile.box), tile.isMiss ? theme::suppressed : theme::spurious, Qt::SolidLine);
+    painter.setPen(QPen(tile.isMiss ? theme::suppressed : theme::spurious, 2, Qt::SolidLine, Qt::SquareCap,
+                        Qt::MiterJoin));
+    painter.drawRect(subject);
     painter.restore();
-    paintText(painter, {square.left(), square.bottom() + 3, square.width(), 16}, tile.name, theme::sans(12, QFont::Medium), theme::now().text);
-    paintText(painter, {square.left(), square.bottom() + 18, square.width(), 15}, tile.reason, theme::sans(11), theme::now().muted);
+    paintText(painter, {square.left(), square.bottom() + 3, square.width(), 16}, tile.name,
+              theme::sans(12, QFont::Medium), theme::now().text);
+    paintText(painter, {square.left(), square.bottom() + 18, square.width(), 15}, tile.reason,
+              theme::sans(11), theme::now().muted);
 }
 
 } // namespace loupe::charts

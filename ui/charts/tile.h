@@ -24,7 +24,8 @@ struct Tile {
 /// `place` is one of the `errorsIn` that focus.
 Tile tileOf(const Evaluation& evaluation, const Focus& focus, std::size_t place);
 
-/// Crops tiles out of their photos, and keeps the last photo for the next tile. It blocks, and throws Cancelled.
+/// Crops tiles out of their photos, and keeps the last photo for the next tile. It blocks, and throws
+/// Cancelled.
 class Cropper {
 public:
     /// Returns a blank square if there is no photo to be read.

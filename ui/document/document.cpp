@@ -3,6 +3,7 @@
 #include "engine/edit/arrangement.h"
 #include "engine/edit/edits.h"
 #include "engine/edit/known_tensors.h"
+#include "engine/evaluation/image_inputs.h"
 #include "engine/op_api/op.h"
 #include "ui/common/actions.h"
 #include "ui/common/text.h"
@@ -62,6 +63,7 @@ void Document::reset(Experiment experiment, std::filesystem::path path) {
                       .kind = experiment.view.kind,
                       .before = experiment.model ? experiment.view.before : std::nullopt,
                       .difference = experiment.view.difference};
+    view_.showsDataset = experiment.dataset.has_value();
     adopt(std::move(experiment), {});
     resetAt_ = revision_;
     awaitsFirstRun_ = true;
@@ -131,6 +133,7 @@ void Document::adopt(Experiment experiment, const std::string& selected) {
     experiment_ = std::move(experiment);
     ++revision_;
     view_.highlighted.clear();
+    view_.showsDataset &= canBeScored();
     std::string name = selected;
     if (!experiment_.findInput(name) && !experiment_.findStep(name)) name = openingSubject(experiment_);
     if (name != view_.subject.name) {
@@ -187,10 +190,33 @@ void Document::recordFolding() {
 }
 
 void Document::compareWith(ComparedWith with) {
+    const bool canBeRun =
+        std::holds_alternative<WithFile>(with) || std::holds_alternative<WithVariation>(with);
+    if (view_.showsDataset && experiment_.dataset && canBeRun)
+        return editDataset("Compare on the dataset",
+                           [&](DatasetSource& dataset) { dataset.with = comparedWithText(with); });
     ViewRequest view = view_;
+    view.showsDataset = false;
     view.kind = ViewKind::Difference;
     view.difference.with = std::move(with);
     setView(view);
+}
+
+bool Document::canBeScored() const {
+    return experiment_.dataset || evaluation::detectorResultOf(experiment_);
+}
+
+void Document::showDataset() {
+    ViewRequest view = view_;
+    view.showsDataset = true;
+    setView(view);
+}
+
+void Document::editDataset(const QString& label, const std::function<void(DatasetSource&)>& change) {
+    command(label, [&](Experiment& experiment, std::string&) {
+        if (!experiment.dataset) fail("there are no labels yet");
+        change(*experiment.dataset);
+    });
 }
 
 bool hasCard(const Experiment& experiment, const Input& input) {

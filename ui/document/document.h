@@ -68,8 +68,12 @@ public:
     /// Folding is saved with the experiment, but is no edit: it cannot be undone, and leaves nothing unsaved.
     void setFolded(const std::string& group, bool folded);
     void unfoldAround(const std::string& step);
-    /// Turns to the Difference view.
+    /// Turns to the Difference view. In the Dataset view, it scores the other side too.
     void compareWith(ComparedWith with);
+    /// Returns whether the Dataset view has anything to offer.
+    bool canBeScored() const;
+    void showDataset();
+    void editDataset(const QString& label, const std::function<void(DatasetSource&)>& change);
     const std::string& selected() const { return view_.subject.name; }
     const Step* selectedStep() const { return experiment_.findStep(selected()); }
     const Input* selectedInput() const { return experiment_.findInput(selected()); }

@@ -76,6 +76,7 @@ std::optional<Element> elementPicked(const Scene& scene, const Pick& pick, const
     const Step* step = experiment.findStep(scene.name);
     if (pane->boxes()) {
         if (pane->boxes()->source == BoxSource::Listed) {
+            if (!pick.sought.empty()) return Element{pane->source, pick.sought};
             if (pick.pixel) return Element{pane->source, {pick.pixel->y(), pick.pixel->x()}};
             // A comparison lists the other side's boxes too, so there each is asked about by its place.
             if (!pane->boxes()->has(pick.box)) return std::nullopt;

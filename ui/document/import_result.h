@@ -32,6 +32,7 @@ struct ImportResult {
     /// experiment.
     std::optional<Experiment> fromModel;
     bool replacesSteps = false;
+    std::optional<DatasetSource> dataset;
     std::vector<ImportQuestion> questions;
     QStringList errors;
 

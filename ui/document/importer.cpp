@@ -13,6 +13,7 @@
 #include "engine/model/whole_model.h"
 #include "ui/common/recent_files.h"
 #include "ui/common/text.h"
+#include "ui/document/dataset_drop.h"
 #include "ui/document/model_drop.h"
 
 namespace loupe {
@@ -49,7 +50,19 @@ void Importer::open(const QStringList& paths, const Destination& destination) {
     std::vector<std::filesystem::path> absolute;
     for (const QString& path : paths)
         absolute.emplace_back(QDir::cleanPath(QDir::current().absoluteFilePath(path)).toStdString());
-    enqueue([=] { return [=](const std::stop_token&) { return requestsForPaths(absolute, destination); }; });
+    if (document_.view().showsDataset && document_.experiment().dataset &&
+        destination == Destination::ownResult() && !absolute.empty())
+        return document_.compareWith(WithFile{absolute.front()});
+    enqueue([=, this]() -> Plan {
+        return [=, isExpected = document_.view().showsDataset](ImportResult& result,
+                                                               const std::stop_token& stop) {
+            const auto drop = destination.isNewInput()
+                                  ? datasetAmong(absolute, result.experiment, isExpected, stop)
+                                  : std::nullopt;
+            if (drop) result.dataset = drop->dataset;
+            return requestsForPaths(drop ? drop->others : absolute, destination);
+        };
+    });
 }
 
 bool Importer::canOpen(const QMimeData& mime) {
@@ -65,7 +78,7 @@ void Importer::open(const QMimeData& mime, const Destination& destination) {
     // A PNG is kept byte for byte, since decoding it through Qt could change its values.
     const QByteArray png = mime.data("image/png");
     const QImage image = png.isEmpty() ? mime.imageData().value<QImage>() : QImage();
-    const Plan plan = [=](const std::stop_token&) {
+    const Plan plan = [=](ImportResult&, const std::stop_token&) {
         QBuffer encoded;
         if (!image.isNull()) image.save(&encoded, "PNG");
         const QByteArray picture = png + encoded.data();
@@ -78,7 +91,9 @@ void Importer::open(const QMimeData& mime, const Destination& destination) {
 
 void Importer::openAs(const Source& source, const Destination& destination) {
     enqueue([=] {
-        return [=](const std::stop_token&) { return std::vector<FileRequest>{{source, destination, true}}; };
+        return [=](ImportResult&, const std::stop_token&) {
+            return std::vector<FileRequest>{{source, destination, true}};
+        };
     });
 }
 
@@ -90,7 +105,7 @@ void Importer::stepThroughFolder(int pages) {
         const Input* backdrop = snapshot ? imageFor(snapshot->experiment, snapshot->result, {}) : nullptr;
         const Input* image = backdrop ? document_.experiment().findInput(backdrop->name) : nullptr;
         if (!image)
-            return [](const std::stop_token&) -> std::vector<FileRequest> {
+            return [](ImportResult&, const std::stop_token&) -> std::vector<FileRequest> {
                 fail("There is no image whose folder could be paged through.");
             };
         std::vector<Input> boxes;
@@ -99,7 +114,7 @@ void Importer::stepThroughFolder(int pages) {
             if (!input.source.literal && &input != image && (!file || file->kind == FileKind::Boxes))
                 boxes.push_back(input);
         }
-        return [this, current = *image, boxes, pages](const std::stop_token& stop) {
+        return [this, current = *image, boxes, pages](ImportResult&, const std::stop_token& stop) {
             return requestsForPage(current, boxes, pages, document_.session().files(), stop);
         };
     });
@@ -144,7 +159,7 @@ void Importer::startNext() {
         background_.submit(
             [this, plan, start](const std::stop_token& stop) {
                 ImportResult result = start;
-                for (const FileRequest& request : plan(stop)) {
+                for (const FileRequest& request : plan(result, stop)) {
                     const auto progress =
                         std::bind_front(&Importer::report, this, fileNameOf(request.source.file));
                     progress(std::nullopt);
@@ -200,6 +215,12 @@ void Importer::adoptModel(Experiment opened, bool replacesSteps) {
     refusal.isEmpty() ? document_.setView(opened.view) : emit failed(refusal);
 }
 
+void Importer::adoptDataset(const DatasetSource& dataset) {
+    document_.command("Score on " + fileNameOf(dataset.truth),
+                      [&](Experiment& experiment, std::string&) { experiment.dataset = dataset; });
+    document_.showDataset();
+}
+
 void Importer::compareWithModel(const Source& source) {
     const auto& model = document_.experiment().model;
     if (!model) return emit failed("There is no model here to compare that one with. Open one first.");
@@ -214,6 +235,8 @@ void Importer::deliver(ImportResult result) {
         result.errors << "Only the model and its photo were opened. Drop the other files on it.";
         result.files.clear();
     }
+    const bool opensAnew = result.fromModel && !result.replacesSteps;
+    if (opensAnew) result.fromModel->dataset = result.dataset;
     if (result.fromModel) adoptModel(*result.fromModel, result.replacesSteps);
     if (result.opened) {
         if (!result.files.empty() || !result.questions.empty())
@@ -238,6 +261,7 @@ void Importer::deliver(ImportResult result) {
         if (added && !showsSubject(document_.view().kind))
             document_.setView(ViewState{document_.view().subject});
     }
+    if (result.dataset && !opensAnew) adoptDataset(*result.dataset);
     if (!result.errors.isEmpty()) emit failed(result.errors.mid(0, 5).join('\n'));
     for (const ImportQuestion& question : result.questions) emit questionRaised(question);
 }

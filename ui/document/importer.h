@@ -42,8 +42,8 @@ signals:
     void experimentRead(const loupe::Experiment& experiment, const std::filesystem::path& path);
 
 private:
-    /// A plan lists the files to read, and runs on the worker.
-    using Plan = std::function<std::vector<FileRequest>(const std::stop_token&)>;
+    /// A plan lists the files to read, and runs on the worker. It records any labels that it finds.
+    using Plan = std::function<std::vector<FileRequest>(ImportResult&, const std::stop_token&)>;
 
     void enqueue(std::function<Plan()> makePlan);
     void startNext();
@@ -52,6 +52,7 @@ private:
     void deliver(ImportResult result);
     void adoptResult(const Source& source, const std::string& step);
     void adoptModel(Experiment experiment, bool replacesSteps);
+    void adoptDataset(const DatasetSource& dataset);
     void compareWithModel(const Source& source);
 
     Document& document_;

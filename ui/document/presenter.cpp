@@ -1,5 +1,8 @@
 #include "ui/document/presenter.h"
 
+#include "engine/evaluation/evaluation.h"
+#include "ui/layers/truth_layer.h"
+
 namespace loupe {
 
 Presenter::Presenter(Document& document) : document_(document) {
@@ -26,6 +29,13 @@ void Presenter::setAnswer(const std::optional<Pick::Answer>& answer) {
     emit pickAnswered();
 }
 
+void Presenter::setLabels(std::shared_ptr<const evaluation::Evaluation> evaluation) {
+    const bool isSame = evaluation && labelsFrom_ && evaluation->inputs == labelsFrom_->inputs &&
+                        evaluation->here.classes.ofDetector == labelsFrom_->here.classes.ofDetector;
+    labelsFrom_ = std::move(evaluation);
+    if (!isSame) refreshScene();
+}
+
 void Presenter::cancel() {
     if (!isDrawing()) return;
     sceneWork_.cancel();
@@ -48,8 +58,10 @@ void Presenter::refreshScene() {
         });
     };
     progress_.reset();
+    ViewRequest view = document_.view();
+    view.labelsFrom = labelsFrom_;
     sceneWork_.submit(
-        [this, snapshot, report, view = document_.view()](const std::stop_token& stop) {
+        [this, snapshot, report, view](const std::stop_token& stop) {
             return sceneBuilder_.build(*snapshot, view, stop, report);
         },
         [this](Scene scene) { show(std::move(scene)); });
@@ -62,9 +74,15 @@ void Presenter::show(Scene scene) {
     if (scene.name != scene_->name) pick_ = {.pixel = pick_.pixel};
     if (pendingPick_) pick_ = *pendingPick_;
     if (document_.runner().isCurrent() && !sceneWork_.isBusy()) pendingPick_.reset();
-    if (!isBox(pick_.box)) pick_ = {.pixel = pick_.pixel};
-    std::erase_if(pick_.boxesThere, std::not_fn(isBox));
-    if (!subject || !subject->areaOf({.pixel = pick_.pixel})) pick_.pixel.reset();
+    if (pick_.inDataset) {
+        const auto* truth = subject ? subject->find<TruthLayer>() : nullptr;
+        const TruthLayer::Mark* mark = truth ? truth->markOf(pick_) : nullptr;
+        pick_ = mark ? truth->pickFor(*mark) : Pick{};
+    } else {
+        if (!isBox(pick_.box)) pick_ = {.pixel = pick_.pixel};
+        std::erase_if(pick_.boxesThere, std::not_fn(isBox));
+        if (!subject || !subject->areaOf({.pixel = pick_.pixel})) pick_.pixel.reset();
+    }
     scene_ = std::make_shared<const Scene>(std::move(scene));
     sceneFailed_ = false;
     emit sceneChanged();

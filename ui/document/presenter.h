@@ -28,6 +28,8 @@ public:
     void setAnswer(const std::optional<Pick::Answer>& answer);
     /// Sets a pick in a view that has been asked for and is not there yet.
     void setPendingPick(Pick pick) { pendingPick_ = std::move(pick); }
+    /// A photo of this evaluation is drawn with its labels. It may be null.
+    void setLabels(std::shared_ptr<const evaluation::Evaluation> evaluation);
 
 signals:
     void sceneChanged();
@@ -48,6 +50,7 @@ private:
     std::optional<double> progress_;
     Pick pick_;
     std::optional<Pick> pendingPick_;
+    std::shared_ptr<const evaluation::Evaluation> labelsFrom_;
     SceneBuilder sceneBuilder_;
     BackgroundWorker sceneWork_{document_.session()};
 };

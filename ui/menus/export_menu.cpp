@@ -1,6 +1,11 @@
+#include "engine/evaluation/output_folder.h"
 #include "engine/export/bundle.h"
+#include "engine/export/file_names.h"
 #include "engine/export/script.h"
+#include "ui/common/prompts.h"
 #include "ui/common/text.h"
+#include "ui/document/dataset_scorer.h"
+#include "ui/export/evaluation_report.h"
 #include "ui/export/export_dialog.h"
 #include "ui/menus/menu_builder.h"
 #include "ui/views/viewer.h"
@@ -46,10 +51,40 @@ void saveScript(const ExportContext& context) {
         });
 }
 
+/// The files go in a new folder, since their names are fixed and common.
+void saveEvaluation(const ExportContext& context,
+                    const std::shared_ptr<const evaluation::Evaluation>& evaluation) {
+    askForPaths(
+        &context.window, "Where to make a folder for the evidence", {}, QFileDialog::Directory,
+        [=](const QStringList& paths) {
+            auto* dialog = new ExportDialog(context, "Export the evaluation");
+            dialog->start("Writing the evidence…", [=, parent = fs::path(paths.front().toStdString())](
+                                                       const JobControl& control) {
+                const fs::path folder = evaluation::makeNewFolder(
+                    parent, safeFileName(fs::path(evaluation->subject).stem().string()) + "-evaluation");
+                try {
+                    report::saveEvaluation(folder, *evaluation, control);
+                } catch (...) {
+                    std::error_code notEmpty;
+                    fs::remove(folder, notEmpty);
+                    throw;
+                }
+                return [dialog, folder] { dialog->finish("Exported " + fileNameOf(folder)); };
+            });
+        });
+}
+
 } // namespace
 
-void fillExportMenu(const MenuBuilder& builder, QMenu& menu, FileCommands& files, Viewer& viewer) {
+void fillExportMenu(const MenuBuilder& builder, QMenu& menu, FileCommands& files, Viewer& viewer,
+                    DatasetScorer& scorer) {
     const ExportContext context{builder.window, builder.document, files};
+    QAction* evidence = builder.add(menu, {"exportEvaluation", "Dataset report, &misses and COCO results…"},
+                                    [context, &scorer] { saveEvaluation(context, scorer.evaluation()); });
+    enableWhen(evidence, scorer, &DatasetScorer::stateChanged, [&scorer] {
+        return scorer.evaluation() &&
+               (scorer.isCurrent() || (scorer.isCancelled() && !scorer.evaluation()->isComplete()));
+    });
     builder.addWhileOpen(menu, {"exportFigure", "&Figure…", Qt::CTRL | Qt::Key_E},
                          [context, &viewer] { openFigureDialog(context, viewer.viewState()); });
     builder.addWhileOpen(menu, {"copyFigure", "&Copy the figure", Qt::CTRL | Qt::SHIFT | Qt::Key_C},

@@ -128,7 +128,7 @@ void addMenusAndToolBar(QMainWindow& window, const MenuTargets& targets) {
     const MenuBuilder builder{window, targets.document};
     QMenuBar& bar = *window.menuBar();
     QMenu& exports = fillFileMenu(builder, *bar.addMenu("&File"), targets.files, targets.importer);
-    fillExportMenu(builder, exports, targets.files, targets.viewer);
+    fillExportMenu(builder, exports, targets.files, targets.viewer, targets.scorer);
     const auto undoAndRedo = fillEditMenu(builder, *bar.addMenu("&Edit"), targets.importer);
     QMenu& ops = fillStepMenu(builder, *bar.addMenu("&Step"), targets.cards, targets.viewer);
     fillViewMenu(builder, *bar.addMenu("&View"), targets.viewer, targets.explainer);

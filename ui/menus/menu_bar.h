@@ -12,6 +12,7 @@ struct MenuTargets {
     Explainer& explainer;
     Importer& importer;
     FileCommands& files;
+    DatasetScorer& scorer;
     CardList& cards;
     Viewer& viewer;
     QAction& shrink;

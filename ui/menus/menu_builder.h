@@ -8,6 +8,7 @@
 namespace loupe {
 
 class CardList;
+class DatasetScorer;
 class Explainer;
 class FileCommands;
 class Importer;
@@ -44,7 +45,8 @@ struct MenuBuilder {
     Document& document;
 };
 
-void fillExportMenu(const MenuBuilder& builder, QMenu& menu, FileCommands& files, Viewer& viewer);
+void fillExportMenu(const MenuBuilder& builder, QMenu& menu, FileCommands& files, Viewer& viewer,
+                    DatasetScorer& scorer);
 /// Returns the submenu that adds steps.
 QMenu& fillStepMenu(const MenuBuilder& builder, QMenu& menu, CardList& cards, Viewer& viewer);
 void fillCompareMenu(const MenuBuilder& builder, QMenu& menu, Importer& importer, QAction& shrink);

@@ -74,10 +74,16 @@ void askWhereToGo(QWidget& window, const Scene& scene, Explainer& explainer) {
 
 void fillViewMenu(const MenuBuilder& builder, QMenu& menu, Viewer& viewer, Explainer& explainer) {
     for (int i = 0; i < viewTitles().size(); ++i) {
-        builder.addWhileOpen(
-            menu, {"view." + qt(viewNames()[i]), viewTitles()[i], Qt::Key_1 + i},
-            changingView(builder.document, [i](ViewRequest& view) { view.kind = static_cast<ViewKind>(i); }));
+        builder.addWhileOpen(menu, {"view." + qt(viewNames()[i]), viewTitles()[i], Qt::Key_1 + i},
+                             changingView(builder.document, [i](ViewRequest& view) {
+                                 view.kind = static_cast<ViewKind>(i);
+                                 view.showsDataset = false;
+                             }));
     }
+    Document& document = builder.document;
+    enableWhen(
+        builder.add(menu, {"view.dataset", "Dataset", Qt::Key_6}, [&document] { document.showDataset(); }),
+        document, &Document::experimentChanged, [&document] { return document.canBeScored(); });
     menu.addSeparator();
     Canvas* canvas = &viewer.canvas();
     menu.addActions({viewer.sharedActions().fit, viewer.sharedActions().actualSize});

@@ -13,6 +13,7 @@
 #include "ui/common/widgets.h"
 #include "ui/layers/box_layer.h"
 #include "ui/layers/mark_layers.h"
+#include "ui/layers/truth_layer.h"
 #include "ui/panels/why_pictures.h"
 
 namespace loupe {
@@ -38,6 +39,14 @@ QString linksTo(const QString& lead, const std::vector<Index>& boxes) {
     return lead + ' ' + links.join(", ") + (boxes.size() > mostLinks ? " and more." : ".");
 }
 
+QString markText(const TruthLayer::Mark& mark) {
+    using enum TruthLayer::Verdict;
+    const QString verdict = mark.verdict == Spurious ? "Spurious %1."
+                            : mark.verdict == Missed ? "Labelled %1, and missed."
+                                                     : "Labelled %1.";
+    return "<b>" + verdict.arg(mark.name).toHtmlEscaped() + "</b> " + mark.explanation.toHtmlEscaped();
+}
+
 } // namespace
 
 WhyPanel::WhyPanel(Document& document, Presenter& presenter, Explainer& explainer, Canvas& canvas)
@@ -46,6 +55,7 @@ WhyPanel::WhyPanel(Document& document, Presenter& presenter, Explainer& explaine
       explainer_(explainer),
       heading_(makeHeading()),
       channels_(makeTabs({"Red", "Green", "Blue", "Alpha"}, "whyChannels")),
+      label_(makeRichParagraph("label")),
       verdict_(makeRichParagraph("verdict")),
       reason_(makeParagraph()),
       diagram_(new Diagram),
@@ -88,7 +98,8 @@ void WhyPanel::changeEvent(QEvent* event) {
 }
 
 std::vector<QWidget*> WhyPanel::parts() const {
-    return {heading_, channels_, verdict_, reason_, turn_, diagram_, links_, closeUp_, details_, related_};
+    return {heading_, channels_, label_,   verdict_, reason_, turn_,
+            diagram_, links_,    closeUp_, details_, related_};
 }
 
 void WhyPanel::refresh() {
@@ -101,6 +112,10 @@ void WhyPanel::refresh() {
         if (part != heading_) part->hide();
     }
 
+    const auto* truth = subject ? subject->find<TruthLayer>() : nullptr;
+    const TruthLayer::Mark* mark = truth ? truth->markOf(pick) : nullptr;
+    if (mark) setMessage(label_, markText(*mark));
+    if (mark && !onBox && !pick.pixel) return heading_->setText("Why");
     if (subject && subject->boxes() && subject->boxes()->source == BoxSource::Listed && (onBox || pick.pixel))
         return showObject(*subject, pick);
     if (onBox) return showBox(*subject->boxes(), pick);
@@ -137,7 +152,9 @@ void WhyPanel::showObject(const Pane& subject, const Pick& pick) {
     const QString step = qt(facts->lostAt).toHtmlEscaped(), name = qt(facts->className).toHtmlEscaped();
     setMessage(verdict_, QString("<b style='color:%1'>%2</b> %3")
                              .arg(theme::inkOf(facts->row ? Fate::Kept : Fate::Suppressed).name(),
-                                  facts->row ? "Found" : "Lost",
+                                  !facts->row          ? "Lost"
+                                  : label_->isHidden() ? "Found"
+                                                       : "Detected",
                                   facts->row       ? name
                                   : step.isEmpty() ? "after the network"
                                                    : "at " + step));

@@ -42,6 +42,8 @@ private:
     Explainer& explainer_;
     QLabel* heading_;
     QTabBar* channels_;
+    /// It says how the pick stands to the truth.
+    QLabel* label_;
     QLabel* verdict_;
     QLabel* reason_;
     Diagram* diagram_;

@@ -28,6 +28,16 @@ struct Pick {
         bool isLost = false;
     };
     std::optional<Answer> answer;
+
+    /// A label is picked by its place among those of an image of the dataset, and so is a detection from the
+    /// sheet.
+    struct InDataset {
+        std::size_t image = 0, number = 0;
+        bool isLabel = true;
+    };
+    std::optional<InDataset> inDataset;
+    /// This is the box to ask about in place of `pixel`: its corners, and perhaps its class.
+    Shape sought;
 };
 
 struct PaintContext {

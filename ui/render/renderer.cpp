@@ -148,7 +148,7 @@ void paintScene(QPainter& painter, const Scene& scene, const Camera& camera, con
                 QRectF(place.header.bottomLeft() + QPointF(0, 4), place.footer.topRight() - QPointF(0, 6)));
             continue;
         }
-        Pick here{.box = pick.box, .answer = pick.answer};
+        Pick here{.box = pick.box, .answer = pick.answer, .inDataset = pick.inDataset};
         if (pick.pixel && scene.subject())
             here.pixel = correspondingPixel(*scene.subject(), *pick.pixel, pane);
         paintContents(painter, pane, place.toView.inverted().mapRect(place.frame), place.frame, here);

@@ -9,6 +9,7 @@
 #include "ui/scene/difference.h"
 #include "ui/scene/gradient_scene.h"
 #include "ui/scene/op_panels.h"
+#include "ui/scene/truth_marks.h"
 #include "ui/scene/view_needs.h"
 
 namespace loupe {
@@ -89,6 +90,7 @@ Scene SceneBuilder::build(const Snapshot& snapshot, const ViewRequest& view, con
     PaneBuilder builder(pictures_, snapshot, view, stop);
     Scene scene = view.kind == ViewKind::Gradient ? gradientScene(builder) : subjectScene(builder);
     if (view.kind != ViewKind::Difference) {
+        if (view.labelsFrom) addTruth(scene.panes[scene.subjectPane], snapshot, *view.labelsFrom, stop);
         addHighlights(scene.panes[scene.subjectPane], view);
         return scene;
     }

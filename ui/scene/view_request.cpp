@@ -8,6 +8,7 @@ ViewRequest ViewRequest::withSubject(const std::string& name) const {
     ViewRequest other(
         {.subject = {name}, .kind = kind, .slice = slice, .colourMap = colourMap, .difference = difference});
     other.seeding = seeding;
+    other.showsDataset = showsDataset;
     return other;
 }
 

@@ -8,6 +8,10 @@
 
 namespace loupe {
 
+namespace evaluation {
+struct Evaluation;
+}
+
 /// A snapshot is an experiment with what came of running it.
 struct Snapshot {
     Experiment experiment;
@@ -28,6 +32,10 @@ struct ViewRequest : ViewState {
 
     /// The Gradient view shows the result too, for the user to paint a seed on.
     bool seeding = false;
+    /// The Dataset view takes the picture's place.
+    bool showsDataset = false;
+    /// The photo's labels are drawn from this, if it has any.
+    std::shared_ptr<const evaluation::Evaluation> labelsFrom;
     /// These elements of the subject are ringed. They are given as flat indices.
     std::vector<Index> highlighted;
 };

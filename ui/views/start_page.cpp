@@ -40,7 +40,7 @@ std::vector<Sample> samplesIn(const Executor& executor, const std::filesystem::p
         try {
             const Experiment experiment = loadExperiment(sample.path.toStdString());
             if (!experiment.title.empty()) sample.title = qt(experiment.title);
-            sample.isModel = experiment.model != nullptr;
+            sample.isModel = experiment.model && !experiment.dataset;
             if (experiment.steps.empty()) continue;
             const ViewState view{{openingSubject(experiment), ""}, ViewKind::Output};
             sample.picture =

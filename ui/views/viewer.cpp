@@ -36,7 +36,8 @@ QSpinBox* makeSliceBox(const QString& name) {
 Viewer::Viewer(Document& document, Presenter& presenter)
     : document_(document),
       presenter_(presenter),
-      tabs_(makeTabs(viewTitles(), "views")),
+      tabs_(makeTabs(viewTitles() << "Dataset", "views")),
+      picture_(new QWidget),
       before_(makeComboBox("before")),
       output_(makeComboBox("output")),
       batch_(makeSliceBox("batch")),
@@ -70,7 +71,12 @@ Viewer::Viewer(Document& document, Presenter& presenter)
     bar->setSpacing(6);
     bar->addWidget(tabs_);
     bar->addStretch();
-    for (QWidget* each : {fit, actual, pin}) bar->addWidget(each);
+    for (QWidget* each : {fit, actual, pin}) {
+        bar->addWidget(each);
+        connect(&document, &Document::viewChanged, each,
+                [this, each] { each->setHidden(document_.view().showsDataset); });
+    }
+    bar->addStrut(fit->sizeHint().height());
     // It keeps its height when empty, so that the picture does not jump from one step to the next.
     auto* options = new QHBoxLayout;
     options->setContentsMargins(12, 0, 12, 0);
@@ -83,10 +89,14 @@ Viewer::Viewer(Document& document, Presenter& presenter)
     options->addStretch(1);
     for (QWidget* each : std::initializer_list<QWidget*>{before_, output_, batch_, layout_, channel_})
         options->addWidget(each);
-    auto* column = new QVBoxLayout(this);
-    column->setContentsMargins(0, 0, 0, 0);
-    column->setSpacing(0);
-    column->addLayout(bar);
+    auto* column = new QVBoxLayout(picture_);
+    auto* whole = new QVBoxLayout(this);
+    for (QBoxLayout* each : {column, whole}) {
+        each->setContentsMargins(0, 0, 0, 0);
+        each->setSpacing(0);
+    }
+    whole->addLayout(bar);
+    whole->addWidget(picture_, 1);
     column->addLayout(options);
     column->addWidget(canvas_, 1);
     for (QWidget* tool : makeTools(ToolPlace::BelowPicture, document, presenter, *canvas_))
@@ -148,7 +158,13 @@ void Viewer::setCompareMenu(QMenu& menu) {
 }
 
 void Viewer::addBeneathPicture(QWidget* widget) {
-    layout()->addWidget(widget);
+    picture_->layout()->addWidget(widget);
+}
+
+void Viewer::setDatasetView(QWidget* view) {
+    dataset_ = view;
+    static_cast<QBoxLayout*>(layout())->addWidget(view, 1);
+    view->hide();
 }
 
 void Viewer::suggest(QAction& action, const QString& name, const QString& label) {
@@ -158,7 +174,12 @@ void Viewer::suggest(QAction& action, const QString& name, const QString& label)
 void Viewer::showView() {
     const ViewRequest& view = document_.view();
     const QSignalBlocker quiet(tabs_);
-    tabs_->setCurrentIndex(static_cast<int>(view.kind));
+    const int datasetTab = tabs_->count() - 1;
+    if (tabs_->isTabVisible(datasetTab) != document_.canBeScored())
+        tabs_->setTabVisible(datasetTab, document_.canBeScored());
+    tabs_->setCurrentIndex(view.showsDataset ? datasetTab : static_cast<int>(view.kind));
+    picture_->setHidden(view.showsDataset);
+    if (dataset_) dataset_->setVisible(view.showsDataset);
     showSuggestions();
 
     before_->clear();
@@ -263,7 +284,8 @@ void Viewer::showViewState(const ViewState& view) {
 
 void Viewer::applyControls() {
     ViewRequest view = document_.view();
-    view.kind = static_cast<ViewKind>(tabs_->currentIndex());
+    view.showsDataset = tabs_->currentIndex() == tabs_->count() - 1;
+    if (!view.showsDataset) view.kind = static_cast<ViewKind>(tabs_->currentIndex());
     view.subject.output = output_->currentData().toString().toStdString();
     view.before = before_->currentIndex() > 0 ? std::optional(before_->currentData().toString().toStdString())
                                               : std::nullopt;

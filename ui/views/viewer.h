@@ -33,6 +33,8 @@ public:
     const Actions& sharedActions() const { return actions_; }
     void setCompareMenu(QMenu& menu);
     void addBeneathPicture(QWidget* widget);
+    /// It takes the place of the picture while its tab is chosen.
+    void setDatasetView(QWidget* view);
     /// Adds a button to those that are offered beneath an input.
     void suggest(QAction& action, const QString& name, const QString& label);
 
@@ -58,6 +60,9 @@ private:
     Document& document_;
     Presenter& presenter_;
     QTabBar* tabs_;
+    /// It holds the canvas and its tools.
+    QWidget* picture_;
+    QWidget* dataset_ = nullptr;
     QComboBox* before_;
     QComboBox* output_;
     QSpinBox* batch_;

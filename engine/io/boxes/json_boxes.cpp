@@ -39,17 +39,21 @@ bool readFourNumbers(JsonValue value, Box& box) {
     if (value.get(items) != simdjson::SUCCESS || items.size() != box.size()) return false;
     double* next = box.data();
     for (const JsonValue item : items) {
-        const std::optional<double> number = numberOf(item);
-        if (!number) return false;
-        *next++ = *number;
+        if (item.get(*next) != simdjson::SUCCESS) {
+            const std::optional<double> spelled = numberOf(item);
+            if (!spelled) return false;
+            *next = *spelled;
+        }
+        ++next;
     }
     return true;
 }
 
 Annotation annotationIn(JsonValue entry) {
     const auto id = memberOf(entry, "id"), crowd = memberOf(entry, "iscrowd");
-    return {id ? integerIn(textOf(*id)) : std::nullopt, numberUnder(entry, "area"),
-            crowd && (crowd->is_bool() ? crowd->get_bool().value_unsafe() : numberOf(*crowd).value_or(0) != 0)};
+    return {
+        id ? integerIn(textOf(*id)) : std::nullopt, numberUnder(entry, "area"),
+        crowd && (crowd->is_bool() ? crowd->get_bool().value_unsafe() : numberOf(*crowd).value_or(0) != 0)};
 }
 
 class JsonBoxCollector {
@@ -154,6 +158,7 @@ private:
         if (!image.empty()) list.images.add(image);
         const std::vector<JsonValue> items = itemsOf(value);
         requireBoxCount(items.size());
+        if (list.boxes.empty()) list.boxes.reserve(items.size());
         for (std::size_t i = 0; i < items.size(); ++i) {
             source_.advanceSometimes(i, items.size());
             record_.read(items[i]);
@@ -271,7 +276,8 @@ private:
         };
         Box box{};
         if (columns.box.size() == 1) {
-            if (!readFourNumbers(values[columns.box[0]], box)) refuse(columns.box[0], "a list of four numbers");
+            if (!readFourNumbers(values[columns.box[0]], box))
+                refuse(columns.box[0], "a list of four numbers");
         } else {
             std::ranges::transform(columns.box, box.begin(), number);
         }
@@ -280,10 +286,15 @@ private:
         if (!columns.classId) return;
 
         const JsonValue label = values[*columns.classId];
-        const std::string text = textOf(label);
-        if (!label.is_string() && !integerIn(text)) refuse(*columns.classId, "a whole number or a name");
-        list.classes.add(trimmed(text));
-        if (list.classes.isMixed()) refuseMixedClasses(place(*columns.classId), text, source_.options);
+        if (std::int64_t id = 0; label.get(id) == simdjson::SUCCESS) {
+            list.classes.add(id);
+        } else {
+            const std::string text = textOf(label);
+            if (!label.is_string() && !integerIn(text)) refuse(*columns.classId, "a whole number or a name");
+            list.classes.add(trimmed(text));
+        }
+        if (list.classes.isMixed())
+            refuseMixedClasses(place(*columns.classId), textOf(label), source_.options);
         if (columns.className && values[*columns.className].is_string())
             list.classes.nameLast(textOf(values[*columns.className]));
     }

@@ -147,7 +147,8 @@ std::shared_ptr<const ParsedBoxes> parseBoxFile(const std::filesystem::path& pat
         constexpr std::size_t longestBlank = 64;
         Source source(path, options, control);
         Words notes;
-        if (source.file.size() <= longestBlank && trimmed(decodeText(source.file.head(longestBlank), notes)).empty())
+        if (source.file.size() <= longestBlank &&
+            trimmed(decodeText(source.file.head(longestBlank), notes)).empty())
             return LoadedFile{};
         source.wantsEveryImage = true;
         LoadedFile loaded = readWhole(source);

@@ -10,8 +10,8 @@ namespace loupe {
 LoadedFile loadFile(const std::filesystem::path& path, const Settings& options,
                     const JobControl& control = {});
 
-/// Returns the boxes of every image in a file, or null if it is blank or an empty list. The options "image" and
-/// "size" are passed over. Throws as loadFile does, and for a file that holds anything but boxes.
+/// Returns the boxes of every image in a file, or null if it is blank or an empty list. The options "image"
+/// and "size" are passed over. Throws as loadFile does, and for a file that holds anything but boxes.
 std::shared_ptr<const io::ParsedBoxes> parseBoxFile(const std::filesystem::path& path, Settings options,
                                                     const JobControl& control = {});
 

@@ -25,9 +25,10 @@ TensorSpec infer(const Attributes& attrs, const InputSpecs& inputs) {
 }
 
 PhotoMapping mappingOf(const Invocation& call) {
-    return {call.attrs, call.has("placement")
-                            ? std::optional(PhotoPlacement::read(call.launcher.onHost(call.input("placement"))))
-                            : std::nullopt};
+    return {call.attrs,
+            call.has("placement")
+                ? std::optional(PhotoPlacement::read(call.launcher.onHost(call.input("placement"))))
+                : std::nullopt};
 }
 
 std::vector<Index> rowsByScore(const Invocation& call, const Tensor& scores) {
@@ -120,8 +121,9 @@ void declare(std::vector<Op>& ops) {
         .title = "Detections",
         .group = "Model",
         .summary = "A detector's answer: x1 y1 x2 y2 in the photo's pixels, best first.",
-        .details = "A coordinate becomes (fed − padding) / scale. Asked about a row and a column of the "
-                   "photo, or about x1,y1,x2,y2 and perhaps a class, its Why says which step lost the object there.",
+        .details =
+            "A coordinate becomes (fed − padding) / scale. Asked about a row and a column of the "
+            "photo, or about x1,y1,x2,y2 and perhaps a class, its Why says which step lost the object there.",
         .ports = {{"boxes", "[N,4].", PortRole::Boxes},
                   {"scores", "One for each box.", PortRole::Scores},
                   {"classes", "One for each box, or else 0.", PortRole::Classes, true},

@@ -104,7 +104,8 @@ public:
 
         context_.answer.value = "lost";
         if (!candidate) {
-            if (!blameCrop({(area[0] + area[2]) / 2, (area[1] + area[3]) / 2})) blameNetworkFor(area, search.candidates());
+            if (!blameCrop({(area[0] + area[2]) / 2, (area[1] + area[3]) / 2}))
+                blameNetworkFor(area, search.candidates());
             return;
         }
         const std::vector<GateSearch::Gates> gates = search.gatesHolding(*candidate);
@@ -257,11 +258,14 @@ private:
     }
 
     void blameNetworkFor(const Corners& area, const Boxes& bestFirst) {
-        const Step* network = std::ranges::none_of(context_.experiment().steps, isBypassed) ? lastWithRole(OpRole::RunsNetwork) : nullptr;
+        const Step* network = std::ranges::none_of(context_.experiment().steps, isBypassed)
+                                  ? lastWithRole(OpRole::RunsNetwork)
+                                  : nullptr;
         facts.lostAt = network ? network->name : "";
         context_.say("{}: no such box comes out, even with the thresholds opened to a score of {}.",
                      network ? "Lost at " + network->name : "Lost before any threshold", Gate::lowestScore);
-        const auto other = std::ranges::find_if(bestFirst, [&](const BoxRecord& box) { return overlapOf(box.corners, area) >= 0.5; });
+        const auto other = std::ranges::find_if(
+            bestFirst, [&](const BoxRecord& box) { return overlapOf(box.corners, area) >= 0.5; });
         if (other != bestFirst.end())
             context_.say("Its best guess there is {}, with a score of {:.3f}.", nameOf(*other), other->score);
     }
