@@ -86,10 +86,15 @@ private:
 void printFailedImages(const Evaluation& evaluation) {
     constexpr std::size_t mostPrinted = 20;
     const Words failures = failuresText(evaluation);
-    for (std::size_t i = 0; i < std::min(failures.size(), mostPrinted); ++i)
-        printMessage(printable(failures[i]));
-    if (failures.size() > mostPrinted)
-        printMessage(fmt::format("{} more failed, which --json lists", failures.size() - mostPrinted));
+    std::size_t printed = 0;
+    std::map<std::string, int> repeats;
+    for (const std::string& failure : failures) {
+        if (printed == mostPrinted || ++repeats[failure.substr(failure.find(": "))] > 3) continue;
+        printMessage(printable(failure));
+        ++printed;
+    }
+    if (printed < failures.size())
+        printMessage(fmt::format("{} more failed, which --json lists", failures.size() - printed));
 }
 
 } // namespace

@@ -23,7 +23,8 @@ BackendOptions::BackendOptions(Command& command) {
     command.number("--device", device_, 0, INT_MAX, "The OpenCL device, as 'devices' numbers them.");
     command.number("--forward", forward_, 0, INT_MAX,
                    "Under opencl, steps on at most N host elements run on cpu. Default 128; 0 is off.");
-    command.number("--threads", threads_, 1, 1024, "Threads for the cpu backend. Default: all cores.");
+    command.number("--threads", threads_, 1, 1024,
+                   "Threads for the cpu backend and for networks. Default: all cores.");
     addRuntimeOption(command);
 }
 

@@ -215,7 +215,7 @@ private:
         if (unknownBoxes > 0)
             match_.remarks.findings.push_back(
                 {"unknown-class",
-                 fmt::format("{} of a class that the truth lacks, and no part of the score: {}.",
+                 fmt::format("{} left out of the score, for a class that the truth lacks: {}.",
                              counted(unknownBoxes, "detection is", "detections are"),
                              io::firstFew(unknown, unknown.size()))});
     }
@@ -252,13 +252,15 @@ private:
         const auto best = std::ranges::max_element(
             rules, {}, [&](const auto& rule) { return fitOf(mappingBy(rule.first)); });
         std::vector<DatasetFinding>& findings = match_.remarks.findings;
-        if (const Index fit = fitOf(mappingBy(best->first)); isFarBetter(fit)) {
+        const ClassMapping permutation = bestPermutation();
+        // A shift also mends most of a rotation, but is not what happened.
+        if (const Index fit = fitOf(mappingBy(best->first));
+            isFarBetter(fit) && 10 * fit >= 9 * fitOf(permutation)) {
             findings.insert(
                 findings.begin(),
                 {"class-mapping", fmt::format("{} {}.", best->second, evidence(fit)), best->first});
             return;
         }
-        const ClassMapping permutation = bestPermutation();
         if (const Index fit = fitOf(permutation);
             permutation.size() > 1 && isFarBetter(fit) && 5 * fit >= 4 * voteCount_) {
             Words pairs;

@@ -38,7 +38,7 @@ void noteThresholds(Evaluation& evaluation, const Experiment& experiment) {
     }
     if (strictest > 0.05)
         evaluation.remarks.notes.push_back(fmt::format(
-            "The score threshold is {}. Published AP is measured at 0.05 or less, which gives a higher one.",
+            "The score threshold is {}. Published AP is measured at 0.05 or less, where AP is higher.",
             strictest));
 }
 
@@ -92,7 +92,7 @@ void Evaluator::planRuns(const EvaluationRequest& request, Evaluation& evaluatio
     const Input* model = experiment.model ? experiment.findInput(experiment.model->input) : nullptr;
     const Input* file = model ? model : experiment.findInput(result->name);
     evaluation.subject = file && !file->source.literal ? file->source.file.filename().string() : result->name;
-    if (!model && file && file->source.options.contains("image") && !request.sweep)
+    if (!model && file && inputs_->isSharedFile(file->name) && !request.sweep)
         return readSaved(here_, {file->source.file, file->source.options}, threadsFor(request.settings),
                          stop);
 
@@ -264,8 +264,8 @@ std::shared_ptr<const Evaluation> Evaluator::evaluate(const EvaluationRequest& r
     Words& notes = evaluation.remarks.notes;
     if (!evaluation.hasCandidates)
         notes.emplace_back(
-            "Saved results have only the boxes that were kept, so \"no candidate\" also covers what a "
-            "threshold or NMS removed.");
+            "Saved results have only the boxes that were kept, so an object that a threshold or NMS lost "
+            "counts as \"no candidate\" or \"poorly placed\".");
     if (here_.isRun && photos_->hasAny() && request.dataset.photos.empty())
         notes.push_back(fmt::format("The photos are those in {}.", photos_->folder.string()));
     if (const Words& others = photos_->others; here_.isRun && !others.empty() && truth_->size() > 1)

@@ -15,8 +15,10 @@ namespace {
 namespace fs = std::filesystem;
 
 bool mayVaryAsBoxes(const Experiment& experiment, const Input& input) {
+    const bool isSavedResult = experiment.dataset && experiment.steps.empty() &&
+                               std::ranges::count(boxExtensions(), extensionOf(input.source.file)) > 0;
     return !input.source.literal &&
-           (input.source.options.contains("image") || readsAsBoxes(experiment, input.name));
+           (input.source.options.contains("image") || isSavedResult || readsAsBoxes(experiment, input.name));
 }
 
 Settings withoutImage(Settings options) {
@@ -78,20 +80,21 @@ ImageInputs::ImageInputs(const Experiment& experiment, const Reference& result,
 
 void ImageInputs::addBoxInput(const Input& input, const fs::path& given, const std::stop_token& stop) {
     const Source& source = input.source;
-    std::shared_ptr<const io::ParsedBoxes> parsed;
-    if (given.empty() && source.options.contains("image"))
-        parsed = parseBoxFile(source.file, source.options, {stop});
-    if (!parsed || !parsed->namesImages()) {
+    if (!given.empty() || !source.options.contains("image")) {
         PairedFiles paired =
             pairFiles(*truth_, given.empty() ? source.file.parent_path() : given, {extensionOf(source.file)});
         if (!given.empty() && !paired.hasAny())
             fail("{}: no {} file in it is named after an image of the truth", given.string(),
                  extensionOf(source.file));
-        // Anchors are boxes too, and are the same for every image.
-        const bool isOneOfThem = source.noBoxesFor || std::ranges::count(paired.files, source.file) > 0;
-        if (!given.empty() || isOneOfThem) files_[input.name] = {std::move(paired), true};
-        return;
+        if (!given.empty() || source.noBoxesFor || std::ranges::count(paired.files, source.file) > 0) {
+            files_[input.name] = {std::move(paired), true};
+            return;
+        }
     }
+    // Anchors and typed candidates are read as boxes too, and are the same for every image.
+    if (std::ranges::count(boxExtensions(), extensionOf(source.file)) == 0) return;
+    const auto parsed = parseBoxFile(source.file, source.options, {stop});
+    if (!parsed || !parsed->namesImages()) return;
     const io::ImageList& images = parsed->list().images;
     std::vector<ImageName> names;
     for (std::uint32_t i = 0; i < images.size(); ++i) names.push_back({images[i].id, images[i].fileName});

@@ -25,6 +25,7 @@ public:
 
     const PairedFiles& photos() const { return photos_; }
     const Remarks& remarks() const { return remarks_; }
+    bool isSharedFile(std::string_view input) const { return boxes_.contains(input); }
     bool varies(std::string_view input) const {
         return input == photoInput_ || boxes_.contains(input) || files_.contains(input);
     }

@@ -16,7 +16,8 @@ void gatherMatches(Score& score, std::vector<ImageMatch> matches, std::vector<Cl
         byClass[place].boxes.reserve(boxCounts[place]);
     score.spurious.reserve(spuriousCount);
 
-    for (const ImageMatch& match : matches) {
+    for (ImageMatch& each : matches) {
+        const ImageMatch match = std::move(each);
         for (const CountedObject& object : match.counted) {
             for (int range = 0; range < sizeRanges; ++range)
                 byClass[object.classPlace].objects[range] += object.ranges >> range & 1;

@@ -41,6 +41,8 @@ struct LoadedFile {
     std::map<std::int64_t, std::string> classNames;
     /// The coordinates in `tensor` run from 0 to 1, and are scaled to an image for drawing only.
     bool normalised = false;
+    /// Boxes that were read out of one array have its lowest and highest value here.
+    std::optional<std::pair<double, double>> rangeOfArray;
 
     /// An image of palette indices has an RGBA colour here for each index.
     std::vector<std::array<std::uint8_t, 4>> palette;

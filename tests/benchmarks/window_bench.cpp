@@ -1,4 +1,5 @@
 // Drives the real window with mouse and key events, while a 1 ms timer watches its event loop.
+#include <fmt/format.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -7,6 +8,7 @@
 #include <QElapsedTimer>
 #include <QHeaderView>
 #include <QProcess>
+#include <QScrollBar>
 #include <QTableView>
 #include <cmath>
 #include <fstream>
@@ -14,6 +16,7 @@
 
 #include "tests/ui/driver.h"
 #include "tests/ui/sample_twins.h"
+#include "ui/dataset/contact_sheet.h"
 #include "ui/launch.h"
 #include "ui/views/canvas.h"
 
@@ -290,6 +293,56 @@ void largeModel() {
     });
 }
 
+/// Links the sample's photos under 5,000 names, and returns their folder, which has their labels too.
+QString writeLargeDataset(const Driver& user) {
+    const std::filesystem::path samples = SOURCE_DIR "/datasets/coin-photos",
+                                folder = user.pathOf("photos").toStdString();
+    const evaluation::Truth truth = evaluation::loadTruth({samples / "labels.json"});
+    std::filesystem::create_directory(folder);
+    std::string labels = "image,x1,y1,x2,y2,class\n";
+    for (std::size_t i = 0; i < 5000; ++i) {
+        std::filesystem::create_symlink(samples / truth.nameOf(i % truth.size()).fileName,
+                                        folder / fmt::format("{}.jpg", i));
+        for (const evaluation::Object& object : truth.objectsOf(i % truth.size(), std::nullopt))
+            labels += fmt::format("{}.jpg,{},coin\n", i, fmt::join(object.rect.corners(), ","));
+    }
+    user.write("photos/labels.csv", QByteArray::fromStdString(labels));
+    return user.pathOf("photos");
+}
+
+void largeDataset() {
+    Driver user;
+    const QString photos = writeLargeDataset(user);
+    user.drop({SOURCE_DIR "/datasets/coin-detector.loupe.json"});
+    DatasetScorer& scorer = user.window.scorer();
+    watchGaps("score 5,000 photos", [&] {
+        user.drop({photos});
+        while (scorer.isBusy()) Driver::pause(100);
+    });
+    std::vector<double> times;
+    watchGaps("move a threshold over them", [&] {
+        for (int move = 0; move < 7; ++move) {
+            QElapsedTimer timer;
+            timer.start();
+            user.type("overlapOfDataset", QString::number(0.3 + move / 20.0));
+            user.settleDataset();
+            times.push_back(millisecondsOf(timer));
+            if (scorer.evaluation()->networkRuns > 0) fail("a threshold reran the network");
+        }
+    });
+    fmt::print("{:<42} {:.0f} ms (median)\n", "from that edit to the new score", percentile(times, 0.5));
+    QScrollBar& bar = *user.find<ContactSheet>().verticalScrollBar();
+    watchGaps("scroll through their misses", [&] {
+        for (int move = 0; move < 200; ++move) {
+            bar.setValue(40 * move);
+            Driver::pause(16);
+        }
+    });
+    rusage usage{};
+    getrusage(RUSAGE_SELF, &usage);
+    fmt::print("{:<42} {} MiB resident at the peak\n", "all of that", usage.ru_maxrss >> 10);
+}
+
 /// Opens 300 steps on a 4K image, looks at three of them and changes one.
 void longChain() {
     Driver user;
@@ -352,9 +405,10 @@ int main(int count, char** arguments) {
         fmt::print("Platform {}, {} threads.\n", QApplication::platformName().toStdString(),
                    std::thread::hardware_concurrency());
     const std::pair<const char*, void (*)()> scenarios[]{
-        {"start", startUp},   {"8k", largeImage},   {"filter", filterSize}, {"quit", quitting},
-        {"boxes", manyBoxes}, {"table", longTable}, {"coins", coins},       {"threshold", liveThreshold},
-        {"edits", liveEdits}, {"chain", longChain}, {"detector", detector}, {"large-model", largeModel}};
+        {"start", startUp},       {"8k", largeImage},   {"filter", filterSize}, {"quit", quitting},
+        {"boxes", manyBoxes},     {"table", longTable}, {"coins", coins},       {"threshold", liveThreshold},
+        {"edits", liveEdits},     {"chain", longChain}, {"detector", detector}, {"large-model", largeModel},
+        {"dataset", largeDataset}};
     try {
         for (const auto& [name, run] : scenarios) {
             // Each scenario runs in a process of its own, so that none inherits another's memory.

@@ -123,6 +123,17 @@ void Driver::settle() {
     QCoreApplication::processEvents();
 }
 
+void Driver::settleDataset() {
+    settle();
+    waitFor(
+        [this] {
+            if (const QString& problem = window.scorer().problem(); !problem.isEmpty())
+                throw Error(problem.toStdString());
+            return window.scorer().isCurrent() && !window.datasetFocus().isBusy();
+        },
+        "the dataset to be scored");
+}
+
 void Driver::drop(const QStringList& paths, std::optional<QPoint> point) {
     QList<QUrl> urls;
     for (const QString& path : paths) urls << QUrl::fromLocalFile(path);

@@ -48,6 +48,8 @@ public:
     static void moveMouse(QWidget& widget, QPoint to, Qt::MouseButtons held);
     /// Waits until the picture is up to date.
     void settle();
+    /// Waits until the Dataset view is, too.
+    void settleDataset();
 
     /// Drops files on the middle of the window, unless a point of it is given.
     void drop(const QStringList& paths, std::optional<QPoint> point = {});

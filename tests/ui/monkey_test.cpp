@@ -66,7 +66,8 @@ public:
             document.runner().cancel();
             user.window.presenter().cancel();
         } else if (roll < 54) {
-            gesture(user.canvas());
+            gesture(user.window.document().view().showsDataset ? user.find<QWidget>("dataset")
+                                                               : user.canvas());
         } else if (roll < 60) {
             gesture(*user.find<QListWidget>("cards").viewport());
         } else {

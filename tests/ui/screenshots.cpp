@@ -8,6 +8,7 @@
 #include "tests/ui/driver.h"
 #include "tests/ui/sample_twins.h"
 #include "ui/common/appearance.h"
+#include "ui/dataset/contact_sheet.h"
 #include "ui/forms/filter_grid.h"
 #include "ui/views/canvas.h"
 
@@ -76,6 +77,18 @@ void lostObject() {
     const auto& [left, top, right, bottom] = all.boxes.back().corners;
     user.pick(0, static_cast<int>((left + right) / 2), static_cast<int>((top + bottom) / 2));
     user.shoot("model");
+}
+
+void dataset() {
+    Photographer user;
+    user.drop({samples + "coin-photos.loupe.json"});
+    user.settleDataset();
+    user.shoot("dataset");
+    user.window.datasetFocus().setFocus({.reason = static_cast<std::size_t>(evaluation::Cause::Suppressed)});
+    user.settleDataset();
+    auto& sheet = user.find<ContactSheet>();
+    QTest::mouseClick(sheet.viewport(), Qt::LeftButton, {}, sheet.squareAt(0).center().toPoint());
+    user.shoot("missed-object");
 }
 
 void layers() {
@@ -220,7 +233,7 @@ int main(int count, char** arguments) {
     Driver::prepare();
     chooseTheme(parser.isSet("light"));
     try {
-        for (const auto story : {vanishedBox, lostObject, layers, winningTap, castDamage, heatMap,
+        for (const auto story : {vanishedBox, lostObject, dataset, layers, winningTap, castDamage, heatMap,
                                  scannedPage, nanGradient, timeline, frameworks, diagnosis, findings})
             story();
     } catch (const Error& error) {

@@ -67,6 +67,11 @@ struct FileReader {
         if (namesImages && !result.photo.empty() &&
             ofPhoto.options.emplace("image", result.photo.filename().string()).second && tryToAdd(ofPhoto))
             return;
+        // Results that come with their truth are scored on every image, so any will do to start on.
+        const bool onlyLacksImage = namesImages && ambiguity.readings.front().options.size() == 1;
+        if (onlyLacksImage && result.dataset &&
+            tryToAdd({request.source.file, ambiguity.readings.front().options}))
+            return;
         ask(qt(ambiguity.what()), ambiguity.readings);
     }
 

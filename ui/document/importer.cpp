@@ -254,7 +254,10 @@ void Importer::deliver(ImportResult result) {
                                          : replaceInput(experiment, destination.input, file.source);
                 if (destination.isNewInput()) rememberFile(qt(file.source.file.string()));
             }
+            const bool hadSteps = !experiment.steps.empty();
             if (!added.empty()) selected = addFiles(experiment, added, document_.runner().known());
+            // Results that come with their truth are scored as they are.
+            if (result.dataset && !hadSteps) experiment.steps.clear();
         });
         if (!refusal.isEmpty()) result.errors << refusal;
         const bool added = result.files.back().second.isNewInput();

@@ -158,6 +158,27 @@ std::vector<StepComparison> compareAll(const Scope& scope, const Outcome& here, 
     return steps;
 }
 
+/// What was never rounded agrees with itself, which shows nothing.
+void markUntested(Comparison& comparison, const Side& there) {
+    Words names;
+    for (const Reference& reference : there.leftAlone) names.push_back(reference.text());
+    if (there.held.empty() && names.empty()) comparison.untested = "no tensor is a float that it would round";
+    if (!names.empty()) comparison.untested = fmt::format("{} could not be rounded", listed(names, "and"));
+    for (StepComparison& step : comparison.steps) {
+        if (step.differs || !step.error.empty()) continue;
+        const Experiment needed = leadingTo(there.experiment, step.reference.name);
+        const auto feedsIt = [&](const Reference& each) {
+            return needed.findStep(each.name) || needed.findInput(each.name);
+        };
+        const auto alone = std::ranges::find_if(there.leftAlone, feedsIt);
+        if (alone != there.leftAlone.end()) {
+            step.summary = fmt::format("Not tested, since {} was left alone.", alone->text());
+        } else if (std::ranges::none_of(there.held, [&](const auto& held) { return feedsIt(held.first); })) {
+            step.summary = "Not tested, since nothing up to here is rounded.";
+        }
+    }
+}
+
 std::optional<Explanation> explainIfThere(const Executor& executor, const Side& side, const Element& element,
                                           const std::stop_token& stop) {
     try {
@@ -267,6 +288,7 @@ bool Comparison::repeatsFailure(const StepComparison& step) const {
 
 std::string Comparison::headline() const {
     if (failed() && !firstStep) return fmt::format("Not every step could be compared with {}.", with);
+    if (!firstStep && !untested.empty()) return fmt::format("This does not test {}: {}.", with, untested);
     if (!firstStep) return fmt::format("Nothing differs from {}.", with);
     const std::string name = steps[*firstStep].reference.text();
     if (steps.size() == 1 || (skipsLayers && differs)) return fmt::format("{} differs from {}.", name, with);
@@ -288,6 +310,7 @@ Comparison compare(const Executor& executor, const CompareRequest& request, cons
 
     Comparison result{request.against.title(), compareAll(scope, here, there, request, control.stop)};
     result.notes = there.side.notes;
+    if (request.against.kind == CompareTarget::Kind::Precision) markUntested(result, there.side);
     result.skipsLayers = request.against.kind == CompareTarget::Kind::Model;
     if (request.comparesLayers && result.skipsLayers && !result.failed()) {
         result.layers =

@@ -63,6 +63,8 @@ struct Comparison {
     std::optional<Divergence> first;
     std::optional<LayerComparison> layers;
     Words notes;
+    /// It says why agreeing with a precision would show nothing, if that is so.
+    std::string untested;
     /// This is about the reference if one was asked for, and otherwise about any step.
     bool differs = false;
     /// Two models are compared only at some tensors, so the first of those to differ is not the first layer.

@@ -3,15 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 
-#include <cmath>
+#include "engine/analysis/compare/narrowing.h"
 #include "engine/edit/overrides.h"
 #include "engine/io/text/cells.h"
 #include "engine/model/layers/other_model.h"
 #include "engine/op_api/op.h"
 #include "engine/runtime/devices.h"
-#include "engine/tensor/statistics.h"
 
 namespace loupe {
 namespace {
@@ -92,84 +90,6 @@ void makeLike(Side& side, const std::string& framework) {
         fmt::format("There are no rules of {} for {}, left alone.", frameworkTitle(framework), names));
 }
 
-/// Rebuilds an experiment with each float tensor rounded before anything reads it.
-class Narrowing {
-public:
-    Narrowing(Side& side, std::string precision, const std::stop_token& stop)
-        : side_(side), original_(side.experiment), precision_(std::move(precision)), stop_(stop) {}
-
-    void apply(const Executor& executor) {
-        std::set<Reference> used;
-        for (const Step& step : original_.steps) {
-            used.insert({step.name});
-            for (const auto& [port, source] : step.inputs) used.insert(source);
-        }
-        const RunResult result = executor.run({original_, side_.settings, {used.begin(), used.end()}}, stop_);
-        side_.experiment.steps.clear();
-        const auto holdOutputsOf = [&](const std::string& name) {
-            for (auto output = result.tensors.lower_bound({name});
-                 output != result.tensors.end() && output->first.name == name; ++output)
-                hold(output->first, output->second);
-        };
-        for (const Input& input : original_.inputs) holdOutputsOf(input.name);
-        for (Step step : original_.steps) {
-            for (auto& [port, source] : step.inputs) {
-                // A gradient is still taken between the same two tensors.
-                if (port != "wrt" && port != "of") source = side_.at(source);
-            }
-            if (const auto follow = opOf(step).compare.followPrecision) follow(step, precision_);
-            holdOutputsOf(std::string(side_.experiment.steps.emplace_back(std::move(step)).name));
-        }
-        side_.notes.push_back(
-            precision_ == "int8"
-                ? "Each float tensor is quantised to int8 over its own range, with one scale and zero point."
-            : precision_ == "float16"
-                ? "Each wider float tensor is rounded to float16, and IoU is computed in it."
-                : "Each wider float tensor is rounded to bfloat16.");
-    }
-
-private:
-    Reference add(const std::string& op, const Reference& x, Settings attrs, const std::string& stem) {
-        std::string name = stem;
-        for (int number = 2;
-             original_.findStep(name) || original_.findInput(name) || side_.experiment.findStep(name);
-             ++number)
-            name = stem + std::to_string(number);
-        side_.experiment.steps.push_back({name, op, {{"x", x}}, std::move(attrs)});
-        return {name};
-    }
-
-    void hold(const Reference& reference, const Tensor& tensor) {
-        if (!isFloat(tensor.dtype()) || sizeOf(tensor.dtype()) < (precision_ == "int8" ? 2 : 4)) return;
-        const std::string stem = reference.name + (reference.output.empty() ? "" : '_' + reference.output);
-        const std::string narrowName = stem + "_as_" + precision_;
-        Reference narrow;
-        if (precision_ == "int8") {
-            const Statistics range = statisticsOf(tensor, stop_);
-            if (range.finite < tensor.size())
-                return side_.notes.push_back(fmt::format(
-                    "{} holds NaN or infinity, which int8 cannot, so it is left alone.", reference.text()));
-            const double lowest = std::min(0.0, range.lowest);
-            const double scale = std::clamp((std::max(0.0, range.highest) - lowest) / 255, 1e-37, 1e37);
-            Settings grid{{"scale", scale},
-                          {"zero_point", std::clamp(std::round(-128 - lowest / scale), -128.0, 127.0)}};
-            Settings quantize = grid;
-            quantize.insert({{"to", "int8"}, {"straight_through", true}});
-            narrow = add("dequantize", add("quantize", reference, quantize, narrowName), grid,
-                         stem + "_dequantised");
-        } else {
-            narrow = add("cast", reference, {{"to", precision_}}, narrowName);
-        }
-        side_.held[reference] =
-            add("cast", narrow, {{"to", std::string(nameOf(tensor.dtype()))}}, stem + "_held");
-    }
-
-    Side& side_;
-    const Experiment original_;
-    std::string precision_;
-    const std::stop_token& stop_;
-};
-
 } // namespace
 
 const Words& allFrameworks() {
@@ -237,7 +157,7 @@ Side sideOf(const Executor& executor, const Experiment& experiment, const RunSet
         case CompareTarget::Kind::Changes:
             side.experiment = withSettings(experiment, against.settings);
             break;
-        case CompareTarget::Kind::Precision: Narrowing(side, against.name, stop).apply(executor); break;
+        case CompareTarget::Kind::Precision: holdInPrecision(side, against.name, executor, stop); break;
         case CompareTarget::Kind::Model: {
             SwappedModel swapped = withOtherModel(executor, experiment, against.file, stop);
             return {std::move(swapped.experiment), settings, swapped.counterparts, swapped.notes};

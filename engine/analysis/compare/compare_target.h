@@ -40,6 +40,8 @@ struct Side {
     /// another model, it maps each inner tensor to that model's.
     std::map<Reference, Reference> held;
     Words notes;
+    /// These float tensors could not be held in the precision.
+    std::vector<Reference> leftAlone;
 
     /// Returns where this side has the values of one of the original's references.
     Reference at(const Reference& reference) const {

@@ -2,6 +2,7 @@
 
 #include "engine/io/boxes/columns.h"
 #include "engine/io/literal.h"
+#include "engine/tensor/statistics.h"
 
 namespace loupe::io {
 namespace {
@@ -110,7 +111,10 @@ LoadedFile finishArray(LoadedFile array, Source& source) {
     list.format = head ? fmt::format("{} in {}", list.format, array.format) : array.format;
     list.notes.push_back("from " + specText(array.tensor.spec()));
     list.notes.insert(list.notes.end(), array.notes.begin(), array.notes.end());
-    return finishBoxes(std::move(list), source);
+    LoadedFile boxes = finishBoxes(std::move(list), source);
+    const Statistics range = statisticsOf(array.tensor);
+    boxes.rangeOfArray = {range.lowest, range.highest};
+    return boxes;
 }
 
 std::optional<BoxList> boxesInArrays(const Words& names, const std::function<Tensor(std::size_t)>& read,

@@ -107,6 +107,18 @@ public:
             collect(member, path.empty() ? key : path + "." + key, byImage ? key : ownImage);
     }
 
+    /// Adds a part of a list that holds nothing but records of one box each, and returns whether it was that.
+    bool collectPiece(JsonValue piece) {
+        record_.forgetText();
+        for (const JsonValue item : itemsOf(piece)) {
+            record_.read(item);
+            if (!record_.hasBox() || record_.holdsParallelLists()) return false;
+            addRecord("", list.boxes.size(), "");
+        }
+        requireBoxCount(list.boxes.size());
+        return true;
+    }
+
     BoxList list{.format = "JSON"};
 
 private:
@@ -158,7 +170,6 @@ private:
         if (!image.empty()) list.images.add(image);
         const std::vector<JsonValue> items = itemsOf(value);
         requireBoxCount(items.size());
-        if (list.boxes.empty()) list.boxes.reserve(items.size());
         for (std::size_t i = 0; i < items.size(); ++i) {
             source_.advanceSometimes(i, items.size());
             record_.read(items[i]);
@@ -306,6 +317,27 @@ private:
 };
 
 } // namespace
+
+std::optional<BoxList> readLongJsonList(std::string_view text, Source& source) {
+    constexpr std::size_t pieceBytes = 1 << 18;
+    std::string_view rest = trimmed(text);
+    if (rest.size() < 4 * pieceBytes || !rest.starts_with('[') || !rest.ends_with(']')) return std::nullopt;
+    rest = rest.substr(1, rest.size() - 2);
+    JsonBoxCollector collector(source);
+    simdjson::dom::parser parser;
+    for (std::string piece; !rest.empty(); rest.remove_prefix(std::min(piece.size() - 1, rest.size()))) {
+        source.advance(text.size() - rest.size(), text.size());
+        // A cut anywhere but between two records leaves a piece that does not parse.
+        const std::size_t cut = rest.find("},", pieceBytes);
+        piece.assign(1, '[').append(rest.substr(0, cut == rest.npos ? cut : cut + 1)).push_back(']');
+        JsonValue records;
+        if (parser.parse(piece).get(records) != simdjson::SUCCESS || records.at(0).error() ||
+            !collector.collectPiece(records))
+            return std::nullopt;
+        if (cut == rest.npos) return std::move(collector.list);
+    }
+    return std::nullopt;
+}
 
 BoxList readJsonBoxes(JsonValue root, Source& source) {
     JsonBoxCollector collector(source);

@@ -18,6 +18,12 @@ void JsonRecord::read(JsonValue value) {
     columns = &found->second;
 }
 
+void JsonRecord::forgetText() {
+    previousKeys_.clear();
+    boxKeys_.clear();
+    columns = nullptr;
+}
+
 bool JsonRecord::has(std::string_view name) const {
     return std::ranges::count(keys_, name) > 0;
 }

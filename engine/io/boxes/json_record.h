@@ -11,6 +11,8 @@ class JsonRecord {
 public:
     /// Anything but an object has no members.
     void read(JsonValue value);
+    /// Lets go of all that points into a document, before the next one is read.
+    void forgetText();
 
     std::string_view key(std::size_t column) const { return keys_[column]; }
     bool has(std::string_view name) const;

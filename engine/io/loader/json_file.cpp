@@ -89,6 +89,7 @@ LoadedFile readNestedLists(JsonValue root, Source& source) {
 } // namespace
 
 LoadedFile readJson(const std::string& text, Source& source) {
+    if (auto list = readLongJsonList(text, source)) return finishBoxes(std::move(*list), source);
     const JsonDocument document(text);
     const JsonValue root = document.root();
     if (memberOf(root, "values") && (memberOf(root, "dtype") || memberOf(root, "shape"))) {

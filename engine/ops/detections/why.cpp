@@ -88,18 +88,23 @@ public:
                          found->score);
     }
 
-    /// Explains the candidate that lies most nearly on a box, such as a label.
+    /// Explains the candidate that has these corners, or else the best-scoring one that lies on them, as on a
+    /// label.
     void explainArea(const Corners& area, std::optional<Index> classId) {
         GateSearch search(context_);
-        const auto nearestOf = [&](const Boxes& boxes) -> const BoxRecord* {
-            const auto fit = [&](const BoxRecord& box) {
-                return classId.value_or(box.classId) == box.classId ? overlapOf(box.corners, area) : 0;
-            };
-            const auto best = std::ranges::max_element(boxes, {}, fit);
-            return best != boxes.end() && fit(*best) >= 0.5 ? &*best : nullptr;
+        const auto rankOf = [&](const BoxRecord& box) {
+            const bool isIt = std::ranges::equal(box.corners, area,
+                                                 [](double a, double b) { return std::abs(a - b) < 0.51; });
+            const bool fits =
+                classId.value_or(box.classId) == box.classId && (isIt || overlapOf(box.corners, area) >= 0.5);
+            return std::tuple(fits, isIt, box.score);
         };
-        const BoxRecord *found = nearestOf(shown), *candidate = nearestOf(search.candidates());
-        if (found && (!candidate || overlapOf(found->corners, area) >= overlapOf(candidate->corners, area)))
+        const auto bestOf = [&](const Boxes& boxes) -> const BoxRecord* {
+            const auto best = std::ranges::max_element(boxes, {}, rankOf);
+            return best != boxes.end() && std::get<0>(rankOf(*best)) ? &*best : nullptr;
+        };
+        const BoxRecord *found = bestOf(shown), *candidate = bestOf(search.candidates());
+        if (found && (!candidate || rankOf(*found) >= rankOf(*candidate)))
             return explainRow(found - shown.data());
 
         context_.answer.value = "lost";
