@@ -59,6 +59,7 @@ ExitStatus compareVerb(Command& command) {
     const RunRequest run = isFile ? options.requestBesideFile() : options.request();
     CompareRequest request{run.experiment, run.settings, against, {}, tolerances.tolerance()};
     request.comparesLayers = true;
+    request.alwaysRelates = true;
     if (isFile) request.against.file.options = options.fileOptions();
     if (!second.empty()) request.reference = Reference::parse(second);
 

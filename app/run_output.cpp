@@ -17,10 +17,10 @@ std::string stepJson(const Report& report) {
 std::string findingJson(const DetailedFinding& finding) {
     constexpr std::size_t mostPrinted = 20;
     const std::span elements(finding.elements.data(), std::min(mostPrinted, finding.elements.size()));
-    const std::string fix = finding.fix
-                                ? fmt::format(R"({{"label": {}, "set": {}}})", jsonString(finding.fix->label),
-                                              changesJson(finding.fix->settings))
-                                : "null";
+    const std::string fix =
+        finding.fix ? fmt::format(R"({{"label": {}, "set": {}, "add": {}}})", jsonString(finding.fix->label),
+                                  changesJson(finding.fix->settings), insertionsJson(finding.fix->insertions))
+                    : "null";
     return fmt::format(
         R"({{"code": {}, "step": {}, "message": {}, "count": {}, "tensor": {}, "elements": [{}], "fix": {}}})",
         jsonString(finding.code), jsonString(finding.step), jsonString(finding.message), finding.count,
@@ -97,7 +97,7 @@ void RunOutput::writeText(const TextSink& write) const {
     }
     for (const DetailedFinding& finding : findings) {
         text += fmt::format("finding: {}: {} [{}]\n", finding.step, finding.message, finding.code);
-        if (finding.fix)
+        if (finding.fix && finding.fix->insertions.empty())
             text += fmt::format("  {}: {}\n", finding.fix->label, changesAsFlags(finding.fix->settings));
     }
     for (std::size_t i = 0; i < verdicts.size(); ++i) {

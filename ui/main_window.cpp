@@ -23,6 +23,7 @@
 #include "ui/panels/status_line.h"
 #include "ui/panels/why_panel.h"
 #include "ui/views/canvas.h"
+#include "ui/views/cause_banner.h"
 #include "ui/views/drop_targets.h"
 #include "ui/views/start_page.h"
 #include "ui/views/viewer.h"
@@ -148,6 +149,7 @@ QWidget* MainWindow::makeWorkspace() {
     viewer_->addBeneathPicture(new AssumptionsBar(document_, importer_));
     viewer_->addBeneathPicture(new LayerPlot(document_));
     viewer_->setDatasetView(new DatasetView(document_, presenter_, importer_, scorer_, datasetFocus_));
+    viewer_->addAbovePicture(new CauseBanner(document_, presenter_, search_));
     dropTargets_ = new DropTargets(viewer_);
     auto* bottom = new BottomPanel(document_, presenter_, explainer_, *viewer_);
     connect(viewer_, &Viewer::pinRequested, bottom, &BottomPanel::pinView);
@@ -244,7 +246,7 @@ void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
         dropTargets_->offer(
             destinations,
             document_.experiment().model ? "Another photo, labelled photos, or a new input" : "New input",
-            "My result for this step");
+            document_.experiment().model ? "What my program gave" : "My result for this step");
 }
 
 void MainWindow::dragMoveEvent(QDragMoveEvent* event) {

@@ -1,5 +1,6 @@
 #include "engine/edit/overrides.h"
 
+#include "engine/edit/arrangement.h"
 #include "engine/edit/edits.h"
 #include "engine/edit/filter_presets.h"
 #include "engine/io/json.h"
@@ -33,7 +34,7 @@ void assignToStep(Step& step, const std::string& key, const std::optional<Settin
     }
     const Op& op = opOf(step);
     Words keys = namesOf(op.attributes);
-    keys.insert(keys.end(), {"like", "backend"});
+    keys.insert(keys.end(), {"like", "backend", "bypassed"});
     if (!op.findAttribute(key)) throw Error(unknownWord("attribute", key, keys));
     assign(step.attrs, key, value);
 }
@@ -52,7 +53,11 @@ void applySetting(Experiment& experiment, std::string_view target, std::string_v
     const auto setting = value.empty() || value == "null" ? std::nullopt : std::optional(parseSetting(value));
 
     Experiment changed = experiment;
-    if (Step* step = changed.findStep(name)) {
+    if (key == "bypassed" && changed.findStep(name)) {
+        if (setting && !std::holds_alternative<bool>(*setting))
+            fail("bypassed must be true or false, got \"{}\"", value);
+        setBypassed(changed, name, setting == Setting(true));
+    } else if (Step* step = changed.findStep(name)) {
         assignToStep(*step, key, setting);
     } else if (Input* input = changed.findInput(name)) {
         if (!input->source.literal) {

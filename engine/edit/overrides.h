@@ -8,8 +8,8 @@ namespace loupe {
 /// Splits NAME=VALUE at the first '='. `form` describes it for the error.
 std::pair<std::string, std::string> splitAssignment(std::string_view text, std::string_view form);
 
-/// `target` is STEP.ATTRIBUTE, STEP.like, STEP.backend, INPUT.OPTION or INPUT.preset. The value is JSON or a
-/// bare word; null or nothing takes the setting away.
+/// `target` is STEP.ATTRIBUTE, STEP.like, STEP.backend, STEP.bypassed, INPUT.OPTION or INPUT.preset. The
+/// value is JSON or a bare word; null or nothing takes the setting away.
 void applySetting(Experiment& experiment, std::string_view target, std::string_view value);
 
 /// Makes an input read another file, with the options that it had.

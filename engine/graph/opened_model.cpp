@@ -14,6 +14,7 @@ std::optional<OpenedModel> openedModelIn(const Json& value) try {
                       .head = value.at("head"),
                       .headTitle = value.at("head_title"),
                       .reason = value.at("reason"),
+                      .expectedValues = value.value("expected_values", Json::object()),
                       .assumptions = value.at("assumptions")};
     for (const auto& entry : value.at("inputs").items()) {
         if (entry.value().is_string()) {
@@ -50,6 +51,7 @@ Json openedModelJson(const OpenedModel& model) {
             {"head_title", model.headTitle},
             {"recipes", recipes},
             {"reason", model.reason},
+            {"expected_values", model.expectedValues},
             {"assumptions", model.assumptions}};
 }
 

@@ -35,6 +35,8 @@ struct OpenedModel {
     /// The chosen one is first, and `reason` says why.
     std::vector<TriedRecipe> recipes;
     std::string reason;
+    /// These settings give the values that the model is taken to want. They are empty if nothing says.
+    std::map<std::string, std::string> expectedValues;
     /// These sentences say what else was taken for granted.
     Words assumptions;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <filesystem>
 #include <functional>
 #include <optional>
@@ -16,6 +17,15 @@ namespace loupe {
 struct ModelGraph;
 
 enum class FileKind { Image, Array, Boxes, Model };
+
+/// A number stands for any within `absolute + relative × |number|`.
+struct Precision {
+    double absolute = 0;
+    double relative = 0;
+
+    double at(double number) const { return absolute + relative * std::abs(number); }
+    bool isExact() const { return absolute == 0 && relative == 0; }
+};
 
 /// A reading is one way to read a file, with the complete options that choose it.
 struct Reading {
@@ -43,6 +53,8 @@ struct LoadedFile {
     bool normalised = false;
     /// Boxes that were read out of one array have its lowest and highest value here.
     std::optional<std::pair<double, double>> rangeOfArray;
+    /// A print from a terminal shows only so many digits.
+    Precision printed;
 
     /// An image of palette indices has an RGBA colour here for each index.
     std::vector<std::array<std::uint8_t, 4>> palette;

@@ -214,6 +214,7 @@ private:
 
         notes_.recipes = found.tried;
         notes_.reason = found.reason;
+        notes_.expectedValues = found.expectedValues;
         notes_.head = found.pipeline.head ? found.pipeline.head->name : "none";
         notes_.headTitle = found.pipeline.head ? decoding.title : "Raw outputs";
         if (!found.pipeline.head && !options_.contains("head"))

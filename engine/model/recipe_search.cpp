@@ -236,6 +236,14 @@ FoundRecipe findRecipe(const OpenGraph& graph, const RecipeSearch& search) {
         return promiseOf(a, ranked.front()) > promiseOf(b, ranked.front());
     });
     FoundRecipe found{ranked.front().pipeline, {}, reasonFor(ranked, habit, search.hasPhoto)};
+    // A recipe that finds something steady is right, whatever the family's habit.
+    const Trial& first = ranked.front();
+    if (first.evidence >= leastEvidence) {
+        found.expectedValues = valueSettingsOf(first.pipeline.recipe);
+    } else if (first.pipeline.head) {
+        found.expectedValues =
+            valueSettingsOf(constrained(recipeOf(habits.front()), {}, search.dtype, search.channels));
+    }
     for (const Trial& trial : ranked)
         found.tried.push_back({recipeText(trial.pipeline.recipe),
                                search.hasPhoto ? evidenceText(trial) : "not tried",

@@ -21,6 +21,8 @@ struct FoundRecipe {
     std::vector<TriedRecipe> tried;
     /// It says why that one was chosen.
     std::string reason;
+    /// OpenedModel says what these are.
+    std::map<std::string, std::string> expectedValues;
 };
 
 /// Tries the recipes that the options leave open, and takes the one whose detections best survive mirroring

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "engine/graph/steps.h"
+#include "engine/io/json.h"
 #include "kernels/error.h"
 
 namespace loupe {
@@ -12,6 +13,7 @@ namespace {
 using Numbers = std::vector<double>;
 
 constexpr std::array recipeKeys{"channels", "scale", "mean", "std", "fit", "fill"};
+constexpr std::array valueKeys{"scale", "mean", "std"};
 constexpr double perLevel = 1.0 / 255;
 
 const char* stepTaking(std::string_view key) {
@@ -134,6 +136,28 @@ std::map<std::string, std::string> settingsOf(const PhotoRecipe& recipe) {
     for (const char* key : recipeKeys)
         settings[fmt::format("{}.{}", stepTaking(key), key)] = settingText(recipe.at(key));
     return settings;
+}
+
+std::map<std::string, std::string> valueSettingsOf(const PhotoRecipe& recipe) {
+    std::map<std::string, std::string> settings;
+    for (const char* key : valueKeys) settings[fmt::format("fed.{}", key)] = settingText(recipe.at(key));
+    return settings;
+}
+
+std::optional<std::pair<double, double>> rangeUnder(const std::map<std::string, std::string>& valueSettings) {
+    std::map<std::string, Numbers> numbers;
+    for (const char* key : valueKeys) {
+        const auto found = valueSettings.find(fmt::format("fed.{}", key));
+        if (found != valueSettings.end()) numbers[key] = numbersOf(parseSetting(found->second));
+        if (numbers[key].empty()) return std::nullopt;
+    }
+    Numbers ends;
+    for (std::size_t channel = 0; channel < 3; ++channel) {
+        const auto numberOf = [&](const char* key) { return numbers[key][channel % numbers[key].size()]; };
+        for (const double pixel : {0, 255})
+            ends.push_back((pixel * numberOf("scale") - numberOf("mean")) / numberOf("std"));
+    }
+    return std::pair(std::ranges::min(ends), std::ranges::max(ends));
 }
 
 std::optional<PhotoRecipe> recipeIn(const Experiment& experiment) try {

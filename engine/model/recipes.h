@@ -21,6 +21,11 @@ std::map<std::string, std::string> settingsOf(const PhotoRecipe& recipe);
 /// Returns what those two steps do now, or nothing if they are gone or invalid.
 std::optional<PhotoRecipe> recipeIn(const Experiment& experiment);
 
+/// Returns the part of `settingsOf` that decides the range of the values.
+std::map<std::string, std::string> valueSettingsOf(const PhotoRecipe& recipe);
+/// Returns the lowest and highest value that such settings give, or nothing if they are incomplete.
+std::optional<std::pair<double, double>> rangeUnder(const std::map<std::string, std::string>& valueSettings);
+
 /// Returns text such as "RGB, 0 to 1, letterboxed".
 std::string recipeText(const PhotoRecipe& recipe);
 

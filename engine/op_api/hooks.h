@@ -65,6 +65,8 @@ struct DiagnoseHooks {
     /// Each completes "Your code ...", and is found by "attribute=value" or else by the attribute alone.
     /// `{}` stands for the value, and `{name}` for that of another attribute.
     std::map<std::string, std::string> clauses;
+    /// These numbers are tried for an attribute, as each choice is for one that has choices.
+    std::map<std::string, Words> likelyValues;
     /// The hooks below read the step's inputs from the evidence.
     bool needsInputs = false;
     /// Adds the changes worth trying that the declaration does not list, such as likely numbers.

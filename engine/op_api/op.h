@@ -93,6 +93,9 @@ enum class OpRole {
     ListsBoxes,
     /// It brings a photo to the size that a network takes, and its `.placement` says how.
     FitsPhoto,
+    /// It turns the fitted photo into the numbers that a network is fed, by `channels`, `scale`, `mean` and
+    /// `std`.
+    Normalises,
     /// It hands a part of a model to a runtime.
     RunsNetwork,
     /// Its result is the gradient of its port `of` by its port `wrt`.

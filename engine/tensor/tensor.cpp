@@ -14,6 +14,11 @@ std::string shapeText(const Shape& shape) {
     return shape.empty() ? "scalar" : text;
 }
 
+Shape squeezed(Shape shape) {
+    std::erase(shape, 1);
+    return shape;
+}
+
 std::string specText(const TensorSpec& spec) {
     return fmt::format("{} {}", nameOf(spec.dtype), shapeText(spec.shape));
 }

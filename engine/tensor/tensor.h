@@ -23,6 +23,8 @@ struct TensorSpec {
 std::string shapeText(const Shape& shape);
 /// Returns text such as "uint8 303×384×1".
 std::string specText(const TensorSpec& spec);
+/// Returns the shape without its axes of extent 1.
+Shape squeezed(Shape shape);
 
 /// Returns the bytes that such a tensor takes. Throws Error past the limits on rank, elements and memory.
 std::size_t checkedBytes(DType dtype, const Shape& shape);

@@ -95,8 +95,12 @@ void Document::command(const QString& label, const std::function<void(Experiment
 }
 
 void Document::applySettings(const QString& label, const SettingChanges& changes) {
+    amend(label, {changes});
+}
+
+void Document::amend(const QString& label, const Amendment& amendment) {
     command(label,
-            [&](Experiment& experiment, std::string&) { experiment = withSettings(experiment, changes); });
+            [&](Experiment& experiment, std::string&) { experiment = amended(experiment, amendment); });
 }
 
 Refusal Document::renameSelected(const std::string& name) {

@@ -5,6 +5,7 @@
 
 #include <set>
 
+#include "engine/analysis/amendment.h"
 #include "ui/document/runner.h"
 
 class QAction;
@@ -44,6 +45,7 @@ public:
     /// Makes an edit that has no place of its own to show a refusal, and so emits `refused`.
     void command(const QString& label, const std::function<void(Experiment&, std::string& selected)>& change);
     void applySettings(const QString& label, const SettingChanges& changes);
+    void amend(const QString& label, const Amendment& amendment);
     Refusal renameSelected(const std::string& name);
     /// Moves the selection past so many cards, downwards if the number is positive.
     /// A step ends up in `group` if one is given, which may be empty for none.

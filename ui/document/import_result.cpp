@@ -2,6 +2,7 @@
 
 #include "engine/export/open_experiment.h"
 #include "engine/graph/experiment_file.h"
+#include "engine/graph/steps.h"
 #include "ui/common/text.h"
 
 namespace loupe {
@@ -26,8 +27,15 @@ struct FileReader {
     void takeAsResult() {
         Source source = request.source;
         try {
-            load(source);
+            const DroppedFile file = load(source);
+            if (file.contents->kind != FileKind::Boxes) result.ownShape = file.contents->tensor.shape();
         } catch (const AmbiguousFile& ambiguity) {
+            // A detector's answer is tried in each way that it can be read.
+            if (hasRole(result.experiment.findStep(result.selected), OpRole::ListsBoxes) &&
+                !ambiguity.readings.empty() && !ambiguity.readings.front().options.contains("image")) {
+                result.ownResult = source;
+                return;
+            }
             for (const Reading& reading : ambiguity.readings) {
                 if (reading.options == Settings{{"format", std::string("table")}})
                     source.options = reading.options;

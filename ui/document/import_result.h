@@ -28,6 +28,8 @@ struct ImportResult {
     std::optional<std::pair<Experiment, std::filesystem::path>> opened;
     std::vector<std::pair<DroppedFile, Destination>> files;
     std::optional<Source> ownResult;
+    /// It is set if that result is an array or a picture.
+    std::optional<Shape> ownShape;
     /// A model was opened as this. It takes the place of the present steps, or else opens as a new
     /// experiment.
     std::optional<Experiment> fromModel;

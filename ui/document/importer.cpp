@@ -15,6 +15,7 @@
 #include "ui/common/text.h"
 #include "ui/document/dataset_drop.h"
 #include "ui/document/model_drop.h"
+#include "ui/document/result_step.h"
 
 namespace loupe {
 namespace {
@@ -87,6 +88,15 @@ void Importer::open(const QMimeData& mime, const Destination& destination) {
             destination);
     };
     enqueue([plan] { return plan; });
+}
+
+void Importer::paste(const QMimeData& mime) {
+    const ViewRequest& view = document_.view();
+    const bool isNumbers =
+        mime.hasText() && !mime.hasUrls() && !mime.hasImage() && !mime.text().trimmed().startsWith('/');
+    const bool awaitsResult = !view.showsDataset && document_.selectedStep() &&
+                              (document_.experiment().model || view.kind == ViewKind::Difference);
+    open(mime, isNumbers && awaitsResult ? Destination::ownResult() : Destination{});
 }
 
 void Importer::openAs(const Source& source, const Destination& destination) {
@@ -230,7 +240,10 @@ void Importer::compareWithModel(const Source& source) {
 
 void Importer::deliver(ImportResult result) {
     if (const auto& own = result.ownResult)
-        CompareTarget::isModel(own->file) ? compareWithModel(*own) : adoptResult(*own, result.selected);
+        CompareTarget::isModel(own->file)
+            ? compareWithModel(*own)
+            : adoptResult(*own, stepForResult(document_.experiment(), document_.runner().known(),
+                                              result.selected, result.ownShape));
     if (result.fromModel && !result.replacesSteps && !result.files.empty()) {
         result.errors << "Only the model and its photo were opened. Drop the other files on it.";
         result.files.clear();

@@ -18,6 +18,8 @@ public:
 
     /// Opens experiments, data files and folders. Only the first data file goes to `destination`.
     void open(const QStringList& paths, const Destination& destination = {});
+    /// Numbers that are pasted on a model or on the Difference view are the user's own result.
+    void paste(const QMimeData& mime);
     /// Opens what was dropped or pasted. An image or a table that is no file yet is saved as one.
     void open(const QMimeData& mime, const Destination& destination = {});
     static bool canOpen(const QMimeData& mime);

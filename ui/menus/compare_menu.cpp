@@ -1,3 +1,5 @@
+#include <QApplication>
+#include <QClipboard>
 
 #include "engine/op_api/op.h"
 #include "ui/common/prompts.h"
@@ -59,6 +61,10 @@ void fillCompareMenu(const MenuBuilder& builder, QMenu& menu, Importer& importer
     };
     builder.add(menu, {"compare.result", "&My result, to diagnose it…"},
                 [builder, &importer] { askForResult(builder.window, builder.document, importer); });
+    builder.add(menu, {"compare.pasted", "&Paste my result", Qt::CTRL | Qt::SHIFT | Qt::Key_V}, [&importer] {
+        if (const QMimeData* mime = QApplication::clipboard()->mimeData())
+            importer.open(*mime, Destination::ownResult());
+    });
     builder.add(menu, {"compare.model", "Another &model, layer by layer…"}, [builder, &importer] {
         askForPaths(
             &builder.window, "An .onnx file to compare with", {}, QFileDialog::ExistingFile,

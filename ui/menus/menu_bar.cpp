@@ -86,7 +86,7 @@ std::array<QAction*, 2> fillEditMenu(const MenuBuilder& builder, QMenu& menu, Im
     }
     menu.addSeparator();
     builder.add(menu, {"paste", "&Paste an image, a table or files", QKeySequence::Paste}, [&importer] {
-        if (const QMimeData* mime = QApplication::clipboard()->mimeData()) importer.open(*mime);
+        if (const QMimeData* mime = QApplication::clipboard()->mimeData()) importer.paste(*mime);
     });
     menu.addSeparator();
     builder.add(menu, {"runtimeLibrary", "Use my own ONNX &Runtime…"},

@@ -184,19 +184,16 @@ void DifferencePanel::listMatches(const Diagnosis& diagnosis) {
         matches.resize(mostMatchesListed);
     }
     for (const DiagnosisMatch& match : matches) {
-        QStringList changes;
-        for (const SettingChange& change : match.settings)
-            changes << qt(change.target + " = " + change.value);
+        const QStringList changes = qt(match.amendment().text()).split('\n');
         QLabel* settings = makeParagraph(changes.join('\n'));
         settings->setFont(theme::mono(11));
         QLabel* because = makeParagraph(qt(match.because));
         because->setObjectName("because");
-        QPushButton* apply =
-            makeButton("Apply", "applyMatch", matches_->isEmpty() && !diagnosis.nearest ? "primary" : "");
+        QPushButton* apply = makeButton("Apply", "applyMatch");
         apply->setAccessibleName("Apply " + changes.join(", "));
 
         connect(apply, &QPushButton::clicked, this,
-                [this, match] { document_.applySettings("Apply a diagnosis", match.settings); });
+                [this, match] { document_.amend("Apply a diagnosis", match.amendment()); });
         auto* card = new QFrame;
         card->setProperty("role", "card");
         auto* grid = new QGridLayout(card);
@@ -204,7 +201,7 @@ void DifferencePanel::listMatches(const Diagnosis& diagnosis) {
         grid->addWidget(settings, 1, 0);
         grid->addWidget(apply, 1, 1);
         grid->setColumnStretch(0, 1);
-        if (match.settings.empty()) apply->hide();
+        if (match.amendment().empty()) apply->hide();
         matches_->addWidget(card);
     }
     if (!notes.empty()) matches_->addWidget(makeParagraph(joined(notes), "muted"));

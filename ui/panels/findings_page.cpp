@@ -51,9 +51,11 @@ void FindingsPage::addRow(const DetailedFinding& finding) {
     row->addWidget(show, 0, Qt::AlignTop);
     if (finding.fix) {
         QPushButton* fix = makeButton(plainLabel(qt(finding.fix->label)), "fix." + qt(finding.code));
-        fix->setToolTip(plainTip(qt(changesAsFlags(finding.fix->settings))));
+        fix->setToolTip(
+            plainTip(qt(finding.fix->insertions.empty() ? changesAsFlags(finding.fix->settings)
+                                                        : finding.fix->insertions.front().text())));
         connect(fix, &QPushButton::clicked, this, [this, change = *finding.fix] {
-            document_.applySettings(qt(change.label), change.settings);
+            document_.amend(qt(change.label), {change.settings, change.insertions});
         });
         row->addWidget(fix, 0, Qt::AlignTop);
     }

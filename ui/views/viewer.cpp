@@ -157,6 +157,11 @@ void Viewer::setCompareMenu(QMenu& menu) {
     differenceBar_->setTargetMenu(menu);
 }
 
+void Viewer::addAbovePicture(QWidget* widget) {
+    auto* column = static_cast<QBoxLayout*>(picture_->layout());
+    column->insertWidget(column->indexOf(canvas_), widget);
+}
+
 void Viewer::addBeneathPicture(QWidget* widget) {
     picture_->layout()->addWidget(widget);
 }

@@ -33,6 +33,7 @@ public:
     const Actions& sharedActions() const { return actions_; }
     void setCompareMenu(QMenu& menu);
     void addBeneathPicture(QWidget* widget);
+    void addAbovePicture(QWidget* widget);
     /// It takes the place of the picture while its tab is chosen.
     void setDatasetView(QWidget* view);
     /// Adds a button to those that are offered beneath an input.

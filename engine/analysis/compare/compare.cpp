@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "engine/analysis/compare/other_resize.h"
 #include "engine/analysis/compare/user_result.h"
 #include "engine/io/literal.h"
 #include "engine/op_api/op.h"
@@ -194,6 +195,21 @@ Shape scoresShapeOf(const StepComparison& step, const Outcome& here) {
         .shape();
 }
 
+RelationChain relateOutcomes(const Executor& executor, const StepComparison& step, const Outcome& here,
+                             const Outcome& there, const Tolerance& tolerance, const std::stop_token& stop) {
+    const Step* ours = here.side.experiment.findStep(step.reference.name);
+    if (!step.differs || (ours && givesIndices(*ours) && step.reference.output.empty())) return {};
+    if (!step.boxes)
+        return relateTensors(executor, {step.here}, {step.there, {tolerance.atol, tolerance.rtol}}, stop);
+    const auto answerOf = [&](const Tensor& boxes, const Outcome& side) {
+        const auto outputOf = [&](const char* output) {
+            return side.result.tensors.at({step.reference.name, output});
+        };
+        return asRounded({listedBoxes(boxes, outputOf("scores"), outputOf("classes")), true, true});
+    };
+    return relateBoxes(answerOf(step.here, here), answerOf(step.there, there));
+}
+
 Comparison compareWithFile(const Executor& executor, const CompareRequest& request,
                            const JobControl& control) {
     const Reference reference = Scope(request).references.back();
@@ -216,9 +232,14 @@ Comparison compareWithFile(const Executor& executor, const CompareRequest& reque
         .values = verdict.values,
         .boxes = verdict.boxes};
     Comparison result{.with = request.against.title(), .steps = {step}, .differs = step.differs};
-    if (!step.differs) return result;
-    reportFraction(control, 0.7);
     result.notes = theirs.notes();
+    if (!step.differs) return result;
+    reportFraction(control, 0.6);
+    if (request.explains) result.relations = theirs.relate(executor, here.result);
+    if (request.explains && result.relations.empty())
+        result.relations =
+            relateByOtherResize(executor, experiment, request.settings, reference, theirs, control.stop);
+    reportFraction(control, 0.8);
     result.firstStep = 0;
     result.first = divergenceIn(step, scoresShapeOf(step, here));
     if (result.first && request.explains)
@@ -252,6 +273,7 @@ std::optional<Divergence> divergenceIn(const StepComparison& step, const Shape& 
                           fmt::format("The object at x {}, y {} is found only {}.", middle(0), middle(1),
                                       step.boxes->firstIsHere ? "here" : "there")};
     }
+    if (step.boxes && step.boxes->sameOrder && step.boxes->faults() > 0) return std::nullopt;
     if (step.boxes && step.boxes->first) {
         const KeptBox& box = *step.boxes->first;
         const bool isKnown = box.place >= 0 && !scoresShape.empty();
@@ -329,6 +351,9 @@ Comparison compare(const Executor& executor, const CompareRequest& request, cons
     result.firstStep = first - result.steps.begin();
     if (!request.reference) result.chosen = *result.firstStep;
     result.differs = result.steps[result.chosen].differs;
+    if (request.alwaysRelates)
+        result.relations = relateOutcomes(executor, result.steps[result.chosen], here, there,
+                                          request.tolerance, control.stop);
     result.first = divergenceIn(*first, scoresShapeOf(*first, here));
     if (!result.first || !request.explains) return result;
 

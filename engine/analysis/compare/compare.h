@@ -4,6 +4,7 @@
 #include "engine/analysis/compare/difference.h"
 #include "engine/analysis/compare/kept_boxes.h"
 #include "engine/analysis/explain/explanation.h"
+#include "engine/analysis/relations/relation.h"
 #include "engine/model/layers/layer_comparison.h"
 
 // "Here" is the experiment as it is, and "there" the other side. Everything throws Error and Cancelled.
@@ -21,6 +22,8 @@ struct CompareRequest {
     bool explains = true;
     /// Another model is also compared layer by layer, which loads both several times.
     bool comparesLayers = false;
+    /// Relations are looked for against any other side, and not only against a file.
+    bool alwaysRelates = false;
 };
 
 struct StepComparison {
@@ -62,6 +65,8 @@ struct Comparison {
     /// It lies within the first step that differs.
     std::optional<Divergence> first;
     std::optional<LayerComparison> layers;
+    /// It says how the chosen step's result there is made from the one here.
+    RelationChain relations;
     Words notes;
     /// It says why agreeing with a precision would show nothing, if that is so.
     std::string untested;
@@ -75,6 +80,8 @@ struct Comparison {
     bool repeatsFailure(const StepComparison& step) const;
     /// Returns a sentence such as "kept is the first step that differs from TF.js."
     std::string headline() const;
+    /// Returns a sentence such as "theirs.npy is fed with its channels reversed.", or nothing.
+    std::string relationSentence() const { return relations.sentence(steps[chosen].reference.text(), with); }
 };
 
 Comparison compare(const Executor& executor, const CompareRequest& request, const JobControl& control = {});

@@ -107,11 +107,6 @@ bool Tolerance::admits(double here, double there) const {
            Unequal{0, here - there, here, there}.isWithin(*this);
 }
 
-Shape squeezed(Shape shape) {
-    std::erase(shape, 1);
-    return shape;
-}
-
 std::string TensorDifference::summary() const {
     if (!comparable) return fmt::format("It is {} here and {} there.", specText(here), specText(there));
     const std::string errors =

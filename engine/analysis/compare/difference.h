@@ -43,9 +43,6 @@ struct TensorDifference {
     std::string summary() const;
 };
 
-/// Returns the shape without its axes of extent 1.
-Shape squeezed(Shape shape);
-
 /// Throws Cancelled.
 TensorDifference differenceOf(const Tensor& here, const Tensor& there, const Tolerance& tolerance = {},
                               const std::stop_token& stop = {});

@@ -19,9 +19,11 @@ double distanceBetween(const KeptBox& a, const KeptBox& b) {
     return distance;
 }
 
-/// `partners` has a place in `here`, or -1, for each of `there`.
-BoxComparison sorted(const KeptBoxList& here, const KeptBoxList& there, const std::vector<Index>& partners) {
-    BoxComparison result;
+} // namespace
+
+BoxComparison comparisonOf(const KeptBoxList& here, const KeptBoxList& there,
+                           const std::vector<Index>& partners) {
+    BoxComparison result{.partners = partners};
     std::vector<bool> shared(here.size());
     for (Index i = 0; i < std::ssize(there); ++i) {
         if (partners[i] < 0) result.onlyThere.push_back(there[i]);
@@ -51,14 +53,21 @@ BoxComparison sorted(const KeptBoxList& here, const KeptBoxList& there, const st
     return result;
 }
 
-} // namespace
-
 std::string BoxComparison::summary() const {
-    const std::string how =
-        tolerance ? fmt::format(" Boxes were matched by coordinates, within {:.3g}.", *tolerance) : "";
+    Words changes;
+    if (moved > 0) changes.push_back(counted(moved, "lies", "lie") + " elsewhere");
+    if (rescored > 0) changes.push_back(counted(rescored, "has", "have") + " another score");
+    if (reclassed > 0) changes.push_back(counted(reclassed, "has", "have") + " another class");
+    std::string how = changes.empty() ? "" : fmt::format(" Of the shared ones, {}.", listed(changes, "and"));
+    if (tolerance)
+        how +=
+            fmt::format(" Boxes were {} within {:.3g}.",
+                        byOverlap ? "paired by overlap, and coordinates compared" : "matched by coordinates,",
+                        *tolerance);
     if (sameBoxes()) {
-        return fmt::format("Both keep the same {}{}.{}", counted(std::ssize(both), "box", "boxes"),
-                           sameOrder ? "" : ", in another order", how);
+        return fmt::format("Both keep {}{}{}.{}", changes.empty() ? "the same " : "",
+                           counted(std::ssize(both), "box", "boxes"), sameOrder ? "" : ", in another order",
+                           how);
     }
     return fmt::format("{} kept on both sides, {} only here and {} only there.{}",
                        counted(std::ssize(both), "box is", "boxes are"), grouped(std::ssize(onlyHere)),
@@ -95,7 +104,7 @@ BoxComparison matchByIndex(const KeptBoxList& here, const KeptBoxList& there) {
         const auto found = unclaimed.extract(box.place);
         partners.push_back(found ? found.mapped() : -1);
     }
-    return sorted(here, there, partners);
+    return comparisonOf(here, there, partners);
 }
 
 BoxComparison matchByOverlap(const std::vector<BoxRecord>& here, const std::vector<BoxRecord>& there) {
@@ -117,7 +126,7 @@ BoxComparison matchByOverlap(const std::vector<BoxRecord>& here, const std::vect
         }
         if (partner >= 0) claimed[partner] = true;
     }
-    BoxComparison result = sorted(ours, theirs, partners);
+    BoxComparison result = comparisonOf(ours, theirs, partners);
     result.byOverlap = true;
     return result;
 }
@@ -153,7 +162,7 @@ std::vector<Index> partnersAmong(const KeptBoxList& among, const KeptBoxList& wa
 }
 
 BoxComparison matchByCoordinates(const KeptBoxList& here, const KeptBoxList& there, double tolerance) {
-    BoxComparison result = sorted(here, there, partnersAmong(here, there, tolerance));
+    BoxComparison result = comparisonOf(here, there, partnersAmong(here, there, tolerance));
     result.tolerance = tolerance;
     return result;
 }

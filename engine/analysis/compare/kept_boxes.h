@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -26,6 +27,11 @@ struct BoxComparison {
     /// Each list is in the order chosen.
     KeptBoxList both, onlyHere, onlyThere;
     bool sameOrder = true;
+    /// It has a place in the list here, or −1, for each box there.
+    std::vector<Index> partners;
+    /// So many of `both` lie elsewhere there, or have another score or class. Each is 0 if it was not
+    /// compared.
+    Index moved = 0, rescored = 0, reclassed = 0;
 
     /// This is the first decision that went two ways: the best box that only one side keeps, or failing that
     /// the first that is out of order.
@@ -33,6 +39,11 @@ struct BoxComparison {
     bool firstIsHere = false;
 
     bool sameBoxes() const { return onlyHere.empty() && onlyThere.empty(); }
+    bool isNear() const { return both.size() >= std::max(onlyHere.size(), onlyThere.size()); }
+    /// Returns roughly how many boxes are wrong, which is 0 only if nothing that was compared differs.
+    Index faults() const {
+        return std::ssize(onlyHere) + std::ssize(onlyThere) + std::max({moved, rescored, reclassed});
+    }
     /// Returns a sentence such as "22 boxes are kept on both sides, 2 only here and 1 only there."
     std::string summary() const;
 };
@@ -43,6 +54,9 @@ std::vector<Reference> keptBoxReferences(const Step& nms);
 /// must have run.
 KeptBoxList keptBoxesOf(const Step& nms, const RunResult& result, std::string_view format);
 
+/// `partners` has a place in `here`, or −1, for each of `there`.
+BoxComparison comparisonOf(const KeptBoxList& here, const KeptBoxList& there,
+                           const std::vector<Index>& partners);
 BoxComparison matchByIndex(const KeptBoxList& here, const KeptBoxList& there);
 /// Each box there takes the unclaimed one here of its class that it overlaps most, by at least half.
 BoxComparison matchByOverlap(const std::vector<BoxRecord>& here, const std::vector<BoxRecord>& there);

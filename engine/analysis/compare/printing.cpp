@@ -49,10 +49,11 @@ std::string stepJson(const StepComparison& step) {
                                    sideJson(step.there, step.thereBackend));
     if (const auto& boxes = step.boxes) {
         json += fmt::format(
-            R"(, "count": {}, "boxes": {{"both": {}, "only_here": {}, "only_there": {}, "same_order": {}, "tolerance": {}}})",
+            R"(, "count": {}, "boxes": {{"both": {}, "only_here": {}, "only_there": {}, "same_order": {}, "tolerance": {}, "moved": {}, "rescored": {}, "reclassed": {}}})",
             boxes->onlyHere.size() + boxes->onlyThere.size(), boxes->both.size(),
             keptBoxesJson(boxes->onlyHere), keptBoxesJson(boxes->onlyThere), boxes->sameOrder,
-            boxes->tolerance ? numberAsJson(*boxes->tolerance) : "null");
+            boxes->tolerance ? numberAsJson(*boxes->tolerance) : "null", boxes->moved, boxes->rescored,
+            boxes->reclassed);
     } else if (step.values.comparable) {
         json += fmt::format(R"(, "count": {}, "max_abs": {}, "max_rel": {}, "max_ulp": {})",
                             step.values.count, numberAsJson(step.values.largestAbsolute),
@@ -128,6 +129,8 @@ std::string comparisonText(const Comparison& comparison) {
     }
     for (const std::string& note : comparison.notes) text += fmt::format("note: {}\n", note);
     text += fmt::format("\n{}\n", comparison.headline());
+    if (const RelationChain& chain = comparison.relations; !chain.empty())
+        text += fmt::format("{}\n  {}\n", comparison.relationSentence(), chain.reasons());
     if (const auto& first = comparison.first)
         text += first->sentence + '\n' + explanationLines("Here", first->here) +
                 explanationLines("With " + comparison.with, first->there);
@@ -151,9 +154,11 @@ std::string comparisonJson(const Comparison& comparison) {
         first += '}';
     }
     return fmt::format(
-        "{{\"with\": {}, \"differs\": {},\n \"first\": {},\n \"steps\": {{{}}},\n \"notes\": {}{}}}\n",
+        "{{\"with\": {}, \"differs\": {},\n \"first\": {},\n \"steps\": {{{}}},\n \"relations\": {},\n "
+        "\"notes\": {}{}}}\n",
         jsonString(comparison.with), comparison.differs, first, fmt::join(steps, ",\n  "),
-        textsJson(comparison.notes), comparison.layers ? layersJson(*comparison.layers) : "");
+        relationsJson(comparison.relations), textsJson(comparison.notes),
+        comparison.layers ? layersJson(*comparison.layers) : "");
 }
 
 std::string frameworkTableText(const FrameworkTable& table) {

@@ -87,6 +87,15 @@ std::optional<Tensor> keptRowsOf(const Source& source, const std::stop_token& st
     return Tensor::ofNumbers(DType::Float32, {std::ssize(corners) / 4, 4}, corners);
 }
 
+std::string printedPrecisionNote(const Precision& printed) {
+    return printed.absolute > 0
+               ? fmt::format("Values were compared as far as they are printed, which is within {:.2g}.",
+                             printed.absolute)
+               : fmt::format(
+                     "Values were compared as far as they are printed, which is within a relative {:.2g}.",
+                     printed.relative);
+}
+
 std::string normalisedBoxesNote(const Source& source) {
     return fmt::format(
         "The boxes of {} are fractions of the image, and the others are in pixels. To compare them in "

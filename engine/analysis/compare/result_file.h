@@ -19,4 +19,7 @@ std::optional<Tensor> keptRowsOf(const Source& source, const std::stop_token& st
 /// Returns the advice for a file whose boxes run from 0 to 1, where the other side's are in pixels.
 std::string normalisedBoxesNote(const Source& source);
 
+/// Returns the sentence that says to what precision a print was compared.
+std::string printedPrecisionNote(const Precision& printed);
+
 } // namespace loupe

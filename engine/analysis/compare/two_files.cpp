@@ -2,6 +2,8 @@
 
 #include "engine/analysis/compare/compare.h"
 #include "engine/analysis/compare/result_file.h"
+#include "engine/analysis/relations/box_relations.h"
+#include "engine/analysis/relations/tensor_relations.h"
 #include "engine/tensor/statistics.h"
 
 namespace loupe {
@@ -43,14 +45,29 @@ void compareBoxes(StepComparison& step, const BoxSet& ours, const BoxSet& theirs
                                     counted(relabelled, "shared box has", "shared boxes have"));
 }
 
+RelationChain relateFilesOfBoxes(const LoadedFile& ours, const LoadedFile& theirs,
+                                 const Tolerance& tolerance) {
+    RelatedBoxes wanted = asRounded(boxesOfFile(theirs));
+    wanted.boxSlack = std::max(wanted.boxSlack, tolerance.box.value_or(tolerance.atol));
+    wanted.scoreSlack += tolerance.atol;
+    // The numbers of named classes are only the order in which their file mentions them.
+    wanted.set.hasClasses &= ours.classNames.empty() == theirs.classNames.empty();
+    return relateBoxes(asRounded(boxesOfFile(ours)), wanted);
+}
+
 } // namespace
 
-Comparison compareFiles(const Source& here, const Source& there, const Tolerance& tolerance,
+Comparison compareFiles(const Source& here, const Source& there, const Tolerance& given,
                         const JobControl& control) {
     const LoadedFile ours = loadResult(here, control.stop);
     reportFraction(control, 0.4);
     const LoadedFile theirs = loadResult(there, control.stop);
-    reportFraction(control, 0.8);
+    reportFraction(control, 0.6);
+    const Precision printed{ours.printed.absolute + theirs.printed.absolute,
+                            ours.printed.relative + theirs.printed.relative};
+    const bool allowsForPrinting = !printed.isExact() && given.atol == 0 && given.rtol == 0;
+    const Tolerance tolerance =
+        allowsForPrinting ? Tolerance{printed.absolute, printed.relative, given.box} : given;
 
     StepComparison step{
         .reference = {here.file.filename().string()}, .here = ours.tensor, .there = theirs.tensor};
@@ -63,8 +80,17 @@ Comparison compareFiles(const Source& here, const Source& there, const Tolerance
     if (areBoxes && step.differs && ours.normalised != theirs.normalised && step.boxes->both.empty() &&
         ours.scores.size() > 0 && theirs.scores.size() > 0)
         result.notes.push_back(normalisedBoxesNote(ours.normalised ? here : there));
-    if (step.differs) result.firstStep = 0;
-    if (step.differs && !(step.boxes && step.boxes->sameBoxes())) result.first = divergenceIn(step, {});
+    if (allowsForPrinting) result.notes.push_back(printedPrecisionNote(printed));
+    if (!step.differs) return result;
+    result.firstStep = 0;
+    if (!(step.boxes && step.boxes->sameBoxes())) result.first = divergenceIn(step, {});
+    result.relations =
+        areBoxes
+            ? relateFilesOfBoxes(ours, theirs, given)
+            : relateTensors(Executor(), {ours.tensor, ours.printed},
+                            {theirs.tensor,
+                             {given.atol + theirs.printed.absolute, given.rtol + theirs.printed.relative}},
+                            control.stop);
     return result;
 }
 

@@ -4,17 +4,12 @@
 #include <cmath>
 
 #include "engine/analysis/compare/result_file.h"
-#include "engine/io/text/cells.h"
+#include "engine/analysis/compare/their_detections.h"
+#include "engine/analysis/relations/decimals.h"
 #include "engine/tensor/statistics.h"
 
 namespace loupe {
 namespace {
-
-std::vector<double> numbersOf(const Tensor& tensor) {
-    std::vector<double> numbers(tensor.size());
-    readNumbers(tensor, 0, 1, numbers);
-    return numbers;
-}
 
 const Step* keepingStep(const Experiment& experiment, const Reference& reference) {
     const Step* step = experiment.findStep(reference.name);
@@ -23,18 +18,11 @@ const Step* keepingStep(const Experiment& experiment, const Reference& reference
     return hasRole(step, OpRole::KeepsBoxes) && isKept ? step : nullptr;
 }
 
-/// Returns the coarsest decimal place that every number is a multiple of, or 0.
-double decimalStepOf(const KeptBoxList& boxes, std::string_view format) {
-    for (const double step : {1.0, 0.1, 0.01, 1e-3, 1e-4, 1e-5, 1e-6}) {
-        const auto isOnGrid = [&](double number) {
-            return !(std::fabs(std::remainder(number, step)) > 2.5e-7 * std::fabs(number) + 1e-12);
-        };
-        if (std::ranges::all_of(boxes, [&](const KeptBox& box) {
-                return std::ranges::all_of(writtenAs(box.corners, format), isOnGrid);
-            }))
-            return step;
-    }
-    return 0;
+double decimalStepIn(const KeptBoxList& boxes, std::string_view format) {
+    std::vector<double> numbers;
+    for (const KeptBox& box : boxes)
+        std::ranges::copy(writtenAs(box.corners, format), std::back_inserter(numbers));
+    return decimalStepOf(numbers);
 }
 
 Tensor inFallingOrder(const Tensor& tensor) {
@@ -45,88 +33,14 @@ Tensor inFallingOrder(const Tensor& tensor) {
     return Tensor::ofNumbers(DType::Float32, {std::ssize(numbers)}, numbers);
 }
 
-/// These numbers may name the kept boxes. Each way to read them adds the readings that fit.
-struct IndexList {
-    const Tensor& list;
-    const Tensor& scores;
-    const bool stepPads;
-    std::vector<UserResult::BoxReading>& readings;
-    const std::vector<double> numbers = numbersOf(list);
-    const bool allWhole = std::ranges::all_of(numbers, isWhole);
-    /// Axes of extent 1 do not count.
-    const std::size_t longAxes = squeezed(list.shape()).size();
-
-    void add(const std::vector<Index>& places, bool isPlain) const {
-        UserResult::BoxReading& reading = readings.emplace_back(UserResult::BoxReading{.isPlain = isPlain});
-        for (const Index place : places) reading.boxes.push_back({place < scores.size() ? place : -1});
-    }
-
-    /// Reads a flag for each box, and returns whether the list can be nothing else.
-    bool readAsMask() const {
-        const bool isBool = list.dtype() == DType::Bool;
-        const auto isFlag = [](double number) { return number == 0 || number == 1; };
-        if (list.size() != scores.size() || !std::ranges::all_of(numbers, isFlag) ||
-            (!isBool && list.size() <= 2))
-            return false;
-        std::vector<Index> places;
-        for (Index i = 0; i < list.size(); ++i) {
-            if (numbers[i] == 1) places.push_back(i);
-        }
-        if (!stepPads || isBool) add(places, false);
-        // Ones and zeros may also be box 1, box 0 and padding.
-        return !stepPads && (isBool || places.size() > 1 || numbers[0] == 0);
-    }
-
-    /// Reads ONNX's rows of batch, class and box, and returns whether the list can be nothing else.
-    bool readAsRows() const {
-        const bool batched = scores.rank() == 3;
-        if (!allWhole || list.rank() < (batched ? 1 : 2) || list.shape().back() != 3) return false;
-        const Shape extents = batched ? scores.shape() : Shape{1, maxElements, scores.size()};
-        std::vector<Index> places;
-        bool fits = true;
-        for (auto row = numbers.begin(); row != numbers.end(); row += 3) {
-            const Shape at(row, row + 3);
-            if (at[2] < 0) continue;
-            const bool inside =
-                at[0] >= 0 && at[0] < extents[0] && at[1] >= 0 && at[1] < extents[1] && at[2] < extents[2];
-            fits = fits && inside;
-            places.push_back(!inside ? -1 : batched ? flatIndex(extents, at) : at[2]);
-        }
-        // One row of three is more likely three indices.
-        const bool certain = batched || longAxes > 1;
-        if (certain || (fits && numbers[1] == 0)) add(places, batched);
-        return certain;
-    }
-
-    /// Reads indices, perhaps each beside its score, and perhaps padded with -1 or 0.
-    void readAsList() const {
-        const bool hasScores = list.rank() > 1 && list.shape().back() == 2 && (longAxes == 2 || !allWhole);
-        if (longAxes > 1 && !hasScores && list.size() > 0) return;
-        std::vector<Index> places;
-        for (std::size_t i = 0; i < numbers.size(); i += hasScores ? 2 : 1) {
-            if (!isWhole(numbers[i])) return;
-            places.push_back(static_cast<Index>(numbers[i]));
-        }
-        const std::size_t given = places.size();
-        while (!places.empty() && places.back() < 0) places.pop_back();
-        const bool paddedOtherwise = places.size() < given;
-        std::size_t zeros = 0;
-        for (; !paddedOtherwise && !places.empty() && places.back() == 0; ++zeros) places.pop_back();
-        // Of the zeros at the end, the first may be box 0 itself; a lone one is, unless the step pads.
-        const bool mayBeBoxZero = zeros > 0 && std::ranges::count(places, 0) == 0;
-        if (!mayBeBoxZero || zeros > 1 || stepPads) add(places, zeros == 0 || stepPads);
-        places.push_back(0);
-        if (mayBeBoxZero) add(places, zeros == 1 || stepPads);
-    }
-};
-
 } // namespace
 
 std::vector<Reference> UserResult::needs(const Experiment& experiment, const Reference& reference) {
     const Step* step = keepingStep(experiment, reference);
+    if (const Step* listing = listingStep(experiment, reference)) return detectionReferences(*listing);
     if (!step) return {reference};
     std::vector<Reference> references = keptBoxReferences(*step);
-    references.push_back({step->name, "scores"});
+    references.insert(references.end(), {{step->name, "scores"}, {step->name, "classes"}});
     if (step->inputs.contains("boxes")) references.push_back(step->inputs.at("boxes"));
     return references;
 }
@@ -135,10 +49,16 @@ UserResult::UserResult(const Source& source, const Experiment& experiment, const
                        const RunResult& ours, const Tolerance& allowed, std::stop_token stop)
     : tolerance(allowed), subject_(reference), stop_(std::move(stop)) {
     const Tensor& own = requireTensor(experiment, ours, reference);
+    if (const Step* step = listingStep(experiment, reference)) {
+        listing_ = *step;
+        detections_ = readDetections(source, *step, ours, tolerance, notes_, stop_);
+    }
     const LoadedFile file = loadResult(source, stop_);
+    allowForPrinting(file.printed);
     const bool isBoxFile = file.kind == FileKind::Boxes;
     const std::optional<Tensor> table = isBoxFile ? asTable(source, stop_) : std::nullopt;
     tensor_ = file.tensor;
+    if (detections_) return;
     if (const Step* step = keepingStep(experiment, reference)) nms_ = *step;
 
     if (isBoxFile && reference.output == "scores") {
@@ -148,16 +68,7 @@ UserResult::UserResult(const Source& source, const Experiment& experiment, const
     } else if (!nms_ && table && (own.rank() == 0 || own.shape().back() != 4)) {
         tensor_ = *table;
     } else if (nms_ && reference.output != "scores" && isReal(tensor_.dtype())) {
-        const Tensor& scores = ours.tensors.at(nms_->inputs.at("scores"));
-        format_ = transformOf(*nms_).keptFormat;
-        const bool pads = opOf(*nms_).boxes.pads(attributesOf(*nms_));
-        if (isBoxFile) tensor_ = keptRowsOf(source, stop_).value_or(tensor_);
-        if (!isBoxFile && reference.output.empty()) readIndices(tensor_, scores, pads);
-        readCoordinates(tensor_, isBoxFile ? "xyxy" : format_);
-        if (table) readIndices(*table, scores, pads);
-        if (readings_.empty()) readIndices(tensor_, scores, pads);
-        if (readings_.empty() && squeezed(tensor_.shape()).size() < 2) subject_.output = "scores";
-        locateBoxes(*nms_, ours);
+        readKeptBoxes(source, file, table, ours);
     }
 
     if (file.normalised) {
@@ -177,9 +88,36 @@ UserResult::UserResult(const Source& source, const Experiment& experiment, const
         tensor_ = Tensor::ofNumbers(dtype, tensor_.shape(), numbersOf(tensor_));
 }
 
-void UserResult::readIndices(const Tensor& list, const Tensor& scores, bool stepPads) {
-    const IndexList indices{list, scores, stepPads, readings_};
-    if (!indices.readAsMask() && !indices.readAsRows()) indices.readAsList();
+void UserResult::readKeptBoxes(const Source& source, const LoadedFile& file,
+                               const std::optional<Tensor>& table, const RunResult& ours) {
+    const Tensor& scores = ours.tensors.at(nms_->inputs.at("scores"));
+    const bool isBoxFile = file.kind == FileKind::Boxes, pads = opOf(*nms_).boxes.pads(attributesOf(*nms_));
+    format_ = transformOf(*nms_).keptFormat;
+    const std::optional<Tensor> exported = isBoxFile ? keptRowsOf(source, stop_) : std::nullopt;
+    tensor_ = exported.value_or(tensor_);
+    if (!isBoxFile && subject_.output.empty()) addIndexReadings(readings_, tensor_, scores, pads);
+    readCoordinates(tensor_, isBoxFile ? "xyxy" : format_);
+    for (BoxReading& reading : readings_) {
+        if (isBoxFile && !exported && file.hasScores) reading.labels.scores = {numbersOf(file.scores)};
+        if (isBoxFile && !exported && file.hasClasses && file.classNames.empty())
+            reading.labels.classes = {numbersOf(file.classes)};
+    }
+    if (table) addIndexReadings(readings_, *table, scores, pads);
+    if (readings_.empty()) addIndexReadings(readings_, tensor_, scores, pads);
+    if (readings_.empty() && squeezed(tensor_.shape()).size() < 2) subject_.output = "scores";
+    locateBoxes(*nms_, ours);
+
+    // The numbers of named classes are only the order in which their file mentions them.
+    const auto classes = nms_->inputs.find("classes");
+    const LoadedFile* ourFile = classes == nms_->inputs.end() ? nullptr : ours.fileOf(classes->second.name);
+    comparesClasses_ = classes != nms_->inputs.end() && !(ourFile && !ourFile->classNames.empty());
+}
+
+void UserResult::allowForPrinting(const Precision& printed) {
+    if (printed.isExact() || tolerance.atol != 0 || tolerance.rtol != 0) return;
+    tolerance.atol = printed.absolute;
+    tolerance.rtol = printed.relative;
+    notes_.push_back(printedPrecisionNote(printed));
 }
 
 void UserResult::readCoordinates(const Tensor& rows, std::string_view format) {
@@ -190,7 +128,7 @@ void UserResult::readCoordinates(const Tensor& rows, std::string_view format) {
     // A flat list of whole numbers is indices.
     if (rows.rank() == 1 && !readings_.empty()) return;
     for (Index column = 0; column + 4 <= width; ++column) {
-        BoxReading reading{{}, true, width == 4};
+        BoxReading reading{{}, true, width == 4, BoxLabels::inColumns(rows, column, 4)};
         std::size_t unpadded = 0;
         for (auto row = numbers.begin() + column; reading.boxes.size() * width < numbers.size();
              row += std::min(width, numbers.end() - row)) {
@@ -199,7 +137,8 @@ void UserResult::readCoordinates(const Tensor& rows, std::string_view format) {
             if (box != BoxNumbers{} && box != BoxNumbers{-1, -1, -1, -1}) unpadded = reading.boxes.size();
         }
         if (unpadded < reading.boxes.size())
-            readings_.push_back({{reading.boxes.begin(), reading.boxes.begin() + unpadded}, true, false});
+            readings_.push_back(
+                {{reading.boxes.begin(), reading.boxes.begin() + unpadded}, true, false, reading.labels});
         readings_.push_back(std::move(reading));
     }
 }
@@ -216,8 +155,8 @@ double UserResult::boxTolerance(const KeptBoxList& ours, const KeptBoxList& thei
     if (isNarrowFloat(tensor_.dtype()))
         allowed = std::max(allowed, std::ldexp(largest, -infoOf(tensor_.dtype()).fractionBits));
     // Whole numbers may have been truncated, and a corner may be the sum of two rounded numbers.
-    const double step = std::max(decimalStepOf(theirs, "xyxy"), decimalStepOf(theirs, "cxcywh"));
-    const bool wereRounded = step > decimalStepOf(ours, "xyxy") && step < largest / 8;
+    const double step = std::max(decimalStepIn(theirs, "xyxy"), decimalStepIn(theirs, "cxcywh"));
+    const bool wereRounded = step > decimalStepIn(ours, "xyxy") && step < largest / 8;
     return wereRounded ? allowed + step : allowed;
 }
 
@@ -269,6 +208,7 @@ UserResult::Verdict UserResult::judgeValues(const Tensor& ours) const {
 }
 
 UserResult::Verdict UserResult::judge(const RunResult& result) const {
+    if (detections_) return judgeDetections(result);
     if (readings_.empty()) return judgeValues(result.tensors.at(subject_));
     const KeptBoxList kept = keptBoxesOf(*nms_, result, format_);
     std::optional<Verdict> best;
@@ -276,8 +216,15 @@ UserResult::Verdict UserResult::judge(const RunResult& result) const {
         BoxComparison boxes = reading.byCoordinates
                                   ? matchByCoordinates(kept, reading.boxes, boxTolerance(kept, reading.boxes))
                                   : matchByIndex(kept, reading.boxes);
-        Verdict verdict{static_cast<double>(boxes.onlyHere.size() + boxes.onlyThere.size()),
-                        boxes.sameOrder && reading.isPlain};
+        Tolerance forScores = tolerance;
+        if (isNarrowFloat(tensor_.dtype()))
+            forScores.rtol += std::ldexp(1, -infoOf(tensor_.dtype()).fractionBits);
+        reading.labels.compare(boxes, kept, result.tensors.at({nms_->name, "scores"}),
+                               comparesClasses_ ? &result.tensors.at({nms_->name, "classes"}) : nullptr,
+                               forScores);
+        Verdict verdict{.distance = static_cast<double>(boxes.faults()),
+                        .exact = boxes.faults() == 0 && boxes.sameOrder && reading.isPlain,
+                        .reading = static_cast<std::size_t>(&reading - readings_.data())};
         if (best && std::pair(best->distance, !best->exact) <= std::pair(verdict.distance, !verdict.exact))
             continue;
         verdict.excess = boxes.sameBoxes() ? 0 : boxes.firstIsHere ? 1 : -1;
@@ -288,6 +235,47 @@ UserResult::Verdict UserResult::judge(const RunResult& result) const {
         best = std::move(verdict);
     }
     return *best;
+}
+
+UserResult::Verdict UserResult::judgeDetections(const RunResult& result) const {
+    const BoxComparison boxes = compareDetections(detectionsOf(*listing_, result).set, *detections_);
+    const Tensor& here = result.tensors.at(subject_);
+    return {static_cast<double>(boxes.faults()),
+            boxes.faults() == 0,
+            boxes.sameBoxes()   ? 0
+            : boxes.firstIsHere ? 1
+                                : -1,
+            here,
+            tensor_,
+            {here.spec(), tensor_.spec()},
+            boxes};
+}
+
+bool UserResult::Verdict::isNear() const {
+    if (boxes) return boxes->isNear();
+    // Lists of two lengths are near if they agree for half the longer one.
+    if (!values.comparable) return 2 * values.first >= std::max(here.size(), there.size());
+    if (2 * values.count <= here.size()) return true;
+    const Statistics range = statisticsOf(there);
+    return values.largestAbsolute <=
+           0.1 * std::max({range.highest - range.lowest, range.highest, -range.lowest});
+}
+
+RelationChain UserResult::relate(const Executor& executor, const RunResult& result) const {
+    if (detections_) return relateBoxes(detectionsOf(*listing_, result), *detections_);
+    if (readings_.empty()) return relateTensors(executor, {result.tensors.at(subject_)}, related(), stop_);
+    const BoxReading& reading = readings_[judge(result).reading];
+    const BoxLabels& labels = reading.labels;
+    BoxSet ours{{}, true, comparesClasses_}, theirs{{}, !labels.scores.empty(), !labels.classes.empty()};
+    for (const KeptBox& box : keptBoxesOf(*nms_, result, format_))
+        ours.boxes.push_back(
+            {box.corners, box.score,
+             static_cast<Index>(result.tensors.at({nms_->name, "classes"}).number(ours.size()))});
+    for (const KeptBox& box : reading.boxes)
+        theirs.boxes.push_back(
+            {box.corners, theirs.hasScores ? labels.scores.back()[theirs.size()] : 1,
+             theirs.hasClasses ? static_cast<Index>(labels.classes.back()[theirs.size()]) : 0});
+    return relateBoxes(asRounded(ours), asRounded(theirs));
 }
 
 } // namespace loupe

@@ -1,23 +1,17 @@
 #pragma once
 
-#include "engine/analysis/compare/difference.h"
-#include "engine/analysis/compare/kept_boxes.h"
+#include "engine/analysis/compare/index_readings.h"
+#include "engine/analysis/relations/box_relations.h"
+#include "engine/analysis/relations/tensor_relations.h"
 #include "engine/analysis/runs.h"
 
 namespace loupe {
 
 /// This holds what the user's own code gave for one reference, read as forgivingly as the reference allows.
 /// For an nms step it may be indices, ONNX's rows, a mask, boxes or scores, in any order and padded.
+/// For a detector's answer it is any file or array of boxes.
 class UserResult {
 public:
-    /// This is one way to take the file as a list of kept boxes.
-    struct BoxReading {
-        KeptBoxList boxes;
-        bool byCoordinates = false;
-        /// Nothing had to be taken for padding, or for another column.
-        bool isPlain = true;
-    };
-
     struct Verdict {
         /// This is 0 for a match, and otherwise roughly how many boxes or elements are wrong.
         double distance = 0;
@@ -29,8 +23,12 @@ public:
         Tensor here, there;
         TensorDifference values;
         std::optional<BoxComparison> boxes;
+        /// It is the place in `boxReadings` of the one that came closest.
+        std::size_t reading = 0;
 
         bool matches() const { return distance == 0; }
+        /// Returns whether most of it agrees, so that it is worth looking at as a nearest.
+        bool isNear() const;
         std::string summary() const { return boxes ? boxes->summary() : values.summary(); }
     };
 
@@ -43,10 +41,16 @@ public:
 
     /// The run must have produced the reference.
     Verdict judge(const RunResult& result) const;
+    /// Returns how theirs is made from what the run gave. Throws Cancelled.
+    RelationChain relate(const Executor& executor, const RunResult& result) const;
 
     /// Returns what the user should know about how the file was read.
     const Words& notes() const { return notes_; }
     const Tensor& tensor() const { return tensor_; }
+    /// Returns it with what its printing and the tolerance leave open.
+    RelatedTensor related() const { return {tensor_, {tolerance.atol, tolerance.rtol}}; }
+    /// It is set if the reference is a detector's answer, and the file holds boxes.
+    const std::optional<RelatedBoxes>& detections() const { return detections_; }
     const std::vector<BoxReading>& boxReadings() const { return readings_; }
     /// Returns the format that the numbers of a box are taken as, on both sides.
     const std::string& boxFormat() const { return format_; }
@@ -58,13 +62,19 @@ public:
     Tolerance tolerance;
 
 private:
-    void readIndices(const Tensor& list, const Tensor& scores, bool stepPads);
+    void readKeptBoxes(const Source& source, const LoadedFile& file, const std::optional<Tensor>& table,
+                       const RunResult& ours);
+    void allowForPrinting(const Precision& printed);
+    Verdict judgeDetections(const RunResult& result) const;
     void readCoordinates(const Tensor& rows, std::string_view format);
     Verdict judgeValues(const Tensor& ours) const;
 
     /// This tensor is compared when there is no box reading.
     Reference subject_;
     std::optional<Step> nms_;
+    std::optional<Step> listing_;
+    std::optional<RelatedBoxes> detections_;
+    bool comparesClasses_ = false;
     std::string format_;
     Tensor tensor_;
     std::vector<BoxReading> readings_;

@@ -16,18 +16,6 @@
 namespace loupe {
 namespace {
 
-/// Adds every flag and choice that the op declares, so that a new rule is searched without a word here.
-void addDeclaredRules(Hypotheses& hypotheses, const Step& step) {
-    const Words& notRules = opOf(step).diagnose.notRules;
-    for (const Attribute& attribute : opOf(step).attributes) {
-        if (std::ranges::count(notRules, attribute.name) > 0) continue;
-        Words values = attribute.type == AttributeType::Flag ? Words{"true", "false"} : Words{};
-        for (const Choice& choice : attribute.choices) values.push_back(choice.word);
-        if (!attribute.whenUnset.empty()) values.emplace_back("null");
-        addValues(hypotheses, step, attribute.name, values);
-    }
-}
-
 void addRearrangements(Hypotheses& hypotheses, const Step& step, const Evidence& evidence) {
     const Shape& shape = evidence.ours.reports.at(step.name).spec.shape;
     for (std::size_t axis = shape.size(); axis-- > 0;) {
@@ -89,6 +77,20 @@ void addValues(Hypotheses& hypotheses, const Step& step, std::string_view attrib
                                ? step.attrs.contains(attribute)
                                : !attrs.has(attribute) || settingText(attrs.at(attribute)) != value;
         if (isNew) hypotheses.push_back({changeOf(step, attribute, value)});
+    }
+}
+
+void addDeclaredRules(Hypotheses& hypotheses, const Step& step) {
+    const Words& notRules = opOf(step).diagnose.notRules;
+    for (const Attribute& attribute : opOf(step).attributes) {
+        if (std::ranges::count(notRules, attribute.name) > 0) continue;
+        Words values = attribute.type == AttributeType::Flag ? Words{"true", "false"} : Words{};
+        for (const Choice& choice : attribute.choices) values.push_back(choice.word);
+        if (const auto likely = opOf(step).diagnose.likelyValues.find(attribute.name);
+            likely != opOf(step).diagnose.likelyValues.end())
+            values = likely->second;
+        if (!attribute.whenUnset.empty()) values.emplace_back("null");
+        addValues(hypotheses, step, attribute.name, values);
     }
 }
 

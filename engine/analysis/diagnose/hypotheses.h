@@ -40,6 +40,10 @@ SettingChange changeOf(const Step& step, std::string_view attribute, std::string
 /// Adds each value that the step does not already have.
 void addValues(Hypotheses& hypotheses, const Step& step, std::string_view attribute, const Words& values);
 
+/// Adds every flag, choice and likely number that the op declares, so that a new rule is searched without a
+/// word here.
+void addDeclaredRules(Hypotheses& hypotheses, const Step& step);
+
 /// Returns each framework that would change a step, for that step and then for all at once.
 Hypotheses frameworkHypotheses(const Experiment& experiment);
 /// Returns hypotheses that each change one attribute or file option.

@@ -9,14 +9,16 @@ namespace loupe {
 namespace {
 
 std::string matchText(const DiagnosisMatch& match) {
-    return fmt::format("\n{}\n  {}\n",
-                       match.settings.empty() ? "(no change)" : changesAsFlags(match.settings),
-                       match.because);
+    Words changes;
+    if (!match.settings.empty()) changes.push_back(changesAsFlags(match.settings));
+    for (const Insertion& insertion : match.insertions) changes.push_back(insertion.text());
+    if (changes.empty()) changes.emplace_back("(no change)");
+    return fmt::format("\n{}\n  {}\n", fmt::join(changes, "\n"), match.because);
 }
 
 std::string matchJson(const DiagnosisMatch& match) {
-    return fmt::format(R"({{"set": {}, "because": {}}})", changesJson(match.settings),
-                       jsonString(match.because));
+    return fmt::format(R"({{"set": {}, "add": {}, "because": {}}})", changesJson(match.settings),
+                       insertionsJson(match.insertions), jsonString(match.because));
 }
 
 } // namespace
@@ -26,18 +28,25 @@ std::string Diagnosis::headline() const {
         return fmt::format("{} settings reproduce your result, and this input cannot tell them apart.",
                            matches.size());
     if (!matches.empty())
-        return matches[0].settings.empty() ? "Your result is this experiment's."
-                                           : "One setting reproduces your result.";
+        return matches[0].amendment().empty() ? "Your result is this experiment's."
+               : matches[0].insertions.empty() && matches[0].settings.size() == 1
+                   ? "One setting reproduces your result."
+                   : "These changes reproduce your result.";
     return fmt::format("Nothing matches your result, in {}{}. {}", counted(trials, "trial"),
                        triedAllPairs ? "" : "; there were too many pairs of rules to try on this input",
-                       nearest && nearest->settings.empty() ? "The experiment as it is came nearest:"
-                                                            : "This came nearest:");
+                       !nearest                       ? "Nothing comes near it either."
+                       : nearest->amendment().empty() ? "The experiment as it is came nearest:"
+                                                      : "This came nearest:");
 }
 
 std::string diagnosisText(const Diagnosis& diagnosis) {
     std::string text = diagnosis.headline() + '\n';
     for (const DiagnosisMatch& match : diagnosis.matches) text += matchText(match);
     if (diagnosis.nearest) text += matchText(*diagnosis.nearest);
+    const RelationChain& chain = diagnosis.relations;
+    if (!chain.empty() && diagnosis.matches.empty())
+        text += fmt::format("\n{}\n  {}\n", chain.sentence(diagnosis.subject.text(), "Your result"),
+                            chain.reasons());
     for (const std::string& note : diagnosis.notes) text += fmt::format("\nnote: {}\n", note);
     return text;
 }
@@ -47,10 +56,10 @@ std::string diagnosisJson(const Diagnosis& diagnosis) {
     for (const DiagnosisMatch& match : diagnosis.matches) matches.push_back(matchJson(match));
     return fmt::format(
         "{{\"matches\": [{}],\n \"nearest\": {},\n \"message\": {},\n \"cannot_tell_apart\": {}, \"trials\": "
-        "{}, \"tried_all_pairs\": {}, \"notes\": {}}}\n",
+        "{}, \"tried_all_pairs\": {}, \"notes\": {},\n \"relations\": {}}}\n",
         fmt::join(matches, ",\n  "), diagnosis.nearest ? matchJson(*diagnosis.nearest) : "null",
         jsonString(diagnosis.headline()), diagnosis.cannotTellApart(), diagnosis.trials,
-        diagnosis.triedAllPairs, textsJson(diagnosis.notes));
+        diagnosis.triedAllPairs, textsJson(diagnosis.notes), relationsJson(diagnosis.relations));
 }
 
 } // namespace loupe

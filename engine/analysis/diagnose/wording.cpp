@@ -28,6 +28,13 @@ std::string filledIn(std::string clause, const std::string& value, const Step* s
                           attribute.empty() ? value : settingText(attributesOf(*step).at(attribute)));
 }
 
+std::string bypassClause(const Experiment& changed, const Step& step, bool isLeftOut) {
+    const auto operand = step.inputs.find("y");
+    const bool namesOperand = operand != step.inputs.end() && changed.findStep(operand->second.name);
+    return fmt::format("{} the step {} ({}{})", isLeftOut ? "leaves out" : "does run", step.name, step.op,
+                       namesOperand ? " with " + operand->second.text() : "");
+}
+
 /// Returns what in this input feels the change: "boxes 3 and 7 overlap by exactly 0.5". It is empty if
 /// nothing stands out.
 std::string exampleClause(TrialRunner& runner, const SettingChanges& from, const SettingChanges& to) {
@@ -91,6 +98,7 @@ SettingChanges rulesBehind(TrialRunner& runner, const Trial& match, std::size_t 
 std::string ruleClause(const Experiment& changed, const SettingChange& rule) {
     const auto [name, attribute] = Reference::parse(rule.target);
     const Step* step = changed.findStep(name);
+    if (step && attribute == "bypassed") return bypassClause(changed, *step, rule.value == "true");
     const auto& clauses = step ? opOf(*step).diagnose.clauses : inputClauses();
     if (const auto exact = clauses.find(attribute + '=' + rule.value); exact != clauses.end())
         return filledIn(exact->second, rule.value, step);

@@ -2,6 +2,7 @@
 #include <set>
 #include <utility>
 
+#include "engine/analysis/findings/fed_range.h"
 #include "engine/analysis/findings/inspection.h"
 #include "engine/model/whole_model.h"
 
@@ -78,6 +79,8 @@ std::vector<DetailedFinding> findingsOf(const Executor& executor, const Experime
             findings.back().fix = fixFor(finding, experiment, run);
     }
     addReadBacks(findings, experiment, run);
+    if (auto range = fedRangeFinding(executor.forTrials(), experiment, settings, stop))
+        findings.push_back(std::move(*range));
     for (const Finding& finding : differencesFromRuntime(executor.forTrials(), experiment, settings, stop))
         findings.push_back({finding, 1, {finding.step}});
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "engine/analysis/amendment.h"
 #include "engine/analysis/runs.h"
-#include "engine/analysis/setting_changes.h"
 
 // Findings say what is probably wrong with a run.
 namespace loupe {
@@ -10,6 +10,7 @@ struct FindingFix {
     /// The label is a command, such as "Saturate" or "Use the filter as a mask".
     std::string label;
     SettingChanges settings;
+    std::vector<Insertion> insertions;
 };
 
 struct DetailedFinding : Finding {
@@ -23,6 +24,8 @@ struct DetailedFinding : Finding {
     /// These are the first of them, as flat indices. There are none if it is about the whole.
     std::vector<Index> elements;
     std::optional<FindingFix> fix;
+    /// If it is right, the step's whole result is wrong, and not only some of it.
+    bool spoilsResult = false;
 };
 
 /// Returns everything in `run.findings` and what a closer look at the tensors adds, in the order of the

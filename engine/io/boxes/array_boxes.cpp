@@ -114,6 +114,7 @@ LoadedFile finishArray(LoadedFile array, Source& source) {
     LoadedFile boxes = finishBoxes(std::move(list), source);
     const Statistics range = statisticsOf(array.tensor);
     boxes.rangeOfArray = {range.lowest, range.highest};
+    boxes.printed = array.printed;
     return boxes;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/io/arrays/arrays.h"
+#include "engine/io/arrays/printed_array.h"
 #include "engine/io/arrays/tensor_csv.h"
 #include "engine/io/boxes/array_boxes.h"
 #include "engine/io/boxes/columns.h"
@@ -164,7 +165,9 @@ LoadedFile readTextFile(Source& source) {
     }
     if (content.starts_with("version https://git-lfs"))
         fail("it is a Git LFS pointer; run git lfs pull to get the file");
-    LoadedFile loaded = startsLikeJson(content)    ? readJson(text, source)
+    std::optional<LoadedFile> printed = readPrintedArray(content, source);
+    LoadedFile loaded = printed                    ? finishArray(std::move(*printed), source)
+                        : startsLikeJson(content)  ? readJson(text, source)
                         : content.starts_with('<') ? readVoc(text, source)
                                                    : readDelimited(std::move(text), source);
     loaded.notes.insert(loaded.notes.end(), notes.begin(), notes.end());

@@ -6,4 +6,6 @@ namespace loupe::ops::detections {
 
 WhyHooks whyHooks();
 
+void inspectDetections(const Inspection& in);
+
 } // namespace loupe::ops::detections

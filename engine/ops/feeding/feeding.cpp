@@ -192,6 +192,7 @@ Op normalise() {
         .run = runNormalise,
         .gradient = normaliseGradient,
         .variesByDevice = true,
+        .role = OpRole::Normalises,
         .why = {.explain = explainNormalise},
         .diagnose = {.notRules = {"to", "batch_axis"}, .clauses = {{"channels", "feeds the channels as {}"}}},
         .starter = {.stepName = "fed"},

@@ -111,6 +111,8 @@ void declare(std::vector<Op>& ops) {
         .run = run,
         .role = OpRole::ReadsShape,
         .why = {.explain = explainRow},
+        .diagnose = {.clauses = {{"offset", "adds {} to each cell's column and row"}},
+                     .likelyValues = {{"offset", {"0", "0.5", "-0.5"}}}},
         .shrink = {.linkAxes = [](AxisLinks&, const Step&) {}},
     });
 }

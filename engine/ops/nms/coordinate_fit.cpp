@@ -148,8 +148,7 @@ SettingChanges changesFor(const std::string& step, const ScaleAndShift& map) {
 } // namespace
 
 SettingChanges fitCoordinates(const Step& step, const Evidence& evidence) {
-    if (std::ranges::count(evidence.theirs.boxReadings(), true, &UserResult::BoxReading::byCoordinates) == 0)
-        return {};
+    if (std::ranges::count(evidence.theirs.boxReadings(), true, &BoxReading::byCoordinates) == 0) return {};
 
     const std::string& ownFormat = evidence.theirs.boxFormat();
     const KeptBoxList ours = keptBoxesOf(step, evidence.ours, ownFormat);
@@ -161,7 +160,7 @@ SettingChanges fitCoordinates(const Step& step, const Evidence& evidence) {
     std::size_t mostExplained = 0;
     for (const FitKind kind : {FitKind::None, FitKind::Scale, FitKind::Shift, FitKind::Both}) {
         for (const std::string& format : Words{ownFormat, "xyxy", "yxyx", "xywh", "cxcywh"}) {
-            for (const UserResult::BoxReading& reading : evidence.theirs.boxReadings()) {
+            for (const BoxReading& reading : evidence.theirs.boxReadings()) {
                 if (!reading.byCoordinates) continue;
                 const Target target = targetOf(evidence.theirs, reading.boxes, format,
                                                kind == FitKind::None ? ours : unrounded);

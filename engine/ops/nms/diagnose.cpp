@@ -20,7 +20,7 @@ void addBoxRules(Hypotheses& hypotheses, const Step& step, const Evidence& evide
               boxes->size() > 4 * mostSoftBoxes ? Words{"0"} : Words{"0", "0.5", "0.25", "0.1", "1"});
     // Code that reads boxes in another format may well give them back converted.
     const bool hasCoordinates =
-        std::ranges::count(evidence.theirs.boxReadings(), true, &UserResult::BoxReading::byCoordinates) > 0;
+        std::ranges::count(evidence.theirs.boxReadings(), true, &BoxReading::byCoordinates) > 0;
     for (const char* format : usualBoxFormats) {
         if (hasCoordinates && step.name == evidence.reference.name &&
             !attributesOf(step).is("box_format", format))
@@ -43,7 +43,7 @@ void addLimits(Hypotheses& hypotheses, const Step& step, const Evidence& evidenc
 
     std::set<Index> counts;
     std::set<double> lowestScores;
-    for (const UserResult::BoxReading& reading : evidence.theirs.boxReadings()) {
+    for (const BoxReading& reading : evidence.theirs.boxReadings()) {
         std::map<Index, Index> perGroup{{0, 0}};
         double lowest = INFINITY;
         for (const KeptBox& box : reading.boxes) {

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/analysis/findings/inspection.h"
+#include "engine/analysis/findings/detector_findings.h"
 #include "engine/boxes/decisions.h"
 #include "engine/ops/nms/hooks.h"
 #include "engine/ops/nms/rules.h"
@@ -77,9 +77,17 @@ void inspectCoordinates(const Inspection& in) {
                                [&](const BoxNumbers& box) { return transform.read(box); });
 
     const std::string& format = in.attrs.word("box_format");
+    std::vector<Corners> corners;
+    for (const BoxNumbers& box : boxes) corners.push_back(cornersOf(box, format));
+    if (inspectDecoding(in, corners)) return;
     const bool lookNormalised = std::ranges::all_of(
         boxes, [&](const BoxNumbers& box) { return looksNormalised(cornersOf(box, format)); });
     const BoxFrame frame = frameOf(in.experiment, in.run, {in.step.name}, lookNormalised);
+    // A model's own boxes are looked at where they are final.
+    if (frame.sizeIsCertain && !frame.placement) {
+        std::ranges::transform(corners, corners.begin(), std::bind_front(&BoxFrame::toPixels, frame));
+        inspectSpread(in, corners, *frame.imageSize);
+    }
     const Faults faults = faultsOf(boxes, format, frame, in.attrs.flag("inclusive_sizes"));
     const auto raise = [&](const char* code, Hits hits, std::string_view what) -> DetailedFinding& {
         const Index count = scores.shape().back();
@@ -201,6 +209,7 @@ void inspectDecisions(const Inspection& in) {
 
 void inspectBoxes(const Inspection& in) {
     inspectCoordinates(in);
+    inspectScores(in);
     inspectDecisions(in);
 }
 
