@@ -35,13 +35,16 @@ void insertAfter(Experiment& experiment, const Insertion& insertion) {
     const bool isInput = own == experiment.steps.end();
     const auto next = isInput ? experiment.steps.begin() : own + 1;
     const std::string group = isInput ? "" : own->group;
+    const auto classNames = isInput ? decltype(Step::classNames){} : own->classNames;
     const Index first = next - experiment.steps.begin(), following = experiment.steps.end() - next;
     StepWriter writer(experiment, following == 0 ? "" : next->name);
     (isInput ? experiment.findInput(name)->name : own->name) = plain;
     const Reference result = insertion.write(writer, {plain});
     for (Index place = first; place < std::ssize(experiment.steps) - following; ++place)
         experiment.steps[place].group = group;
-    stepNamed(experiment, result.name).name = name;
+    Step& last = stepNamed(experiment, result.name);
+    last.name = name;
+    last.classNames = classNames;
 }
 
 } // namespace

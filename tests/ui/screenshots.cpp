@@ -1,4 +1,6 @@
 // Walks through the guide's stories in the real window, and saves a picture of each.
+#include <fmt/format.h>
+
 #include <QApplication>
 #include <QCommandLineParser>
 #include <QDir>
@@ -46,6 +48,27 @@ public:
             for (int x = 0; x < columns; ++x) values.push_back(valueAt(x, y));
         }
         drop({writeArray({rows, columns}, values, name)});
+    }
+
+    /// Saves what a step gives under a mistake, and opens that as the user's own result.
+    void diagnoseMistake(const std::string& step, const Amendment& mistake) {
+        window.document().amend("Plant a mistake", mistake);
+        window.document().select(step);
+        settle();
+        QString path = pathOf("mine.npy");
+        if (const auto boxes = canvas().scene().subject()->boxes()) {
+            std::string text = "x1,y1,x2,y2,score,class\n";
+            for (const BoxRecord& box : boxes->set.boxes)
+                text +=
+                    fmt::format("{:.1f},{:.3f},{}\n", fmt::join(box.corners, ","), box.score, box.classId);
+            path = write("mine.csv", QByteArray::fromStdString(text));
+        } else {
+            saveNpy(path.toStdString(), *window.document().runner().known().find({step}));
+        }
+        press(Qt::Key_Z, Qt::ControlModifier);
+        window.document().select(step);
+        window.importer().open(QStringList{path}, Destination::ownResult());
+        find<QWidget>("applyMatch");
     }
 };
 
@@ -204,6 +227,38 @@ void diagnosis() {
     user.shoot("diagnose");
 }
 
+void commonMistakes() {
+    const auto shootMistake = [](const QString& name, const std::string& step, const Amendment& mistake,
+                                 const QString& photo = {}) {
+        Photographer user;
+        user.drop({samples + "coin-detector.loupe.json"});
+        if (!photo.isEmpty()) user.drop({samples + photo});
+        user.diagnoseMistake(step, mistake);
+        user.shoot(name);
+    };
+    const StepRecipe sigmoid = [](StepWriter& writer, const Reference& x) {
+        return writer.apply("sigmoid", x);
+    };
+    const StepRecipe int8 = [](StepWriter& writer, const Reference& x) {
+        const Settings scale{{"scale", 1.28}};
+        return writer.apply("dequantize", writer.apply("quantize", x, scale), scale);
+    };
+    shootMistake("mistake-channels", "fed", {{{"fed.channels", "bgr"}, {"fed.scale", "1"}}}, "astronaut.png");
+    shootMistake("mistake-resize", "fed", {{{"fitted.method", "nearest"}}});
+    shootMistake("mistake-letterbox", "detections", {{{"detections.subtract_padding", "false"}}});
+    shootMistake("mistake-scores", "detections",
+                 {{{"kept.score_threshold", "0.6"}}, {{"kept", "scores", "", sigmoid}}});
+
+    Photographer user;
+    user.drop({samples + "coin-detector.loupe.json"});
+    user.diagnoseMistake("cells", {{}, {{"cells", "", "", int8}}});
+    ViewRequest view = user.window.document().view();
+    view.slice.channel = 4;
+    view.difference.mode = DifferenceMode::SideBySide;
+    user.window.document().setView(view);
+    user.shoot("mistake-int8");
+}
+
 void findings() {
     Photographer user;
     user.drop({samples + "speckles.loupe.json"});
@@ -233,8 +288,9 @@ int main(int count, char** arguments) {
     Driver::prepare();
     chooseTheme(parser.isSet("light"));
     try {
-        for (const auto story : {vanishedBox, lostObject, dataset, layers, winningTap, castDamage, heatMap,
-                                 scannedPage, nanGradient, timeline, frameworks, diagnosis, findings})
+        for (const auto story :
+             {vanishedBox, lostObject, dataset, layers, winningTap, castDamage, heatMap, scannedPage,
+              nanGradient, timeline, frameworks, diagnosis, commonMistakes, findings})
             story();
     } catch (const Error& error) {
         fmt::print(stderr, "{}\n", error.what());

@@ -45,10 +45,7 @@ void CauseBanner::refresh() {
         diagnosis && !diagnosis->matches.empty() ? &diagnosis->matches.front() : nullptr;
     // A diagnosis names the step at fault, which says more about boxes than their relation does.
     const bool leadsWithMatch = match && (chain.empty() || step.boxes);
-    sentence_->setText(
-        leadsWithMatch
-            ? qt(match->because)
-            : qt(chain.sentence(step.reference.text(), chain.startsThere ? "your result" : "Your result")));
+    sentence_->setText(leadsWithMatch ? qt(match->because) : qt(chain.sentenceAbout(step.reference)));
     setMessage(reasons_, !leadsWithMatch                ? qt(chain.reasons())
                          : diagnosis->cannotTellApart() ? qt(diagnosis->headline())
                                                         : QString());

@@ -45,7 +45,8 @@ void BoxLabels::compare(BoxComparison& comparison, const KeptBoxList& ours, cons
     };
     comparison.rescored = fewestWrong(scores, [&](Index our, double score, double step) {
         const Tolerance allowed{tolerance.atol + (step < 1 ? step / 2 : 0), std::max(tolerance.rtol, 1e-4)};
-        return allowed.admits(ourScores.number(our), score) || allowed.admits(ours[our].score, score);
+        return allowed.admits(ourScores.number(our), score) ||
+               (ourScores.number(our) < ours[our].score && allowed.admits(ours[our].score, score));
     });
     if (ourClasses)
         comparison.reclassed =

@@ -320,6 +320,11 @@ std::string Comparison::headline() const {
                        differs ? "" : fmt::format(", but {} agrees", steps[chosen].reference.text()));
 }
 
+std::string Comparison::relationSentence() const {
+    const Reference& ours = steps[chosen].reference;
+    return isOfTwoFiles ? relations.sentence(ours.text(), with) : relations.sentenceAbout(ours, with);
+}
+
 Comparison compare(const Executor& executor, const CompareRequest& request, const JobControl& control) {
     if (request.against.kind == CompareTarget::Kind::File) return compareWithFile(executor, request, control);
     if (request.against.kind == CompareTarget::Kind::Model && request.tolerance == Tolerance{})

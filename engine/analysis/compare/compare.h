@@ -74,14 +74,16 @@ struct Comparison {
     bool differs = false;
     /// Two models are compared only at some tensors, so the first of those to differ is not the first layer.
     bool skipsLayers = false;
+    /// There is no experiment, and the one step is named after a file.
+    bool isOfTwoFiles = false;
 
     bool failed() const;
     /// Returns whether an earlier one of `steps` failed just as this one did.
     bool repeatsFailure(const StepComparison& step) const;
     /// Returns a sentence such as "kept is the first step that differs from TF.js."
     std::string headline() const;
-    /// Returns a sentence such as "theirs.npy is fed with its channels reversed.", or nothing.
-    std::string relationSentence() const { return relations.sentence(steps[chosen].reference.text(), with); }
+    /// Returns a sentence such as "theirs.npy is our fed with its channels reversed.", or nothing.
+    std::string relationSentence() const;
 };
 
 Comparison compare(const Executor& executor, const CompareRequest& request, const JobControl& control = {});

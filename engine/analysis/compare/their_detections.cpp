@@ -39,6 +39,11 @@ std::vector<LoadedFile> boxReadingsOf(const Source& source, const std::stop_toke
     return files;
 }
 
+/// Fractions are what this format holds. In any other they may be the very mistake.
+bool holdsFractions(const LoadedFile& file) {
+    return file.normalised && file.format.starts_with("YOLO");
+}
+
 void numberClassesLike(BoxSet& theirs, const ClassNames& ours) {
     if (theirs.classNames.empty()) return;
     if (ours.empty()) theirs.hasClasses = false;
@@ -54,7 +59,7 @@ RelatedBoxes asDetections(const LoadedFile& file, const Step& listing, const Run
                           const Tolerance& tolerance) {
     RelatedBoxes theirs = asRounded(file.tensor.size() == 0 ? BoxSet{} : boxesOfFile(file));
     const auto placement = listing.inputs.find("placement");
-    if (file.normalised && placement != listing.inputs.end()) {
+    if (holdsFractions(file) && placement != listing.inputs.end()) {
         const ImageSize size = PhotoPlacement::read(ours.tensors.at(placement->second)).photoSize;
         for (BoxRecord& box : theirs.set.boxes) {
             for (std::size_t i = 0; i < box.corners.size(); ++i) box.corners[i] *= size[i % 2];
@@ -125,7 +130,8 @@ std::optional<RelatedBoxes> readDetections(const Source& source, const Step& lis
             bestNotes.push_back(fmt::format(
                 "Its columns were read as {}. The options columns and box_format choose otherwise.",
                 file.notes.front()));
-        if (file.normalised) bestNotes.emplace_back("Its coordinates were taken as fractions of the photo.");
+        if (holdsFractions(file))
+            bestNotes.emplace_back("Its coordinates were taken as fractions of the photo.");
         if (!theirs.set.boxes.empty() && (!theirs.set.hasScores || !theirs.set.hasClasses))
             bestNotes.push_back(
                 fmt::format("It holds no {} to compare.", theirs.set.hasScores    ? "class numbers"

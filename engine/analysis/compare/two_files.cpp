@@ -76,7 +76,10 @@ Comparison compareFiles(const Source& here, const Source& there, const Tolerance
     step.summary = step.values.summary();
     const bool areBoxes = ours.kind == FileKind::Boxes && theirs.kind == FileKind::Boxes;
     if (areBoxes) compareBoxes(step, boxesOfFile(ours), boxesOfFile(theirs), tolerance);
-    Comparison result{.with = there.file.filename().string(), .steps = {step}, .differs = step.differs};
+    Comparison result{.with = there.file.filename().string(),
+                      .steps = {step},
+                      .differs = step.differs,
+                      .isOfTwoFiles = true};
     if (areBoxes && step.differs && ours.normalised != theirs.normalised && step.boxes->both.empty() &&
         ours.scores.size() > 0 && theirs.scores.size() > 0)
         result.notes.push_back(normalisedBoxesNote(ours.normalised ? here : there));

@@ -41,7 +41,10 @@ public:
             reportFraction(control_, static_cast<double>(runs++) / mostNetworkRuns);
             queue.report(tryPreparation(*preparation));
             // One other single change may give the same boxes, which the user should know.
-            goesOn = result_.matches.empty() ? runs < mostNetworkRuns : runs > 1 && !queue.isPastSingles();
+            const bool isInputKnown = scoresAgreeUnder_ && (boxesAgreeUnder_ || scoresAgreeUnder_->empty()) &&
+                                      queue.isPastSingles();
+            goesOn = result_.matches.empty() ? runs < mostNetworkRuns && !isInputKnown
+                                             : runs > 1 && !queue.isPastSingles();
         }
         result_.triedAllPairs = !result_.matches.empty() || runs < mostNetworkRuns;
         if (result_.matches.empty()) describeWhatIsKnown(queue.best());
@@ -92,8 +95,11 @@ private:
     /// Returns whether it found a match.
     bool tryBoxes(const Suspects& start, const Sightings& sightings, const Candidates& plain) {
         const bool isCertain = theirs_.set.hasScores && sightings.found() == sightings.sought();
-        // Among thousands of candidates, a few scores recur by chance.
-        if (isCertain && sightings.found() >= 6 && !scoresAgreeUnder_) scoresAgreeUnder_ = start;
+        // Among thousands of candidates, a few scores recur by chance, but hardly the best one as well.
+        const bool sharesBest = std::abs(plain.scores[plain.likeliest.front()] -
+                                         theirs_.set.boxes.front().score) <= theirs_.scoreSlack;
+        if (isCertain && sharesBest && sightings.found() >= 3 && !scoresAgreeUnder_)
+            scoresAgreeUnder_ = start;
         for (const Suspects& decoding : boxDecodings_) {
             const std::optional<Candidates> candidates =
                 decoding.empty() ? plain : candidatesUnder(start + decoding);
@@ -114,6 +120,8 @@ private:
         std::vector<Mapping> all = mappings_.bySettings(candidates.placement);
         if (candidates.placement)
             std::ranges::move(mappings_.byMistakenFits(*candidates.placement), std::back_inserter(all));
+        for (std::size_t i = 0; i < steeringMappings; ++i)
+            std::ranges::move(mappings_.rewritten(all[i], candidates.placement), std::back_inserter(all));
         return all;
     }
 
@@ -160,7 +168,7 @@ private:
                 fmt::format("Your best boxes and scores are among the candidates that {} reads{}. So the "
                             "difference lies in which of them are kept.",
                             steps_.gate->name, provided(*boxesAgreeUnder_)));
-            nearest = selection_.nearest;
+            nearest = boxesAgreeUnder_;
         } else if (scoresAgreeUnder_) {
             result_.notes.push_back(fmt::format(
                 "Your best scores are among those that {} reads{}, but not your boxes. So the network "

@@ -43,9 +43,8 @@ public:
         }
         const Tensor* made = result.find(request_.reference);
         if (!made || differenceOf(*made, theirs_->tensor(), allowed, stop_).differs()) return std::nullopt;
-        return DiagnosisMatch{
-            mend.settings, chain.sentence(request_.reference.text(), "Your result") + ' ' + chain.reasons(),
-            mend.insertions};
+        return DiagnosisMatch{mend.settings, chain.sentenceAbout(request_.reference) + ' ' + chain.reasons(),
+                              mend.insertions};
     }
 
     /// A fault on our own side explains why nothing comes near.
@@ -92,20 +91,21 @@ std::optional<Diagnosis> diagnoseRelabelled(const Executor& trials, DiagnoseRequ
     request.experiment = amended(request.experiment, relabelling);
     Diagnosis diagnosis = diagnoseRules(trials, request, control);
     for (DiagnosisMatch& match : diagnosis.matches) {
-        match.because = chain.sentence(request.reference.text(), "Your result") + ' ' +
+        match.because = chain.sentenceAbout(request.reference) + ' ' +
                         (match.settings.empty() ? chain.reasons() : match.because);
         match.insertions = relabelling.insertions;
     }
     return diagnosis.matches.empty() ? std::nullopt : std::optional(diagnosis);
 }
 
-Diagnosis search(const Executor& trials, const DiagnoseRequest& request, const JobControl& control) {
+Diagnosis search(const Executor& trials, const DiagnoseRequest& request, const RelationChain& relations,
+                 const JobControl& control) {
     if (auto ofBoxes = diagnoseDetections(trials, request, control)) return *ofBoxes;
     const auto part = [&](double from, double to) {
         return JobControl{control.stop,
                           [=, &control](double done) { reportFraction(control, from + (to - from) * done); }};
     };
-    const std::optional<Diagnosis> prepared = diagnosePreparation(trials, request, part(0, 0.5));
+    const std::optional<Diagnosis> prepared = diagnosePreparation(trials, request, relations, part(0, 0.5));
     if (!prepared) return diagnoseRules(trials, request, control);
     if (!prepared->matches.empty()) return *prepared;
     Diagnosis diagnosis = diagnoseRules(trials, request, part(0.5, 1));
@@ -121,7 +121,7 @@ Diagnosis diagnose(const Executor& executor, const DiagnoseRequest& request, con
     const Executor trials = executor.forTrials();
     const Starting starting(trials, request, control.stop);
     const RelationChain relations = starting.relations();
-    Diagnosis diagnosis = search(trials, request, control);
+    Diagnosis diagnosis = search(trials, request, relations, control);
     if (diagnosis.matches.empty()) {
         if (const auto match = starting.matchBy(relations))
             diagnosis = {.matches = {*match}, .trials = diagnosis.trials + 1};

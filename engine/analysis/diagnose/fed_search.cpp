@@ -24,9 +24,11 @@ std::vector<double> numbersIn(const Setting& setting) {
 /// rest.
 class FedSearch {
 public:
-    FedSearch(const Executor& executor, const DiagnoseRequest& request, const JobControl& control)
+    FedSearch(const Executor& executor, const DiagnoseRequest& request, const RelationChain& relations,
+              const JobControl& control)
         : executor_(executor),
           request_(request),
+          relations_(relations),
           control_(control),
           ours_(executor.run({experiment_, request.settings, {request.reference}}, control.stop)),
           theirs_(request.theirs, experiment_, request.reference, ours_, request.tolerance, control.stop) {
@@ -93,20 +95,42 @@ private:
     }
 
     void searchPixels() {
+        const auto movesPixels = [](const Relation& link) {
+            return link.kind == "shifted" || link.kind == "padded" || link.kind == "resized";
+        };
+        if (!relations_.empty() && std::ranges::none_of(relations_.links, movesPixels) && matchesValues({}))
+            return;
         for (const Suspects& size : sizesToTry()) {
-            PreparationQueue queue(placingChoices(experiment_, ours_));
-            double least = INFINITY;
-            for (auto next = queue.next(); next && least > samePixels;
-                 next = queue.isStuck() ? std::nullopt : queue.next()) {
-                const double unlikeness = unlikenessOf(resultOf(size + *next), theirs_.tensor());
-                // Of two that do about as well, the one with fewer changes is the likelier.
-                queue.report(unlikeness * (1 + 0.01 * static_cast<double>(next->size())));
-                least = std::min(least, unlikeness);
+            PreparationChoices choices = placingChoices(experiment_, ours_);
+            auto [placed, unlikeness] = closestPlacing(size, choices);
+            if (unlikeness > samePixels && unlikeness < 0.9) {
+                choices.push_back(fittedFill(placed));
+                std::tie(placed, unlikeness) = closestPlacing(size, choices);
             }
-            const Suspects placed = size + queue.best();
-            if (matchesValues(placed) || (least < 0.9 && matchesValues(withFittedFill(placed)))) return;
-            if (least < 0.01 && !queue.best().empty()) result_.nearest = matchOf(placed);
+            if (matchesValues(placed)) return;
+            if (unlikeness > 0.01 || placed.empty()) continue;
+            result_.nearest = matchOf(placed);
+            result_.nearest->because = fmt::format(
+                "That leaves {:.2g}% of your picture's variance unexplained, whatever its scale and layout.",
+                100 * unlikeness);
         }
+    }
+
+    std::pair<Suspects, double> closestPlacing(const Suspects& size, const PreparationChoices& choices) {
+        PreparationQueue queue(choices);
+        double least = INFINITY;
+        for (auto next = queue.next(); next && least > samePixels;
+             next = queue.isStuck() ? std::nullopt : queue.next()) {
+            const double unlikeness = unlikenessOf(resultOf(size + *next), theirs_.tensor());
+            // Of two that do about as well, the one with fewer changes is the likelier.
+            queue.report(unlikeness * (1 + 0.01 * static_cast<double>(next->size())));
+            least = std::min(least, unlikeness);
+        }
+        return {size + queue.best(), least};
+    }
+
+    bool setsFill(const Suspect& suspect) const {
+        return suspect.change.settings.front().target == fit_.name + ".fill";
     }
 
     /// Their picture may have another size, or only as much padding as a stride needs.
@@ -124,17 +148,14 @@ private:
     }
 
     /// Unlikeness has one valley over the padding's value.
-    Suspects withFittedFill(const Suspects& placed) {
-        Suspects others = placed;
-        std::erase_if(others, [&](const Suspect& each) {
-            return each.change.settings.front().target == fit_.name + ".fill";
-        });
+    Suspects fittedFill(Suspects placed) {
+        std::erase_if(placed, std::bind_front(&FedSearch::setsFill, this));
         const auto filled = [&](int fill) {
-            return others + Suspects{{{{changeOf(fit_, "fill", std::to_string(fill))}},
-                                      fmt::format("pads with {}", fill)}};
+            return Suspects{
+                {{{changeOf(fit_, "fill", std::to_string(fill))}}, fmt::format("pads with {}", fill)}};
         };
         const auto unlikenessAt = [&](int fill) {
-            return unlikenessOf(resultOf(filled(fill)), theirs_.tensor());
+            return unlikenessOf(resultOf(placed + filled(fill)), theirs_.tensor());
         };
         int low = 0;
         for (int high = 255; low < high;) {
@@ -197,7 +218,7 @@ private:
         const RelationChain chain = relateTensors(executor_, {ours}, relatedTheirs(), control_.stop);
         const Amendment mend = chain.mendAt(request_.reference);
         return !mend.empty() &&
-               matches(start + Suspects{{mend, fmt::format("gives {} {}", request_.reference.text(),
+               matches(start + Suspects{{mend, fmt::format("gives our {} {}", request_.reference.text(),
                                                            mend.insertions.front().what)}});
     }
 
@@ -209,6 +230,7 @@ private:
 
     const Executor& executor_;
     const DiagnoseRequest& request_;
+    const RelationChain& relations_;
     const JobControl& control_;
     const Experiment experiment_ = leadingTo(request_.experiment, request_.reference.name);
     const Step& fit_ = *lastStepOfRole(experiment_, OpRole::FitsPhoto);
@@ -227,12 +249,12 @@ private:
 } // namespace
 
 std::optional<Diagnosis> diagnosePreparation(const Executor& executor, const DiagnoseRequest& request,
-                                             const JobControl& control) {
+                                             const RelationChain& relations, const JobControl& control) {
     const Experiment part = leadingTo(request.experiment, request.reference.name);
     if (!lastStepOfRole(part, OpRole::FitsPhoto) || lastStepOfRole(part, OpRole::KeepsBoxes) ||
         lastStepOfRole(part, OpRole::ListsBoxes) || !request.reference.output.empty())
         return std::nullopt;
-    return FedSearch(executor, request, control).run();
+    return FedSearch(executor, request, relations, control).run();
 }
 
 } // namespace loupe

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/analysis/diagnose/box_rewriting.h"
 #include "engine/analysis/diagnose/hypotheses.h"
 #include "engine/boxes/photo_mapping.h"
 
@@ -82,6 +83,35 @@ std::vector<Mapping> Mappings::byLines(const std::array<Line, 2>& lines,
     return mappings;
 }
 
+std::vector<Mapping> Mappings::rewritten(const Mapping& mapping,
+                                         const std::optional<PhotoPlacement>& placement) const {
+    std::vector<std::pair<std::string, BoxRewriting>> ways{
+        {"x y width height", fromFormatTo("xyxy", "xywh")},
+        {"centre and size", fromFormatTo("xyxy", "cxcywh")},
+        {"y1 x1 y2 x2", fromFormatTo("xyxy", "yxyx")}};
+    if (placement)
+        ways.emplace_back("fractions of the photo", [size = placement->photoSize](const Corners& box) {
+            return Corners{box[0] / size[0], box[1] / size[1], box[2] / size[0], box[3] / size[1]};
+        });
+    std::vector<Mapping> mappings;
+    for (const auto& [name, rewriting] : ways) {
+        // The answer is listed again, so that the step of its name still has scores and classes.
+        const StepRecipe write = [op = listing_.op, rewrite = rewriting](StepWriter& writer,
+                                                                         const Reference& boxes) {
+            return writer.add(op, {{"boxes", stepsOfRewriting(rewrite)(writer, boxes)},
+                                   {"scores", {boxes.name, "scores"}},
+                                   {"classes", {boxes.name, "classes"}}});
+        };
+        mappings.push_back(
+            {mapping.suspects + Suspects{{{{}, {{listing_.name, {}, "boxes as " + name, write}}},
+                                          "gives its boxes as " + name}},
+             [rewrite = rewriting, first = mapping.apply](const BoxNumbers& numbers) {
+                 return rewrite(first(numbers));
+             }});
+    }
+    return mappings;
+}
+
 std::vector<Mapping> Mappings::byMistakenFits(const PhotoPlacement& placement) const {
     const double ratio = std::min(placement.fedSize[0] / placement.photoSize[0],
                                   placement.fedSize[1] / placement.photoSize[1]);
@@ -111,6 +141,8 @@ std::vector<Mapping> Mappings::byMistakenFits(const PhotoPlacement& placement) c
          [&](std::size_t axis) {
              return Line{1 / placement.scale[axis], -2 * placement.padding[axis] / placement.scale[axis]};
          }},
+        {"leaves boxes as fractions of the fed picture",
+         [&](std::size_t axis) { return Line{1 / placement.fedSize[axis]}; }},
         {"multiplies by the scale, where it should divide",
          [&](std::size_t axis) {
              return Line{placement.scale[axis], -placement.padding[axis] * placement.scale[axis]};

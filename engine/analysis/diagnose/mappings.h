@@ -26,6 +26,9 @@ public:
     std::vector<Mapping> byLines(const std::array<relations::Line, 2>& lines,
                                  const std::optional<PhotoPlacement>& placement,
                                  const std::string& clause) const;
+    /// Returns the mapping followed by each way to write its result other than as corners in pixels.
+    std::vector<Mapping> rewritten(const Mapping& mapping,
+                                   const std::optional<PhotoPlacement>& placement) const;
     /// Returns the corners in the fed picture.
     Corners fedCorners(const BoxNumbers& numbers, const std::optional<PhotoPlacement>& placement) const;
 

@@ -45,8 +45,7 @@ std::string diagnosisText(const Diagnosis& diagnosis) {
     if (diagnosis.nearest) text += matchText(*diagnosis.nearest);
     const RelationChain& chain = diagnosis.relations;
     if (!chain.empty() && diagnosis.matches.empty())
-        text += fmt::format("\n{}\n  {}\n", chain.sentence(diagnosis.subject.text(), "Your result"),
-                            chain.reasons());
+        text += fmt::format("\n{}\n  {}\n", chain.sentenceAbout(diagnosis.subject), chain.reasons());
     for (const std::string& note : diagnosis.notes) text += fmt::format("\nnote: {}\n", note);
     return text;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/analysis/diagnose/box_rewriting.h"
 #include "engine/analysis/diagnose/hypotheses.h"
 
 namespace loupe {
@@ -23,6 +24,22 @@ SelectionSearch::SelectionSearch(const Executor& executor, const DetectorSteps& 
     rules_ = rulesOf(steps.experiment, *steps.gate);
     for (const char* sigma : {"0.5", "0.25"}) rules_ = rules_ + withValue("soft_nms_sigma", sigma);
     rules_.push_back({withValue("iou_threshold", "1").front().change, "does no NMS"});
+    if (attributesOf(steps.listing).is("box_format", attributesOf(*steps.gate).word("box_format"))) {
+        rules_.push_back(
+            misreadBoxes("xyxy", "xywh",
+                         "passes corners to an NMS that takes x y width height, as cv2.dnn.NMSBoxes does"));
+        rules_.push_back(misreadBoxes(
+            "xywh", "xyxy", "passes x y width height to an NMS that takes corners, as torchvision's does"));
+    }
+}
+
+Suspect SelectionSearch::misreadBoxes(const std::string& passed, const std::string& expected,
+                                      const std::string& clause) const {
+    const Step& nms = *steps_.gate;
+    const BoxRewriting rewriting = fromFormatTo(attributesOf(nms).word("box_format"), passed);
+    return {{{changeOf(nms, "box_format", expected), changeOf(steps_.listing, "box_format", passed)},
+             {{nms.name, "boxes", "boxes as " + passed, stepsOfRewriting(rewriting)}}},
+            clause};
 }
 
 Suspects SelectionSearch::withValue(const char* attribute, const std::string& value) const {
@@ -35,10 +52,7 @@ std::optional<BoxComparison> SelectionSearch::compare(const Suspects& suspects) 
         {amended(steps_.experiment, amendmentOf(suspects)), settings_, detectionReferences(steps_.listing)},
         stop_);
     if (!result.missing.empty()) return std::nullopt;
-    BoxComparison comparison = compareDetections(detectionsOf(steps_.listing, result).set, theirs_);
-    if (!nearestComparison || comparison.faults() < nearestComparison->faults())
-        std::tie(nearest, nearestComparison) = std::pair(suspects, comparison);
-    return comparison;
+    return compareDetections(detectionsOf(steps_.listing, result).set, theirs_);
 }
 
 bool SelectionSearch::matches(const Suspects& suspects) {

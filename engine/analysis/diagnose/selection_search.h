@@ -21,11 +21,10 @@ public:
     std::vector<Suspects> complete(const Suspects& start, double lowest, bool isThorough);
 
     Index trials = 0;
-    /// These hold the best of all trials so far.
-    Suspects nearest;
-    std::optional<BoxComparison> nearestComparison;
 
 private:
+    Suspect misreadBoxes(const std::string& passed, const std::string& expected,
+                         const std::string& clause) const;
     Suspects withValue(const char* attribute, const std::string& value) const;
     Suspects withRoundestThreshold(const Suspects& rules, double lowest);
     std::optional<Suspects> withFittedOverlap(const Suspects& start);

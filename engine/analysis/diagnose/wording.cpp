@@ -45,9 +45,12 @@ std::string exampleClause(TrialRunner& runner, const SettingChanges& from, const
     const bool isPlainCast =
         hasRole(last, OpRole::Converts) && reference.output.empty() && !rearranges(last->attrs);
     if (isPlainCast) wanted.push_back(mainSource(*last).value());
-    for (const Step& step : after.steps) {
-        if (const auto references = opOf(step).diagnose.exampleReferences)
-            std::ranges::copy(references(after, step), std::back_inserter(wanted));
+    // A bypass rewires, so the two may read different tensors.
+    for (const Experiment* each : {&before, &after}) {
+        for (const Step& step : each->steps) {
+            if (const auto references = opOf(step).diagnose.exampleReferences)
+                std::ranges::copy(references(*each, step), std::back_inserter(wanted));
+        }
     }
     const RunResult was = runner.run(from, wanted);
     const RunResult is = runner.run(to, wanted);

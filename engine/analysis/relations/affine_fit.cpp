@@ -104,7 +104,7 @@ bool areAll(const Numbers& numbers, double value) {
 std::optional<Numbers> divisorsOf(Numbers scales) {
     for (double& scale : scales) {
         const double divisor = toDigits(1 / scale, 6);
-        if (std::abs(scale) > 1 || 1 / divisor != scale) return std::nullopt;
+        if (scale <= 0 || scale > 1 || 1 / divisor != scale) return std::nullopt;
         scale = divisor;
     }
     return scales;

@@ -192,6 +192,8 @@ std::optional<Relations> quantisingThrough(const Pairs& pairs) {
 }
 
 std::optional<Relation> narrowingThrough(const Pairs& pairs) {
+    if (std::ranges::all_of(pairs.list, [](const Pair& pair) { return pair.source == pair.target; }))
+        return std::nullopt;
     for (const DType type : {DType::Float16, DType::BFloat16, DType::Float8E4M3, DType::Float8E5M2}) {
         const auto isRounded = [&](const Pair& pair) {
             return Tensor::scalar(type, pair.source).number(0) == pair.target;

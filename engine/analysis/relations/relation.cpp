@@ -23,6 +23,11 @@ std::string RelationChain::sentence(std::string_view here, std::string_view ther
                        phrasesOf(links));
 }
 
+std::string RelationChain::sentenceAbout(const Reference& ours, std::string_view there) const {
+    const char* yours = startsThere ? "your result" : "Your result";
+    return sentence((startsThere ? "Our " : "our ") + ours.text(), there.empty() ? yours : there);
+}
+
 std::string RelationChain::reasons() const {
     Words sentences;
     for (const Relation& link : links) sentences.push_back(link.because);

@@ -44,6 +44,9 @@ struct RelationChain {
     bool empty() const { return links.empty(); }
     /// Returns a sentence such as "b is a with its channels reversed, divided by 255."
     std::string sentence(std::string_view here, std::string_view there) const;
+    /// The same for a step of ours, whose name may also be a plain word. Without a name, theirs is "your
+    /// result".
+    std::string sentenceAbout(const Reference& ours, std::string_view there = {}) const;
     /// Returns each link's `because`, and the remark.
     std::string reasons() const;
     /// Returns what makes `reference` give theirs, which is empty if nothing does.

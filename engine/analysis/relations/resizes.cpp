@@ -7,9 +7,15 @@ namespace loupe::relations {
 
 const std::vector<Resizer>& knownResizers() {
     static const std::vector<Resizer> resizers{
-        {"OpenCV's INTER_LINEAR", "opencv", {{"method", "linear"}}},
+        {"OpenCV's INTER_LINEAR",
+         "opencv",
+         {{"method", "linear"}},
+         "bilinear interpolation, as in OpenCV, PyTorch and TensorFlow"},
         {"OpenCV's INTER_NEAREST", "opencv", {{"method", "nearest"}}},
-        {"Pillow's BILINEAR, which smooths as it shrinks", "pillow", {{"method", "linear"}}},
+        {"Pillow's BILINEAR, which smooths as it shrinks",
+         "pillow",
+         {{"method", "linear"}},
+         "bilinear interpolation with antialias, as in Pillow and torchvision"},
         {"Pillow's NEAREST", "pillow", {{"method", "nearest"}}},
         {"OpenCV's INTER_AREA", "opencv", {{"method", "area"}}},
         {"OpenCV's INTER_CUBIC", "opencv", {{"method", "cubic"}}},
@@ -54,7 +60,9 @@ Relation resizeRelation(const Resizer& resizer) {
 Relation resizeRelation(const Resizer& resizer, const TensorSpec& given, std::size_t rowAxis,
                         const Shape& size) {
     Relation relation = resizeRelation(resizer);
-    relation.phrase = fmt::format("resized to {} by {}", shapeText(size), resizer.title);
+    relation.phrase = fmt::format(
+        "resized to {} by {}", shapeText(size),
+        isFloat(given.dtype) && !resizer.titleForFloats.empty() ? resizer.titleForFloats : resizer.title);
     relation.numbers["size"] = asNumbers(size);
     Settings attrs = resizer.attrs;
     attrs["size"] = asNumbers(size);

@@ -11,6 +11,8 @@ struct Resizer {
     std::string like;
     /// They serve both `resize` and `fit`.
     Settings attrs;
+    /// On floats, several libraries agree. This title then names them all.
+    std::string titleForFloats;
 };
 
 /// Whatever a resize was, the result resembles that of one of the first so many.

@@ -175,7 +175,12 @@ private:
     }
 
     void tryResizesTo(const Shape& size, std::size_t rowAxis, bool isPadded) {
-        double unlikeness = 1;
+        const auto tryAfter = [&](const Tensor& resized, const Relation& resize) {
+            isPadded ? addTranslations(resized, {resize}) : addLayouts(resized, {resize});
+            confirmShortest();
+        };
+        double unlikeness = 1, closest = 1;
+        std::optional<std::pair<Tensor, Relation>> ofOpenCv;
         for (std::size_t i = 0; i < knownResizers().size() && longest_ > (isPadded ? 1 : 0); ++i) {
             if (i >= broadlyDifferentResizers && unlikeness > mostUnlikeResizes) return;
             const Relation resize = resizeRelation(knownResizers()[i], source_.spec(), rowAxis, size);
@@ -185,9 +190,17 @@ private:
             unlikeness = std::min(unlikeness, own);
             // Rounding to a few levels leaves this much unexplained.
             if (own > 0.01) continue;
-            isPadded ? addTranslations(*resized, {resize}) : addLayouts(*resized, {resize});
-            confirmShortest();
+            tryAfter(*resized, resize);
+            if (knownResizers()[i].like == "opencv" && isInteger(source_.dtype()) && own < closest) {
+                closest = own;
+                ofOpenCv = {*resized, resize};
+            }
         }
+        // OpenCV's builds round bytes differently, by the processor's instructions that they use.
+        if (!ofOpenCv || ofOpenCv->second.outputSlack == 0 || !isInteger(target_.tensor.dtype())) return;
+        ofOpenCv->second.outputSlack = 1 / target_.largest + 1e-9;
+        ofOpenCv->second.phrase += ", to within one level";
+        tryAfter(ofOpenCv->first, ofOpenCv->second);
     }
 
     double leastUnlikeness(const Tensor& resized) const {

@@ -15,6 +15,11 @@ double wrappedTo(DType type, double value) {
     return whole - span * std::floor((whole - lowest) / span);
 }
 
+bool areWhole(const Pairs& pairs) {
+    return std::ranges::all_of(pairs.list,
+                               [](const Pair& pair) { return pair.source == std::trunc(pair.source); });
+}
+
 /// The source becomes `source × factor + addend`, wrapped into the type.
 struct Wrapping {
     DType type;
@@ -70,6 +75,7 @@ std::optional<Relation> wrappingThrough(const Pairs& pairs) {
         if (Wrapping{type}.explains(pairs)) return wrappingRelation({type}, pairs);
     }
     // Arithmetic on bytes overflows: a brightening, a mean subtracted, or a second product with 255.
+    if (!areWhole(pairs)) return std::nullopt;
     const Pair& any = pairs.list.front();
     for (const DType type : {DType::UInt8, DType::Int8}) {
         const Wrapping shifted{type, 1, wrappedTo(DType::Int8, any.target - std::trunc(any.source))};
@@ -84,9 +90,7 @@ std::optional<Relation> wrappingThrough(const Pairs& pairs) {
 
 std::vector<Guess> wrappingsAsFirstLink(const Pairs& pairs) {
     std::vector<Guess> guesses;
-    if (std::ranges::any_of(pairs.list,
-                            [](const Pair& pair) { return pair.source != std::trunc(pair.source); }))
-        return guesses;
+    if (!areWhole(pairs)) return guesses;
     for (const DType type : {DType::Int8, DType::UInt8}) {
         const Wrapping wrapping{type};
         if (std::ranges::none_of(pairs.list, [&](const Pair& pair) { return wrapping.wraps(pair); }))
