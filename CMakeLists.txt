@@ -8,6 +8,7 @@ include(GNUInstallDirs)
 find_package(PkgConfig REQUIRED)
 find_path(OPENCV_INCLUDE_DIR opencv2/imgproc.hpp PATH_SUFFIXES opencv4 REQUIRED)
 set(HELPER_FOLDER ${CMAKE_INSTALL_LIBEXECDIR}/tensorloupe)
+set(PYTHON_FOLDER lib/python3/dist-packages)
 
 # Each layer links only the ones above it in this list.
 add_subdirectory(kernels)

@@ -12,7 +12,8 @@ class App;
 
 namespace loupe {
 
-enum ExitStatus { Fine = 0, Differs = 1, Failed = 2 };
+/// capture passes on any status of the program that it ran.
+enum ExitStatus : int { Fine = 0, Differs = 1, Failed = 2 };
 
 /// Declares and parses the arguments of one verb. It wraps CLI11, whose header would cost each verb's file
 /// ten seconds.

@@ -23,6 +23,7 @@ const std::vector<Verb>& verbs() {
         {"compare", "Compare with a backend, framework, setting, precision or file.", compareVerb},
         {"evaluate", "Score detections against labels, and trace each miss to its step.", evaluateVerb},
         {"diagnose", "Find the settings that reproduce your own result.", diagnoseVerb},
+        {"capture", "Run a Python script unchanged, and record its calls as an experiment.", captureVerb},
         {"shrink", "Reduce a disagreement to the least input that shows it.", shrinkVerb},
         {"explain", "Say why one element or box of a step is what it is.", explainVerb},
         {"info", "Print what a file holds and how it was read.", infoVerb},

@@ -13,6 +13,7 @@ ExitStatus explainVerb(Command& command);
 ExitStatus compareVerb(Command& command);
 ExitStatus evaluateVerb(Command& command);
 ExitStatus diagnoseVerb(Command& command);
+ExitStatus captureVerb(Command& command);
 ExitStatus shrinkVerb(Command& command);
 ExitStatus infoVerb(Command& command);
 ExitStatus exportVerb(Command& command);

@@ -4,6 +4,8 @@ set(shared ${CMAKE_INSTALL_DATADIR})
 set(documentation ${shared}/doc/tensorloupe)
 
 install(TARGETS tensorloupe)
+install(DIRECTORY app/python/tensorloupe DESTINATION ${PYTHON_FOLDER} PATTERN "__pycache__" EXCLUDE)
+install(DIRECTORY app/include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY datasets/ DESTINATION ${shared}/tensorloupe/samples PATTERN "*.py" EXCLUDE PATTERN "__pycache__" EXCLUDE)
 install(FILES README.md DESTINATION ${documentation})
 install(DIRECTORY docs DESTINATION ${documentation})
@@ -40,5 +42,5 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # Loaded at run time, so the linker does not know of them: Qt's platforms and its SVG icons, fonts, and a device.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
     "qt6-qpa-plugins, libqt6svg6, fonts-inter, fonts-jetbrains-mono, hicolor-icon-theme, pocl-opencl-icd | opencl-icd")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "qt6-wayland, shared-mime-info, desktop-file-utils")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "python3-numpy, qt6-wayland, shared-mime-info, desktop-file-utils")
 include(CPack)

@@ -8,6 +8,7 @@
 #include "engine/ui_thread.h"
 #include "ui/common/appearance.h"
 #include "ui/common/text.h"
+#include "ui/document/inbox.h"
 #include "ui/export/evaluation_report.h"
 #include "ui/export/figure.h"
 #include "ui/export/report.h"
@@ -88,6 +89,7 @@ int showWindow(const Words& files, const RunSettings& settings, bool backendChos
     for (const std::string& file : files) paths << qt(file);
     if (!paths.isEmpty()) window.importer().open(paths);
     window.show();
+    Inbox inbox(window.document(), paths.isEmpty());
     window.recovery().lookForOrphan();
     const int status = QApplication::exec();
     window.saveLayout();

@@ -105,11 +105,15 @@ std::optional<ImageSize> imageSizeOf(const LoadedFile& file) {
 const Input* imageFor(const Experiment& experiment, const RunResult& result, std::string_view boxInput) {
     const Input* image = nullptr;
     const Input* array = nullptr;
-    bool passed = !experiment.findInput(boxInput);
+    const Input* boxes = experiment.findInput(boxInput);
+    bool passed = !boxes;
     for (const Input& input : experiment.inputs) {
         passed |= input.name == boxInput;
         const LoadedFile* file = result.fileOf(input.name);
         if (!file || input.name == boxInput) continue;
+        if (boxes && input.source.file == boxes->source.file && file->kind == FileKind::Array &&
+            looksLikePicture(experiment, input, *file))
+            return &input;
         if (file->kind == FileKind::Image && (!image || !passed)) image = &input;
         if ((!array || !passed) && looksLikePicture(experiment, input, *file)) array = &input;
     }

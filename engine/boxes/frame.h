@@ -41,8 +41,9 @@ struct BoxFrame {
 /// Returns the size of a file that holds an image, and nothing for any other.
 std::optional<ImageSize> imageSizeOf(const LoadedFile& file);
 
-/// Returns the input that the boxes of `boxInput` lie on: the last image before it, or else the first.
-/// With no image file, an array that looks like a picture will do. `boxInput` may name nothing.
+/// Returns the input that the boxes of `boxInput` lie on: a picture in their own archive, or the last image
+/// before it, or else the first. With no image file, an array that looks like a picture will do. `boxInput`
+/// may name nothing.
 const Input* imageFor(const Experiment& experiment, const RunResult& result, std::string_view boxInput);
 
 /// Returns the file of boxes that a tensor is an output of, through any steps that pass values through.

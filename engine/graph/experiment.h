@@ -39,6 +39,8 @@ struct Source {
     std::optional<Letterbox> letterbox;
     /// Paging reached this image, which has no file of boxes, so the failure to load one is no fault.
     std::optional<std::string> noBoxesFor;
+    /// It was recorded from this file and line of the user's program.
+    std::optional<std::string> calledAt;
 };
 
 struct Input {
@@ -72,6 +74,8 @@ struct Step {
     std::optional<std::vector<BypassedWire>> bypassedBy;
     /// A model's steps have these, and so does one whose classes were copied out of their file for editing.
     std::map<std::int64_t, std::string> classNames;
+    /// It stands for the call at this file and line of the user's program.
+    std::optional<std::string> calledAt;
 };
 
 /// The step's op must exist.

@@ -69,6 +69,7 @@ Annotations besideAnnotations(const Json& fields, const Annotations& annotations
 
 void readWindowKeys(Json keys, Source& source) {
     takeField(keys, "preset", source.preset);
+    takeField(keys, "called_at", source.calledAt);
     takeField(keys, "no_boxes_for", source.noBoxesFor);
     takeMember(keys, "letterbox", [&](const Json& list) {
         if (isListOfNumbers(list, 3) && list[0] > 0) source.letterbox = Letterbox{list[0], list[1], list[2]};
@@ -80,6 +81,7 @@ void readWindowKeys(Json keys, Source& source) {
 Annotations windowKeysOf(const Source& source) {
     Json fields = Json::object();
     if (source.preset) fields["preset"] = *source.preset;
+    if (source.calledAt) fields["called_at"] = *source.calledAt;
     if (source.noBoxesFor) fields["no_boxes_for"] = *source.noBoxesFor;
     if (const auto& fit = source.letterbox)
         fields["letterbox"] = {plainNumber(fit->gain), plainNumber(fit->padX), plainNumber(fit->padY)};
@@ -88,6 +90,7 @@ Annotations windowKeysOf(const Source& source) {
 
 void readWindowKeys(Json keys, Step& step) {
     takeField(keys, "group", step.group);
+    takeField(keys, "called_at", step.calledAt);
     takeMember(keys, "bypassed_by", [&](const Json& list) {
         const auto rows = rowsIn<std::string, std::string, std::string>(list);
         if (!rows) return false;
@@ -108,6 +111,7 @@ void readWindowKeys(Json keys, Step& step) {
 Annotations windowKeysOf(const Step& step) {
     Json fields = Json::object();
     if (!step.group.empty()) fields["group"] = step.group;
+    if (step.calledAt) fields["called_at"] = *step.calledAt;
     if (step.bypassedBy) {
         Json& list = fields["bypassed_by"] = Json::array();
         for (const auto& [reader, port, output] : *step.bypassedBy)

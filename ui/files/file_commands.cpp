@@ -5,6 +5,7 @@
 
 #include "engine/export/bundle.h"
 #include "engine/export/file_names.h"
+#include "engine/export/shown_copies.h"
 #include "engine/graph/experiment_file.h"
 #include "ui/common/actions.h"
 #include "ui/common/prompts.h"
@@ -136,7 +137,8 @@ void FileCommands::saveAs(const std::function<void()>& then) {
 }
 
 void FileCommands::saveTo(const std::filesystem::path& path, const std::function<void()>& then) {
-    write([experiment = document_.experiment(), path] { saveExperiment(experiment, path); },
+    write([experiment = document_.experiment(),
+           path] { saveExperiment(withShownFilesKept(experiment, path), path); },
           [this, path, then, revision = document_.revision()] {
               document_.markSaved(path, revision);
               rememberFile(qt(path.string()));

@@ -63,6 +63,7 @@ struct CardWriter {
     Card cardFor(const Step& step) const {
         Card card = cardFor(Card::Type::Step, step.name, qt(step.op));
         card.bypassed = isBypassed(step);
+        if (step.calledAt) card.detail = qt(*step.calledAt) + " · " + card.detail.section(" · ", 0, 0);
         // Its note only names the runtime, as its third line does.
         if (hasRole(&step, OpRole::RunsNetwork)) card.note.clear();
         if (const Report* report = reportOn(step.name);

@@ -1,0 +1,1 @@
+"""What `tensorloupe capture` runs inside the user's Python."""
