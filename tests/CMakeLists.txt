@@ -39,6 +39,15 @@ add_suites(app loupe_engine)
 add_dependencies(app_tests tensorloupe)
 target_compile_definitions(app_tests PRIVATE PROGRAM="$<TARGET_FILE:tensorloupe>")
 
+add_test(NAME app_python COMMAND /usr/bin/python3 -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python)
+set_tests_properties(app_python PROPERTIES ENVIRONMENT "TENSORLOUPE=$<TARGET_FILE:tensorloupe>;PYTHONDONTWRITEBYTECODE=1")
+# check-package runs this against the installed header. It is a target so that the checks read it.
+add_library(show_example OBJECT installed/show.cpp)
+target_include_directories(show_example PRIVATE ${PROJECT_SOURCE_DIR}/app/include)
+target_include_directories(show_example SYSTEM PRIVATE ${OPENCV_INCLUDE_DIR})
+find_package(Eigen3 REQUIRED NO_MODULE)
+target_link_libraries(show_example PRIVATE Eigen3::Eigen)
+
 add_suites(ui loupe_ui)
 target_sources(ui_tests PRIVATE ui/driver.cpp)
 

@@ -68,7 +68,7 @@ Reference StepWriter::literal(std::string_view name, const Tensor& value) {
 
 std::string Insertion::text() const {
     return port.empty() ? fmt::format("new steps after {}: {}", step, what)
-                        : fmt::format("new steps before {} reads {}: {}", step, port, what);
+                        : fmt::format("new steps before {}: {}", step, what);
 }
 
 std::string insertionsJson(const std::vector<Insertion>& insertions) {

@@ -37,7 +37,7 @@ struct Insertion {
     std::string what;
     StepRecipe write;
 
-    /// Returns text such as "new steps before kept reads scores: sigmoid".
+    /// Returns text such as "new steps before kept: sigmoid of the scores".
     std::string text() const;
 };
 

@@ -53,7 +53,7 @@ struct LoadedFile {
     bool normalised = false;
     /// Boxes that were read out of one array have its lowest and highest value here.
     std::optional<std::pair<double, double>> rangeOfArray;
-    /// A print from a terminal shows only so many digits.
+    /// A print from a terminal shows only so many digits, and boxes out of a narrow float have only so many.
     Precision printed;
 
     /// An image of palette indices has an RGBA colour here for each index.

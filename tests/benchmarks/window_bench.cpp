@@ -17,6 +17,7 @@
 #include "tests/ui/driver.h"
 #include "tests/ui/sample_twins.h"
 #include "ui/dataset/contact_sheet.h"
+#include "ui/document/inbox.h"
 #include "ui/launch.h"
 #include "ui/views/canvas.h"
 
@@ -381,6 +382,56 @@ void startUp() {
     fmt::print("{:<42} {:.0f} ms (median)\n", "start to first frame", percentile(times, 0.5));
 }
 
+/// A script shows an HD image for each line that it reads, with the line's number in its first value.
+void shownFrames() {
+    Driver user;
+    const QTemporaryDir folder;
+    qputenv("TENSORLOUPE_INBOX", folder.path().toUtf8());
+    Inbox inbox(user.window.document(), true);
+    QProcess script;
+    script.setWorkingDirectory(SOURCE_DIR "/app/python");
+    script.start("/usr/bin/python3", {"-B", "-c", R"(import sys, time, numpy, tensorloupe
+frame, times = numpy.random.default_rng(0).integers(0, 256, (1080, 1920, 3), numpy.uint8), []
+for line in sys.stdin:
+    frame[0, 0, 0], start = int(line), time.perf_counter()
+    tensorloupe.show(frame, "frame")
+    times.append(time.perf_counter() - start)
+print(f"{numpy.median(times) * 1000:.1f}", end=""))"});
+    const auto send = [&](int frame) { script.write(QByteArray::number(frame) + '\n'); };
+    const auto awaitPicture = [&](int frame) {
+        Driver::waitFor(
+            [&] {
+                const Tensor* shown = user.window.document().runner().known().find({"frame"});
+                return shown && shown->number(0) == frame && user.window.presenter().isCurrent();
+            },
+            "the frame");
+        user.canvas().repaint();
+    };
+    std::vector<double> times;
+    for (int frame = 0; frame < 21; ++frame) {
+        QElapsedTimer timer;
+        timer.start();
+        send(frame);
+        awaitPicture(frame);
+        times.push_back(millisecondsOf(timer));
+        Driver::pause(300);
+    }
+    fmt::print("{:<42} {:.0f} ms (median)\n", "from show to the HD picture", percentile(times, 0.5));
+    int pictures = 0;
+    QObject::connect(&user.window.presenter(), &Presenter::sceneChanged, &script, [&] { ++pictures; });
+    watchGaps("show 200 frames at 30 a second", [&] {
+        for (int frame = 50; frame < 250; ++frame) {
+            send(frame);
+            Driver::pause(33);
+        }
+        awaitPicture(249);
+    });
+    script.closeWriteChannel();
+    script.waitForFinished();
+    fmt::print("{:<42} {} pictures, and {} ms in each call (median)\n", "of those", pictures,
+               script.readAllStandardOutput().toStdString());
+}
+
 class FirstFrame : public QObject {
     bool eventFilter(QObject*, QEvent* event) override {
         if (event->type() == QEvent::Paint) QTimer::singleShot(0, [] { _exit(0); });
@@ -405,10 +456,10 @@ int main(int count, char** arguments) {
         fmt::print("Platform {}, {} threads.\n", QApplication::platformName().toStdString(),
                    std::thread::hardware_concurrency());
     const std::pair<const char*, void (*)()> scenarios[]{
-        {"start", startUp},       {"8k", largeImage},   {"filter", filterSize}, {"quit", quitting},
-        {"boxes", manyBoxes},     {"table", longTable}, {"coins", coins},       {"threshold", liveThreshold},
-        {"edits", liveEdits},     {"chain", longChain}, {"detector", detector}, {"large-model", largeModel},
-        {"dataset", largeDataset}};
+        {"start", startUp},        {"8k", largeImage},   {"filter", filterSize}, {"quit", quitting},
+        {"boxes", manyBoxes},      {"table", longTable}, {"coins", coins},       {"threshold", liveThreshold},
+        {"edits", liveEdits},      {"chain", longChain}, {"detector", detector}, {"large-model", largeModel},
+        {"dataset", largeDataset}, {"show", shownFrames}};
     try {
         for (const auto& [name, run] : scenarios) {
             // Each scenario runs in a process of its own, so that none inherits another's memory.

@@ -4,6 +4,7 @@
 #include "engine/analysis/compare/their_detections.h"
 #include "engine/analysis/diagnose/diagnose.h"
 #include "engine/analysis/findings/findings.h"
+#include "engine/io/arrays/npy.h"
 #include "engine/tensor/statistics.h"
 #include "tests/engine/onnx_builder.h"
 #include "tests/suite.h"
@@ -153,6 +154,29 @@ private slots:
         QVERIFY2(diagnosis.notes.back().ends_with("diagnose fed."), diagnosisText(diagnosis).c_str());
     }
 
+    void anArrayIsReadAsCornersWhateverItOverlaps() {
+        const SettingChanges planted{{"detections.subtract_padding", "false"}};
+        const Experiment faulty = withSettings(coins_, planted);
+        std::vector<double> rows;
+        const Step& listing = *faulty.findStep("detections");
+        for (const BoxRecord& box :
+             detectionsOf(listing, sharedExecutor().run({faulty, {}, detectionReferences(listing)}))
+                 .set.boxes) {
+            rows.insert(rows.end(), box.corners.begin(), box.corners.end());
+            rows.insert(rows.end(), {box.score, 0});
+        }
+        saveNpy(scratch_.path("rows.npy"),
+                Tensor::ofNumbers(DType::Float32, {std::ssize(rows) / 6, 6}, rows));
+        const DiagnosisMatch match =
+            diagnosed(coins_, "detections", {scratch_.path("rows.npy")}).matches.at(0);
+        QVERIFY(match.settings == planted && match.insertions.empty());
+
+        saveNpy(scratch_.path("none.npy"), Tensor::zeros(DType::Float32, {0, 6}));
+        QVERIFY(diagnosed(coins_, "detections", {scratch_.path("none.npy")})
+                    .notes.at(0)
+                    .starts_with("Your result has no boxes"));
+    }
+
     void otherScoresAreNoMatch() {
         const SettingChanges withoutObjectness{{"with_objectness.bypassed", "true"}};
         const Experiment strict = withSettings(yolox_, {{"kept.score_threshold", "0.65"}});
@@ -227,7 +251,8 @@ private slots:
             sharedExecutor(), {coins_, {}, CompareTarget::parse("int8"), Reference{"detections", "scores"}});
         QVERIFY(comparison.differs);
         const Statistics scores = statisticsOf(comparison.steps[comparison.chosen].there);
-        QVERIFY(scores.finite > 1 && scores.lowest == scores.highest);
+        QVERIFY(scores.finite > 1 && scores.lowest == scores.highest && scores.lowest > 1);
+        QVERIFY(comparison.notes.front().starts_with("All of output0 shares one scale"));
 
         Pipeline whole;
         whole.input("x", DType::Int32, {2}, {1, 2}).step("y", "abs", {{"x", "x"}});

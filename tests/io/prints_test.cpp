@@ -36,6 +36,7 @@ private slots:
             "float16 2: 1 2");
         add("OpenCV", "M = \n[1, 2.5;\n 3, 4]", "float32 2×2: 1 2.5 3 4");
         add("JSON as before", "[[1, 2], [3, 4]]", "float32 2×2: 1 2 3 4");
+        add("a shape and a bare label", "torch.Size([2])\nkept tensor([1, 2])", "int64 2: 1 2");
     }
 
     void printsLoad() {
@@ -65,12 +66,18 @@ private slots:
         QCOMPARE(precisionOf("tensor([0.1235, 2.0000])").absolute, 5e-5);
         QVERIFY(qAbs(precisionOf("[1.235e+02 4.000e-03]").at(100) - 0.05) < 1e-4);
         QVERIFY(precisionOf("tensor([1., 2.])").isExact());
+        QVERIFY(precisionOf("[0.5 1.  0.1]").isExact() && precisionOf("[0.25 0.125]").isExact());
+        QCOMPARE(precisionOf("tensor([0.2500, 0.1250])").absolute, 5e-5);
     }
 
     void aPrintCanBeBoxes() {
         const auto path = scratch_.write("tensor([[10.0000, 20.0000, 40.5000, 60.0000, 0.7500, 2.0000]])");
         QVERIFY(!loadFile(path, {}).alternatives.empty());
         QCOMPARE(outcomeOf(path, optionsIn("box_format=xyxy")), "10 20 40.5 60 0.75 2");
+        const char* ofTorchvision =
+            "[{'boxes': tensor([[1., 2., 30., 40.]], grad_fn=<StackBackward0>), 'labels': tensor([7]),\n "
+            "'scores': tensor([0.5000], device='cuda:0')}]";
+        QCOMPARE(outcomeOf(scratch_.write(ofTorchvision), optionsIn("box_format=xyxy")), "1 2 30 40 0.5 7");
     }
 };
 

@@ -254,6 +254,7 @@ void commonMistakes() {
     user.diagnoseMistake("cells", {{}, {{"cells", "", "", int8}}});
     ViewRequest view = user.window.document().view();
     view.slice.channel = 4;
+    view.ranges[{"cells"}] = {0, 1.28};
     view.difference.mode = DifferenceMode::SideBySide;
     user.window.document().setView(view);
     user.shoot("mistake-int8");

@@ -29,7 +29,7 @@ def show(x: Any, name: str | None = None, *, boxes: Any = None, scores: Any = No
         array = np.concatenate([array[..., 2::-1], array[..., 3:]], axis=-1)
     if boxes is None and (scores is not None or classes is not None):
         raise ValueError("scores and classes go with boxes")
-    labels = None if boxes is None else _box_arrays(boxes, scores, classes)
+    labels = {} if boxes is None else _box_arrays(boxes, scores, classes)
     if name is None:
         caller = sys._getframe(1)
         name = f"{Path(caller.f_code.co_filename).stem} line {caller.f_lineno}"
@@ -41,7 +41,7 @@ def show(x: Any, name: str | None = None, *, boxes: Any = None, scores: Any = No
         _warn_once(error.strerror or str(error))
 
 
-def _hand_over(name: str, array: Array, labels: dict[str, Array] | None) -> None:
+def _hand_over(name: str, array: Array, labels: dict[str, Array]) -> None:
     folder = private_folder()
     try:
         _inbox.ensure_window(folder)
@@ -50,10 +50,10 @@ def _hand_over(name: str, array: Array, labels: dict[str, Array] | None) -> None
         if not chosen_folder():
             return _warn_once(str(reason))
         _warn_once(f"{reason}; the newest tensors wait in {folder}")
-    if labels is None:
-        _inbox.write(folder, name, ".npy", lambda file: np.save(file, array))
-    else:
+    if labels:
         _inbox.write(folder, name, ".npz", lambda file: np.savez(file, image=array, **labels))
+    else:
+        _inbox.write(folder, name, ".npy", lambda file: np.save(file, array))
 
 
 def _box_arrays(boxes: Any, scores: Any, classes: Any) -> dict[str, Array]:

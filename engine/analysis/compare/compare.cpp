@@ -101,6 +101,7 @@ void compareAnswers(StepComparison& step, const Outcome& here, const Outcome& th
     } else if (!step.boxes->sameOrder) {
         step.summary = fmt::format("Both find the same {}, but their scores rank them in another order.",
                                    counted(std::ssize(step.boxes->both), "object"));
+        if (scores.differs()) step.summary += " Scores: " + scores.summary();
     } else if (step.differs || scores.differs()) {
         step.summary =
             fmt::format("Both find the same {}. {}: {}", counted(std::ssize(step.boxes->both), "object"),

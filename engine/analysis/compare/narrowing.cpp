@@ -9,6 +9,9 @@
 namespace loupe {
 namespace {
 
+/// A coarser step leaves a score from 0 to 1 with fewer than ten levels.
+constexpr double coarsestForScores = 0.1;
+
 class Narrowing {
 public:
     Narrowing(Side& side, std::string precision, const std::stop_token& stop)
@@ -60,11 +63,25 @@ private:
         return {name};
     }
 
+    /// A program decodes in float what its int8 model gives. Rounding that again would also hide the damage.
+    bool followsTheModel(const std::string& name) const {
+        if (!original_.model) return false;
+        const auto leadsTo = [&](const auto& output) {
+            const Experiment before = leadingTo(original_, output.second.name);
+            return before.findStep(name) || before.findInput(name);
+        };
+        const auto isHere = [&](const auto& output) {
+            return original_.findStep(output.second.name) != nullptr;
+        };
+        return std::ranges::any_of(original_.model->outputs, isHere) &&
+               std::ranges::none_of(original_.model->outputs, leadsTo);
+    }
+
     void holdOutputsOf(const std::string& name) {
         const LoadedFile* file = run_.fileOf(name);
         const Step* step = original_.findStep(name);
         // A model's file, and where a photo lies in its padding, are no tensors of an export.
-        if (file && file->model) return;
+        if ((file && file->model) || (precision_ == "int8" && followsTheModel(name))) return;
         for (auto output = run_.tensors.lower_bound({name});
              output != run_.tensors.end() && output->first.name == name; ++output) {
             if (!hasRole(step, OpRole::FitsPhoto) || output->first.output.empty())
@@ -86,6 +103,12 @@ private:
         }
         const double lowest = std::min(0.0, range.lowest);
         const double scale = std::clamp((std::max(0.0, range.highest) - lowest) / 255, 1e-37, 1e37);
+        const auto isThisOutput = [&](const auto& output) { return output.second == reference; };
+        if (original_.model && std::ranges::any_of(original_.model->outputs, isThisOutput) &&
+            scale > coarsestForScores)
+            side_.notes.push_back(fmt::format(
+                "All of {} shares one scale, in steps of {:.3g}, which destroys any scores that it holds.",
+                reference.text(), scale));
         return Settings{{"scale", scale},
                         {"zero_point", std::clamp(std::round(-128 - lowest / scale), -128.0, 127.0)}};
     }

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "engine/analysis/compare/result_file.h"
 #include "engine/graph/steps.h"
 #include "engine/io/loader/load_file.h"
+#include "engine/io/text/cells.h"
+#include "engine/tensor/statistics.h"
 
 namespace loupe {
 namespace {
@@ -14,28 +17,51 @@ bool readsBoxes(const Reading& reading) {
     return reading.options.contains("box_format") || reading.options.contains("columns");
 }
 
-/// An array or a bare table can be read as boxes in a few ways, and none is ruled out.
+/// Takes rows of six numbers, or one such row, as corners, a score and a class.
+std::optional<LoadedFile> asRowsOfSix(const LoadedFile& array) {
+    const Shape shape = squeezed(array.tensor.shape());
+    if (shape.empty() || shape.size() > 2 || shape.back() != 6 || !isReal(array.tensor.dtype()))
+        return std::nullopt;
+    const Index count = array.tensor.size() / 6;
+    std::vector<double> corners(4 * count), scores(count), classes(count);
+    for (Index row = 0; row < count; ++row)
+        readNumbers(array.tensor, 6 * row, 1, std::span(corners).subspan(4 * row, 4));
+    readNumbers(array.tensor, 4, 6, scores);
+    readNumbers(array.tensor, 5, 6, classes);
+    if (!std::ranges::all_of(classes, isWhole)) return std::nullopt;
+    return LoadedFile{.kind = FileKind::Boxes,
+                      .tensor = Tensor::ofNumbers(DType::Float32, {count, 4}, corners),
+                      .scores = Tensor::ofNumbers(DType::Float32, {count}, scores),
+                      .classes = Tensor::ofNumbers(DType::Int64, {count}, classes),
+                      .hasScores = true,
+                      .hasClasses = true,
+                      .printed = array.printed};
+}
+
+/// Returns each way to read the columns of an array or a bare table. The box is taken as corners, since
+/// another format is one of the mistakes that are looked for. Where there are several, each has its label as
+/// its one note.
 std::vector<LoadedFile> boxReadingsOf(const Source& source, const std::stop_token& stop) {
+    LoadedFile given;
     std::vector<Reading> ways;
     try {
-        const bool needsNoFile = source.literal || loadResult(source, stop).tensor.size() == 0;
-        LoadedFile file =
-            needsNoFile ? loadResult(source, stop) : loadFile(source.file, source.options, {stop});
-        if (file.kind == FileKind::Boxes || file.tensor.size() == 0) return {file};
-        ways = file.alternatives;
-        if (ways.empty() && !source.literal && squeezed(file.tensor.shape()).size() == 2 &&
-            file.tensor.shape().back() == 6)
-            ways.push_back({"x1 y1 x2 y2 score class", {{"columns", "x1,y1,x2,y2,score,class"}}});
+        given = loadResult(source, stop);
+        if (given.kind == FileKind::Boxes || given.tensor.size() == 0) return {given};
+        // A result may have been taken as a table, which hides the ways to read it as boxes.
+        if (!source.literal) ways = loadFile(source.file, source.options, {stop}).alternatives;
     } catch (const AmbiguousFile& doubt) {
         ways = doubt.readings;
     }
+    std::set<Settings> layouts;
     std::vector<LoadedFile> files;
-    for (const Reading& way : ways) {
+    for (Reading& way : ways) {
         if (!readsBoxes(way)) continue;
+        way.options["box_format"] = "xyxy";
+        if (!layouts.insert(way.options).second) continue;
         LoadedFile& file = files.emplace_back(loadFile(source.file, way.options, {stop}));
-        file.notes = {way.label};
-        file.alternatives = ways;
+        file.notes = {way.options.contains("columns") ? settingText(way.options.at("columns")) : way.label};
     }
+    if (const auto rows = files.empty() ? asRowsOfSix(given) : std::nullopt) files.push_back(*rows);
     return files;
 }
 
@@ -71,7 +97,8 @@ RelatedBoxes asDetections(const LoadedFile& file, const Step& listing, const Run
         theirs.boxSlack = std::max(
             {theirs.boxSlack, tolerance.atol + tolerance.rtol * farthest, file.printed.at(farthest)});
         theirs.scoreSlack =
-            std::max(theirs.scoreSlack, tolerance.atol + tolerance.rtol * std::abs(box.score));
+            std::max({theirs.scoreSlack, tolerance.atol + tolerance.rtol * std::abs(box.score),
+                      file.printed.at(box.score)});
     }
     theirs.boxSlack = tolerance.box.value_or(theirs.boxSlack);
     numberClassesLike(theirs.set, listing.classNames);
@@ -120,16 +147,17 @@ std::optional<RelatedBoxes> readDetections(const Source& source, const Step& lis
     std::optional<RelatedBoxes> best;
     Index mostShared = -1;
     Words bestNotes;
-    for (const LoadedFile& file : boxReadingsOf(source, stop)) {
+    const std::vector<LoadedFile> readings = boxReadingsOf(source, stop);
+    for (const LoadedFile& file : readings) {
         RelatedBoxes theirs = asDetections(file, listing, ours, tolerance);
         const Index shared = std::ssize(compareDetections(own, theirs).both);
-        if (shared <= mostShared) continue;
+        // A box or two overlap by chance under any reading.
+        if (best && (shared <= mostShared || 2 * shared < theirs.set.size())) continue;
         mostShared = shared;
         bestNotes.clear();
-        if (file.alternatives.size() > 1)
+        if (readings.size() > 1)
             bestNotes.push_back(fmt::format(
-                "Its columns were read as {}. The options columns and box_format choose otherwise.",
-                file.notes.front()));
+                "Its columns were read as {}. The option columns chooses otherwise.", file.notes.front()));
         if (holdsFractions(file))
             bestNotes.emplace_back("Its coordinates were taken as fractions of the photo.");
         if (!theirs.set.boxes.empty() && (!theirs.set.hasScores || !theirs.set.hasClasses))

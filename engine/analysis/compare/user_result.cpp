@@ -53,12 +53,18 @@ UserResult::UserResult(const Source& source, const Experiment& experiment, const
         listing_ = *step;
         detections_ = readDetections(source, *step, ours, tolerance, notes_, stop_);
     }
+    if (detections_) {
+        std::vector<double> corners;
+        for (const BoxRecord& box : detections_->set.boxes)
+            std::ranges::copy(box.corners, std::back_inserter(corners));
+        tensor_ = Tensor::ofNumbers(DType::Float32, {detections_->set.size(), 4}, corners);
+        return;
+    }
     const LoadedFile file = loadResult(source, stop_);
     allowForPrinting(file.printed);
     const bool isBoxFile = file.kind == FileKind::Boxes;
     const std::optional<Tensor> table = isBoxFile ? asTable(source, stop_) : std::nullopt;
     tensor_ = file.tensor;
-    if (detections_) return;
     if (const Step* step = keepingStep(experiment, reference)) nms_ = *step;
 
     if (isBoxFile && reference.output == "scores") {

@@ -40,7 +40,7 @@ std::vector<Suspects> leavingOut(const DetectorSteps& steps, std::vector<const S
 }
 
 Insertion functionAt(const Step& step, const char* port, const std::string& op) {
-    return {step.name, port, op,
+    return {step.name, port, fmt::format("{} of {}", op, step.inputs.at(port).text()),
             [op](StepWriter& writer, const Reference& x) { return writer.apply(op, x); }};
 }
 

@@ -29,7 +29,11 @@ public:
           control_(control) {}
 
     Diagnosis run() {
-        if (selection_.matches({})) addMatch(result_.matches, {});
+        const std::optional<BoxComparison> plain = selection_.compare({});
+        if (plain && plain->faults() == 0) addMatch(result_.matches, {});
+        // Any change to what the network is fed moves the boxes.
+        sharesBoxes_ = plain && plain->isNear() &&
+                       std::ssize(plain->both) - plain->moved >= std::max<Index>(3, 4 * plain->moved);
         PreparationChoices choices = valueChoices(steps_.experiment, ours_);
         std::ranges::copy(placingChoices(steps_.experiment, ours_), std::back_inserter(choices));
         PreparationQueue queue(choices);
@@ -41,8 +45,10 @@ public:
             reportFraction(control_, static_cast<double>(runs++) / mostNetworkRuns);
             queue.report(tryPreparation(*preparation));
             // One other single change may give the same boxes, which the user should know.
-            const bool isInputKnown = scoresAgreeUnder_ && (boxesAgreeUnder_ || scoresAgreeUnder_->empty()) &&
-                                      queue.isPastSingles();
+            const bool isInputKnown =
+                (sharesBoxes_ && queue.isPastSingles()) ||
+                (scoresAgreeUnder_ && (boxesAgreeUnder_ || scoresAgreeUnder_->empty()) &&
+                 queue.isPastSingles());
             goesOn = result_.matches.empty() ? runs < mostNetworkRuns && !isInputKnown
                                              : runs > 1 && !queue.isPastSingles();
         }
@@ -98,7 +104,8 @@ private:
         // Among thousands of candidates, a few scores recur by chance, but hardly the best one as well.
         const bool sharesBest = std::abs(plain.scores[plain.likeliest.front()] -
                                          theirs_.set.boxes.front().score) <= theirs_.scoreSlack;
-        if (isCertain && sharesBest && sightings.found() >= 3 && !scoresAgreeUnder_)
+        if (isCertain && sharesBest && sightings.found() >= 3 && !scoresAgreeUnder_ &&
+            theirs_.set.boxes[2].score < theirs_.set.boxes.front().score)
             scoresAgreeUnder_ = start;
         for (const Suspects& decoding : boxDecodings_) {
             const std::optional<Candidates> candidates =
@@ -169,6 +176,10 @@ private:
                             "difference lies in which of them are kept.",
                             steps_.gate->name, provided(*boxesAgreeUnder_)));
             nearest = boxesAgreeUnder_;
+        } else if (sharesBoxes_) {
+            result_.notes.emplace_back(
+                "Most of your boxes lie just where ours do. So the photo is prepared alike, and the "
+                "difference lies in scores or classes.");
         } else if (scoresAgreeUnder_) {
             result_.notes.push_back(fmt::format(
                 "Your best scores are among those that {} reads{}, but not your boxes. So the network "
@@ -186,6 +197,11 @@ private:
         if (!comparison || !comparison->isNear()) return;
         result_.nearest = matchOf(*nearest);
         result_.nearest->because = comparison->summary();
+        if (comparison->sameBoxes() && comparison->moved > 0)
+            result_.notes.emplace_back(
+                "Both find the same objects. Float16, another runtime or another JPEG decoder moves boxes "
+                "and scores a "
+                "little; --atol and --box-tolerance let that pass.");
     }
 
     const Executor& executor_;
@@ -200,6 +216,7 @@ private:
     SelectionSearch selection_{executor_, steps_, settings_, theirs_, control_.stop};
 
     std::optional<Suspects> scoresAgreeUnder_, boxesAgreeUnder_;
+    bool sharesBoxes_ = false;
     double plainDistance_ = INFINITY, leastDistance_ = INFINITY;
     Diagnosis result_;
 };
@@ -223,7 +240,7 @@ std::optional<Diagnosis> diagnoseDetections(const Executor& executor, const Diag
     diagnosis.notes.insert(diagnosis.notes.begin(), notes.begin(), notes.end());
     if (!diagnosis.matches.empty() && !theirs->set.boxes.empty())
         diagnosis.notes.push_back(fmt::format(
-            "{} compared within {:.2g} of a pixel{}.", counted(theirs->set.size(), "box was", "boxes were"),
+            "{} compared within {:.2g} pixels{}.", counted(theirs->set.size(), "box was", "boxes were"),
             theirs->boxSlack,
             theirs->set.hasScores ? fmt::format(", and scores within {:.1g}", theirs->scoreSlack) : ""));
     return diagnosis;

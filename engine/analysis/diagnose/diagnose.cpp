@@ -76,24 +76,27 @@ private:
     std::optional<UserResult> theirs_;
 };
 
-/// Renumbered classes and rescaled scores are steps before an NMS, after which its rules may still differ.
+/// Renumbered classes and rescaled scores are steps before the last, after which other rules may still
+/// differ.
 std::optional<Diagnosis> diagnoseRelabelled(const Executor& trials, DiagnoseRequest request,
                                             const RelationChain& chain, const JobControl& control) {
     const Step* step = request.experiment.findStep(request.reference.name);
     Amendment relabelling;
     for (const Relation& link : chain.links) {
         const char* port = link.kind == "rescored" ? "scores" : "classes";
-        if (link.write && hasRole(step, OpRole::KeepsBoxes) &&
+        if (link.write && (hasRole(step, OpRole::KeepsBoxes) || hasRole(step, OpRole::ListsBoxes)) &&
             (link.kind == "rescored" || link.kind == "class-offset") && step->inputs.contains(port))
             relabelling.insertions.push_back({step->name, port, "boxes " + link.phrase, link.write});
     }
     if (relabelling.empty()) return std::nullopt;
     request.experiment = amended(request.experiment, relabelling);
-    Diagnosis diagnosis = diagnoseRules(trials, request, control);
+    const std::optional<Diagnosis> ofAnswer = diagnoseDetections(trials, request, control);
+    Diagnosis diagnosis = ofAnswer ? *ofAnswer : diagnoseRules(trials, request, control);
     for (DiagnosisMatch& match : diagnosis.matches) {
         match.because = chain.sentenceAbout(request.reference) + ' ' +
                         (match.settings.empty() ? chain.reasons() : match.because);
-        match.insertions = relabelling.insertions;
+        match.insertions.insert(match.insertions.begin(), relabelling.insertions.begin(),
+                                relabelling.insertions.end());
     }
     return diagnosis.matches.empty() ? std::nullopt : std::optional(diagnosis);
 }

@@ -34,12 +34,12 @@ std::optional<FeedingStory> storyByRecipe(const Executor& executor, const Feedin
     const OpenedModel& model = *opened.model;
     story.sentences.push_back(fmt::format("{} is {} as {}.", feeding.subject, feeding.photoName(), theirs));
     if (match.amendment().empty()) {
-        story.sentences.push_back("That is the recipe that TensorLoupe chooses for this model. " +
-                                  model.reason);
+        story.sentences.emplace_back(
+            "That is, value for value, the recipe that TensorLoupe chooses for this model.");
     } else {
-        story.sentences.push_back(
-            fmt::format("Opened as an experiment, the model gets another recipe: {}. {}",
-                        model.recipes.front().label, model.reason));
+        story.sentences.push_back(fmt::format("Opened as an experiment, the model gets another recipe: {}.",
+                                              model.recipes.front().label));
+        story.sentences.push_back(model.reason);
         story.sentences.push_back(match.because);
     }
     return story;

@@ -32,11 +32,12 @@ std::string Diagnosis::headline() const {
                : matches[0].insertions.empty() && matches[0].settings.size() == 1
                    ? "One setting reproduces your result."
                    : "These changes reproduce your result.";
-    return fmt::format("Nothing matches your result, in {}{}. {}", counted(trials, "trial"),
-                       triedAllPairs ? "" : "; there were too many pairs of rules to try on this input",
-                       !nearest                       ? "Nothing comes near it either."
-                       : nearest->amendment().empty() ? "The experiment as it is came nearest:"
-                                                      : "This came nearest:");
+    return fmt::format(
+        "Nothing matches your result, in {}{}. {}", counted(trials, "trial"),
+        triedAllPairs ? "" : "; there were too many combinations to try them all",
+        !nearest ? (relations.empty() ? "Nothing comes near it either." : "It is related to ours, though.")
+        : nearest->amendment().empty() ? "The experiment as it is came nearest:"
+                                       : "This came nearest:");
 }
 
 std::string diagnosisText(const Diagnosis& diagnosis) {

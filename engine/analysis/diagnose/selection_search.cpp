@@ -22,6 +22,7 @@ SelectionSearch::SelectionSearch(const Executor& executor, const DetectorSteps& 
     : executor_(executor), steps_(steps), settings_(settings), theirs_(theirs), stop_(std::move(stop)) {
     if (!keepsBoxes(*steps.gate)) return;
     rules_ = rulesOf(steps.experiment, *steps.gate);
+    for (Suspect& rule : rules_) rule.clause += " in NMS";
     for (const char* sigma : {"0.5", "0.25"}) rules_ = rules_ + withValue("soft_nms_sigma", sigma);
     rules_.push_back({withValue("iou_threshold", "1").front().change, "does no NMS"});
     if (attributesOf(steps.listing).is("box_format", attributesOf(*steps.gate).word("box_format"))) {
@@ -104,6 +105,11 @@ std::vector<Suspects> SelectionSearch::complete(const Suspects& start, double lo
         found.push_back(withRoundestThreshold(start + rules, lowest));
     };
     if (matches(start + threshold)) keep({});
+    // A few boxes above a threshold may as well be the first few.
+    const Suspects limit = keepsBoxes(*steps_.gate)
+                               ? withValue("max_output_size", std::to_string(theirs_.set.size()))
+                               : Suspects{};
+    if (!found.empty() && !limit.empty() && matches(start + limit)) found.push_back(start + limit);
     if (!found.empty() || !keepsBoxes(*steps_.gate)) return found;
 
     if (const auto overlap = withFittedOverlap(start + threshold)) keep(*overlap);

@@ -68,7 +68,8 @@ void inspectScores(const Inspection& in) {
                 range.lowest, range.highest))
             .fix =
             fixByRunningAll(in, "scores")
-                .value_or(FindingFix{"Add a sigmoid", {}, {{in.step.name, "scores", "sigmoid", sigmoid}}});
+                .value_or(FindingFix{
+                    "Add a sigmoid", {}, {{in.step.name, "scores", "sigmoid of the scores", sigmoid}}});
     }
     const bool areAllZero = levels == std::set{0.0} && scores.size() >= fewestInAHead;
     if (areAllZero || (levels.size() > 1 && levels.size() <= fewLevels))

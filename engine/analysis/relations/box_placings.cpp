@@ -96,7 +96,8 @@ std::optional<std::array<Line, 2>> linesThrough(const CornerPairs& pairs, double
 Relation linesRelation(const std::array<Line, 2>& lines) {
     const auto& [x, y] = lines;
     return {"affine",
-            fmt::format("at {} and {}", lineText("x", x), lineText("y", y)),
+            x == Line{} || y == Line{} ? "at " + (x == Line{} ? lineText("y", y) : lineText("x", x))
+                                       : fmt::format("at {} and {}", lineText("x", x), lineText("y", y)),
             linesCause(x, y),
             {{"scale", std::vector{x.scale, y.scale}}, {"offset", std::vector{x.offset, y.offset}}}};
 }

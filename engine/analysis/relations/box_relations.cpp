@@ -164,6 +164,14 @@ private:
         const double allowed = inPlace ? ours_.scoreSlack + theirs_.scoreSlack : closeScores;
         if (!haveScores() || std::max(rise, fall) <= allowed) return std::nullopt;
 
+        std::set<double> levels;
+        for (const auto& [our, their] : pairs) levels.insert(their.score);
+        if (pairs.size() > 2 * levels.size() + 2 && levels.size() <= 3)
+            return Relation{"rescored",
+                            fmt::format("with every score at {:.4g}", fmt::join(levels, " or ")),
+                            "Scores end up on so few levels when int8 gives them one scale with the "
+                            "coordinates, or when they are made whole numbers.",
+                            {{"levels", std::vector(levels.begin(), levels.end())}}};
         std::optional<Relation> known = functionThrough(scores);
         if (const auto affine = known || pairs.size() < 4 ? std::nullopt : affineThrough(scores))
             known = affineRelation(*affine, scores);

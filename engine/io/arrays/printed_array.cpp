@@ -24,18 +24,25 @@ const std::pair<std::string_view, std::string_view>* openingOf(std::string_view 
     return found == std::end(printOpenings) ? nullptr : found;
 }
 
-/// Drops a prompt's line, and a label such as "boxes:" or "Out[3]:".
+/// Drops the lines of a prompt or a shape, and a label such as "boxes:" or "Out[3]:".
 std::string_view withoutLabel(std::string_view text) {
-    while (text.starts_with(">>>") || text.starts_with("In ["))
-        text = trimmed(text.substr(std::min(text.find('\n'), text.size())));
-    if (text.starts_with("Parameter containing:")) return trimmed(text.substr(text.find(':') + 1));
-    const std::size_t end = text.find_first_of(":=");
-    const auto isPlain = [](unsigned char c) {
-        return std::isalnum(c) != 0 || c == '_' || c == ' ' || c == '.';
+    const auto isAside = [](std::string_view line) {
+        return line.starts_with(">>>") || line.starts_with("In [") || line.starts_with("torch.Size(") ||
+               (line.starts_with('(') && line.find_first_not_of("(0123456789, )\r") == line.npos);
     };
-    const bool isLabel =
-        end != text.npos && (text.starts_with("Out[") || std::ranges::all_of(text.substr(0, end), isPlain));
-    return isLabel ? trimmed(text.substr(end + 1)) : text;
+    while (text.find('\n') != text.npos && isAside(text.substr(0, text.find('\n'))))
+        text = trimmed(text.substr(text.find('\n')));
+    if (text.starts_with("Out[")) return trimmed(text.substr(text.find(':') + 1));
+    const auto isPlain = [](unsigned char c) {
+        return std::isalnum(c) != 0 ||
+               std::string_view("_.:= \r\n").find(static_cast<char>(c)) != std::string_view::npos;
+    };
+    // The label's last word is the start of the print, if that is a call such as tensor(...).
+    const std::size_t end = std::ranges::find_if_not(text, isPlain) - text.begin();
+    const std::size_t start =
+        text.substr(end).starts_with('(') ? text.substr(0, end).find_last_of(":= \r\n") + 1 : end;
+    return text.empty() || std::isalpha(static_cast<unsigned char>(text.front())) == 0 ? text
+                                                                                       : text.substr(start);
 }
 
 bool isPrintedCell(std::string_view cell) {
@@ -213,6 +220,8 @@ struct PrintedDigits {
                                      mantissa.substr(first, mantissa.find_last_of("123456789") + 1 - first),
                                      [](char c) { return c != '.'; }));
             if (point == mantissa.npos) continue;
+            showsZeros = showsZeros || mantissa.ends_with("00");
+            areSixteenths = areSixteenths && isWhole(16 * numberInText(cell).value_or(0));
             Index& most = mantissa.size() < cell.size() ? scientificDecimals : decimals;
             most = std::max(most, static_cast<Index>(mantissa.size() - point - 1));
         }
@@ -221,7 +230,9 @@ struct PrintedDigits {
     Precision precision() const {
         constexpr double floatRounding = 0x1p-23;
         const auto halfOf = [](Index places) { return places > 0 ? 0.5 * std::pow(10.0, -places) : 0; };
-        if (decimals == 0 && scientificDecimals == 0) return {};
+        // NumPy drops the zeros at the end, so short or binary fractions are whole values and not rounded
+        // ones.
+        if (scientificDecimals == 0 && (decimals <= 1 || (areSixteenths && !showsZeros))) return {};
         return {halfOf(decimals),
                 (decimals == 0 ? halfOf(scientificDecimals) : 0) + (isSingle() ? floatRounding : 0)};
     }
@@ -233,14 +244,14 @@ struct PrintedDigits {
                             : DType::Float64;
     }
 
-    bool areFlags = true, areWhole = true;
+    bool areFlags = true, areWhole = true, areSixteenths = true, showsZeros = false;
     Index decimals = 0, scientificDecimals = 0, significant = 0;
 };
 
 } // namespace
 
 std::optional<LoadedFile> readPrintedArray(std::string_view text, Source& source) {
-    const std::string_view print = openingOf(text) ? text : withoutLabel(text);
+    const std::string_view print = withoutLabel(text);
     const auto* opening = openingOf(print);
     // A table may hold cells such as tensor(0.9), which is no print of a whole array.
     const bool holdsArray =
@@ -263,6 +274,32 @@ std::optional<LoadedFile> readPrintedArray(std::string_view text, Source& source
     array.printed = isFloat(dtype) ? digits.precision() : Precision{};
     if (isNarrowFloat(dtype)) array.printed.relative += std::ldexp(1, -infoOf(dtype).fractionBits);
     return array;
+}
+
+std::optional<Archive> readPrintedDictionary(std::string_view text, Source& source) {
+    text = withoutLabel(text);
+    if (text.starts_with("[{") && text.ends_with("}]")) text = text.substr(1, text.size() - 2);
+    const std::size_t firstValue = text.find("': ");
+    if (!text.starts_with("{'") || !text.ends_with('}') || firstValue == text.npos ||
+        !openingOf(text.substr(firstValue + 3)))
+        return std::nullopt;
+    if (text.find('{', 1) != text.npos)
+        fail("the print holds the results of several images; print one of them");
+    Archive archive{"printed dictionary"};
+    std::vector<std::string_view> values;
+    for (std::size_t colon = firstValue; colon != text.npos;) {
+        const std::size_t key = text.rfind('\'', colon - 1) + 1, next = text.find("': ", colon + 1);
+        const std::size_t end = next == text.npos ? text.size() - 1 : text.rfind(',', next);
+        archive.keys.emplace_back(text.substr(key, colon - key));
+        values.push_back(text.substr(colon + 3, end - std::min(end, colon + 3)));
+        colon = next;
+    }
+    archive.read = [values, &source](std::size_t member) {
+        std::optional<LoadedFile> array = readPrintedArray(values[member], source);
+        if (!array) fail("it is no print of an array");
+        return std::move(*array);
+    };
+    return archive;
 }
 
 } // namespace loupe::io

@@ -115,6 +115,8 @@ LoadedFile finishArray(LoadedFile array, Source& source) {
     const Statistics range = statisticsOf(array.tensor);
     boxes.rangeOfArray = {range.lowest, range.highest};
     boxes.printed = array.printed;
+    if (const DType stored = array.tensor.dtype(); isNarrowFloat(stored) && array.printed.isExact())
+        boxes.printed.relative = std::ldexp(1, -infoOf(stored).fractionBits);
     return boxes;
 }
 

@@ -29,9 +29,9 @@ struct YoloHead {
     }
 
     /// Returns whether the first candidates have no negative size, and probabilities for that many classes.
-    bool plausible(Index classCount) const {
+    bool plausible(Index classCount, bool mayBeUndecoded = false) const {
         for (Index i = 0; i < std::min<Index>(candidates(), 256) && classCount > 0; ++i) {
-            if (at(i, 2) < 0 || at(i, 3) < 0) return false;
+            if (!mayBeUndecoded && (at(i, 2) < 0 || at(i, 3) < 0)) return false;
             for (Index k = 4; k < firstClass() + std::min<Index>(classCount, 2048); ++k) {
                 if (at(i, k) < 0 || at(i, k) > 1) return false;
             }
@@ -62,7 +62,8 @@ void requireUsualLayout(const YoloHead& head, const FileOptions& options) {
                 specText(head.tensor.spec())),
             {reading(swapped), reading(head)});
     }
-    if (options.has("class_count") || head.classes() <= 1 || head.plausible(head.classes())) return;
+    // A head that was never decoded has negative sizes, which a finding then points out.
+    if (options.has("class_count") || head.classes() <= 1 || head.plausible(head.classes(), true)) return;
     std::vector<Reading> readings;
     for (const Index count : {head.classes() - maskCoefficients, Index{1}}) {
         if (!head.plausible(count) || !readings.empty()) continue;

@@ -9,6 +9,7 @@
 #include "engine/io/boxes/columns.h"
 #include "engine/io/boxes/label_text.h"
 #include "engine/io/boxes/voc.h"
+#include "engine/io/loader/archive.h"
 #include "engine/io/text/cells.h"
 #include "engine/io/text/encoding.h"
 
@@ -165,6 +166,8 @@ LoadedFile readTextFile(Source& source) {
     }
     if (content.starts_with("version https://git-lfs"))
         fail("it is a Git LFS pointer; run git lfs pull to get the file");
+    if (const auto dictionary = readPrintedDictionary(content, source))
+        return readArchive(*dictionary, source);
     std::optional<LoadedFile> printed = readPrintedArray(content, source);
     LoadedFile loaded = printed                    ? finishArray(std::move(*printed), source)
                         : startsLikeJson(content)  ? readJson(text, source)
