@@ -171,6 +171,8 @@ private slots:
                                     {"data_format", "NHWC"}}};
         QCOMPARE(sentenceFor(photo, after(photo, {standardised})),
                  "b is a divided by 255 and standardised by ImageNet's mean and deviation.");
+        QCOMPARE(sentenceFor(after(photo, {unit}), after(photo, {{"", "cast", {{"to", "int8"}}}})),
+                 "b is a times 255, then with its bytes read as int8.");
         QCOMPARE(sentenceFor(after(logits, {sigmoid}), logits), "b is a before its sigmoid.");
         QCOMPARE(sentenceFor(after(logits, {{"", "softmax"}}), logits),
                  "a is b after a softmax along axis -1.");

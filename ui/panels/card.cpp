@@ -139,6 +139,7 @@ std::vector<Card> cardsOf(const Document& document, const Thumbnails& thumbnails
         if (!hasCard(experiment, input) && input.name != document.selected()) continue;
         cards.push_back(writer.cardFor(Card::Type::Input, input.name,
                                        input.source.literal ? "typed" : fileNameOf(input.source.file)));
+        if (input.source.calledAt) cards.back().detail = qt(*input.source.calledAt);
     }
     if (!experiment.steps.empty()) cards.push_back({.name = "STEPS"});
     for (const StepGroup& group : groupsOf(experiment)) {

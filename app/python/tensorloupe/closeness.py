@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from .arrays import Array, as_array
-from .program import ADVICE, find_program
+from .program import ADVICE, find_program, program_environment
 
 MOST_FAILURES_KEPT = 50
 MOST_SECONDS = 60
@@ -88,7 +88,8 @@ def _relation(folder: Path, atol: float, rtol: float) -> str:
     command = [program, "compare", str(folder / "a.npy"), str(folder / "b.npy"), "--json", "--atol", str(atol),
                "--rtol", str(rtol)]
     try:
-        answer = json.loads(subprocess.run(command, capture_output=True, timeout=MOST_SECONDS).stdout)
+        done = subprocess.run(command, capture_output=True, timeout=MOST_SECONDS, env=program_environment())
+        answer = json.loads(done.stdout)
         links = answer["relations"]
     except (OSError, subprocess.TimeoutExpired, ValueError, KeyError):
         return f"{program} could not compare them."

@@ -14,7 +14,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import IO
 
-from .program import ADVICE, find_program
+from .program import ADVICE, find_program, program_environment
 
 MOST_BYTES = 1 << 30
 MOST_NAMES = 32
@@ -98,7 +98,7 @@ class Inbox:
             # The window keeps the lock that it inherits, so a second script does not start another.
             self._window = subprocess.Popen(
                 [program], stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
-                pass_fds=[starting.fileno()], start_new_session=True, env=_window_environment())
+                pass_fds=[starting.fileno()], start_new_session=True, env=program_environment())
 
 
 def _lock(file: IO[str], kind: int) -> bool:
@@ -107,9 +107,3 @@ def _lock(file: IO[str], kind: int) -> bool:
     except BlockingIOError:
         return False
     return True
-
-
-def _window_environment() -> dict[str, str]:
-    # Importing cv2 points these at its own copy of Qt, with which the window cannot start.
-    ours = ("QT_QPA_PLATFORM_PLUGIN_PATH", "QT_QPA_FONTDIR")
-    return {name: value for name, value in os.environ.items() if name not in ours}

@@ -35,9 +35,11 @@ std::vector<Relations> valueChains(const Pairs& pairs, std::size_t longest) {
                 }
             }
         }
-        for (const Guess& last : functionsAsLastLink(pairs)) {
-            if (const auto affine = affineThrough(last.after))
-                chains.push_back({affineRelation(*affine, pairs), last.relation});
+        for (const auto& guesses : {wrappingsAsLastLink(pairs), functionsAsLastLink(pairs)}) {
+            for (const Guess& last : guesses) {
+                if (const auto affine = affineThrough(last.after))
+                    chains.push_back({affineRelation(*affine, pairs), last.relation});
+            }
         }
     }
     std::erase_if(chains, [&](const Relations& chain) { return chain.size() > longest; });

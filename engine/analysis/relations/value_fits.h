@@ -33,6 +33,8 @@ std::vector<Guess> functionsAsLastLink(const Pairs& pairs);
 
 std::optional<Relation> wrappingThrough(const Pairs& pairs);
 std::vector<Guess> wrappingsAsFirstLink(const Pairs& pairs);
+/// Takes a target of signed bytes for unsigned ones that were read wrongly.
+std::vector<Guess> wrappingsAsLastLink(const Pairs& pairs);
 
 /// Returns one link, or two if the values were scaled before they were rounded.
 std::optional<Relations> quantisingThrough(const Pairs& pairs);

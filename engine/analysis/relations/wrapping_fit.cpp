@@ -102,4 +102,20 @@ std::vector<Guess> wrappingsAsFirstLink(const Pairs& pairs) {
     return guesses;
 }
 
+std::vector<Guess> wrappingsAsLastLink(const Pairs& pairs) {
+    Pairs before{{}, pairs.shape, pairs.dtype}, bytes{{}, pairs.shape, DType::UInt8};
+    for (Pair pair : pairs.list) {
+        if (pair.target != wrappedTo(DType::Int8, pair.target)) return {};
+        pair.target = wrappedTo(DType::UInt8, pair.target);
+        before.list.push_back(pair);
+        bytes.list.push_back({.source = pair.target});
+    }
+    Relation relation = wrappingRelation({DType::Int8}, bytes);
+    // A product may fall just short of its whole number, which a cast would cut to the one below.
+    relation.write = [cast = relation.write](StepWriter& writer, const Reference& x) {
+        return cast(writer, writer.apply("round", x));
+    };
+    return {{relation, before}};
+}
+
 } // namespace loupe::relations
