@@ -107,8 +107,9 @@ std::vector<Placing> placingsFor(const std::vector<CornerPairs>& pairings, doubl
     const std::vector<Placing> formats = formatPlacings(ourSlack);
     std::vector<Placing> placings = formats;
     for (const Placing& format : formats) {
-        for (CornerPairs pairs : pairings) {
-            for (auto& [our, their] : pairs) our = format.apply(our);
+        for (const CornerPairs& pairing : pairings) {
+            CornerPairs pairs;
+            for (const auto& [our, their] : pairing) pairs.emplace_back(format.apply(our), their);
             const auto lines = linesThrough(pairs, format.slack, theirSlack);
             if (!lines || *lines == std::array<Line, 2>{}) continue;
             Placing& placing = placings.emplace_back(format);
