@@ -44,9 +44,6 @@ ClassNames numberedFrom(Index first, std::string_view names, bool skipsUnusedIds
     return numbered;
 }
 
-constexpr std::array classListNames{"classes.txt", "data.yaml",     "dataset.yaml",    "data.yml",
-                                    "obj.names",   "classes.names", "_darknet.labels", "labels.txt"};
-
 ClassNames namesInYaml(const std::string& text) try {
     const YAML::Node root = YAML::Load(text);
     ClassNames names;
@@ -85,20 +82,6 @@ ClassNames classNamesInFile(const fs::path& path) {
         if (names.empty()) fail("there are no names in it");
         return names;
     });
-}
-
-bool isClassListName(const fs::path& path) {
-    return std::ranges::count(classListNames, lowered(path.filename().string())) > 0;
-}
-
-std::optional<fs::path> classListNear(const fs::path& folder) {
-    for (const fs::path& place : {folder, folder.parent_path(), folder.parent_path().parent_path()}) {
-        for (const char* name : classListNames) {
-            std::error_code unreadable;
-            if (fs::is_regular_file(place / name, unreadable)) return place / name;
-        }
-    }
-    return std::nullopt;
 }
 
 std::optional<UsualClasses> usualClasses(Index count) {

@@ -3,17 +3,13 @@
 #include <filesystem>
 
 #include "engine/boxes/box_set.h"
+#include "engine/io/boxes/class_list_files.h"
 
 // These give names to classes that a file only numbers.
 namespace loupe {
 
 /// Reads a name from each line, from class 0, or else the `names` of a .yaml file. Throws Error.
 ClassNames classNamesInFile(const std::filesystem::path& path);
-
-/// Returns whether the name is one that lists of classes go by, such as classes.txt or obj.names.
-bool isClassListName(const std::filesystem::path& path);
-/// Returns the nearest such list or data.yaml in the folder, or up to two folders above it.
-std::optional<std::filesystem::path> classListNear(const std::filesystem::path& folder);
 
 struct UsualClasses {
     /// It names the dataset, such as "COCO".

@@ -211,7 +211,9 @@ std::string boxesCocoResults(const BoxTable& table, const JobControl& control) {
     return jsonList(results) + '\n';
 }
 
-std::string boxesYolo(const BoxTable& table, const JobControl& control) {
+namespace {
+
+std::string yoloText(const BoxTable& table, bool isForTraining, const JobControl& control) {
     if (table.images > 1)
         fail("a YOLO file is for one image, but these boxes are for {}; export them as .csv", table.images);
     const bool asTheyAre = table.set.frame.normalised && !table.set.frame.isLetterboxed();
@@ -226,9 +228,20 @@ std::string boxesYolo(const BoxTable& table, const JobControl& control) {
         reportSometimes(control, i, std::ssize(kept));
         const BoxRecord& box = table.set.boxes[kept[i]];
         const Corners& read = finiteCorners(box, table.rows[kept[i]], "YOLO");
-        const Corners corners = asTheyAre ? read : table.set.frame.toPixels(read);
+        Corners corners = asTheyAre ? read : table.set.frame.toPixels(read);
+        const auto sideAlong = [&](std::size_t axis) {
+            return asTheyAre ? 1 : (*table.set.frame.imageSize)[axis];
+        };
+        if (isForTraining) {
+            if (box.classId < 0)
+                fail("a trainer's classes count from 0, but box {} has the class {}",
+                     table.rows[kept[i]].index, box.classId);
+            for (std::size_t k = 0; k < corners.size(); ++k)
+                corners[k] = std::clamp(corners[k], 0.0, sideAlong(k % 2));
+            if (corners[2] <= corners[0] || corners[3] <= corners[1]) continue;
+        }
         const auto along = [&](int axis) {
-            const double size = asTheyAre ? 1 : (*table.set.frame.imageSize)[axis];
+            const double size = sideAlong(axis);
             const double low = corners[axis], high = corners[axis + 2];
             return shortestPair((low + high) / 2 / size, (high - low) / size,
                                 [&](double centre, double extent) {
@@ -239,9 +252,19 @@ std::string boxesYolo(const BoxTable& table, const JobControl& control) {
         const auto [x, width] = along(0);
         const auto [y, height] = along(1);
         text += fmt::format("{} {} {} {} {}{}\n", box.classId, x, y, width, height,
-                            table.set.hasScores ? ' ' + numberText(box.score) : "");
+                            table.set.hasScores && !isForTraining ? ' ' + numberText(box.score) : "");
     }
     return text;
+}
+
+} // namespace
+
+std::string boxesYolo(const BoxTable& table, const JobControl& control) {
+    return yoloText(table, false, control);
+}
+
+std::string boxesYoloLabels(const BoxTable& table, const JobControl& control) {
+    return yoloText(table, true, control);
 }
 
 } // namespace loupe

@@ -41,5 +41,7 @@ std::string boxesCoco(const BoxTable& table, const JobControl& control);
 std::string boxesCocoResults(const BoxTable& table, const JobControl& control);
 /// Writes fractions of the image. There is no room for a fate, so only kept boxes are written.
 std::string boxesYolo(const BoxTable& table, const JobControl& control);
+/// Writes them as a trainer takes them: five numbers a line, and clipped to the image.
+std::string boxesYoloLabels(const BoxTable& table, const JobControl& control);
 
 } // namespace loupe

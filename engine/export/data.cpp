@@ -37,7 +37,7 @@ std::string kindOf(const Experiment& experiment, const DataRequest& request, con
 } // namespace
 
 const Words& dataKinds() {
-    static const Words kinds{"tensor", "boxes", "coco", "coco-results", "yolo"};
+    static const Words kinds{"tensor", "boxes", "coco", "coco-results", "yolo", "yolo-labels"};
     return kinds;
 }
 
@@ -47,7 +47,8 @@ const Words& extensionsFor(std::string_view kind) {
         {"boxes", {".csv", ".json"}},
         {"coco", {".json"}},
         {"coco-results", {".json"}},
-        {"yolo", {".txt"}}};
+        {"yolo", {".txt"}},
+        {"yolo-labels", {".txt"}}};
     const auto found = extensions.find(kind);
     if (found == extensions.end()) throw Error(unknownWord("kind of data", kind, dataKinds()));
     return found->second;
@@ -72,6 +73,7 @@ void saveData(const Experiment& experiment, const RunResult& result, const DataR
     const auto write = kind == "coco"                        ? boxesCoco
                        : kind == "coco-results"              ? boxesCocoResults
                        : kind == "yolo"                      ? boxesYolo
+                       : kind == "yolo-labels"               ? boxesYoloLabels
                        : extensionOf(request.path) == ".csv" ? boxesCsv
                                                              : boxesJson;
     writeFileAtomically(request.path, {write(table, control)}, control.stop);

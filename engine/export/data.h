@@ -8,7 +8,7 @@
 // any earlier file as it was.
 namespace loupe {
 
-/// Returns "tensor", "boxes", "coco", "coco-results" and "yolo".
+/// Returns "tensor", "boxes", "coco", "coco-results", "yolo" and "yolo-labels".
 const Words& dataKinds();
 /// Returns the endings of the files that hold one of those kinds, the usual one first.
 const Words& extensionsFor(std::string_view kind);

@@ -8,7 +8,7 @@
 namespace loupe::io {
 namespace {
 
-enum class ValueKind { Flag, Text, Choice, Count, Extents, Size };
+enum class ValueKind { Flag, Text, Choice, Count, CountOrAll, Extents, Size };
 
 struct Option {
     std::string name;
@@ -26,10 +26,11 @@ const std::vector<Option>& allOptions() {
     static const std::vector<Option> options{
         {"format",
          ValueKind::Choice,
-         {"table", "raw", "boxes", "yolo", "yolo_polygons", "yolo_pose", "mot", "yolov5", "yolov8"}},
+         {"table", "raw", "boxes", "yolo", "yolo_polygons", "yolo_pose", "yolo_obb", "mot", "kitti",
+          "visdrone", "yolov5", "yolov8", "yolov8_obb"}},
         {"exif", ValueKind::Flag},
         {"expand_palette", ValueKind::Flag},
-        {"page", ValueKind::Count},
+        {"page", ValueKind::CountOrAll},
         {"key", ValueKind::Text},
         {"dtype", ValueKind::Choice, dtypeNames()},
         {"shape", ValueKind::Extents},
@@ -71,6 +72,9 @@ void check(const Option& option, const Setting& value) {
             return require(!std::holds_alternative<std::vector<double>>(value), "a word or a number");
         case ValueKind::Count:
             return require(isWholeFrom(0, numberIn(value).value_or(-1)), "a whole number from 0 up");
+        case ValueKind::CountOrAll:
+            return require(value == Setting("all") || isWholeFrom(0, numberIn(value).value_or(-1)),
+                           "a whole number from 0 up, or all");
         case ValueKind::Extents:
             return require(std::ranges::all_of(numbers, isExtent) && std::ranges::count(numbers, -1) <= 1,
                            "a list of whole numbers such as [2, 3], of which one may be -1");

@@ -98,8 +98,8 @@ private slots:
         QDir(folder_.path()).mkdir("one");
         QFile::copy(SOURCE_DIR "/datasets/coin-photos/table-11.jpg", folder_.filePath("one/table-11.jpg"));
         const Ending scored =
-            run({"evaluate", detector, "--truth", QString(SOURCE_DIR) + "/datasets/coin-photos/labels.json", "--each",
-                 "photo=one", "--json"});
+            run({"evaluate", detector, "--truth", QString(SOURCE_DIR) + "/datasets/coin-photos/labels.json",
+                 "--each", "photo=one", "--json"});
         QCOMPARE(scored.status, 2);
         QCOMPARE(scored.json()["failed"].size(), 27U);
         QCOMPARE(scored.json()["counts"]["found"].get<int>(), 13);

@@ -115,6 +115,16 @@ private slots:
         }
     }
 
+    void yoloLabelsAreWhatATrainerTakes() {
+        const Experiment experiment{
+            .inputs = {{"raw",
+                        {scratch_.write("x1,y1,x2,y2,score,class\n-4,2,4,6,0.5,3\n9,9,12,12,0.25,1\n",
+                                        "spilling.csv")}}}};
+        exportData(Executor(), experiment, {},
+                   {{"raw"}, scratch_.path("labels.txt"), "yolo-labels", {{8, 8}}});
+        QCOMPARE(readWholeFile(scratch_.path("labels.txt")), "3 0.25 0.5 0.5 0.5\n");
+    }
+
     void boxTableGivesFatesAndGuardsFormulas() {
         Pipeline p;
         p.experiment.inputs = {

@@ -55,7 +55,8 @@ private:
             kind_->addItem("Boxes, with any fates and suppressors", "boxes");
             kind_->addItem("COCO annotations", "coco");
             kind_->addItem("COCO results", "coco-results");
-            kind_->addItem("YOLO labels", "yolo");
+            kind_->addItem("YOLO labels, for training", "yolo-labels");
+            kind_->addItem("YOLO predictions, with scores", "yolo");
         }
         kind_->insertItem(boxes ? kind_->count() : 0, "Tensor", "tensor");
         kind_->setCurrentIndex(0);

@@ -92,7 +92,7 @@ Index chooseInBatch(Index batch, Words& notes, FileOptions& options) {
 
 LoadedFile finishArray(LoadedFile array, Source& source) {
     const FileOptions& options = source.options;
-    const bool head = options.is("format", "yolov5") || options.is("format", "yolov8");
+    const bool head = namesYoloHead(options);
     if (!head && !wantsBoxes(options)) {
         array.alternatives = rowReadings(array.tensor, source);
         for (Reading& reading : yoloHeadReadings(array.tensor, options))

@@ -11,6 +11,7 @@ LoadedFile finishArray(LoadedFile array, Source& source);
 std::optional<BoxList> boxesInArrays(const Words& names, const std::function<Tensor(std::size_t)>& read,
                                      Source& source);
 
+bool namesYoloHead(const FileOptions& options);
 /// Reads the output of a YOLOv5 or YOLOv8 model before NMS. The option "format" says which.
 BoxList readYoloHead(const Tensor& head, Source& source);
 /// Returns a reading for each kind of YOLO head that the array's shape and values fit.

@@ -13,4 +13,8 @@ std::optional<BoxList> readYoloText(const Table& table, Source& source);
 /// else.
 std::optional<BoxList> readMotText(const Table& table, Source& source);
 
+/// These read the labels or results of those benchmarks, and return nothing if the table is something else.
+std::optional<BoxList> readKittiText(const Table& table, Source& source);
+std::optional<BoxList> readVisDroneText(const Table& table, Source& source);
+
 } // namespace loupe::io

@@ -132,6 +132,12 @@ LoadedFile ParsedBoxes::pick(FileOptions& options) const {
                              : " already, so \"size\" is not applied";
     notes.insert(notes.begin(), fmt::format("{}, {}", list_.boxFormat->columns, units));
     if (inverted > 0) notes.push_back(counted(inverted, "box has", "boxes have") + " x2 < x1 or y2 < y1");
+    const auto isCrowd = [&](std::uint32_t box) {
+        return box < list_.annotations.size() && list_.annotations[box].isCrowd;
+    };
+    if (const Index crowds = std::ranges::count_if(chosen, isCrowd); crowds > 0)
+        notes.push_back(counted(crowds, "box is a crowd", "boxes are crowds") +
+                        " (iscrowd), which only scoring treats apart");
     if (similarNamesNote_) notes.push_back(*similarNamesNote_);
     if (list_.scores.empty() && count > 0) notes.emplace_back("no scores, so all are 1");
     return {.kind = FileKind::Boxes,

@@ -15,12 +15,14 @@ struct YoloHead {
     bool v5;
     bool transposed;
     Index image = 0;
+    /// An angle in radians follows the classes.
+    bool isTurned = false;
 
     bool inRows() const { return v5 != transposed; }
     Index candidates() const { return tensor.shape()[tensor.rank() - (inRows() ? 2 : 1)]; }
     Index attributes() const { return tensor.shape()[tensor.rank() - (inRows() ? 1 : 2)]; }
     Index firstClass() const { return v5 ? 5 : 4; }
-    Index classes() const { return attributes() - firstClass(); }
+    Index classes() const { return attributes() - firstClass() - (isTurned ? 1 : 0); }
 
     double at(Index candidate, Index attribute) const {
         return tensor.number(
@@ -46,7 +48,7 @@ bool hasHeadShape(const Tensor& tensor) {
 
 /// Throws AmbiguousFile if the values suggest that the head is transposed, or holds more than classes.
 void requireUsualLayout(const YoloHead& head, const FileOptions& options) {
-    const YoloHead swapped{head.tensor, head.v5, !head.transposed, head.image};
+    const YoloHead swapped{head.tensor, head.v5, !head.transposed, head.image, head.isTurned};
     // Real heads have thousands of candidates and far fewer classes.
     const bool looksTransposed =
         head.attributes() > head.candidates() && (head.attributes() > 256 || !head.plausible(head.classes()));
@@ -80,18 +82,27 @@ void requireUsualLayout(const YoloHead& head, const FileOptions& options) {
 
 } // namespace
 
+bool namesYoloHead(const FileOptions& options) {
+    return options.is("format", "yolov5") || options.is("format", "yolov8") ||
+           options.is("format", "yolov8_obb");
+}
+
 BoxList readYoloHead(const Tensor& tensor, Source& source) {
     FileOptions& options = source.options;
     const bool v5 = options.word("format") == "yolov5";
-    const std::string name = v5 ? "YOLOv5 head" : "YOLOv8 head";
+    const bool isTurned = options.is("format", "yolov8_obb");
+    const std::string name = v5 ? "YOLOv5 head" : isTurned ? "YOLOv8-OBB head" : "YOLOv8 head";
     const auto refuse = [&] {
         fail("{} is not a {}, which is {}", specText(tensor.spec()), name,
-             v5 ? "batch×N×(5+classes)" : "batch×(4+classes)×N");
+             v5         ? "batch×N×(5+classes)"
+             : isTurned ? "batch×(4+classes+1)×N"
+                        : "batch×(4+classes)×N");
     };
     if (!hasHeadShape(tensor)) refuse();
     BoxList list{.format = name, .boxFormat = &boxFormatNamed("cxcywh"), .certainty = Certainty::Customary};
     const YoloHead head{tensor, v5, options.flag("transposed").value_or(false),
-                        chooseInBatch(tensor.rank() == 3 ? tensor.shape()[0] : 1, list.notes, options)};
+                        chooseInBatch(tensor.rank() == 3 ? tensor.shape()[0] : 1, list.notes, options),
+                        isTurned};
     requireUsualLayout(head, options);
     if (head.classes() < 1) refuse();
     const Index classes = options.count("class_count").value_or(head.classes());
@@ -101,7 +112,12 @@ BoxList readYoloHead(const Tensor& tensor, Source& source) {
 
     for (Index i = 0; i < head.candidates(); ++i) {
         if (i % 256 == 0) source.advance(i, head.candidates());
-        list.boxes.push_back({head.at(i, 0), head.at(i, 1), head.at(i, 2), head.at(i, 3)});
+        Box& box = list.boxes.emplace_back(Box{head.at(i, 0), head.at(i, 1), head.at(i, 2), head.at(i, 3)});
+        if (isTurned) {
+            const double angle = head.at(i, head.attributes() - 1), along = std::abs(std::cos(angle)),
+                         across = std::abs(std::sin(angle));
+            box = {box[0], box[1], box[2] * along + box[3] * across, box[2] * across + box[3] * along};
+        }
         Index best = 0;
         double top = head.at(i, head.firstClass());
         // As in PyTorch, the first of equals wins, and NaN beats any number.
@@ -114,6 +130,7 @@ BoxList readYoloHead(const Tensor& tensor, Source& source) {
         list.scores.push_back(v5 ? top * head.at(i, 4) : top);
         list.classes.add(best);
     }
+    if (isTurned) list.notes.emplace_back("the upright box around each turned one");
     list.notes.push_back(fmt::format("score is {}the best of {}", v5 ? "objectness times " : "",
                                      counted(classes, "class", "classes")));
     return list;

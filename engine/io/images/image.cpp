@@ -98,6 +98,7 @@ std::uint32_t packedSample(const std::uint8_t* row, Index index, int bits) {
 }
 
 Index choosePage(Index pages, Source& source) {
+    if (source.options.is("page", "all")) fail("only a TIFF's pages can be read all at once");
     const Index page = source.options.count("page").value_or(0);
     if (page >= pages) fail("\"page\" is {}, but it has {}, counted from 0", page, counted(pages, "page"));
     return page;

@@ -49,6 +49,8 @@ StoredImage decodeJpeg(Source& source);
 StoredImage decodePng(Source& source);
 StoredImage decodePnm(Source& source);
 StoredImage decodeTiff(Source& source);
+/// Reads every page into one array of [pages, height, width, channels].
+LoadedFile readTiffStack(Source& source);
 StoredImage decodeWebp(Source& source);
 
 } // namespace loupe::io

@@ -19,7 +19,9 @@ struct Decoder {
             auto& self = *static_cast<Decoder*>(png_get_io_ptr(from));
             self.file.read(self.offset, destination, bytes);
             self.offset += bytes;
-            if (png_get_io_state(from) & PNG_IO_CHUNK_HDR) self.requireChunkBytes(destination);
+            if ((png_get_io_state(from) & PNG_IO_CHUNK_HDR) == 0) return;
+            self.requireChunkBytes(destination);
+            self.isAnimated = self.isAnimated || std::memcmp(destination + 4, "acTL", 4) == 0;
         });
     }
     Decoder(const Decoder&) = delete;
@@ -35,6 +37,7 @@ struct Decoder {
 
     const InputFile& file;
     std::uint64_t offset = 0;
+    bool isAnimated = false;
     png_structp png = nullptr;
     png_infop info = nullptr;
 };
@@ -69,6 +72,14 @@ StoredImage decodePng(Source& source) {
                       source.file.size());
 
     StoredImage image("PNG", bits == 16 ? DType::UInt16 : DType::UInt8, height, width, channels);
+    if (decoder.isAnimated)
+        image.notes.emplace_back("the still image of an animation, without its other frames");
+    if (png_color_16p clear = nullptr; png_get_color_type(png, info) != PNG_COLOR_TYPE_PALETTE &&
+                                       png_get_tRNS(png, info, nullptr, nullptr, &clear) != 0)
+        image.notes.push_back(
+            fmt::format("{} is marked transparent, and has no alpha here",
+                        channels == 1 ? fmt::format("grey {}", clear->gray)
+                                      : fmt::format("({}, {}, {})", clear->red, clear->green, clear->blue)));
     if (png_get_color_type(png, info) == PNG_COLOR_TYPE_PALETTE) {
         image.palette = paletteOf(decoder);
         png_set_packing(png);

@@ -4,6 +4,7 @@
 #include "engine/io/boxes/array_boxes.h"
 #include "engine/io/boxes/columns.h"
 #include "engine/io/boxes/json_boxes.h"
+#include "engine/io/boxes/tool_json.h"
 #include "engine/io/literal.h"
 #include "engine/io/loader/text_file.h"
 #include "engine/io/models/readers.h"
@@ -100,6 +101,7 @@ LoadedFile readJson(const std::string& text, Source& source) {
     if (memberOf(root, "steps") && memberOf(root, "inputs"))
         fail("it is an experiment, not an input for one");
     if (isNestedLists(root)) return readNestedLists(root, source);
+    if (auto list = readLabellingToolJson(root, source)) return finishBoxes(std::move(*list), source);
     return finishBoxes(readJsonBoxes(root, source), source);
 }
 

@@ -80,6 +80,8 @@ LoadedFile readByContent(Source& source) {
     const std::string head = source.file.head(4096);
     if (source.options.is("format", "raw")) return finishArray(readRawBytes(source), source);
     if (head.empty()) return readTextFile(source);
+    if (decoderBySignature(head) == decodeTiff && source.options.useIfEquals("page", "all"))
+        return readTiffStack(source);
     if (const Decoder decode = decoderBySignature(head)) return finishImage(decode(source), source);
     if (head.starts_with("\x93NUM")) {
         ByteStream stream = streamOf(source.file);
@@ -89,7 +91,8 @@ LoadedFile readByContent(Source& source) {
     if (hasAt(head, 5, "\0\0\0{"sv) && head.find('"', 9) < 64)
         return readArchive(openSafetensors(source), source);
 
-    const bool text = looksLikeText(head);
+    // Float16 ones have as many zero bytes as UTF-16 has, but no text has the fields of a TensorProto.
+    const bool text = !looksLikeOnnxTensor(head) && looksLikeText(head);
     if (!describedAsRaw(source, text)) {
         if (looksLikeOnnxModel(head)) return readOnnxModel(source);
         if (const Decoder decode = decoderByShortSignature(head)) return finishImage(decode(source), source);

@@ -8,7 +8,7 @@
 #include "engine/io/boxes/array_boxes.h"
 #include "engine/io/boxes/columns.h"
 #include "engine/io/boxes/label_text.h"
-#include "engine/io/boxes/voc.h"
+#include "engine/io/boxes/xml_boxes.h"
 #include "engine/io/loader/archive.h"
 #include "engine/io/text/cells.h"
 #include "engine/io/text/encoding.h"
@@ -90,6 +90,8 @@ std::optional<BoxList> readAsBoxes(const Table& table, Source& source) {
             table.requireRectangular();
             return readColumns(table, named, source);
         }
+        if (auto list = readKittiText(table, source)) return list;
+        if (auto list = readVisDroneText(table, source)) return list;
         if (auto list = labels && !options.is("format", "mot") ? std::nullopt : readMotText(table, source))
             return list;
         if (auto list = readYoloText(table, source)) return list;
@@ -112,8 +114,8 @@ LoadedFile readDelimited(std::string text, Source& source) {
     const FileOptions& options = source.options;
     const Rows rows(std::move(text), source);
     const Table table(rows, source, namesBoxColumns);
-    const bool array = options.is("format", "table") || options.is("format", "yolov5") ||
-                       options.is("format", "yolov8") || options.has("dtype") || options.has("shape");
+    const bool array = options.is("format", "table") || namesYoloHead(options) || options.has("dtype") ||
+                       options.has("shape");
 
     std::optional<LoadedFile> loaded;
     try {
@@ -171,7 +173,7 @@ LoadedFile readTextFile(Source& source) {
     std::optional<LoadedFile> printed = readPrintedArray(content, source);
     LoadedFile loaded = printed                    ? finishArray(std::move(*printed), source)
                         : startsLikeJson(content)  ? readJson(text, source)
-                        : content.starts_with('<') ? readVoc(text, source)
+                        : content.starts_with('<') ? readXmlBoxes(text, source)
                                                    : readDelimited(std::move(text), source);
     loaded.notes.insert(loaded.notes.end(), notes.begin(), notes.end());
     return loaded;
