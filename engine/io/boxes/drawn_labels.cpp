@@ -36,6 +36,7 @@ void DrawnLabels::addBounds(std::span<const double> points, std::string_view lab
              counted(std::ssize(points), "number"));
     Box box{INFINITY, INFINITY, -INFINITY, -INFINITY};
     for (std::size_t i = 0; i < points.size(); ++i) {
+        if (std::isnan(points[i])) fail("a {} labelled {} has a point that is NaN", shape, excerpt(label));
         box[i % 2] = std::min(box[i % 2], points[i]);
         box[2 + i % 2] = std::max(box[2 + i % 2], points[i]);
     }
