@@ -44,14 +44,15 @@ std::string callsText(const Experiment& experiment, const RunResult& result) {
     return text;
 }
 
-void finishCapture(CaptureFolder& folder, const Words& words, const std::string& output) {
+void finishCapture(CaptureFolder& folder, const Words& words, const std::string& output, int status) {
     Experiment experiment = folder.finish();
     const auto printNote = [](const std::string& note) {
         fmt::print(stderr, "{}{}", note, note.empty() ? "" : "\n");
     };
     if (experiment.inputs.empty()) {
-        printMessage(
-            "no call was recorded, so nothing is written. Python must not be started with -I, -E or -S.");
+        printMessage(fmt::format(
+            "no call was recorded, so nothing is written.{}",
+            status == 0 ? " Nothing is seen in a Python that is started with -I, -E or -S." : ""));
         return printNote(experiment.note);
     }
     experiment.title = fmt::format("{}", fmt::join(words, " "));
@@ -77,8 +78,7 @@ void finishCapture(CaptureFolder& folder, const Words& words, const std::string&
     saveExperiment(experiment, output);
     fmt::print(stderr, "To look at the calls: tensorloupe {}\n", quotedForShell(output));
     if (!story.wholePipeline) return;
-    const std::filesystem::path whole =
-        std::filesystem::proximate(folder.kept() / "whole-pipeline.loupe.json");
+    const std::filesystem::path whole = std::filesystem::proximate(folder.wholePipeline());
     saveExperiment(*story.wholePipeline, whole);
     fmt::print(stderr, "To look at the model, prepared your way: tensorloupe {}\n",
                quotedForShell(whole.string()));
@@ -103,7 +103,7 @@ ExitStatus captureVerb(Command& command) {
     const int status = runToTheEnd(
         words, {{"PYTHONPATH", pythonPath}, {"TENSORLOUPE_RECORDING", folder.recording().string()}});
     try {
-        finishCapture(folder, words, output);
+        finishCapture(folder, words, output, status);
     } catch (const std::exception& error) {
         printMessage(error.what());
         if (status == 0) return Failed;

@@ -16,11 +16,14 @@ public:
 
     /// The program writes here.
     const std::filesystem::path& recording() const { return recording_; }
-    const std::filesystem::path& kept() const { return kept_; }
-    /// Returns what was recorded, with its files moved to `kept` unless it has none. Throws Error.
+    std::filesystem::path wholePipeline() const { return kept_ / wholePipelineName; }
+    /// Returns what was recorded, with its files moved beside the experiment unless it has none. Throws
+    /// Error.
     Experiment finish();
 
 private:
+    static constexpr const char* wholePipelineName = "whole-pipeline.loupe.json";
+
     std::filesystem::path kept_, recording_;
 };
 

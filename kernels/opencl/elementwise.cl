@@ -30,7 +30,12 @@ static inline T combine(int function, T a, T b) {
         case DIVIDE: return a / b;
         case QUOTIENT: return trunc(a / b);
         case REMAINDER: return fmod(a, b);
+#ifdef cl_khr_fp64
+        // A float pow may be 16 units in the last place out, which is much of a denormal result.
+        case POWER: return (T)pow((double)a, (double)b);
+#else
         case POWER: return pow(a, b);
+#endif
 #else
         // Dividing the lowest integer by -1 would trap.
         case QUOTIENT: return b == 0 ? 0 : b < 0 && b == (T)-1 ? (T)(0 - (WRAPPING)a) : a / b;

@@ -39,6 +39,7 @@ def test_without_the_program_it_still_fails(monkeypatch):
     ([1.0], [np.inf], {"rtol": 1}, False),
     (np.uint8([0]), np.uint8([255]), {"atol": 2}, False),
     ([2**62], [2**62 + 1], {}, False),
+    ([1.0], [1.00000001], {}, False),
     ([1.0], [1.1], {"atol": 0.11}, True),
     ([100], [101], {"rtol": 0.01}, True),
     ([[1, 2]], [1, 2], {}, False),

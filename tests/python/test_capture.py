@@ -86,3 +86,35 @@ def test_only_an_earlier_capture_is_replaced(capture):
     capture("import cv2, numpy; cv2.dilate(numpy.eye(3), None)")
     assert list(steps()) == ["dilate"]
     assert sorted(os.listdir()) == ["got-captured", "got.loupe.json", "photo.ppm", "script.py"]
+
+
+def test_patched_functions_behave_as_before(capture):
+    done = capture("""
+        import cv2, numpy, pickle
+        image = numpy.eye(6)
+        cv2.dilate(src=image[1:], kernel=None, dst=image[1:])
+        assert pickle.loads(pickle.dumps(cv2.dilate)) is cv2.dilate
+    """)
+    assert (done.returncode, verdicts(done)) == (0, [["script.py:3", "dilate", "reproduced"]])
+
+
+def test_a_warm_up_is_passed_over_and_each_run_is_told(capture, root):
+    done = capture(f"""
+        import cv2, onnxruntime
+        fed = cv2.imread("photo.ppm").transpose(2, 0, 1)[None].astype("float32") / 255
+        session = onnxruntime.InferenceSession("{root}/datasets/coin-detector.onnx")
+        for each in (0 * fed, fed[:, ::-1], fed):
+            session.run(["output0"], {{"images": each}})
+    """)
+    assert "value for value" in done.stderr and "Your code feeds BGR" in done.stderr
+    assert "not made" not in done.stderr
+
+
+def test_other_work_beside_a_capture_is_kept(capture):
+    script = "import cv2; cv2.imread('photo.ppm')"
+    assert capture(script).returncode == 0
+    Path("got-captured/mine.txt").write_text("mine")
+    assert capture(script).returncode == 0
+    assert Path("got-captured/mine.txt").read_text() == "mine"
+    Path("got.loupe.json").write_text('{"version": 1, "inputs": {}, "steps": []}')
+    assert "is in the way" in capture(script).stderr

@@ -58,6 +58,12 @@ def test_boxes_go_with_their_image(show):
         show(image, boxes=[[0, 0, 2, 1]], scores=[1, 2])
 
 
+def test_a_grey_image_has_no_channels_to_reverse(show):
+    grey = np.arange(24, dtype=np.uint8).reshape(4, 6)
+    show(grey, name="a", bgr=True)
+    assert np.array_equal(np.load("inbox/a.npy"), grey)
+
+
 def test_nothing_is_pickled(show):
     with pytest.raises(TypeError, match="arrays of numbers"):
         show(np.array([{}]))

@@ -186,18 +186,29 @@ inline bool showBytes(const void* values, char kind, std::size_t bytesEach, cons
     return isWatched;
 }
 
+/// Takes a list or a vector of any integers.
+struct Extents {
+    Extents() = default;
+    template <class... Integers, class = std::enable_if_t<(std::is_integral_v<Integers> && ...)>>
+    Extents(Integers... each) : shape{static_cast<std::int64_t>(each)...} {}
+    template <class Integer>
+    Extents(const std::vector<Integer>& all) : shape(all.begin(), all.end()) {}
+
+    Shape shape;
+};
+
 } // namespace detail
 
 /// The values lie in row-major order, with no gaps.
 template <class Number>
-bool show(const Number* values, const std::vector<std::int64_t>& shape, const std::string& name = "x") {
+bool show(const Number* values, const detail::Extents& extents, const std::string& name = "x") {
     static_assert(std::is_arithmetic_v<Number> && sizeof(Number) <= 8,
                   "show takes bool, integers, float or double");
     constexpr char kind = std::is_same_v<Number, bool>       ? 'b'
                           : std::is_floating_point_v<Number> ? 'f'
                           : std::is_signed_v<Number>         ? 'i'
                                                              : 'u';
-    return detail::showBytes(values, kind, sizeof(Number), shape, name);
+    return detail::showBytes(values, kind, sizeof(Number), extents.shape, name);
 }
 
 /// Takes a cv::Mat. Three or four channels are taken as BGR, as cv::imshow takes them.
@@ -219,6 +230,14 @@ auto show(const Mat& mat, const std::string& name = "x") -> decltype(mat.isConti
     }
     return detail::showBytes(whole.data, kinds[static_cast<std::size_t>(mat.depth())], bytesEach, shape,
                              name);
+}
+
+/// Takes a cv::MatExpr, such as `mat * 2`.
+template <class Expression>
+auto show(const Expression& expression, const std::string& name = "x")
+    -> decltype(expression.op, expression.a.isContinuous(), true) {
+    const decltype(expression.a) mat = expression;
+    return show(mat, name);
 }
 
 /// Takes an Eigen matrix, array or expression, in either storage order.

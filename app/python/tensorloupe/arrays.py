@@ -18,7 +18,7 @@ def as_array(value: Any) -> Array:
     elif isinstance(value, (list, tuple)) and any(hasattr(item, "detach") for item in value):
         value = [as_array(item) for item in value]
     array = np.asarray(value)
-    if array.dtype.name.startswith(("bfloat", "float8", "float4", "float6")):
+    if array.dtype.name.startswith(("bfloat", "float8_", "float4_", "float6_")):
         return array.astype(np.float32)
     if array.dtype.kind not in "biufc":
         raise TypeError(f"tensorloupe takes arrays of numbers, and got {type(value).__name__} of {array.dtype}")

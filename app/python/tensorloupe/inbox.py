@@ -86,7 +86,7 @@ class Inbox:
             if not _lock(watched, fcntl.LOCK_SH) or not _lock(starting, fcntl.LOCK_EX):
                 return
             status = self._window.poll() if self._window else None
-            if status:
+            if status and not paused:
                 raise NoWindow(f"the window ended with status {status}; run tensorloupe to see why")
             if self._window and not paused:
                 return

@@ -25,7 +25,7 @@ def show(x: Any, name: str | None = None, *, boxes: Any = None, scores: Any = No
     It does not wait for the window, and only warns, once, if there can be none.
     """
     array = as_array(x)
-    if bgr:
+    if bgr and array.ndim >= 3 and array.shape[-1] in (3, 4):
         array = np.concatenate([array[..., 2::-1], array[..., 3:]], axis=-1)
     if boxes is None and (scores is not None or classes is not None):
         raise ValueError("scores and classes go with boxes")
@@ -36,24 +36,28 @@ def show(x: Any, name: str | None = None, *, boxes: Any = None, scores: Any = No
     if array.nbytes > MOST_BYTES:
         return _warn_once(f"{name} is over the limit of 1 GiB; show a part of it")
     try:
-        _hand_over(str(name), array, labels)
+        problem = _hand_over(str(name), array, labels)
     except OSError as error:
-        _warn_once(error.strerror or str(error))
+        problem = error.strerror or str(error)
+    if problem:
+        _warn_once(problem)
 
 
-def _hand_over(name: str, array: Array, labels: dict[str, Array]) -> None:
-    folder = private_folder()
+def _hand_over(name: str, array: Array, labels: dict[str, Array]) -> str | None:
+    """Returns why no window here will show it, if that is so."""
+    folder, problem = private_folder(), None
     try:
         _inbox.ensure_window(folder)
     except NoWindow as reason:
         # A folder that the user chose may be watched from another machine.
         if not chosen_folder():
-            return _warn_once(str(reason))
-        _warn_once(f"{reason}; the newest tensors wait in {folder}")
+            return str(reason)
+        problem = f"{reason}; the newest tensors wait in {folder}"
     if labels:
         _inbox.write(folder, name, ".npz", lambda file: np.savez(file, image=array, **labels))
     else:
         _inbox.write(folder, name, ".npy", lambda file: np.save(file, array))
+    return problem
 
 
 def _box_arrays(boxes: Any, scores: Any, classes: Any) -> dict[str, Array]:
@@ -77,6 +81,6 @@ def _warn_once(message: str) -> None:
     _warned.add(message)
     # A filter that makes warnings errors must not end the program that is being looked at.
     try:
-        warnings.warn(f"tensorloupe.show: {message}", RuntimeWarning, stacklevel=2)
+        warnings.warn(f"tensorloupe.show: {message}", RuntimeWarning, stacklevel=3)
     except RuntimeWarning as warning:
         print(warning, file=sys.stderr)

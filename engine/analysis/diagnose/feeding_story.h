@@ -11,7 +11,7 @@ struct FeedingStory {
     std::optional<Experiment> wholePipeline;
 };
 
-/// Tells of the first network in the experiment, and has no sentences if there is none or no photo. Throws
+/// Tells of the first few runs of a network, and has no sentences if there is none or no photo. Throws
 /// Cancelled.
 FeedingStory feedingStoryOf(const Executor& executor, const Experiment& recorded,
                             const JobControl& control = {});

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import os
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -18,11 +19,15 @@ BORDER_CONSTANT, BORDER_REFLECT = 0, 2
 MOST_ITERATIONS = 16
 
 
-def unshared(arguments: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[Any, ...]:
-    """A call may write its result over its source, which is then copied first."""
-    source, others = arguments[:1], (*arguments[1:], *keywords.values())
-    is_overwritten = source and isinstance(source[0], np.ndarray) and any(other is source[0] for other in others)
-    return (source[0].copy(), *arguments[1:]) if is_overwritten else arguments
+def unshared(arguments: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    """A call may write its result over its source, so arrays that share memory are copied first."""
+    arrays = [each for each in (*arguments, *keywords.values()) if isinstance(each, np.ndarray)]
+
+    def safe(value: Any) -> Any:
+        is_shared = isinstance(value, np.ndarray) and sum(np.may_share_memory(value, each) for each in arrays) > 1
+        return value.copy() if is_shared else value
+
+    return tuple(map(safe, arguments)), {name: safe(value) for name, value in keywords.items()}
 
 
 def imread(recorder: Recorder, result: Any, filename: Any, flags: int = READ_COLOUR) -> None:
@@ -42,6 +47,9 @@ def resize(recorder: Recorder, result: Any, src: Any, dsize: Any = None, dst: An
            fy: float = 0, interpolation: int = 1) -> None:
     if interpolation not in RESIZE_METHODS:
         raise Unsupported(f"no step has interpolation {interpolation}")
+    if RESIZE_METHODS[interpolation] == "cubic" and hasattr(cv2 := sys.modules["cv2"], "ipp") and cv2.ipp.useIPP():
+        recorder.note(f"The cubic resize at {recorder.origin} may have run in Intel's IPP, which rounds its own way. "
+                      "cv2.ipp.setUseIPP(False) gives OpenCV's result.")
     has_size = dsize is not None and all(dsize)
     size = {"size": result.shape[:2]} if has_size else {"factor": [float(fy), float(fx)]}
     step = recorder.step("resize", "resize", {"x": _picture(recorder, src)},

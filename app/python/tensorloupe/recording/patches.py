@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
+import inspect
 import os
+import re
 import sys
 import threading
 from collections import Counter
@@ -38,29 +41,40 @@ def patch(module: ModuleType) -> None:
             owner = getattr(owner, each, None)
         function = getattr(owner, name, None)
         if function and not hasattr(function, "_is_recorded"):
-            setattr(owner, name, _recorded(function, translate, f"{module.__name__}.{path}"))
+            recorded = _recorded(function, translate, f"{module.__name__}.{path}")
+            if isinstance(owner, ModuleType):
+                # pickle finds a function again by these two.
+                recorded.__module__, recorded.__qualname__ = owner.__name__, name
+            setattr(owner, name, recorded)
 
 
 def _recorded(function: Callable[..., Any], translate: Translation, title: str) -> Callable[..., Any]:
+    is_compiling = getattr(sys.modules.get("torch.compiler"), "is_compiling", bool)
+
     @functools.wraps(function)
     def call(*arguments: Any, **keywords: Any) -> Any:
         # batched_nms calls nms, which is no call of the script's.
-        if getattr(_thread, "is_inside", False):
+        if is_compiling() or getattr(_thread, "is_inside", False):
             return function(*arguments, **keywords)
         _thread.is_inside = True
         try:
             is_wanted = _count(sys._getframe(1), title)
-            before = opencv.unshared(arguments, keywords) if is_wanted and title.startswith("cv2") else arguments
+            may_overwrite = is_wanted and title.startswith("cv2")
+            given, named = opencv.unshared(arguments, keywords) if may_overwrite else (arguments, keywords)
             result = function(*arguments, **keywords)
             if is_wanted:
-                _record(sys._getframe(1), title, lambda: translate(_recorder, result, *before, **keywords))
+                _record(sys._getframe(1), title, lambda: translate(_recorder, result, *given, **named))
             return result
         finally:
             _thread.is_inside = False
 
     # TorchScript compiles what this gives, in place of the wrapper.
     call.__dict__.update(_is_recorded=True, __prepare_scriptable__=lambda: function)
-    return call
+    if inspect.isfunction(function):
+        return call
+    # A built-in function that a class holds is not bound to its instances, as a Python function would be.
+    unbound = type("Recorded", (), {"__call__": staticmethod(call), "__reduce__": lambda self: self.__qualname__})()
+    return functools.update_wrapper(unbound, call)
 
 
 def _is_recording_process() -> bool:
@@ -71,6 +85,8 @@ def _is_recording_process() -> bool:
             _claims[os.getpid()] = True
         except OSError:
             _claims[os.getpid()] = False
+            with contextlib.suppress(OSError):
+                (_folder / "other-processes").touch()
     return _claims[os.getpid()]
 
 
@@ -113,4 +129,7 @@ def _note(sentence: str) -> None:
 
 
 def _origin(frame: FrameType) -> str:
+    # TensorFlow rewrites a tf.function, and makes its calls from its own files.
+    while frame.f_back and re.search(r"/tensorflow/python/|__autograph_generated", frame.f_code.co_filename):
+        frame = frame.f_back
     return f"{os.path.basename(frame.f_code.co_filename)}:{frame.f_lineno}"
