@@ -6,7 +6,7 @@ pkg_check_modules(Highway REQUIRED IMPORTED_TARGET libhwy)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp host/*.cpp opencl/*.cpp reference/*.cpp)
 file(GLOB cpu_sources CONFIGURE_DEPENDS cpu/*.cpp)
-file(GLOB programs CONFIGURE_DEPENDS opencl/*.cl)
+file(GLOB programs CONFIGURE_DEPENDS host/*.cl opencl/*.cl)
 
 set(embedded ${CMAKE_CURRENT_BINARY_DIR}/opencl_sources.cpp)
 add_custom_command(

@@ -64,6 +64,8 @@ struct DilationParams {
     bool wantsWinners = false;
     /// Ties are counted only along with the winners.
     bool wantsTies = true;
+    /// An integer sum at a window's first tap competes before it wraps. Only `reference` does this.
+    bool firstTapUnwrapped = false;
 
     DType arithmetic() const { return dtype; }
 };
@@ -109,6 +111,8 @@ DilationGradientFunction dilationInputGradient, dilationFilterGradient;
 
 inline constexpr Kernel<DilationFunction> dilationKernel{"dilation", reference::dilate, cpu::dilate,
                                                          opencl::dilate};
+inline constexpr auto unwrappedDilationKernel =
+    hostKernel("dilation that overflows as in SciPy", reference::dilate);
 inline constexpr Kernel<DilationGradientFunction> dilationInputGradientKernel{
     "dilation input gradient", reference::dilationInputGradient, cpu::dilationInputGradient,
     opencl::dilationInputGradient};

@@ -16,7 +16,8 @@ std::vector<BoxRecord> listedBoxes(const Tensor& boxes, const Tensor& scores, co
 }
 
 BoxSet boxesOfFile(const LoadedFile& file) {
-    BoxSet set{{}, file.hasScores, file.hasClasses, file.classNames, {.normalised = file.normalised}};
+    BoxSet set{
+        {}, file.hasScores, file.hasClasses, file.classNames, {.normalised = file.normalised}, file.outlines};
     const auto corners = file.tensor.values<float>();
     const auto scores = file.scores.values<float>();
     const auto classes = file.classes.values<std::int64_t>();

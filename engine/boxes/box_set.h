@@ -24,7 +24,11 @@ struct BoxSet {
     bool hasClasses = false;
     ClassNames classNames;
     BoxFrame frame;
+    /// Turned boxes have these, and their corners are those of the upright box around. Boxes past the last
+    /// outline are upright.
+    std::vector<Outline> outlines;
 
+    bool isTurned(Index box) const { return box < std::ssize(outlines); }
     Index size() const { return std::ssize(boxes); }
     /// Returns the name of the box's class, or else its number.
     std::string className(Index box) const;

@@ -96,6 +96,11 @@ Corners BoxFrame::toPixels(Corners corners) const {
     return corners;
 }
 
+Outline BoxFrame::outlineInPixels(const Outline& o) const {
+    const Corners first = toPixels({o[0], o[1], o[2], o[3]}), last = toPixels({o[4], o[5], o[6], o[7]});
+    return {first[0], first[1], first[2], first[3], last[0], last[1], last[2], last[3]};
+}
+
 std::optional<ImageSize> imageSizeOf(const LoadedFile& file) {
     if (file.kind != FileKind::Image) return std::nullopt;
     const Shape& shape = file.tensor.shape();
@@ -127,7 +132,8 @@ const LoadedFile* boxFileBehind(const Experiment& experiment, const RunResult& r
         tensor = *mainSource(*step);
     }
     const LoadedFile* file = result.fileOf(tensor.name);
-    const bool isThatOutput = tensor.output == output || (tensor.output.empty() && output == "boxes");
+    const bool isThatOutput = tensor.output == output ||
+                              ((tensor.output.empty() || tensor.output == "turned") && output == "boxes");
     return file && file->kind == FileKind::Boxes && isThatOutput ? file : nullptr;
 }
 

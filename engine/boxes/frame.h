@@ -36,6 +36,7 @@ struct BoxFrame {
     bool isLetterboxed() const { return letterbox.gain != 1 || letterbox.padX != 0 || letterbox.padY != 0; }
     /// Returns the corners in the image's pixels. Fractions stay as they are if the size is not known.
     Corners toPixels(Corners corners) const;
+    Outline outlineInPixels(const Outline& outline) const;
 };
 
 /// Returns the size of a file that holds an image, and nothing for any other.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/boxes/placement.h"
+#include "engine/boxes/frame.h"
 #include "engine/op_api/attribute.h"
 
 namespace loupe {
@@ -27,6 +27,10 @@ public:
         for (std::size_t i = 0; clips_ && i < corners.size(); ++i)
             corners[i] = std::max(std::min(corners[i], placement_.photoSize[i % 2]), 0.0);
         return corners;
+    }
+    TurnedBox turned(const TurnedBox& box) const {
+        const BoxFrame frame{.normalised = normalised_, .placement = placement_};
+        return TurnedBox::along(frame.outlineInPixels(box.outline()));
     }
 
 private:

@@ -58,13 +58,17 @@ public:
                                .images = batched ? shape_[0] : 1,
                                .image = group_ / classCount};
         const BoxTransform transform = transformOf(step_);
-        const std::vector<BoxNumbers> numbers = boxNumbersIn(input("boxes"), resolved.image * count_, count_);
+        const std::vector<BoxNumbers> numbers =
+            boxNumbersIn(input("boxes"), resolved.image * count_, count_, transform.quarterTurn);
         const std::vector<double> scores = numbersIn(input("scores"), group_ * count_, count_);
         resolved.set.boxes.resize(count_);
         for (Index i = 0; i < count_; ++i) {
             resolved.set.boxes[i] = {cornersOf(transform.read(numbers[i]), transform.format), scores[i],
                                      group_ % classCount};
         }
+        for (Index i = 0; i < count_ && transform.isTurned(); ++i)
+            resolved.set.outlines.push_back(
+                turnedBoxIn(input("boxes"), resolved.image * count_ + i, transform.quarterTurn).outline());
         if (batched) resolved.set.classNames = step_.classNames;
         if (!batched) addClasses(resolved.set);
         return resolved;
@@ -91,9 +95,11 @@ public:
         return decided;
     }
 
-    /// Leaves only the kept boxes. Their scores come from `.scores`, since the step may have lowered them.
+    /// Leaves only the kept boxes. The step may have lowered their scores or merged them, so its outputs say.
     void dropRemoved(ResolvedBoxes& resolved) const {
         const std::vector<BoxRecord> all = std::exchange(resolved.set.boxes, {});
+        const std::vector<Outline> outlines = std::exchange(resolved.set.outlines, {});
+        const bool areMerged = opOf(step_).boxes.merges(step_);
         Decisions& decided = *resolved.decisions;
         const std::vector<BoxDecision> onAll = std::exchange(decided.boxes, {});
         resolved.candidateNumbers = std::exchange(decided.kept, {});
@@ -103,7 +109,11 @@ public:
             const Index box = chosen[row] % count_;
             decided.kept.push_back(resolved.set.size());
             decided.boxes.push_back(onAll[box]);
-            resolved.set.boxes.push_back({all[box].corners, output("scores").number(row), all[box].classId});
+            if (!outlines.empty()) resolved.set.outlines.push_back(outlines[box]);
+            const Corners corners =
+                areMerged ? cornersOf(boxNumbersIn(output("boxes"), row, 1)[0], transformOf(step_).keptFormat)
+                          : all[box].corners;
+            resolved.set.boxes.push_back({corners, output("scores").number(row), all[box].classId});
         }
     }
 
@@ -160,10 +170,13 @@ bool listsBoxes(const Experiment& experiment, const Reference& reference) {
 
 ResolvedBoxes boxesListedBy(const Experiment& experiment, const RunResult& result, const Step& step) {
     const auto output = [&](const char* name) { return *result.find({step.name, name}); };
-    return {BoxSource::Listed,
-            {listedBoxes(output(""), output("scores"), output("classes")), true,
-             step.inputs.contains("classes") || !step.classNames.empty(), step.classNames,
-             frameOf(experiment, result, {step.name}, false)}};
+    ResolvedBoxes resolved{BoxSource::Listed,
+                           {listedBoxes(output(""), output("scores"), output("classes")), true,
+                            step.inputs.contains("classes") || !step.classNames.empty(), step.classNames,
+                            frameOf(experiment, result, {step.name}, false)}};
+    for (Index box = 0; box < resolved.set.size() && listsTurnedBoxes(step); ++box)
+        resolved.set.outlines.push_back(turnedBoxIn(output("turned"), box, 90).outline());
+    return resolved;
 }
 
 std::optional<ResolvedBoxes> boxesOfTensor(const Tensor* corners) {
@@ -176,6 +189,11 @@ std::optional<ResolvedBoxes> boxesOfTensor(const Tensor* corners) {
 }
 
 } // namespace
+
+bool listsTurnedBoxes(const Step& step) {
+    const auto format = step.attrs.find("box_format");
+    return format != step.attrs.end() && format->second == Setting("cxcywha");
+}
 
 BoxSource boxSourceOf(const Experiment& experiment, const RunResult& result, const Reference& reference) {
     if (listsBoxes(experiment, reference)) return BoxSource::Listed;
@@ -197,6 +215,8 @@ std::vector<Reference> boxReferences(const Experiment& experiment, const Referen
     std::vector<Reference> references =
         keeper ? referencesOfKeeper(*keeper) : std::vector<Reference>{{name}, {name, "classes"}};
     if (!keeper || reference.output == "boxes") references.push_back({name, "scores"});
+    if (keeper && reference.output == "boxes") references.push_back(reference);
+    if (!keeper && listsTurnedBoxes(*experiment.findStep(name))) references.push_back({name, "turned"});
     if (const Step* fit = fitBehind(experiment, name)) references.push_back({fit->name, "placement"});
     return references;
 }

@@ -37,6 +37,9 @@ struct ResolvedBoxes {
     Index image = 0;
 };
 
+/// Returns whether a step that keeps or lists boxes takes them as turned. Its attributes may be invalid.
+bool listsTurnedBoxes(const Step& step);
+
 /// Returns Tensor for anything that is not known to hold boxes. It reads no values, so it is cheap.
 BoxSource boxSourceOf(const Experiment& experiment, const RunResult& result, const Reference& reference);
 

@@ -27,6 +27,12 @@ void BoxEditor::place(Index box, const Corners& corners) {
     splice("boxes", box, 1, inStepFormat(corners));
 }
 
+void BoxEditor::placeTurned(Index box, const TurnedBox& turned) {
+    splice("boxes", box, 1,
+           {turned.x, turned.y, turned.width, turned.height,
+            turned.degrees * (transformOf(step()).quarterTurn / 90)});
+}
+
 void BoxEditor::rescore(Index box, double score) {
     splice("scores", box, 1, {score});
 }
@@ -80,7 +86,9 @@ std::vector<double> BoxEditor::inStepFormat(const Corners& corners) const {
     if (transform.changesRead())
         fail("boxes cannot be placed while {} scales, shifts or rewrites their coordinates", step_);
     const BoxNumbers numbers = writtenAs(corners, transform.format);
-    return {numbers.begin(), numbers.end()};
+    std::vector<double> row(numbers.begin(), numbers.end());
+    row.resize(transform.isTurned() ? 5 : 4);
+    return row;
 }
 
 /// The copy goes beside its origin, so that it is drawn on the same image, and its classes keep their names.

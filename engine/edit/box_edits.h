@@ -15,6 +15,8 @@ public:
     BoxEditor(Experiment& experiment, std::string step, const RunResult& known);
 
     void place(Index box, const Corners& corners);
+    /// The step must take turned boxes.
+    void placeTurned(Index box, const TurnedBox& turned);
     void rescore(Index box, double score);
     /// Returns its index, which is the last.
     Index add(const Corners& corners, double score, Index classId);

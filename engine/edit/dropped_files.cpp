@@ -43,17 +43,22 @@ std::string addFiles(Experiment& experiment, std::vector<DroppedFile> files, con
         shown = addInput(experiment, stem, std::move(file.source));
         opened[shown] = file.contents.get();
         if (kind == FileKind::Boxes && std::ranges::none_of(experiment.steps, keepsBoxes)) {
-            shown = addStep(experiment, nmsOf(shown, file.contents->hasClasses));
+            shown = addStep(experiment, nmsOf(shown, *file.contents));
         }
     }
     adoptScores(experiment, opened, known);
     return shown;
 }
 
-Step nmsOf(const std::string& input, bool hasClasses) {
+Step nmsOf(const std::string& input, const LoadedFile& file) {
     Step step{
         .name = "kept", .op = "nms", .inputs = {{"boxes", {input, "boxes"}}, {"scores", {input, "scores"}}}};
-    if (hasClasses) step.inputs["classes"] = {input, "classes"};
+    if (file.hasClasses) step.inputs["classes"] = {input, "classes"};
+    if (file.turned) {
+        step.inputs["boxes"].output = "turned";
+        // Some frameworks take radians, and the file gives degrees whichever one the step is like.
+        step.attrs = {{"box_format", "cxcywha"}, {"angle_unit", "degrees"}};
+    }
     return step;
 }
 

@@ -14,7 +14,7 @@ struct DroppedFile {
 std::string addFiles(Experiment& experiment, std::vector<DroppedFile> files, const RunResult& known = {});
 
 /// Returns the nms step for an input that is a file of boxes.
-Step nmsOf(const std::string& input, bool hasClasses);
+Step nmsOf(const std::string& input, const LoadedFile& file);
 /// Returns whether an array has the dtype and shape to be these boxes' scores.
 bool areScoresOf(const Tensor& boxes, const Tensor& scores);
 

@@ -33,6 +33,10 @@ void assignToStep(Step& step, const std::string& key, const std::optional<Settin
         return;
     }
     const Op& op = opOf(step);
+    if (value && step.inputs.contains(key) && !op.findAttribute(key)) {
+        step.inputs[key] = Reference::parse(settingText(*value));
+        return;
+    }
     Words keys = namesOf(op.attributes);
     keys.insert(keys.end(), {"like", "backend", "bypassed"});
     if (!op.findAttribute(key)) throw Error(unknownWord("attribute", key, keys));

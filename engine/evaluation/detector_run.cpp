@@ -83,7 +83,8 @@ private:
         std::vector<Candidate> lost;
         for (Index i = 0; i < std::ssize(scores); ++i) {
             if (!(scores[i] >= lowestCandidateScore) || isListed[i]) continue;
-            const Corners corners = toPhoto(transform.kept(boxNumbersIn(boxes, i, 1).front()));
+            const Corners corners =
+                toPhoto(transform.kept(boxNumbersIn(boxes, i, 1, transform.quarterTurn).front()));
             // A box that the NMS kept has met the listing step's own threshold.
             lost.push_back(
                 {{Rect::between(corners), scores[i], hasClasses ? static_cast<Index>(classes.number(i)) : 0},

@@ -27,7 +27,7 @@ Settings withoutImage(Settings options) {
 }
 
 Source emptyBoxes() {
-    return writtenBoxes(readWrittenBoxes(Tensor::zeros(DType::Float32, {0, 5})));
+    return writtenBoxes(readWrittenBoxes({.literal = Tensor::zeros(DType::Float32, {0, 5})}));
 }
 
 } // namespace

@@ -16,7 +16,7 @@ bool holdsBoxes(const Experiment& experiment, const Input& input) {
 }
 
 Source noBoxes() {
-    return writtenBoxes(readWrittenBoxes(Tensor::zeros(DType::Float32, {0, 5})));
+    return writtenBoxes(readWrittenBoxes({.literal = Tensor::zeros(DType::Float32, {0, 5})}));
 }
 
 Source sourceInPlaceOf(const Source& former, const fs::path& file) {

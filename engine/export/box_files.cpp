@@ -70,12 +70,24 @@ std::vector<Field> fateFields(const BoxDecision& box) {
             numberField("iou", box.overlap)};
 }
 
-std::vector<Field> fieldsOf(const BoxTable& table, const BoxRecord& box, const BoxRow& row) {
+/// With no place, only the names mean anything.
+std::vector<Field> fieldsOf(const BoxTable& table, std::optional<Index> place) {
+    const BoxRecord box = place ? table.set.boxes[*place] : BoxRecord{};
+    const BoxRow row = place ? table.rows[*place] : BoxRow{};
+    constexpr std::string_view turnedNames[] = {"cx", "cy", "w", "h", "angle_degrees"};
     constexpr std::string_view cornerNames[] = {"x1", "y1", "x2", "y2"};
     std::vector<Field> fields;
     if (table.images > 1) fields.push_back(wholeField("image", row.image));
     fields.push_back(wholeField("index", row.index));
-    for (int k = 0; k < 4; ++k) fields.push_back(numberField(cornerNames[k], box.corners[k]));
+    for (int k = 0; k < 4; ++k)
+        fields.push_back(numberField(cornerNames[k], table.set.outlines.empty()
+                                                         ? box.corners[k]
+                                                         : static_cast<float>(box.corners[k])));
+    if (!table.set.outlines.empty()) {
+        const auto numbers = TurnedBox::along(table.set.outlines[place.value_or(0)]).numbers();
+        for (int k = 0; k < 5; ++k)
+            fields.push_back(numberField(turnedNames[k], static_cast<float>(numbers[k])));
+    }
     if (table.set.hasScores) fields.push_back(numberField("score", box.score));
     if (table.set.hasClasses) fields.push_back(wholeField("class_id", box.classId));
     if (table.set.hasClasses && !table.set.classNames.empty())
@@ -138,6 +150,9 @@ std::string cocoAnnotation(const BoxTable& table, Index place) {
     std::string text = fmt::format(
         R"({{"id": {}, "image_id": {}, "category_id": {}, "bbox": [{}, {}, {}, {}], "area": {:.7g}, "iscrowd": 0)",
         place + 1, row.image + 1, box.classId, x, y, width, height, valueOf(width) * valueOf(height));
+    if (table.set.isTurned(place))
+        text += fmt::format(R"(, "segmentation": [[{:.7g}]])",
+                            fmt::join(table.set.frame.outlineInPixels(table.set.outlines[place]), ", "));
     if (table.set.hasScores) text += R"(, "score": )" + numberJson(box.score);
     if (table.hasFates)
         text += fmt::format(R"(, "index": {}, {})", row.index, membersOf(fateFields(row.decision)));
@@ -148,14 +163,14 @@ std::string cocoAnnotation(const BoxTable& table, Index place) {
 
 std::string boxesCsv(const BoxTable& table, const JobControl& control) {
     std::string text;
-    const auto addLine = [&](const BoxRecord& box, const BoxRow& row, auto Field::*part) {
-        for (const Field& field : fieldsOf(table, box, row)) text.append(field.*part) += ',';
+    const auto addLine = [&](std::optional<Index> place, auto Field::*part) {
+        for (const Field& field : fieldsOf(table, place)) text.append(field.*part) += ',';
         text.back() = '\n';
     };
-    addLine({}, {}, &Field::name);
+    addLine(std::nullopt, &Field::name);
     for (Index i = 0; i < std::ssize(table.rows); ++i) {
         reportSometimes(control, i, std::ssize(table.rows));
-        addLine(table.set.boxes[i], table.rows[i], &Field::csv);
+        addLine(i, &Field::csv);
     }
     return text;
 }
@@ -164,7 +179,7 @@ std::string boxesJson(const BoxTable& table, const JobControl& control) {
     Words records;
     for (Index i = 0; i < table.set.size(); ++i) {
         reportSometimes(control, i, table.set.size());
-        records.push_back('{' + membersOf(fieldsOf(table, table.set.boxes[i], table.rows[i])) + '}');
+        records.push_back('{' + membersOf(fieldsOf(table, i)) + '}');
     }
     return fmt::format("{{\"detections\": {}}}\n", jsonList(records));
 }
@@ -240,6 +255,17 @@ std::string yoloText(const BoxTable& table, bool isForTraining, const JobControl
                 corners[k] = std::clamp(corners[k], 0.0, sideAlong(k % 2));
             if (corners[2] <= corners[0] || corners[3] <= corners[1]) continue;
         }
+        const std::string score = table.set.hasScores && !isForTraining ? ' ' + numberText(box.score) : "";
+        if (table.set.isTurned(kept[i])) {
+            Outline outline = asTheyAre ? table.set.outlines[kept[i]]
+                                        : table.set.frame.outlineInPixels(table.set.outlines[kept[i]]);
+            for (std::size_t k = 0; k < outline.size(); ++k) {
+                outline[k] /= sideAlong(k % 2);
+                if (isForTraining) outline[k] = std::clamp(outline[k], 0.0, 1.0);
+            }
+            text += fmt::format("{} {:.7g}{}\n", box.classId, fmt::join(outline, " "), score);
+            continue;
+        }
         const auto along = [&](int axis) {
             const double size = sideAlong(axis);
             const double low = corners[axis], high = corners[axis + 2];
@@ -251,8 +277,7 @@ std::string yoloText(const BoxTable& table, bool isForTraining, const JobControl
         };
         const auto [x, width] = along(0);
         const auto [y, height] = along(1);
-        text += fmt::format("{} {} {} {} {}{}\n", box.classId, x, y, width, height,
-                            table.set.hasScores && !isForTraining ? ' ' + numberText(box.score) : "");
+        text += fmt::format("{} {} {} {} {}{}\n", box.classId, x, y, width, height, score);
     }
     return text;
 }

@@ -1,5 +1,7 @@
 #include "engine/export/box_table.h"
 
+#include <algorithm>
+
 #include "engine/analysis/runs.h"
 
 namespace loupe {
@@ -34,6 +36,7 @@ BoxTable boxTableOf(const Experiment& experiment, const RunResult& result, const
         const ResolvedBoxes next = resolveBoxes(experiment, result, subject, group).value();
         addGroup(table, next);
         table.set.boxes.insert(table.set.boxes.end(), next.set.boxes.begin(), next.set.boxes.end());
+        std::ranges::copy(next.set.outlines, std::back_inserter(table.set.outlines));
         table.set.frame.normalised &= next.set.frame.normalised;
     }
     if (const auto& image = table.set.frame.image)

@@ -21,13 +21,15 @@ std::vector<const Step*> pathOf(const Experiment& experiment, const Step& step) 
 
 /// A step with no `like` goes to the framework whose rules are nearest to the default.
 std::string frameworkOf(const Experiment& experiment, const Step& step) {
-    if (!step.like.empty()) return step.like;
+    if (!step.like.empty()) return frameworkFamily(step.like);
     const auto nearest = opOf(step).script.defaultFramework;
     return nearest ? nearest(experiment, step) : "tensorflow";
 }
 
 bool namesFramework(const Experiment& experiment, const Step& step) {
-    return !step.like.empty() || std::ranges::any_of(pathOf(experiment, step), hasDialect, &Step::like);
+    return !step.like.empty() || std::ranges::any_of(pathOf(experiment, step), [](const Step* each) {
+        return hasDialect(frameworkFamily(each->like));
+    });
 }
 
 RunResult runFor(const Executor& executor, const Experiment& experiment, const RunSettings& settings,

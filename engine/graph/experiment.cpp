@@ -20,8 +20,9 @@ const Named* findNamed(const std::vector<Named>& elements, std::string_view name
 using Scope = std::map<std::string, Words, std::less<>>;
 
 Words outputsOf(const Input& input) {
-    return input.source.literal && !holdsWrittenBoxes(input.source) ? Words{}
-                                                                    : Words{"boxes", "scores", "classes"};
+    return input.source.literal && !holdsWrittenBoxes(input.source)
+               ? Words{}
+               : Words{"boxes", "scores", "classes", "turned"};
 }
 
 void checkWord(std::string_view kind, const std::string& word, const Words& valid) {

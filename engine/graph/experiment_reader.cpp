@@ -72,6 +72,8 @@ Source sourceIn(const Json& value, const fs::path& folder, Words known = {}) {
     }
     known.insert(known.end(), {"file", "dtype", "shape", "values"});
     if (memberOf(object, "format") == "boxes") source.options[known.emplace_back("format")] = "boxes";
+    if (!source.options.empty() && memberOf(object, "box_format") == "cxcywha")
+        source.options[known.emplace_back("box_format")] = "cxcywha";
     readWindowKeys(otherKeysOf(object, known), source);
     if (!object.contains("dtype") && !object.contains("values"))
         fail("expected \"file\", or \"dtype\", \"shape\" and \"values\"");

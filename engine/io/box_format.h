@@ -26,7 +26,7 @@ struct BoxFormat {
 };
 
 /// The first four are the common ones.
-inline constexpr std::array<BoxFormat, 7> boxFormats{{
+inline constexpr std::array<BoxFormat, 8> boxFormats{{
     {"xyxy", BoxFormat::Kind::Corners, {0, 1, 2, 3}, "x1 y1 x2 y2", "Corners"},
     {"xywh", BoxFormat::Kind::CornerAndSize, {0, 1, 2, 3}, "left top w h", "Corner and size"},
     {"cxcywh", BoxFormat::Kind::CentreAndSize, {0, 1, 2, 3}, "cx cy w h", "Centre and size"},
@@ -34,6 +34,7 @@ inline constexpr std::array<BoxFormat, 7> boxFormats{{
     {"yxhw", BoxFormat::Kind::CornerAndSize, {1, 0, 3, 2}, "top left h w", "Corner and size, y first"},
     {"cycxhw", BoxFormat::Kind::CentreAndSize, {1, 0, 3, 2}, "cy cx h w", "Centre and size, y first"},
     {"xxyy", BoxFormat::Kind::Corners, {0, 2, 1, 3}, "x1 x2 y1 y2", "Corners, x before y"},
+    {"cxcywha", BoxFormat::Kind::CentreAndSize, {0, 1, 2, 3}, "cx cy w h angle", "Turned"},
 }};
 inline constexpr std::size_t commonBoxFormats = 4;
 

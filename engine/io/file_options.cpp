@@ -39,6 +39,8 @@ const std::vector<Option>& allOptions() {
         {"image", ValueKind::Text},
         {"box_format", ValueKind::Choice, boxFormatNames()},
         {"size", ValueKind::Size},
+        {"angle_unit", ValueKind::Choice, {"degrees", "radians"}},
+        {"angle_direction", ValueKind::Choice, {"clockwise", "anticlockwise"}},
         {"normalised", ValueKind::Flag},
         {"columns", ValueKind::Text},
         {"class_names", ValueKind::Flag},

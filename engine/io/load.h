@@ -7,6 +7,7 @@
 #include <optional>
 #include <stop_token>
 
+#include "engine/io/turned_box.h"
 #include "engine/setting.h"
 #include "engine/tensor/tensor.h"
 #include "engine/words.h"
@@ -63,6 +64,11 @@ struct LoadedFile {
     Words notes;
     /// The file could plausibly be read in these ways too, as an [N,6] array could be read as boxes.
     std::vector<Reading> alternatives;
+
+    /// Turned boxes have an outline each, and `tensor` has the upright boxes around those.
+    std::vector<Outline> outlines;
+    /// They are also float32 [N,5] rows of TurnedBox, unless they are normalised, which skews them.
+    std::optional<Tensor> turned;
 };
 
 /// The file can be read in several ways. The message names the option that settles it.

@@ -37,6 +37,8 @@ void addDetections(Tracer& tracer, const heads::Decoding& decoding, const Settin
     if (decoding.classes) last.inputs["classes"] = tracer.place(*decoding.classes, "classes");
     if (decoding.count && !decoding.iouThreshold)
         last.inputs["count"] = tracer.place(*decoding.count, "count");
+    const bool isTurned = decoding.boxFormat == "cxcywha";
+    if (isTurned) last.attrs["angle_unit"] = "radians";
     if (decoding.normalised) last.attrs["units"] = "fractions";
 
     Experiment& experiment = tracer.experiment;
@@ -49,6 +51,7 @@ void addDetections(Tracer& tracer, const heads::Decoding& decoding, const Settin
                                     {{"box_format", decoding.boxFormat},
                                      {"iou_threshold", optionOr("iou_threshold", *decoding.iouThreshold)},
                                      {"score_threshold", scoreThreshold}}});
+        if (isTurned) experiment.steps.back().like = "ultralytics";
         for (auto& [port, source] : last.inputs) source = {"kept", port};
     } else if (!setGraphThresholds(experiment, options)) {
         last.attrs["score_threshold"] = scoreThreshold;

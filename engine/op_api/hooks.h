@@ -141,6 +141,8 @@ struct BoxHooks {
     bool (*pads)(const Attributes&) = nullptr;
     /// Returns whether it lowers the scores that it keeps. The step's attributes may be invalid.
     bool (*lowersScores)(const Step&) = nullptr;
+    /// The same for whether its `.boxes` are means of several.
+    bool (*merges)(const Step&) = nullptr;
 };
 
 /// These serve the Why of a detector's result.

@@ -40,12 +40,18 @@ std::string table(std::string_view heading, std::string_view rule, const Words& 
                         : fmt::format("\n| {} |\n|{}|\n| {} |\n", heading, rule, fmt::join(rows, " |\n| "));
 }
 
-std::string frameworkRow(const FrameworkRules& like) {
+std::string rulesText(const Settings& settings) {
     Words rules;
-    for (const auto& [name, value] : like.rules)
+    for (const auto& [name, value] : settings)
         rules.push_back(fmt::format("`{}: {}`", name, settingText(value)));
-    return fmt::format("`{}` | {}.{}{}", like.framework, rules.empty() ? "Nothing" : listed(rules, "and"),
-                       like.remark.empty() ? "" : " ", like.remark);
+    return rules.empty() ? "Nothing" : listed(rules, "and");
+}
+
+std::string frameworkRow(const FrameworkRules& like) {
+    std::string row = fmt::format("`{}` | {}.", like.framework, rulesText(like.rules));
+    for (const FrameworkRules::Case& each : like.cases)
+        row += fmt::format(" With {}, instead: {}.", each.when, rulesText(each.rules));
+    return like.remark.empty() ? row : row + ' ' + like.remark;
 }
 
 template <class T, class Describe>

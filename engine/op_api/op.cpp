@@ -15,6 +15,11 @@ const T* findBy(const std::vector<T>& elements, std::string_view name, std::stri
 
 } // namespace
 
+Settings FrameworkRules::rulesFor(const Settings& own) const {
+    const auto found = std::ranges::find_if(cases, [&](const Case& each) { return each.applies(own); });
+    return found == cases.end() ? rules : found->rules;
+}
+
 bool FrameworkRules::lacksResult(DType dtype) const {
     return std::ranges::count(lacks, dtype) > 0;
 }
@@ -63,7 +68,7 @@ Signature Op::signatureFor(const Settings& own) const {
 Attributes Op::resolve(const Settings& own, std::string_view like) const {
     Settings given = own;
     if (const FrameworkRules* rules = findFramework(like)) {
-        given.insert(rules->rules.begin(), rules->rules.end());
+        given.merge(rules->rulesFor(own));
     } else if (!like.empty()) {
         Words known;
         for (const FrameworkRules& other : frameworks) known.push_back(other.framework);
@@ -104,13 +109,27 @@ const Op* findOp(std::string_view name) {
 
 std::string frameworkTitle(std::string_view framework) {
     static const std::map<std::string_view, std::string_view> titles{
-        {"caffe2", "Caffe2"},           {"numpy", "NumPy"},   {"onnxruntime", "ONNX Runtime"},
-        {"opencv", "OpenCV"},           {"pillow", "Pillow"}, {"scipy", "SciPy"},
-        {"tensorflow", "TensorFlow"},   {"tfjs", "TF.js"},    {"torch", "PyTorch"},
+        {"caffe2", "Caffe2"},
+        {"numpy", "NumPy"},
+        {"onnxruntime", "ONNX Runtime"},
+        {"opencv", "OpenCV"},
+        {"pillow", "Pillow"},
+        {"scipy", "SciPy"},
+        {"tensorflow", "TensorFlow"},
+        {"tfjs", "TF.js"},
+        {"torch", "PyTorch"},
         {"ultralytics", "Ultralytics"},
+        {"mmcv", "MMCV"},
+        {"tensorflow1", "TensorFlow 1"},
+        {"tensorflow2", "TensorFlow 2"},
+        {"tensorflow_padded", "TensorFlow's padded NMS"},
     };
     const auto found = titles.find(framework);
     return std::string(found == titles.end() ? framework : found->second);
+}
+
+std::string frameworkFamily(std::string_view framework) {
+    return std::string(framework.starts_with("tensorflow") ? "tensorflow" : framework);
 }
 
 } // namespace loupe

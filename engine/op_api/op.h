@@ -52,6 +52,17 @@ struct FrameworkRules {
     /// It can produce these dtypes but not read them.
     std::vector<DType> lacksAsInput;
 
+    /// The framework has another function for such a step, whose rules replace those above.
+    struct Case {
+        /// It completes "With ...", such as "turned boxes".
+        std::string when;
+        bool (*applies)(const Settings& own);
+        Settings rules;
+    };
+    std::vector<Case> cases;
+
+    /// Returns the rules for a step that sets `own` itself.
+    Settings rulesFor(const Settings& own) const;
     bool lacksResult(DType dtype) const;
     bool lacksInput(DType dtype) const;
 };
@@ -164,6 +175,9 @@ const Op* findOp(std::string_view name);
 
 /// Returns "ONNX Runtime" for "onnxruntime".
 std::string frameworkTitle(std::string_view framework);
+/// Returns "tensorflow" for each of its versions and functions, such as "tensorflow2", and any other name as
+/// it is.
+std::string frameworkFamily(std::string_view framework);
 
 /// Returns the `name` of each element.
 template <class Named>

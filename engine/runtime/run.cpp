@@ -104,8 +104,8 @@ void Run::load(std::size_t place) {
     Tensors tensors;
     std::shared_ptr<const LoadedFile> file;
     if (holdsWrittenBoxes(source)) {
-        fingerprint.add("boxes").add(*source.literal);
-        file = std::make_shared<const LoadedFile>(readWrittenBoxes(*source.literal));
+        fingerprint.add(holdsTurnedBoxes(source) ? "turned" : "boxes").add(*source.literal);
+        file = std::make_shared<const LoadedFile>(readWrittenBoxes(source));
     } else if (source.literal) {
         fingerprint.add(*source.literal);
         tensors[""] = source.literal->detached();
@@ -119,6 +119,7 @@ void Run::load(std::size_t place) {
     if (file && file->kind == FileKind::Boxes) {
         tensors["scores"] = file->scores.detached();
         tensors["classes"] = file->classes.detached();
+        if (file->turned) tensors["turned"] = file->turned->detached();
     }
 
     State& state = states_[place];
@@ -347,6 +348,11 @@ std::pair<std::size_t, std::string> Run::resolve(const Reference& reference) con
     if (file && file->kind == FileKind::Boxes && reference.output == "boxes") return {found->second, ""};
     if (state.summary->outputs.contains(reference.output)) return {found->second, reference.output};
     if (!file) fail("{} has no output \"{}\"", reference.name, reference.output);
+    if (file->kind == FileKind::Boxes && file->outlines.empty())
+        fail("{} has no .{}: its boxes are upright", reference.name, reference.output);
+    if (file->kind == FileKind::Boxes)
+        fail("{} has no .{}: its boxes are normalised, so set its option \"size\"", reference.name,
+             reference.output);
     fail("{} has no .{}: its file was read as {} {}, not as boxes{}", reference.name, reference.output,
          file->kind == FileKind::Image ? "an image,"
          : file->model                 ? "a model,"

@@ -38,8 +38,9 @@ BoxGrid::BoxGrid(const Context& context, const NmsParams& params, Index count)
     const auto ratioAt = [](double iou) { return static_cast<float>(iou / (1 + iou)); };
     leastIou_ = static_cast<float>(std::max(0.0, params.iouThreshold - margin));
     reach_ = (1 - leastIou_) / (1 + leastIou_);
-    // In float16 a sum of areas may overflow, so no overlap is sure.
-    ratios_ = {ratioAt(leastIou_), half ? INFINITY : ratioAt(params.iouThreshold + margin)};
+    // In float16 a sum of areas may overflow, and an epsilon may outweigh it, so no overlap is sure.
+    ratios_ = {ratioAt(leastIou_),
+               half || params.unionEpsilon != 0 ? INFINITY : ratioAt(params.iouThreshold + margin)};
     layerOfSizes_.fill(-1);
 }
 
@@ -56,6 +57,14 @@ bool BoxGrid::isImprecise(const host::Candidate& box, const Bounds& bounds) cons
 }
 
 void BoxGrid::add(const host::Candidate& box) {
+    if (!params_.isPlain()) {
+        if (const auto reach = host::reachOf(params_, box)) {
+            const auto [left, top, right, bottom] = *reach;
+            return place({toFinite(left), toFinite(top), toFinite(right), toFinite(bottom)}, true);
+        }
+        layerOf_[added_++] = -1;
+        return;
+    }
     const double extra = params_.inclusiveSizes ? 1 : 0;
 
     // A box with no area, or none that is finite, has an IoU of 0 or NaN with any other.

@@ -100,7 +100,7 @@ private:
     }
 
     bool removes(const host::Candidate& earlier, const host::Candidate& box) const {
-        return host::overlapsTooMuch(params_, host::intersectionOverUnion(params_, earlier, box));
+        return host::overlapsTooMuch(params_, host::overlapBetween(params_, earlier, box));
     }
 
     /// Calls `check` on each box in turn, and then `offer` if it goes on to suppress others.
@@ -134,6 +134,7 @@ private:
         bool hasEmpty = false;
         const bool takesCorners = (params_.format == BoxFormat::Xyxy || params_.format == BoxFormat::Yxyx) &&
                                   params_.precision != IouPrecision::Float16 && !params_.inclusiveSizes &&
+                                  params_.isPlain() && !params_.wideBoxes &&
                                   (!params_.hasClasses || params_.comparesClasses());
         const Bounds* stored = boxes_.as<Bounds>() + params_.firstBox;
         for (std::int32_t box = 0; box < count_; ++box) {
@@ -144,7 +145,8 @@ private:
             grid.add(next);
             hasEmpty |= next.area <= DBL_EPSILON;
         }
-        const bool emptiesOverlap = hasEmpty && params_.emptyBoxes == EmptyBoxes::FullOverlap;
+        const bool emptiesOverlap =
+            hasEmpty && params_.isPlain() && params_.emptyBoxes == EmptyBoxes::FullOverlap;
         std::int32_t near = 0, far = 0;
         const auto advance = [&](std::int32_t& ahead, Index least) {
             ahead = static_cast<std::int32_t>(std::min<Index>(count_, std::max<Index>(ahead + 1, least)));
@@ -254,7 +256,7 @@ NmsResult nms(const Context& context, const NmsParams& params, const Buffer& box
             verdicts.keep(lowHalf(ranked[rank]));
         } else if (params.wantsFates) {
             const host::Candidate by = candidateAt(suppressors[rank]), box = candidateAt(rank);
-            verdicts.suppress(box.index, by.index, host::intersectionOverUnion(params, by, box));
+            verdicts.suppress(box.index, by.index, host::overlapBetween(params, by, box));
         }
     }
     return verdicts.finish();

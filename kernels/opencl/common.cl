@@ -19,6 +19,9 @@
 #define GROUP_INDEX ((int)(get_global_id(0) / get_local_size(0)))
 #define FOR_GROUP(name, count) for (int name = get_local_id(0); name < (count); name += get_local_size(0))
 
+// Loops over one chunk of `length` among `count` elements.
+#define FOR_CHUNK(i, chunk) for (int i = (chunk)*length, end = i + min(length, count - i); i < end; ++i)
+
 // Vectors have the WIDTH that suits the device. Every buffer has room for a whole last one.
 #define PASTE(a, b) a##b
 #define JOIN(a, b) PASTE(a, b)

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 
@@ -11,23 +12,29 @@
 namespace loupe::opencl {
 namespace {
 
-constexpr Index blockSize = 512;
-/// One work-group sorts this many keys, in 16 KiB of local memory.
-constexpr Index sortTile = 2048;
-/// This is the size of nms.cl's Candidate when T is double.
-constexpr std::size_t candidateBytes = 56;
+constexpr Index ranksPerRun = 16;
+constexpr Index radixDigits = 256;
+/// Up to this many keys are sorted by counting.
+constexpr Index fewKeys = 1024;
+/// A search reads about this many boxes.
+constexpr Index searchCost = 16;
 
-// These two must match Rules and Tally in nms.cl.
+// These two must match their namesakes in the kernels.
+template <class T>
 struct NmsRules {
-    std::int32_t count, firstBox, firstScore, maxOutputs, maxCandidates;
+    T suppressAbove, classOffset, unionEpsilon, quarterTurn, distancePower;
+    float scoreThreshold, gaussianReach, leastRatio, closeness;
+    std::int32_t count, firstBox, firstScore, maxOutputs, maxCandidates, slots;
     BoxFormat format;
+    OverlapMeasure measure;
     EmptyBoxes emptyBoxes;
-    std::int32_t comparesClasses, reorderCorners, inclusiveSizes, throughDistance, higherIndexFirst,
-        removedBoxesSuppress, nanScoresFirst, hasScoreThreshold, zeroIouSuppresses;
-    float scoreThreshold, classOffset;
+    std::int32_t comparesClasses, shiftsClasses, reorderCorners, inclusiveSizes, throughDistance,
+        insideIsWhole;
+    std::int32_t higherIndexFirst, removedBoxesSuppress, nanScoresFirst, hasScoreThreshold, wantsFates;
 };
 struct Tally {
-    std::int32_t kept, candidates, suppressors;
+    std::int32_t kept, hasWaiting;
+    std::uint32_t levels[2];
 };
 
 /// Returns the bound for which `value > bound` in T means that the value exceeds `threshold`, or with
@@ -39,108 +46,149 @@ T strictBound(double threshold, bool orEqual) {
                                                                     : nearest;
 }
 
-NmsRules rulesFor(const NmsParams& p) {
-    return {int32(p.count),
-            int32(p.firstBox),
-            int32(p.firstScore),
-            int32(p.maxOutputs),
-            int32(p.maxCandidates),
-            p.format,
-            p.emptyBoxes,
-            p.comparesClasses(),
-            p.reorderCorners,
-            p.inclusiveSizes,
-            p.precision == IouPrecision::Float64Distance,
-            p.higherIndexFirst,
-            p.removedBoxesSuppress,
-            p.nanScoresFirst,
-            p.scoreThreshold.has_value(),
-            host::overlapsTooMuch(p, 0),
-            strictBound<float>(p.scoreThreshold.value_or(0), false),
-            p.hasClasses ? p.classOffset : 0};
+template <class T>
+Buffer rulesFor(const NmsParams& p, Index slots) {
+    // An IoU is at most that of either axis alone, to within its rounding.
+    const bool boundsIou = p.isPlain() && !p.inclusiveSizes && p.precision != IouPrecision::Float16;
+    const auto leastIou = static_cast<float>(boundsIou ? std::max(0.0, p.iouThreshold - 0x1p-9) : 0);
+    return Buffer::copyOf(std::vector<NmsRules<T>>{{strictBound<T>(p.iouThreshold, p.suppressAtThreshold),
+                                                    static_cast<T>(p.classOffset.value_or(0)),
+                                                    static_cast<T>(p.unionEpsilon),
+                                                    static_cast<T>(p.quarterTurn),
+                                                    static_cast<T>(p.distancePower),
+                                                    strictBound<float>(p.scoreThreshold.value_or(0), false),
+                                                    static_cast<float>(host::gaussianReach(p)),
+                                                    leastIou,
+                                                    (1 - leastIou) / (1 + leastIou),
+                                                    int32(p.count),
+                                                    int32(p.firstBox),
+                                                    int32(p.firstScore),
+                                                    int32(p.maxOutputs),
+                                                    int32(p.maxCandidates),
+                                                    int32(slots),
+                                                    p.format,
+                                                    p.measure,
+                                                    p.emptyBoxes,
+                                                    p.comparesClasses(),
+                                                    p.hasClasses && p.classOffset,
+                                                    p.reorderCorners,
+                                                    p.inclusiveSizes,
+                                                    p.precision == IouPrecision::Float64Distance,
+                                                    p.insideIsWhole,
+                                                    p.higherIndexFirst,
+                                                    p.removedBoxesSuppress,
+                                                    p.nanScoresFirst,
+                                                    p.scoreThreshold.has_value(),
+                                                    p.wantsFates}});
 }
 
-Buffer sortedKeys(const Context& context, const Program& program, const NmsRules& rules, const Buffer& scores,
-                  const Buffer& tally) {
-    Device& device = Device::of(context);
-    const auto padded = static_cast<Index>(std::bit_ceil(static_cast<std::uint32_t>(rules.count)));
-    const Buffer keys = device.allocate(padded * sizeof(std::uint64_t));
-    device.launch(context, program, "make_keys", {padded}, {int32(padded), rules, scores, keys, tally});
-    const Index tile = std::min(padded, sortTile);
-    const auto sortTiles = [&](Index firstRun, Index lastRun) {
-        device.launch(context, program, "sort_tiles",
-                      {.items = padded / tile, .cost = 16 * tile, .areGroups = true},
-                      {int32(tile), int32(firstRun), int32(lastRun), keys});
-    };
-    sortTiles(2, tile);
-    for (Index run = 2 * tile; run <= padded; run *= 2) {
-        for (Index distance = run / 2; distance >= tile; distance /= 2) {
-            device.launch(context, program, "sort_pass", {padded / 2},
-                          {int32(padded / 2), int32(run), int32(distance), keys});
-        }
-        sortTiles(run, run);
+/// Launches the kernels of one problem.
+class NmsLaunches {
+public:
+    NmsLaunches(const Context& context, const NmsParams& params)
+        : context_(context),
+          count_(params.count),
+          definitions_(fmt::format("{} -D STORED={} -D RUN={}{}{}", typeDefinitions(params.arithmetic()),
+                                   params.wideBoxes ? "double" : "float", ranksPerRun,
+                                   params.precision == IouPrecision::Float16 ? " -D HALF" : "",
+                                   params.isPlain() ? " -D PLAIN" : "")) {}
+
+    void operator()(const char* kernel, Work work, std::initializer_list<Argument> arguments) const {
+        Device::of(context_).launch(context_, {"overlaps candidates nms", definitions_}, kernel, work,
+                                    arguments);
     }
-    return keys;
-}
+
+    Buffer forEachBox(std::size_t bytes) const { return Device::of(context_).allocate(count_ * bytes); }
+    /// The root balances the loops within a chunk and those over all chunks.
+    Index chunkLength() const { return std::max<Index>(256, std::lround(std::sqrt(count_))); }
+    Index chunks() const { return divideUp(count_, chunkLength()); }
+
+    /// Sorts by the lowest `bits` of the high halves.
+    Buffer sorted(Buffer keys, int bits) const {
+        Device& device = Device::of(context_);
+        const Program program{"sort", ""};
+        Buffer other = forEachBox(sizeof(std::uint64_t));
+        if (count_ <= fewKeys) {
+            device.launch(context_, program, "sort_by_counting", {count_}, {int32(count_), keys, other});
+            return other;
+        }
+        const Buffer counts = device.allocate((chunks() + 1) * radixDigits * sizeof(std::int32_t));
+        const std::int32_t parts = int32(chunks()), length = int32(chunkLength()), count = int32(count_);
+        for (std::int32_t shift = 32; shift < 32 + bits; shift += 8) {
+            device.launch(context_, program, "count_digits", {parts, length},
+                          {parts, length, count, shift, keys, counts});
+            device.launch(context_, program, "sum_digits", {radixDigits}, {parts, counts});
+            device.launch(context_, program, "place_digits", {parts, length},
+                          {parts, length, count, shift, keys, counts, other});
+            std::swap(keys, other);
+        }
+        return keys;
+    }
+
+private:
+    const Context& context_;
+    Index count_;
+    std::string definitions_;
+};
 
 } // namespace
 
 NmsResult nms(const Context& context, const NmsParams& params, const Buffer& boxes, const Buffer& scores,
               const Buffer& classes) {
     Device& device = Device::of(context);
+    const NmsLaunches launch(context, params);
     const Index count = params.count;
-    // A block alone has too few items to fill a GPU, so several share each candidate's search.
-    const Index shares = device.isTunedForGpu() ? 64 : 1;
-    const Program program{"nms",
-                          fmt::format("{} -D BLOCK={} -D SHARES={} -D SORT_TILE={}{}",
-                                      typeDefinitions(params.arithmetic()), blockSize, shares, sortTile,
-                                      params.precision == IouPrecision::Float16 ? " -D HALF" : "")};
-    const NmsRules rules = rulesFor(params);
-    const auto narrowBound = strictBound<float>(params.iouThreshold, params.suppressAtThreshold);
-    const auto wideBound = strictBound<double>(params.iouThreshold, params.suppressAtThreshold);
-    const Argument bound = params.isWide() ? Argument(wideBound) : Argument(narrowBound);
+    const auto slots = std::bit_floor(static_cast<std::uint32_t>(count));
+    const Buffer rules =
+        device.upload(params.isWide() ? rulesFor<double>(params, slots) : rulesFor<float>(params, slots));
+    const Buffer tally = device.upload(Buffer::zeros(sizeof(Tally)));
 
-    const Buffer tally = device.allocate(sizeof(Tally));
-    const Buffer candidates = device.allocate(count * candidateBytes);
-    const Buffer suppressorRanks = device.allocate(count * sizeof(std::int32_t));
-    const Buffer bounds = device.allocate(count * 4 * sizeof(float));
-    const Buffer edges = device.allocate((count + device.vectorWidth()) * 4 * sizeof(float));
-    const Buffer outcome = device.allocate(sizeof(Tally) + sizeof(std::int32_t) + 2 * blockSize / 8);
-    const Buffer removedBy = device.allocate(shares * blockSize * sizeof(std::int32_t));
-    const Buffer masks = device.allocate(blockSize * blockSize / 8);
-    const Buffer kept = device.allocate(count * sizeof(Index));
-    const Buffer fates = device.allocate(count);
-    const Buffer suppressors = device.allocate(count * sizeof(Index));
-    const Buffer overlaps = device.allocate(count * sizeof(float));
+    const Buffer firsts = launch.forEachBox(sizeof(std::int32_t));
+    Buffer ranked = launch.forEachBox(sizeof(std::uint64_t));
+    launch("make_keys", {count}, {rules, scores, ranked, firsts});
+    ranked = launch.sorted(ranked, 32);
+    Buffer entries = launch.forEachBox(sizeof(std::uint64_t));
+    launch("choose_slots", {divideUp(count, ranksPerRun), ranksPerRun},
+           {rules, ranked, boxes, classes, entries, tally});
+    entries = launch.sorted(entries, static_cast<int>(std::bit_width(slots)));
 
-    device.launch(context, program, "make_candidates", {count},
-                  {rules, bounds, sortedKeys(context, program, rules, scores, tally), boxes, classes,
-                   candidates, tally, fates, suppressors, overlaps});
-    Tally soFar{0, int32(count), 0};
-    for (Index first = 0; first < soFar.candidates;) {
-        // Waiting now and then lets a run stop, when it is cancelled or has nothing left to do.
-        const Index pairsBetweenWaits = Index{1} << (device.isTunedForGpu() ? 32 : 27);
-        const Index blocks =
-            std::clamp<Index>(pairsBetweenWaits / blockSize / (soFar.suppressors + 1), 1, 32);
-        for (Index block = 0; block < blocks && first < soFar.candidates; ++block, first += blockSize) {
-            device.launch(
-                context, program, "search_earlier", {shares * blockSize},
-                {rules, bound, int32(first), candidates, bounds, tally, edges, suppressorRanks, removedBy});
-            device.launch(context, program, "search_block", {blockSize * blockSize / 32},
-                          {rules, bound, int32(first), candidates, bounds, tally, removedBy, masks});
-            device.launch(context, program, "settle_block", {1},
-                          {rules, int32(first), masks, tally, outcome});
-            device.launch(context, program, "record_block", {blockSize},
-                          {rules, int32(first), candidates, bounds, removedBy, masks, outcome, edges,
-                           suppressorRanks, kept, fates, suppressors, overlaps});
-        }
-        soFar = *device.await(context, tally, "the count of nms").as<Tally>();
-        if (soFar.kept >= params.maxOutputs) break;
+    const Buffer places = launch.forEachBox(sizeof(std::int32_t)),
+                 blockers = launch.forEachBox(sizeof(std::int32_t));
+    const Buffer candidates =
+        launch.forEachBox(sizeof(Index) + (params.isPlain() ? 6 : 12) * sizeOf(params.arithmetic()));
+    const Buffer reaches = launch.forEachBox(4 * sizeof(float));
+    Buffer states = launch.forEachBox(1), nextStates = launch.forEachBox(1);
+    launch("fill_places", {count},
+           {rules, ranked, boxes, classes, entries, firsts, places, candidates, reaches, blockers, states});
+
+    // The longest chain in a crowd grows with the logarithm of its size. A CPU is nearly as quick on one
+    // item.
+    const int rounds =
+        std::max(1, (static_cast<int>(std::bit_width(slots)) - 8) * (device.isTunedForGpu() ? 3 : 1));
+    for (int round = 1; round <= rounds; ++round) {
+        launch("settle_round", {count, round == 1 ? searchCost : 1},
+               {rules, tally, entries, firsts, places, candidates, reaches, blockers, states, nextStates,
+                int32(round == rounds)});
+        std::swap(states, nextStates);
     }
+    launch("settle_rest", {1},
+           {rules, tally, entries, firsts, places, candidates, reaches, blockers, states});
 
-    const Buffer chosen = device.copyPrefix(kept, soFar.kept * sizeof(Index));
-    if (!params.wantsFates) return {chosen, soFar.kept};
-    return {chosen, soFar.kept, {}, fates, suppressors, overlaps};
+    const std::int32_t chunks = int32(launch.chunks()), length = int32(launch.chunkLength());
+    const Buffer counts = device.allocate(chunks * sizeof(std::int32_t)),
+                 kept = launch.forEachBox(sizeof(Index));
+    const auto ifWanted = [&](std::size_t bytes) { return launch.forEachBox(params.wantsFates ? bytes : 0); };
+    const Buffer fates = ifWanted(1), suppressors = ifWanted(sizeof(Index)),
+                 overlaps = ifWanted(sizeof(float));
+    launch("count_kept", {chunks, length}, {chunks, length, int32(count), places, states, counts});
+    launch("list_kept", {chunks, length},
+           {rules, tally, entries, firsts, places, candidates, reaches, blockers, states, chunks, length,
+            counts, ranked, kept, fates, suppressors, overlaps});
+
+    const Index keptCount = device.await(context, tally, "the count of nms").as<Tally>()->kept;
+    const Buffer chosen = device.copyPrefix(kept, keptCount * sizeof(Index));
+    if (!params.wantsFates) return {chosen, keptCount};
+    return {chosen, keptCount, {}, fates, suppressors, overlaps};
 }
 
 } // namespace loupe::opencl

@@ -30,6 +30,8 @@ struct Search {
     Exact best;
     std::int32_t winner = -1;
     std::int32_t ties = 0;
+    /// The best tap competes with `best` plus this.
+    Exact lostToWrapping = 0;
 };
 
 Search searchWindow(const DilationParams& params, const Output& output, const Buffer& x,
@@ -44,11 +46,14 @@ Search searchWindow(const DilationParams& params, const Output& output, const Bu
 
         std::optional<Exact> weight;
         if (!params.flat) weight = loadExact(params.dtype, filter.data(), entry);
-        const Exact value = tapValue(params, loadExact(params.dtype, x.data(), input), weight);
+        const Exact pixel = loadExact(params.dtype, x.data(), input), value = tapValue(params, pixel, weight);
+        const bool isFirst = !floats && search.winner < 0;
         // The test is strict, so the first of equals wins and NaN never does.
-        if (value > search.best || (!floats && search.winner < 0)) {
+        if (value > search.best + search.lostToWrapping || isFirst) {
             search = {value, static_cast<std::int32_t>(g.reorder(tap)), 1};
-        } else if (value == search.best && search.winner >= 0) {
+            if (isFirst && weight && params.firstTapUnwrapped)
+                search.lostToWrapping = (params.erode ? -pixel : pixel) + *weight - value;
+        } else if (value == search.best + search.lostToWrapping && search.winner >= 0) {
             ++search.ties;
         }
     }

@@ -20,13 +20,13 @@ NmsResult nms(const Context& context, const NmsParams& params, const Buffer& box
         const Candidate box = makeCandidate(params, boxes, classes, index);
         const auto suppressor = std::ranges::find_if(suppressors, [&](const Candidate& earlier) {
             return earlier.group == box.group &&
-                   overlapsTooMuch(params, intersectionOverUnion(params, earlier, box));
+                   overlapsTooMuch(params, overlapBetween(params, earlier, box));
         });
         const bool kept = suppressor == suppressors.end();
         if (kept) {
             verdicts.keep(index);
         } else {
-            verdicts.suppress(index, suppressor->index, intersectionOverUnion(params, *suppressor, box));
+            verdicts.suppress(index, suppressor->index, overlapBetween(params, *suppressor, box));
         }
         if (kept || params.removedBoxesSuppress) suppressors.push_back(box);
     }

@@ -69,7 +69,8 @@ private slots:
         Step& kept = experiment.steps[0];
         kept.like = "torch";
         kept.inputs["classes"] = Reference::parse("raw.classes");
-        QVERIFY(scriptOf(experiment, "kept", "s.py").contains("np.unique(classes)"));
+        QVERIFY(scriptOf(experiment, "kept", "s.py")
+                    .contains("batched_nms(boxes, scores, torch.tensor(classes)"));
         kept.attrs["ignore_classes"] = true;
         QVERIFY(!scriptOf(experiment, "kept", "s.py").contains("classes"));
     }

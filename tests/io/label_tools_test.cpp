@@ -50,6 +50,31 @@ class LabelToolsTest : public QObject {
     }
 
 private slots:
+    void turnedBoxesKeepTheirAngles() {
+        const auto turnedIn = [&](const char* name, const std::string& text, const char* options = "") {
+            const std::optional<Tensor> rows =
+                loadFile(scratch_.write(text, name), optionsIn(options)).turned;
+            std::vector<float> numbers;
+            if (rows) numbers.assign(rows->values<float>().begin(), rows->values<float>().end());
+            return QString::fromStdString(fmt::format("{:.4g}", fmt::join(numbers, " ")));
+        };
+        QCOMPARE(turnedIn("a.csv", "cx,cy,w,h,angle,score\n50,40,30,10,35,0.9\n"), "50 40 30 10 35");
+        QCOMPARE(turnedIn("b.csv", "cx,cy,w,h,theta\n50,40,30,10,0.5\n"), "50 40 30 10 28.65");
+        QCOMPARE(
+            turnedIn("c.csv", "cx,cy,w,h,angle (deg)\n50,40,30,10,0.5\n", "angle_direction=anticlockwise"),
+            "50 40 30 10 -0.5");
+        QCOMPARE(turnedIn("d.csv", "50,40,30,10,35,0.9,2\n", "box_format=cxcywha"), "50 40 30 10 35");
+        QCOMPARE(
+            turnedIn(
+                "e.json",
+                R"([{"cx": 5, "cy": 6, "w": 3, "h": 2}, {"cx": 5, "cy": 6, "w": 3, "h": 2, "angle": 20}])"),
+            "5 6 3 2 0 5 6 3 2 20");
+        const std::string corners = "0 0.25 0.25 0.5 0.75 0.375 1 0.125 0.5\n";
+        QCOMPARE(turnedIn("f.txt", corners, "format=yolo_obb size=[16,8]"), "5 5 5.657 2.828 45");
+        QCOMPARE(turnedIn("f.txt", corners, "format=yolo_obb"), "");
+        QCOMPARE(turnedIn("g.csv", "cx,cy,w,h,angle\n50,40,30,10,0\n"), "");
+    }
+
     void labelsLoad_data() {
         QTest::addColumn<QString>("text");
         QTest::addColumn<QString>("options");

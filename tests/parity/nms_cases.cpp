@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <numbers>
 
 #include "kernels/nms.h"
 #include "tests/parity/parity.h"
@@ -50,7 +51,8 @@ NmsParams randomRules(Random& random, Index count) {
         .nanScoresFirst = random.oneIn(2),
         .higherIndexFirst = random.oneIn(3),
         .removedBoxesSuppress = random.oneIn(4),
-        .classOffset = random.oneIn(3) ? 7680.0F : 0,
+        .classOffset = random.oneIn(3) ? std::optional(7680.0) : std::nullopt,
+        .unionEpsilon = random.oneIn(6) ? 1e-8 : 0,
         .wantsFates = !random.oneIn(5),
     };
 }
@@ -88,20 +90,61 @@ Buffer boxesInLayout(Random& random, Layout layout, Index count, BoxFormat forma
 }
 
 void checkSuppression(const std::string& name, const NmsParams& params, const Inputs& inputs,
-                      const Check& check) {
+                      const Check& check, const Kernel<NmsFunction>& kernel = nmsKernel) {
+    // These two measures use a library's logarithm or power, and then a difference that may be near 0.
+    const bool isTranscendental =
+        params.measure == OverlapMeasure::Probabilistic || params.distancePower != 1;
     const auto run = [=](const Context& context, const Inputs& in) {
-        const NmsResult result =
-            (params.sigma > 0 ? softNmsKernel : nmsKernel)(context, params, in[0], in[1], in[2]);
+        const NmsResult result = kernel(context, params, in[0], in[1], in[2]);
         Outputs outputs{{"kept", DType::Int64, result.kept}};
-        if (params.sigma > 0) outputs.push_back({"scores", DType::Float32, result.softScores});
+        if (result.softScores) outputs.push_back({"scores", DType::Float32, result.softScores});
+        if (result.mergedBoxes) outputs.push_back({"boxes", DType::Float64, result.mergedBoxes});
         if (params.wantsFates) {
-            outputs.insert(outputs.end(), {{"fates", DType::UInt8, result.fates},
-                                           {"suppressors", DType::Int64, result.suppressors},
-                                           {"overlaps", DType::Float32, result.overlaps}});
+            outputs.insert(outputs.end(),
+                           {{"fates", DType::UInt8, result.fates},
+                            {"suppressors", DType::Int64, result.suppressors},
+                            {"overlaps", DType::Float32, result.overlaps, isTranscendental ? 1e-3 : 0}});
         }
         return outputs;
     };
     check({fmt::format("{} with {} boxes", name, params.count), inputs, run, params.arithmetic()});
+}
+
+/// Returns the boxes with an angle each if the rules take one, and as float64 if they take that.
+Buffer storedFor(Random& random, const NmsParams& params, const Buffer& upright) {
+    const bool onGrid = random.oneIn(3);
+    std::vector<double> numbers;
+    for (Index i = 0; i < 4 * params.count; ++i) {
+        numbers.push_back(upright.as<float>()[i] * (params.wideBoxes ? 1 + random.uniform(0, 1e-9) : 1));
+        if (params.isTurned() && i % 4 == 3)
+            numbers.push_back(params.quarterTurn *
+                              (onGrid ? 0.5 * random.between(-4, 4) : random.uniform(-3, 3)));
+    }
+    return params.wideBoxes ? Buffer::copyOf(numbers)
+                            : Buffer::copyOf(std::vector<float>(numbers.begin(), numbers.end()));
+}
+
+/// Returns rules of any measure, for upright or turned boxes.
+NmsParams otherRules(Random& random, Index count) {
+    NmsParams params = randomRules(random, count);
+    params.firstBox = params.firstScore = 0;
+    if (random.oneIn(2)) params.format = BoxFormat::Cxcywha;
+    params.measure = static_cast<OverlapMeasure>(random.between(0, 3));
+    params.wideBoxes = random.oneIn(4);
+    params.precision = params.wideBoxes ? IouPrecision::Float64 : IouPrecision::Float32;
+    params.quarterTurn = random.pick<double>({90, -90, std::numbers::pi / 2});
+    params.insideIsWhole = random.oneIn(2);
+    return params;
+}
+
+Inputs inputsFor(Random& random, const NmsParams& params, int layout) {
+    const Buffer boxes =
+        layout == 7 ? randomBoxes(random, params.count, params.format)
+                    : boxesInLayout(random, static_cast<Layout>(layout), params.count, params.format);
+    std::vector<Index> classes(params.count);
+    for (Index& label : classes) label = random.between(0, 1);
+    return {storedFor(random, params, boxes), random.reals(DType::Float32, params.count),
+            Buffer::copyOf(classes)};
 }
 
 } // namespace
@@ -124,19 +167,30 @@ void suppressions(Random& random, const Check& check) {
 }
 
 void softSuppressions(Random& random, const Check& check) {
-    for (int round = 0; round < 80; ++round) {
+    for (int round = 0; round < 200; ++round) {
         const Index count = random.between(100, 400);
-        NmsParams params = randomRules(random, count);
+        NmsParams params = round < 120 ? randomRules(random, count) : otherRules(random, count);
         params.firstBox = params.firstScore = 0;
         params.sigma = random.pick<double>({0.1, 0.5});
         params.softKeepsThreshold = random.oneIn(2);
-        const Buffer boxes =
-            round % 8 == 7 ? randomBoxes(random, count, params.format)
-                           : boxesInLayout(random, static_cast<Layout>(round % 8), count, params.format);
-        std::vector<Index> classes(count);
-        for (Index& label : classes) label = random.between(0, 1);
-        checkSuppression(fmt::format("round {}", round), params,
-                         {boxes, random.reals(DType::Float32, count), Buffer::copyOf(classes)}, check);
+        params.decay = static_cast<Decay>(random.between(0, 2));
+        params.finalThreshold = params.scoreThreshold;
+        const auto& kernel = round % 5 == 3                         ? matrixNmsKernel
+                             : round % 5 == 4 && !params.isTurned() ? mergingNmsKernel
+                                                                    : softNmsKernel;
+        checkSuppression(fmt::format("round {}", round), params, inputsFor(random, params, round % 8), check,
+                         kernel);
+    }
+}
+
+void otherSuppressions(Random& random, const Check& check) {
+    for (int round = 0; round < 160; ++round) {
+        NmsParams params = otherRules(random, random.between(20, 300));
+        if (params.measure == OverlapMeasure::DistanceIou && random.oneIn(2)) params.distancePower = 0.6;
+        // Boxes far apart have a probabilistic IoU within rounding of 0.
+        if (params.measure == OverlapMeasure::Probabilistic || params.distancePower != 1)
+            params.iouThreshold = random.pick<double>({0.02, 0.3, 0.7});
+        checkSuppression(fmt::format("round {}", round), params, inputsFor(random, params, round % 8), check);
     }
 }
 

@@ -87,6 +87,7 @@ const std::vector<Family>& families() {
         {"dilation gradients", dilationGradients},
         {"nms", suppressions},
         {"nms over layouts", spreadSuppressions},
+        {"nms by other measures", otherSuppressions},
         {"results past the cache", streamedResults},
         {"where", wheres},
         {"select and copy", selectsAndCopies},

@@ -73,6 +73,8 @@ void flatDilations(Random& random, const Check& check);
 void dilationGradients(Random& random, const Check& check);
 void suppressions(Random& random, const Check& check);
 void spreadSuppressions(Random& random, const Check& check);
+/// These cover turned boxes, float64 boxes and the measures other than IoU.
+void otherSuppressions(Random& random, const Check& check);
 /// This is not among the families, since a device has no Soft-NMS.
 void softSuppressions(Random& random, const Check& check);
 void streamedResults(Random& random, const Check& check);

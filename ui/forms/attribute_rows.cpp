@@ -71,8 +71,8 @@ private:
         const Step& step = *document_.selectedStep();
         if (step.attrs.contains(attribute_.name)) return step.attrs.at(attribute_.name);
         const FrameworkRules* framework = opOf(step).findFramework(step.like);
-        if (framework && framework->rules.contains(attribute_.name))
-            return framework->rules.at(attribute_.name);
+        const Settings rules = framework ? framework->rulesFor(step.attrs) : Settings{};
+        if (rules.contains(attribute_.name)) return rules.at(attribute_.name);
         return attribute_.byDefault;
     }
 

@@ -3,6 +3,7 @@
 #include <QBoxLayout>
 #include <QPainter>
 #include <QPushButton>
+#include <QtMath>
 #include <cmath>
 
 #include "engine/edit/box_edits.h"
@@ -35,6 +36,27 @@ QRectF rectOf(const BoxRecord& box) {
 Corners cornersOf(const QRectF& rect) {
     const QRectF upright = rect.normalized();
     return {upright.left(), upright.top(), upright.right(), upright.bottom()};
+}
+
+std::optional<TurnedBox> turnedBoxOf(const PlacedBoxes& placed, Index box) {
+    return placed.set.isTurned(box) ? std::optional(TurnedBox::along(placed.set.outlines[box]))
+                                    : std::nullopt;
+}
+
+QTransform fromFrame(const TurnedBox& frame) {
+    return QTransform().translate(frame.x, frame.y).rotate(frame.degrees);
+}
+
+QRectF rectInFrame(const TurnedBox& frame) {
+    return {-frame.width / 2, -frame.height / 2, frame.width, frame.height};
+}
+
+/// The handle stands off the middle of the box's first side. `points` is the size of a point on the screen.
+QLineF turningHandle(const QPolygonF& outline, double points) {
+    const QPointF side = (outline[0] + outline[1]) / 2, centre = (outline[0] + outline[2]) / 2;
+    QLineF stem(side, 2 * side - centre);
+    stem.setLength(18 * points);
+    return stem;
 }
 
 } // namespace
@@ -95,7 +117,9 @@ void BoxTool::refresh() {
     ofPicked_->setVisible(on && pickedBoxes());
     if (pickedBoxes()) score_->showValue(shortNumber(pickedBoxes()->set.boxes[*presenter_.pick().box].score));
     hint_->setLine(!on             ? ""
-                   : pickedBoxes() ? "Drag it, or an edge."
+                   : pickedBoxes() ? pickedBoxes()->set.outlines.empty()
+                                         ? "Drag it, or an edge."
+                                         : "Drag it, an edge, or the dot to turn it."
                                    : "Drag to draw a box, or click one to change it.");
 }
 
@@ -120,21 +144,46 @@ void BoxTool::deletePicked() {
 
 Qt::Edges BoxTool::edgesAt(const Pointer& pointer) const {
     if (!pickedBoxes()) return {};
-    const QRectF rect = pickedBoxes()->rects[*presenter_.pick().box];
-    const double reach = handleReach * pointer.pixelsPerPoint;
-    if (!rect.adjusted(-reach, -reach, reach, reach).contains(pointer.point)) return {};
+    QRectF rect = pickedBoxes()->rects[*presenter_.pick().box];
+    QPointF point = pointer.point;
+    double reach = handleReach * pointer.pixelsPerPoint;
+    if (const auto frame = turnedBoxOf(*pickedBoxes(), *presenter_.pick().box)) {
+        rect = rectInFrame(*frame);
+        point = (fromFrame(*frame) * pickedBoxes()->toImage).inverted().map(point);
+        reach /= pickedBoxes()->toImage.m11();
+    }
+    if (!rect.adjusted(-reach, -reach, reach, reach).contains(point)) return {};
     // The middle of a small box must still move it.
     const double across = std::min(reach, rect.width() / 4), down = std::min(reach, rect.height() / 4);
     Qt::Edges edges;
-    edges.setFlag(Qt::LeftEdge, pointer.point.x() < rect.left() + across);
-    edges.setFlag(Qt::RightEdge, pointer.point.x() > rect.right() - across);
-    edges.setFlag(Qt::TopEdge, pointer.point.y() < rect.top() + down);
-    edges.setFlag(Qt::BottomEdge, pointer.point.y() > rect.bottom() - down);
+    edges.setFlag(Qt::LeftEdge, point.x() < rect.left() + across);
+    edges.setFlag(Qt::RightEdge, point.x() > rect.right() - across);
+    edges.setFlag(Qt::TopEdge, point.y() < rect.top() + down);
+    edges.setFlag(Qt::BottomEdge, point.y() > rect.bottom() - down);
     return edges ? edges : allEdges;
 }
 
+bool BoxTool::isOnTurningHandle(const Pointer& pointer) const {
+    if (!pickedBoxes() || !pickedBoxes()->set.isTurned(*presenter_.pick().box)) return false;
+    const QLineF stem =
+        turningHandle(pickedBoxes()->outlineOf(*presenter_.pick().box), pointer.pixelsPerPoint);
+    return QLineF(stem.p2(), pointer.point).length() <= 1.5 * handleReach * pointer.pixelsPerPoint;
+}
+
+void BoxTool::placeInFrame(Index box, const QRectF& rect, const QString& label) {
+    edit(label, [&](BoxEditor& editor) {
+        if (!frame_) return editor.place(box, cornersOf(rect));
+        const QPointF centre = fromFrame(*frame_).map(rect.center());
+        editor.placeTurned(
+            box, {centre.x(), centre.y(), std::abs(rect.width()), std::abs(rect.height()), frame_->degrees});
+    });
+}
+
 Qt::CursorShape BoxTool::cursorAt(const Pointer& pointer) const {
+    if (isOnTurningHandle(pointer)) return Qt::OpenHandCursor;
     const Qt::Edges edges = edgesAt(pointer);
+    if (edges && pickedBoxes()->set.isTurned(*presenter_.pick().box) && edges != allEdges)
+        return Qt::PointingHandCursor;
     const bool across = edges.testAnyFlags(Qt::LeftEdge | Qt::RightEdge);
     const bool down = edges.testAnyFlags(Qt::TopEdge | Qt::BottomEdge);
     if (edges == allEdges) return Qt::SizeAllCursor;
@@ -148,9 +197,11 @@ void BoxTool::begin(const Pointer& pointer) {
     const PlacedBoxes& placed = *pointer.pane.boxes();
     from_ = pointer.point;
     edges_ = edgesAt(pointer);
-    box_ = edges_ ? presenter_.pick().box : std::nullopt;
-    if (edges_) {
-        start_ = rectOf(pickedBoxes()->set.boxes[*box_]);
+    turns_ = isOnTurningHandle(pointer);
+    box_ = edges_ || turns_ ? presenter_.pick().box : std::nullopt;
+    frame_ = box_ ? turnedBoxOf(*pickedBoxes(), *box_) : std::nullopt;
+    if (box_) {
+        start_ = frame_ ? rectInFrame(*frame_) : rectOf(pickedBoxes()->set.boxes[*box_]);
     } else {
         start_ = {inBoxUnits(placed, from_ - placed.toImage.map(QPointF()), pointer.pixelsPerPoint),
                   QSizeF(0, 0)};
@@ -160,12 +211,18 @@ void BoxTool::begin(const Pointer& pointer) {
 }
 
 void BoxTool::drag(const Pointer& pointer) {
-    const QPointF by = inBoxUnits(*pointer.pane.boxes(), pointer.point - from_, pointer.pixelsPerPoint);
+    if (turns_) {
+        const QPointF arm =
+            pointer.pane.boxes()->toImage.inverted().map(pointer.point) - QPointF(frame_->x, frame_->y);
+        frame_->degrees = std::round(qRadiansToDegrees(std::atan2(arm.x(), -arm.y())));
+        return placeInFrame(*box_, start_, "Turn a box");
+    }
+    QPointF by = inBoxUnits(*pointer.pane.boxes(), pointer.point - from_, pointer.pixelsPerPoint);
+    if (frame_) by = QTransform().rotate(-frame_->degrees).map(by);
     const auto moved = [&](Qt::Edge edge, double distance) { return edges_.testFlag(edge) ? distance : 0; };
-    const Corners corners =
-        cornersOf(start_.adjusted(moved(Qt::LeftEdge, by.x()), moved(Qt::TopEdge, by.y()),
-                                  moved(Qt::RightEdge, by.x()), moved(Qt::BottomEdge, by.y())));
-    if (box_) return void(edit("Change a box", [&](BoxEditor& editor) { editor.place(*box_, corners); }));
+    const QRectF rect = start_.adjusted(moved(Qt::LeftEdge, by.x()), moved(Qt::TopEdge, by.y()),
+                                        moved(Qt::RightEdge, by.x()), moved(Qt::BottomEdge, by.y()));
+    if (box_) return placeInFrame(*box_, rect, "Change a box");
     // It takes the class of what it is drawn on, since it is most likely meant to compete with that.
     const PlacedBoxes& placed = *pointer.pane.boxes();
     const std::vector<Index> beneath = placed.boxesAt(from_, handleReach * pointer.pixelsPerPoint);
@@ -173,7 +230,8 @@ void BoxTool::drag(const Pointer& pointer) {
                         : placed.has(presenter_.pick().box) ? *presenter_.pick().box
                                                             : 0;
     const Index classId = placed.has(model) ? placed.set.boxes[model].classId : 0;
-    if (edit("Draw a box", [&](BoxEditor& editor) { box_ = editor.add(corners, firstScore, classId); }))
+    if (edit("Draw a box",
+             [&](BoxEditor& editor) { box_ = editor.add(cornersOf(rect), firstScore, classId); }))
         presenter_.setPendingPick({box_});
 }
 
@@ -187,18 +245,26 @@ void BoxTool::pressKey(int key) {
     const QPointF pixel((key == Qt::Key_Right) - (key == Qt::Key_Left),
                         (key == Qt::Key_Down) - (key == Qt::Key_Up));
     const Index box = *presenter_.pick().box;
-    const QRectF rect =
-        rectOf(pickedBoxes()->set.boxes[box]).translated(inBoxUnits(*pickedBoxes(), pixel, 0.1));
-    edit("Move a box", [&](BoxEditor& editor) { editor.place(box, cornersOf(rect)); });
+    const QPointF by = inBoxUnits(*pickedBoxes(), pixel, 0.1);
+    frame_ = turnedBoxOf(*pickedBoxes(), box);
+    placeInFrame(box,
+                 frame_ ? rectInFrame(*frame_).translated(QTransform().rotate(-frame_->degrees).map(by))
+                        : rectOf(pickedBoxes()->set.boxes[box]).translated(by),
+                 "Move a box");
 }
 
 void BoxTool::paint(QPainter& painter, const Pane& pane, const QTransform& toView) const {
     if (!pane.boxes()->has(presenter_.pick().box)) return;
-    const QRectF rect = toView.mapRect(pane.boxes()->rects[*presenter_.pick().box]);
+    const QPolygonF outline = toView.map(pane.boxes()->outlineOf(*presenter_.pick().box));
     painter.setPen(Qt::black);
     painter.setBrush(Qt::white);
-    for (const QPointF corner : {rect.topLeft(), rect.topRight(), rect.bottomLeft(), rect.bottomRight()})
-        painter.drawRect(QRectF(corner - QPointF(3.5, 3.5), QSizeF(7, 7)));
+    for (const QPointF corner : outline) painter.drawRect(QRectF(corner - QPointF(3.5, 3.5), QSizeF(7, 7)));
+    if (!pane.boxes()->set.isTurned(*presenter_.pick().box)) return;
+    const QLineF stem = turningHandle(outline, 1);
+    painter.setRenderHint(QPainter::Antialiasing);
+    painter.drawEllipse(stem.p2(), 5, 5);
+    painter.setPen(Qt::white);
+    painter.drawLine(stem);
 }
 
 } // namespace loupe

@@ -18,7 +18,7 @@ class ValueField;
 /// Returns whether the scene shows what a step of the tool's op decided about its boxes.
 bool showsDecisions(const ToolContext& context);
 
-/// Draws, moves, resizes, rescores and deletes the boxes of the selected nms step, once switched on.
+/// Draws, moves, resizes, turns, rescores and deletes the boxes of the selected nms step, once switched on.
 class BoxTool : public QWidget, public CanvasTool {
 public:
     explicit BoxTool(const ToolContext& context);
@@ -38,6 +38,9 @@ private:
     /// Returns the sides of the picked box that a drag from here would move: all for its inside, none for
     /// outside.
     Qt::Edges edgesAt(const Pointer& pointer) const;
+    bool isOnTurningHandle(const Pointer& pointer) const;
+    /// Places a box whose rectangle is given in the frame that is turned with it.
+    void placeInFrame(Index box, const QRectF& rect, const QString& label);
     bool edit(const QString& label, const std::function<void(BoxEditor&)>& change);
     void deletePicked();
     void refresh();
@@ -55,6 +58,9 @@ private:
     QPointF from_;
     QRectF start_;
     Qt::Edges edges_;
+    /// A turned box is dragged in a frame of its own, whose origin is its centre as the drag began.
+    std::optional<TurnedBox> frame_;
+    bool turns_ = false;
     std::optional<Index> box_;
 };
 

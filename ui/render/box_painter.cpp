@@ -18,6 +18,37 @@ QRectF trimmed(const QRectF& rect, const QRectF& visible) {
     return {inside(rect.topLeft()), inside(rect.bottomRight())};
 }
 
+void drawBox(QPainter& painter, const PlacedBoxes& placed, Index box, const QTransform& toView,
+             const QRectF& visible) {
+    if (!placed.set.isTurned(box))
+        return painter.drawRect(trimmed(toView.mapRect(placed.rects[box]), visible));
+    const QPolygonF outline = toView.map(placed.outlineOf(box));
+    const QRectF limit = visible.adjusted(-1000, -1000, 1000, 1000);
+    const bool wasSmooth = painter.testRenderHint(QPainter::Antialiasing);
+    painter.setRenderHint(QPainter::Antialiasing);
+    painter.drawPolygon(limit.contains(outline.boundingRect()) ? outline : outline.intersected(limit));
+    painter.setRenderHint(QPainter::Antialiasing, wasSmooth);
+}
+
+/// Returns the area that a box's tag sits on, which for a turned box starts at its top corner.
+QRectF tagArea(const PlacedBoxes& placed, Index box, const QTransform& toView, const QRectF& visible) {
+    QRectF area = toView.mapRect(placed.rects[box]);
+    if (placed.set.isTurned(box))
+        area.moveLeft(std::ranges::min(toView.map(placed.outlineOf(box)), {}, [](QPointF corner) {
+                          return std::pair(corner.y(), corner.x());
+                      }).x());
+    return trimmed(area, visible);
+}
+
+void paintStandingOut(QPainter& painter, QColor colour, Qt::PenStyle line,
+                      const std::function<void()>& draw) {
+    painter.setBrush(Qt::NoBrush);
+    painter.setPen(QPen(theme::faded(Qt::black, 0.7), 4, Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin));
+    draw();
+    painter.setPen(QPen(colour, 2, line, Qt::FlatCap, Qt::MiterJoin));
+    draw();
+}
+
 /// Paints a tag and adds it to `tags`, unless it would be cut off or cover one of them.
 void paintTag(QPainter& painter, const QString& label, QColor colour, const QRectF& rect,
               const QRectF& visible, std::vector<QRectF>& tags) {
@@ -45,12 +76,11 @@ void paintPresence(QPainter& painter, const PlacedBoxes& placed, std::vector<Ind
     std::vector<QRectF> tags;
     for (const Index box : boxes) {
         const Presence presence = placed.presence[box];
-        const QRectF rect = trimmed(toView.mapRect(placed.rects[box]), visible);
         painter.setPen(presencePen(presence));
-        painter.drawRect(rect);
+        drawBox(painter, placed, box, toView, visible);
         if (presence != Presence::Both && differing.size() <= 60 && visible.width() > 200)
             paintTag(painter, presence == Presence::OnlyHere ? "here" : "there",
-                     presencePen(presence).color(), rect, visible, tags);
+                     presencePen(presence).color(), tagArea(placed, box, toView, visible), visible, tags);
     }
 }
 
@@ -71,7 +101,7 @@ void paintEach(QPainter& painter, const PlacedBoxes& placed, const std::vector<I
     const double opacity = std::clamp(room * (byFate ? 120 / (crowd * crowd) : 9 / crowd),
                                       std::min(0.02 + 30 / (crowd * crowd), 0.95), 0.95);
     const Qt::PenStyle removedLine = byFate && boxes.size() <= 200 ? Qt::DashLine : Qt::SolidLine;
-    const auto onView = [&](Index box) { return trimmed(toView.mapRect(placed.rects[box]), visible); };
+    const auto onView = [&](Index box) { return tagArea(placed, box, toView, visible); };
     std::vector<Index> kept;
     painter.setBrush(Qt::NoBrush);
     for (const Index box : boxes) {
@@ -85,11 +115,11 @@ void paintEach(QPainter& painter, const PlacedBoxes& placed, const std::vector<I
         const bool justRemoved = decided && placed.filter.round;
         painter.setPen(QPen(theme::faded(colour, justRemoved ? std::max(opacity, 0.5) : opacity),
                             boxes.size() <= 20 ? 2 : 1, removedLine));
-        painter.drawRect(onView(box));
+        drawBox(painter, placed, box, toView, visible);
     }
     const bool roomy = visible.width() > 200 && kept.size() <= 300;
     painter.setPen(QPen(theme::kept, roomy ? 2 : 1, Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin));
-    for (const Index box : kept) painter.drawRect(onView(box));
+    for (const Index box : kept) drawBox(painter, placed, box, toView, visible);
     painter.setFont(theme::sans(10, QFont::DemiBold));
     std::ranges::stable_sort(kept, {}, [&](Index box) { return placed.decisionOn(box).round; });
     std::vector<QRectF> tags;
@@ -142,21 +172,18 @@ void paintFileReading(QPainter& painter, const PlacedBoxes& placed, BoxStyle sty
     if (!placed.has(picked)) return;
     painter.setBrush(theme::faded(theme::candidate, 0.25));
     painter.setPen(QPen(theme::candidate, 3, Qt::DotLine));
-    painter.drawRect(trimmed(toView.mapRect(placed.rects[*picked]), visible));
+    drawBox(painter, placed, *picked, toView, visible);
 }
 
 void paintOutline(QPainter& painter, const QRectF& area, QColor colour, Qt::PenStyle line) {
-    const QRectF rect = trimmed(area, painter.clipBoundingRect());
-    painter.setBrush(Qt::NoBrush);
-    painter.setPen(QPen(theme::faded(Qt::black, 0.7), 4, Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin));
-    painter.drawRect(rect);
-    painter.setPen(QPen(colour, 2, line, Qt::FlatCap, Qt::MiterJoin));
-    painter.drawRect(rect);
+    paintStandingOut(painter, colour, line,
+                     [&] { painter.drawRect(trimmed(area, painter.clipBoundingRect())); });
 }
 
 void paintPickedBox(QPainter& painter, const PlacedBoxes& placed, Index box, const QTransform& toView) {
     const auto outline = [&](Index which, QColor colour, Qt::PenStyle line) {
-        paintOutline(painter, toView.mapRect(placed.rects[which]), colour, line);
+        paintStandingOut(painter, colour, line,
+                         [&] { drawBox(painter, placed, which, toView, painter.clipBoundingRect()); });
     };
     const BoxDecision picked = placed.decisionOn(box);
     if (placed.has(picked.suppressor)) outline(*picked.suppressor, Qt::white, Qt::SolidLine);

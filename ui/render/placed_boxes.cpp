@@ -75,6 +75,16 @@ const std::vector<Index>& PlacedBoxes::kept() const {
     return decisions ? decisions->kept : none;
 }
 
+QPolygonF PlacedBoxes::outlineOf(Index box) const {
+    const QRectF& rect = rects[box];
+    if (!set.isTurned(box) || rect.isNull())
+        return QList{rect.topLeft(), rect.topRight(), rect.bottomRight(), rect.bottomLeft()};
+    QPolygonF outline;
+    for (std::size_t k = 0; k < 8; k += 2)
+        outline << toImage.map(QPointF(set.outlines[box][k], set.outlines[box][k + 1]));
+    return outline;
+}
+
 bool PlacedBoxes::isShown(Index box) const {
     const Fate fate = decisionOn(box).fate;
     const BoxRecord& record = set.boxes[box];
@@ -92,10 +102,17 @@ bool PlacedBoxes::isWaiting(Index box) const {
 
 std::vector<Index> PlacedBoxes::boxesAt(QPointF point, double reach) const {
     const QRectF spot(point - QPointF(reach, reach), QSizeF(2 * reach, 2 * reach));
-    const auto onOutline = [&](Index box) { return !rects[box].contains(spot); };
+    const auto onOutline = [&](Index box) {
+        if (!set.isTurned(box)) return !rects[box].contains(spot);
+        const QPolygonF outline = outlineOf(box);
+        return !std::ranges::all_of(
+            QPolygonF(spot), [&](QPointF corner) { return outline.containsPoint(corner, Qt::OddEvenFill); });
+    };
     std::vector<Index> found;
     for (Index box = 0; box < std::ssize(rects); ++box) {
-        if (touches(rects[box], spot) && isShown(box)) found.push_back(box);
+        if (touches(rects[box], spot) && isShown(box) &&
+            (!set.isTurned(box) || outlineOf(box).intersects(spot)))
+            found.push_back(box);
     }
     // A click on an outline means that box, unless so many run there that none can have been aimed at.
     const bool aimed = std::ranges::count_if(found, onOutline) <= 3;

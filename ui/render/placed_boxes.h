@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QImage>
+#include <QPolygonF>
 #include <QTransform>
 
 #include "engine/boxes/resolve.h"
@@ -41,6 +42,8 @@ struct PlacedBoxes : ResolvedBoxes {
     std::array<QImage, 2> overviews;
 
     bool has(std::optional<Index> box) const { return box && *box >= 0 && *box < std::ssize(rects); }
+    /// Returns its four corners in the image's pixels, turned or not.
+    QPolygonF outlineOf(Index box) const;
     /// A box that no step has decided on counts as kept.
     BoxDecision decisionOn(Index box) const { return decisions ? decisions->boxes[box] : BoxDecision{}; }
     /// Returns the boxes that a step kept, in the order chosen.

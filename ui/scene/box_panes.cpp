@@ -20,7 +20,8 @@ std::optional<QSizeF> addBackdrop(Pane& pane, PaneBuilder& builder, const std::o
 /// Returns the boxes as their file describes them, if the step takes their numbers to be in another format.
 std::optional<ResolvedBoxes> boxesReadOtherwise(const PaneBuilder& builder, const Step& step) {
     const Reference& source = step.inputs.at("boxes");
-    if (transformOf(step).format == "xyxy" ||
+    const BoxTransform transform = transformOf(step);
+    if (transform.format == "xyxy" || (transform.isTurned() && transform.quarterTurn == 90) ||
         boxSourceOf(builder.experiment, builder.result, source) != BoxSource::File)
         return std::nullopt;
     return resolveBoxes(builder.experiment, builder.result, source);

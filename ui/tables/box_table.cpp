@@ -9,8 +9,9 @@
 namespace loupe {
 namespace {
 
-enum class BoxColumn { Box, Score, Class, X1, Y1, X2, Y2, Fate, By, Overlap };
-constexpr std::array boxHeadings{"box", "score", "class", "x1", "y1", "x2", "y2", "fate", "by", "IoU"};
+enum class BoxColumn { Box, Score, Class, X1, Y1, X2, Y2, Fate, By, Overlap, Angle };
+constexpr std::array boxHeadings{"box", "score", "class", "x1",  "y1",   "x2",
+                                 "y2",  "fate",  "by",    "IoU", "angle"};
 
 double numberIn(const PlacedBoxes& placed, Index index, BoxColumn column) {
     const BoxRecord& box = placed.set.boxes[index];
@@ -24,6 +25,10 @@ double numberIn(const PlacedBoxes& placed, Index index, BoxColumn column) {
             // Filters and sorting see the same number here as the step's .suppressor holds.
         case BoxColumn::By: return static_cast<double>(decision.suppressor.value_or(-1));
         case BoxColumn::Overlap: return decision.overlap;
+        case BoxColumn::Angle:
+            return placed.set.isTurned(index)
+                       ? static_cast<float>(TurnedBox::along(placed.set.outlines[index]).degrees)
+                       : 0;
         default: return box.corners[static_cast<int>(column) - static_cast<int>(BoxColumn::X1)];
     }
 }
@@ -57,8 +62,9 @@ BoxOrder orderBoxes(std::shared_ptr<const PlacedBoxes> placed, const RowFilter& 
     BoxOrder order{std::move(placed), {}, {}, std::vector<std::optional<int>>(set.boxes.size())};
     for (int code = 0; code < std::ssize(boxHeadings); ++code) {
         const auto column = static_cast<BoxColumn>(code);
-        if ((column != BoxColumn::Class || set.hasClasses) &&
-            (column < BoxColumn::Fate || order.placed->decisions))
+        if (column == BoxColumn::Angle ? !set.outlines.empty()
+                                       : (column != BoxColumn::Class || set.hasClasses) &&
+                                             (column < BoxColumn::Fate || order.placed->decisions))
             order.columns.push_back(column);
     }
     const auto nanLast = [](double value) { return std::isnan(value) ? HUGE_VAL : value; };

@@ -6,6 +6,7 @@
 
 #include "engine/analysis/compare/other_resize.h"
 #include "engine/analysis/compare/user_result.h"
+#include "engine/boxes/resolve.h"
 #include "engine/io/literal.h"
 #include "engine/op_api/op.h"
 
@@ -74,8 +75,9 @@ private:
             request.wanted.push_back(side.at(reference));
             const Step* step = side.experiment.findStep(reference.name);
             if (hasRole(step, OpRole::ListsBoxes))
-                request.wanted.insert(request.wanted.end(),
-                                      {{step->name, "scores"}, {step->name, "classes"}});
+                request.wanted.insert(
+                    request.wanted.end(),
+                    {{step->name, "scores"}, {step->name, "classes"}, {step->name, "turned"}});
             if (!hasRole(step, OpRole::KeepsBoxes)) continue;
             for (const Reference& more : keptBoxReferences(*step)) request.wanted.push_back(more);
             request.wanted.push_back({step->name, "scores"});
@@ -108,6 +110,13 @@ void compareAnswers(StepComparison& step, const Outcome& here, const Outcome& th
                         step.differs ? "Corners" : "Scores", step.differs ? step.summary : scores.summary());
     }
     step.differs |= scores.differs() || !step.boxes->sameBoxes();
+    if (step.differs || !listsTurnedBoxes(*here.side.experiment.findStep(step.reference.name))) return;
+    const TensorDifference turned =
+        differenceOf(outputOf(here, "turned"), outputOf(there, "turned"), tolerance, stop);
+    step.differs = turned.differs();
+    if (step.differs)
+        step.summary =
+            "The boxes have the same upright bounds, but are turned otherwise: " + turned.summary();
 }
 
 StepComparison compareAt(const Reference& reference, const Outcome& here, const Outcome& there,

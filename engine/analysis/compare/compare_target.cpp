@@ -79,6 +79,8 @@ void makeLike(Side& side, const std::string& framework) {
             step.like.clear();
         } else if (op.findFramework(framework)) {
             step.like = framework;
+        } else if (op.findFramework(frameworkFamily(framework))) {
+            step.like = frameworkFamily(framework);
         } else if (!op.frameworks.empty()) {
             leftAlone.push_back(step.name);
         }

@@ -10,7 +10,7 @@ namespace loupe {
 namespace {
 
 double distanceBetween(const KeptBox& a, const KeptBox& b) {
-    double distance = 0;
+    double distance = std::isnan(a.lean - b.lean) ? 0 : std::fabs(a.lean - b.lean);
     for (std::size_t i = 0; i < 4; ++i) {
         const double x = a.corners[i], y = b.corners[i];
         if (x == y || (std::isnan(x) && std::isnan(y))) continue;
@@ -84,13 +84,14 @@ KeptBoxList keptBoxesOf(const Step& nms, const RunResult& result, std::string_vi
     const Tensor& chosen = result.tensors.at({nms.name});
     const Tensor& boxes = result.tensors.at({nms.name, "boxes"});
     const Tensor& scores = result.tensors.at(nms.inputs.at("scores"));
+    const double quarterTurn = transformOf(nms).quarterTurn;
     KeptBoxList kept;
     for (const Index place :
          chosenPlaces(chosen, scores.shape(), result.tensors.at({nms.name, "count"}).values<Index>()[0])) {
         const Index row = std::ssize(kept);
         KeptBox& box = kept.emplace_back(KeptBox{place});
-        readNumbers(boxes, 4 * row, 1, box.corners);
-        box.corners = cornersOf(box.corners, format);
+        box.corners = cornersOf(boxNumbersIn(boxes, row, 1, quarterTurn)[0], format);
+        if (boxes.shape().back() == 5) box.lean = turnedBoxIn(boxes, row, quarterTurn).lean();
         readNumbers(scores, box.place, 1, {&box.score, 1});
     }
     return kept;

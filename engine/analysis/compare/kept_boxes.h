@@ -16,6 +16,8 @@ struct KeptBox {
     Corners corners{};
     /// This is the score before any decay, and NaN if it is not known.
     double score = NAN;
+    /// A turned box has its TurnedBox::lean, where that is known.
+    double lean = NAN;
 };
 using KeptBoxList = std::vector<KeptBox>;
 

@@ -39,7 +39,7 @@ std::optional<Tensor> keptRowsOfJson(const Source& source, const std::stop_token
 } // namespace
 
 LoadedFile loadResult(const Source& source, const std::stop_token& stop) {
-    if (holdsWrittenBoxes(source)) return readWrittenBoxes(*source.literal);
+    if (holdsWrittenBoxes(source)) return readWrittenBoxes(source);
     if (source.literal) return {.tensor = *source.literal};
     if (holdsNothing(source.file)) return {};
     try {

@@ -6,6 +6,7 @@
 #include "engine/analysis/compare/result_file.h"
 #include "engine/analysis/compare/their_detections.h"
 #include "engine/analysis/relations/decimals.h"
+#include "engine/boxes/resolve.h"
 #include "engine/tensor/statistics.h"
 
 namespace loupe {
@@ -53,7 +54,9 @@ UserResult::UserResult(const Source& source, const Experiment& experiment, const
         listing_ = *step;
         detections_ = readDetections(source, *step, ours, tolerance, notes_, stop_);
     }
+    const std::string boundsOnly = "Turned boxes were compared by the upright boxes around them.";
     if (detections_) {
+        if (listsTurnedBoxes(*listing_)) notes_.push_back(boundsOnly);
         std::vector<double> corners;
         for (const BoxRecord& box : detections_->set.boxes)
             std::ranges::copy(box.corners, std::back_inserter(corners));
@@ -75,6 +78,7 @@ UserResult::UserResult(const Source& source, const Experiment& experiment, const
         tensor_ = *table;
     } else if (nms_ && reference.output != "scores" && isReal(tensor_.dtype())) {
         readKeptBoxes(source, file, table, ours);
+        if (isBoxFile && listsTurnedBoxes(*nms_)) notes_.push_back(boundsOnly);
     }
 
     if (file.normalised) {
@@ -133,13 +137,19 @@ void UserResult::readCoordinates(const Tensor& rows, std::string_view format) {
     const std::vector<double> numbers = numbersOf(rows);
     // A flat list of whole numbers is indices.
     if (rows.rank() == 1 && !readings_.empty()) return;
-    for (Index column = 0; column + 4 <= width; ++column) {
-        BoxReading reading{{}, true, width == 4, BoxLabels::inColumns(rows, column, 4)};
+    const Index length = format == "cxcywha" ? 5 : 4;
+    const double degreesPerUnit = 90 / transformOf(*nms_).quarterTurn;
+    for (Index column = 0; column + length <= width; ++column) {
+        BoxReading reading{{}, true, width == length, BoxLabels::inColumns(rows, column, length)};
         std::size_t unpadded = 0;
         for (auto row = numbers.begin() + column; reading.boxes.size() * width < numbers.size();
              row += std::min(width, numbers.end() - row)) {
             const BoxNumbers box{row[0], row[1], row[2], row[3]};
             reading.boxes.push_back({.corners = cornersOf(box, format)});
+            if (length == 5) {
+                const TurnedBox turned{row[0], row[1], row[2], row[3], row[4] * degreesPerUnit};
+                reading.boxes.back() = {.corners = boundsOf(turned.outline()), .lean = turned.lean()};
+            }
             if (box != BoxNumbers{} && box != BoxNumbers{-1, -1, -1, -1}) unpadded = reading.boxes.size();
         }
         if (unpadded < reading.boxes.size())
@@ -174,8 +184,10 @@ void UserResult::locateBoxes(const Step& moved, const RunResult& ours) {
     KeptBoxList all(scores.size());
     for (Index place = 0; place < std::ssize(all); ++place) {
         KeptBox& box = all[place] = {place};
-        readNumbers(boxes, 4 * boxAtPlace(scores.shape(), place), 1, box.corners);
-        box.corners = cornersOf(transform.kept(box.corners), format_);
+        const Index row = boxAtPlace(scores.shape(), place);
+        box.corners =
+            cornersOf(transform.kept(boxNumbersIn(boxes, row, 1, transform.quarterTurn)[0]), format_);
+        if (transform.isTurned()) box.lean = turnedBoxIn(boxes, row, transform.quarterTurn).lean();
         readNumbers(scores, place, 1, {&box.score, 1});
     }
     for (BoxReading& reading : readings_) {
@@ -187,7 +199,7 @@ void UserResult::locateBoxes(const Step& moved, const RunResult& ours) {
             if (reading.byCoordinates) box.place = places[i];
             if (box.place >= 0)
                 box = {box.place, reading.byCoordinates ? box.corners : all[box.place].corners,
-                       all[box.place].score};
+                       all[box.place].score, box.lean};
         }
     }
 }

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "engine/analysis/compare/index_readings.h"
-#include "engine/boxes/decisions.h"
+#include "engine/boxes/resolve.h"
 
 namespace loupe {
 namespace {
@@ -29,12 +29,12 @@ std::optional<Candidates> candidatesOf(const Executor& executor, const Experimen
     if (!result.missing.empty()) return std::nullopt;
     const auto tensorAt = [&](const char* port) { return result.tensors.at(ports.at(port)); };
     const Index count = tensorAt("scores").size();
-    if (tensorAt("boxes").size() != 4 * count ||
+    if (tensorAt("boxes").size() != (listsTurnedBoxes(step) ? 5 : 4) * count ||
         (ports.contains("classes") && tensorAt("classes").size() != count))
         return std::nullopt;
 
     Candidates candidates{numbersOf(tensorAt("scores")), std::vector<Index>(count),
-                          boxNumbersIn(tensorAt("boxes"), 0, count)};
+                          boxNumbersIn(tensorAt("boxes"), 0, count, quarterTurnOf(attributesOf(step)))};
     if (ports.contains("classes"))
         std::ranges::transform(numbersOf(tensorAt("classes")), candidates.classes.begin(),
                                [](double id) { return std::llround(id); });

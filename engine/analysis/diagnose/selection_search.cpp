@@ -5,6 +5,7 @@
 
 #include "engine/analysis/diagnose/box_rewriting.h"
 #include "engine/analysis/diagnose/hypotheses.h"
+#include "engine/boxes/decisions.h"
 
 namespace loupe {
 namespace {
@@ -25,7 +26,10 @@ SelectionSearch::SelectionSearch(const Executor& executor, const DetectorSteps& 
     for (Suspect& rule : rules_) rule.clause += " in NMS";
     for (const char* sigma : {"0.5", "0.25"}) rules_ = rules_ + withValue("soft_nms_sigma", sigma);
     rules_.push_back({withValue("iou_threshold", "1").front().change, "does no NMS"});
-    if (attributesOf(steps.listing).is("box_format", attributesOf(*steps.gate).word("box_format"))) {
+    if (transformOf(*steps.gate).isTurned()) {
+        rules_ =
+            rules_ + withValue("overlap_measure", "probabilistic_iou") + withValue("overlap_measure", "iou");
+    } else if (attributesOf(steps.listing).is("box_format", attributesOf(*steps.gate).word("box_format"))) {
         rules_.push_back(
             misreadBoxes("xyxy", "xywh",
                          "passes corners to an NMS that takes x y width height, as cv2.dnn.NMSBoxes does"));

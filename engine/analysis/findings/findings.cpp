@@ -46,6 +46,33 @@ void addReadBacks(std::vector<DetailedFinding>& findings, const Experiment& expe
     }
 }
 
+/// Each photo is named once, at the first step that follows TensorFlow.
+void addJpegDecoders(std::vector<DetailedFinding>& findings, const Experiment& experiment,
+                     const RunResult& run) {
+    std::map<std::string, std::string> photoBehind;
+    for (const Input& input : experiment.inputs) {
+        const LoadedFile* file = run.fileOf(input.name);
+        if (file && file->format == "JPEG") photoBehind[input.name] = input.name;
+    }
+    std::set<std::string> named;
+    for (const Step& step : experiment.steps) {
+        for (const auto& [port, source] : step.inputs) {
+            if (photoBehind.contains(source.name))
+                photoBehind.emplace(step.name, photoBehind.at(source.name));
+        }
+        if (frameworkFamily(step.like) != "tensorflow" || !photoBehind.contains(step.name) ||
+            !named.insert(photoBehind.at(step.name)).second)
+            continue;
+        findings.push_back(
+            {{"tensorflow-jpeg-differs", step.name,
+              fmt::format("{} is decoded as Pillow and OpenCV decode a JPEG. TensorFlow's decoder gives "
+                          "other pixels, unless it is given dct_method=\"INTEGER_ACCURATE\".",
+                          photoBehind.at(step.name))},
+             1,
+             {photoBehind.at(step.name)}});
+    }
+}
+
 } // namespace
 
 Tensor Inspection::rerun(const std::string& output, const Settings& changes) const {
@@ -79,6 +106,7 @@ std::vector<DetailedFinding> findingsOf(const Executor& executor, const Experime
             findings.back().fix = fixFor(finding, experiment, run);
     }
     addReadBacks(findings, experiment, run);
+    addJpegDecoders(findings, experiment, run);
     if (auto range = fedRangeFinding(executor.forTrials(), experiment, settings, stop))
         findings.push_back(std::move(*range));
     for (const Finding& finding : differencesFromRuntime(executor.forTrials(), experiment, settings, stop))

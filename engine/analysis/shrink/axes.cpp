@@ -10,7 +10,8 @@ namespace loupe {
 namespace {
 
 void linkWrittenBoxes(AxisLinks& links, const std::string& input) {
-    for (const char* output : {"boxes", "scores", "classes"}) links.join({{input}, 0}, {{input, output}, 0});
+    for (const char* output : {"boxes", "scores", "classes", "turned"})
+        links.join({{input}, 0}, {{input, output}, 0});
     links.fixed.push_back({{input}, 1});
 }
 

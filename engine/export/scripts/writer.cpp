@@ -21,6 +21,7 @@ struct Framework {
 const Framework& frameworkNamed(std::string_view name) {
     static const std::map<std::string_view, Framework> frameworks{
         {"caffe2", {"pip install numpy 'torch<2'", "torch.__version__"}},
+        {"mmcv", {"pip install numpy torch mmcv", "mmcv.__version__"}},
         {"numpy", {"pip install numpy", "np.__version__"}},
         {"onnxruntime", {"pip install numpy onnx onnxruntime", "ort.__version__"}},
         {"opencv", {"pip install numpy opencv-python", "cv2.__version__"}},
@@ -117,7 +118,9 @@ Attributes Writer::rulesFor(const Step& step, const Words& passed) {
     for (const std::string& name : passed) {
         if (ours.has(name)) given[name] = ours.at(name);
     }
-    Attributes theirs = op.resolve(given, op.findFramework(framework) ? framework : "");
+    Attributes theirs = op.resolve(given, frameworkFamily(step.like) == framework ? step.like
+                                          : op.findFramework(framework)           ? framework
+                                                                                  : "");
     for (const Attribute& attribute : op.attributes) {
         const auto valueIn = [&](const Attributes& attrs) {
             return attrs.has(attribute.name) ? settingText(attrs.at(attribute.name)) : attribute.whenUnset;
@@ -133,7 +136,7 @@ std::string Writer::comments(const Step& step, const std::string& dataFile) cons
     // Python looks for an encoding in the first two lines, so users' text starts below them.
     Words lines{fmt::format("Repeats a TensorLoupe {} step in {}, and exits with 1 if the results differ.",
                             step.op, title()),
-                fmt::format("Needs: {}", frameworkNamed(framework).needs),
+                fmt::format("Needs: {}{}", frameworkNamed(framework).needs, alsoNeeds),
                 "Step: " + literalOf(step.name) +
                     (experiment.title.empty() ? "" : " of " + literalOf(experiment.title))};
     if (!large_.empty()) lines.push_back(fmt::format("Keep {} beside this file.", literalOf(dataFile)));

@@ -51,6 +51,8 @@ public:
     const RunResult& result;
     const std::string framework;
     Words notes;
+    /// It lists further packages, each after a space.
+    std::string alsoNeeds;
     /// This goes before each line that is added.
     std::string indent;
     /// Sums in another order, and transcendental functions, need not give the same last bits.

@@ -130,10 +130,11 @@ std::optional<BoxList> boxesInArrays(const Words& names, const std::function<Ten
     std::optional<std::array<Index, 3>> extents =
         whole ? asBatchOfRows(first) : std::array<Index, 3>{1, first.size(), 1};
     if (whole && first.shape() == Shape{0}) extents = {1, 0, 4};
-    if (!extents || (whole && (*extents)[2] != 4)) {
+    const Index width = whole && !columns.angle && source.options.is("box_format", "cxcywha") ? 5 : 4;
+    if (!extents || (whole && (*extents)[2] != width)) {
         if (!wantsBoxes(source.options)) return std::nullopt;
-        fail("array {} is {}, but boxes are N×4; set the option \"key\" to read it alone",
-             excerpt(names[firstKey]), specText(first.spec()));
+        fail("array {} is {}, but boxes are N×{}; set the option \"key\" to read it alone",
+             excerpt(names[firstKey]), specText(first.spec()), width);
     }
     const Index batch = (*extents)[0];
     const Index rows = (*extents)[1];
@@ -151,9 +152,11 @@ std::optional<BoxList> boxesInArrays(const Words& names, const std::function<Ten
         grid.add(names[key], tensor, image * rows, 1);
         return grid.columns() - 1;
     };
-    if (whole) grid.add(names[firstKey], first, image * rows * 4, 4);
+    if (whole) grid.add(names[firstKey], first, image * rows * width, width);
     for (std::size_t k = 0; k < 4 && !whole; ++k) addColumn(columns.box[k]);
     columns.box = {0, 1, 2, 3};
+    if (columns.angle) columns.angle = addColumn(*columns.angle);
+    if (width == 5) columns.angle = 4;
     if (columns.score) columns.score = addColumn(*columns.score);
     if (columns.classId) columns.classId = addColumn(*columns.classId);
     // "image" may be the picture itself, and "names" may have one entry for each class, not each box.

@@ -62,7 +62,7 @@ struct Annotation {
     bool isCrowd = false;
 };
 
-/// Holds the boxes of a whole file as it stores them. `scores`, `classes`, `imageOf` and `annotations` are
+/// Holds the boxes of a whole file as it stores them. The lists that follow `boxes` are
 /// empty, or have one entry for each box.
 struct BoxList {
     std::string format;
@@ -76,12 +76,17 @@ struct BoxList {
     std::optional<bool> normalised;
 
     std::vector<Box> boxes;
+    /// Turned boxes come with an angle about the centre, or else with an outline and its bounds.
+    std::vector<double> angles;
+    std::vector<Outline> outlines;
     std::vector<double> scores;
     ClassList classes;
     std::vector<std::uint32_t> imageOf;
     std::vector<Annotation> annotations;
     ImageList images;
 
+    /// It is "degrees" or "radians" where the file says so.
+    std::string angleUnit;
     Words notes;
     std::vector<Reading> alternatives;
 };

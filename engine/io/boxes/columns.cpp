@@ -81,6 +81,8 @@ BoxList readColumns(const Grid& grid, Columns columns, Source& source) {
             std::ranges::count_if(columns.box, [&](std::size_t other) { return other < columns.box[k]; }));
     }
     const auto score = ifFilled(grid, columns.score);
+    const auto angle = ifFilled(grid, columns.angle);
+    list.angleUnit = columns.angleUnit;
     const auto image = ifFilled(grid, columns.image);
     const bool hasNames = ifFilled(grid, columns.className).has_value();
     const bool hasIds = ifFilled(grid, columns.classId).has_value();
@@ -99,6 +101,7 @@ BoxList readColumns(const Grid& grid, Columns columns, Source& source) {
             box[k] = grid.requireNumber(row, columns.box[k]);
         list.boxes.push_back(box);
         if (image) list.imageOf.push_back(imageIndex);
+        if (angle) list.angles.push_back(grid.requireNumber(row, *angle));
         if (score) list.scores.push_back(grid.requireNumber(row, *score));
         if (hasIds || hasNames)
             readClass(grid, row, hasIds ? *columns.classId : *columns.className, list.classes,

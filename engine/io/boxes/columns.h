@@ -19,6 +19,7 @@ enum class Role {
     Height,
     /// It holds all four numbers of a box, or is one of the four columns that hold them.
     WholeBox,
+    Angle,
     Score,
     Class,
     ClassName,
@@ -42,6 +43,9 @@ struct Columns {
     const BoxFormat* format = &boxFormats[0];
     Certainty certainty = Certainty::Unknown;
     std::optional<std::size_t> score;
+    std::optional<std::size_t> angle;
+    /// This is as in BoxList.
+    std::string angleUnit;
     std::optional<std::size_t> classId;
     std::optional<std::size_t> className;
     std::optional<std::size_t> image;

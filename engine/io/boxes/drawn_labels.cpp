@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
 #include "engine/io/text/cells.h"
 
@@ -47,19 +46,19 @@ void DrawnLabels::addBounds(std::span<const double> points, std::string_view lab
 void DrawnLabels::addTurned(const Box& box, double degrees, double x, double y, std::string_view label,
                             std::optional<double> score) {
     if (degrees == 0) return add(box, label, score);
-    const double cosine = std::cos(degrees * std::numbers::pi / 180),
-                 sine = std::sin(degrees * std::numbers::pi / 180);
-    std::vector<double> points;
-    for (const double across : {box[0] - x, box[2] - x}) {
-        for (const double down : {box[1] - y, box[3] - y})
-            points.insert(points.end(),
-                          {x + across * cosine - down * sine, y + across * sine + down * cosine});
-    }
-    addBounds(points, label, "turned rectangle", score);
+    if (!std::isfinite(degrees)) fail("a box labelled {} is turned by {}", excerpt(label), degrees);
+    // The far corner of a box that is twice as large and turned about (x, y) is this box's centre.
+    const Outline arm = TurnedBox{x, y, box[0] + box[2] - 2 * x, box[1] + box[3] - 2 * y, degrees}.outline();
+    const double across = (box[2] - box[0]) / 2, down = (box[3] - box[1]) / 2;
+    add({arm[4] - across, arm[5] - down, arm[4] + across, arm[5] + down}, label, score);
+    list_.angles.resize(list_.boxes.size());
+    list_.angles.back() = degrees;
+    list_.angleUnit = "degrees";
 }
 
 BoxList DrawnLabels::finish() {
     if (!hasScores_) list_.scores.clear();
+    if (!list_.angles.empty()) list_.angles.resize(list_.boxes.size());
     for (const auto& [shape, count] : bounded_)
         list_.notes.push_back("the upright bounds of " + counted(count, shape));
     for (const auto& [shape, count] : skipped_) list_.notes.push_back(counted(count, shape) + " skipped");

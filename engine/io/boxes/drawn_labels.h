@@ -6,7 +6,7 @@
 
 namespace loupe::io {
 
-/// Collects what was drawn in a labelling tool. A shape that is no upright box gives its bounds, and the
+/// Collects what was drawn in a labelling tool. A shape that is no box gives its bounds, and the
 /// notes say so.
 class DrawnLabels {
 public:

@@ -213,6 +213,7 @@ private:
         }
         // Roboflow means the centre by x and y.
         list.centreIsLikely = record_.has("confidence") && record_.has("class");
+        list.angleUnit = columns.angleUnit;
         firstColumns_ = &columns;
     }
 
@@ -257,7 +258,7 @@ private:
         requireBoxCount(list.boxes.size() + count);
         std::map<std::size_t, std::vector<JsonValue>> lists;
         for (const std::size_t column : columns.box) lists[column] = listAt(column);
-        for (const auto column : {columns.score, columns.classId}) {
+        for (const auto column : {columns.score, columns.classId, columns.angle}) {
             if (column) lists[*column] = listAt(*column);
         }
         for (const auto& [column, items] : lists) {
@@ -293,6 +294,9 @@ private:
             std::ranges::transform(columns.box, box.begin(), number);
         }
         list.boxes.push_back(box);
+        // Tools leave out an angle of 0.
+        if (columns.angle || !list.angles.empty()) list.angles.resize(list.boxes.size());
+        if (columns.angle && !values[*columns.angle].is_null()) list.angles.back() = number(*columns.angle);
         if (columns.score) list.scores.push_back(number(*columns.score));
         if (!columns.classId) return;
 

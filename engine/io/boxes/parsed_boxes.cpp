@@ -2,16 +2,79 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "engine/io/text/cells.h"
 
 namespace loupe::io {
 namespace {
 
+bool isAnyTurned(const BoxList& list) {
+    return std::ranges::any_of(list.angles, [](double angle) { return angle != 0; });
+}
+
+/// Brings the angles to degrees clockwise, and says what was assumed.
+void settleAngles(BoxList& list, FileOptions& options) {
+    if (!isAnyTurned(list) && !options.is("box_format", "cxcywha")) list.angles.clear();
+    const std::optional<std::string> given =
+        list.angleUnit.empty() || options.has("angle_unit") ? options.word("angle_unit") : list.angleUnit;
+    const bool isAnticlockwise = options.word("angle_direction") == "anticlockwise";
+    if (list.angles.empty()) return;
+    const bool fitRadians =
+        std::ranges::none_of(list.angles, [](double angle) { return std::fabs(angle) > 6.3; }) &&
+        !std::ranges::all_of(list.angles, isWhole);
+    const bool areRadians = given ? given == "radians" : fitRadians;
+    list.notes.push_back(fmt::format("angles {} {} {}", given ? "in" : "taken as",
+                                     areRadians ? "radians" : "degrees",
+                                     isAnticlockwise ? "anticlockwise" : "clockwise"));
+    if (!given)
+        list.alternatives.push_back(options.reading(areRadians ? "Angles in degrees" : "Angles in radians",
+                                                    {{"angle_unit", areRadians ? "degrees" : "radians"}}));
+    if (!isAnticlockwise)
+        list.alternatives.push_back(
+            options.reading("Angles anticlockwise", {{"angle_direction", "anticlockwise"}}));
+    for (double& angle : list.angles)
+        angle *= (areRadians ? 180 / std::numbers::pi : 1) * (isAnticlockwise ? -1 : 1);
+}
+
+/// Gives turned boxes their outlines, and the bounds of those in place of their corners.
+void addTurned(LoadedFile& file, const BoxList& list, std::span<const std::uint32_t> chosen,
+               std::array<double, 2> scale) {
+    std::vector<double> bounds, rows;
+    for (const std::uint32_t box : chosen) {
+        TurnedBox turned;
+        if (list.outlines.empty()) {
+            const auto [x1, y1, x2, y2] = list.boxFormat->corners(list.boxes[box]);
+            turned = {(x1 + x2) / 2 * scale[0], (y1 + y2) / 2 * scale[1], (x2 - x1) * scale[0],
+                      (y2 - y1) * scale[1], list.angles[box]};
+            file.outlines.push_back(turned.outline());
+        } else {
+            Outline& outline = file.outlines.emplace_back(list.outlines[box]);
+            for (std::size_t k = 0; k < outline.size(); ++k) outline[k] *= scale[k % 2];
+            turned = TurnedBox::along(outline);
+        }
+        std::ranges::copy(boundsOf(file.outlines.back()), std::back_inserter(bounds));
+        std::ranges::copy(turned.numbers(), std::back_inserter(rows));
+    }
+    file.tensor = Tensor::ofNumbers(DType::Float32, {std::ssize(chosen), 4}, bounds);
+    if (!file.normalised) file.turned = Tensor::ofNumbers(DType::Float32, {std::ssize(chosen), 5}, rows);
+    file.notes.emplace_back(
+        file.normalised ? "turned; with the option \"size\", .turned has them for NMS"
+                        : "turned, so .boxes has the upright box around each, and .turned the box itself");
+}
+
 /// Settles list.boxFormat, or throws.
 void chooseBoxFormat(BoxList& list, FileOptions& options) {
     const std::optional<std::string> name = options.word("box_format");
     const BoxFormat* given = name ? &boxFormatNamed(*name) : nullptr;
+    if (given && given->name == "cxcywha") {
+        if (list.angles.size() != list.boxes.size())
+            fail(
+                "\"box_format\" is cxcywha, but no column is an angle; set the option \"columns\", such as "
+                "cx,cy,w,h,angle,score");
+        given = &boxFormatNamed("cxcywh");
+    }
+    list.centreIsLikely |= isAnyTurned(list);
     std::vector<Reading> readings;
     if (list.certainty == Certainty::CornerOrCentre) {
         for (const BoxFormat* format : {&boxFormatNamed("xywh"), &boxFormatNamed("cxcywh")}) {
@@ -76,6 +139,7 @@ ParsedBoxes::ParsedBoxes(BoxList list, FileOptions& options) : list_(std::move(l
     requireBoxCount(list_.boxes.size());
     options.useIfEquals("format", "boxes");
     chooseBoxFormat(list_, options);
+    settleAngles(list_, options);
 
     const bool fractions = looksNormalised(list_.boxes);
     normalised_ = options.flag("normalised").value_or(list_.normalised.value_or(fractions));
@@ -130,7 +194,9 @@ LoadedFile ParsedBoxes::pick(FileOptions& options) const {
     if (size)
         units += normalised_ ? fmt::format(", scaled to {}×{}", scale[0], scale[1])
                              : " already, so \"size\" is not applied";
-    notes.insert(notes.begin(), fmt::format("{}, {}", list_.boxFormat->columns, units));
+    notes.insert(notes.begin(),
+                 fmt::format("{}{}, {}", list_.outlines.empty() ? list_.boxFormat->columns : "four corners",
+                             list_.angles.empty() ? "" : " angle", units));
     if (inverted > 0) notes.push_back(counted(inverted, "box has", "boxes have") + " x2 < x1 or y2 < y1");
     const auto isCrowd = [&](std::uint32_t box) {
         return box < list_.annotations.size() && list_.annotations[box].isCrowd;
@@ -140,17 +206,19 @@ LoadedFile ParsedBoxes::pick(FileOptions& options) const {
                         " (iscrowd), which only scoring treats apart");
     if (similarNamesNote_) notes.push_back(*similarNamesNote_);
     if (list_.scores.empty() && count > 0) notes.emplace_back("no scores, so all are 1");
-    return {.kind = FileKind::Boxes,
-            .format = list_.format,
-            .tensor = Tensor(DType::Float32, {count, 4}, boxes),
-            .scores = Tensor(DType::Float32, {count}, scores),
-            .classes = Tensor(DType::Int64, {count}, classes),
-            .hasScores = !list_.scores.empty(),
-            .hasClasses = list_.classes.size() > 0,
-            .classNames = list_.classes.names(),
-            .normalised = normalised_ && !size,
-            .notes = std::move(notes),
-            .alternatives = list_.alternatives};
+    LoadedFile file{.kind = FileKind::Boxes,
+                    .format = list_.format,
+                    .tensor = Tensor(DType::Float32, {count, 4}, boxes),
+                    .scores = Tensor(DType::Float32, {count}, scores),
+                    .classes = Tensor(DType::Int64, {count}, classes),
+                    .hasScores = !list_.scores.empty(),
+                    .hasClasses = list_.classes.size() > 0,
+                    .classNames = list_.classes.names(),
+                    .normalised = normalised_ && !size,
+                    .notes = std::move(notes),
+                    .alternatives = list_.alternatives};
+    if (!list_.angles.empty() || !list_.outlines.empty()) addTurned(file, list_, chosen, scale);
+    return file;
 }
 
 LoadedFile finishBoxes(BoxList list, Source& source) {

@@ -23,6 +23,9 @@ constexpr std::pair<Role, std::string_view> spellings[] = {
     {Role::WholeBox,
      "xyxy xywh cxcywh yxyx xyxyn xywhn | box boxes bbox bboxes boundingbox boundingboxes box2d "
      "bndbox | rect rectangle coordinates coords"},
+    {Role::Angle,
+     "angle angles angledeg angledegrees anglerad angleradians theta thetadeg thetarad | rotation "
+     "rotationdeg rotationrad"},
     {Role::Score,
      "score scores | confidence confidences conf confs confidencescore confscore konfidenz | "
      "probability probabilities prob probs classscore classconfidence classconf classprob "
@@ -129,9 +132,13 @@ void findBox(const RoleMatcher& matcher, const Words& names, Columns& columns) {
         {{X, Y, X2, Y2}, "xyxy"},
         {{X, Y, Width, Height}, "xywh", Certainty::CornerOrCentre},
     };
-    for (const Form& form : forms) {
-        if (std::ranges::any_of(form.roles, [&](Role role) { return matcher.bestFor(role).empty(); }))
-            continue;
+    const auto fits = [&](const Form& form) {
+        return std::ranges::none_of(form.roles, [&](Role role) { return matcher.bestFor(role).empty(); });
+    };
+    // Corners beside a centre and an angle are the upright bounds of that box.
+    const bool hasAngle = !matcher.bestFor(Angle).empty();
+    for (const Form& form : std::span(forms).subspan(hasAngle && fits(forms[2]) ? 2 : 0)) {
+        if (!fits(form)) continue;
         for (const Role role : form.roles) columns.box.push_back(*matcher.take(role, columns.clash));
         columns.format = &boxFormatNamed(form.format);
         columns.certainty = form.certainty;
@@ -187,6 +194,12 @@ Columns columnsNamed(const Words& names) {
     Columns columns;
     findBox(matcher, names, columns);
     columns.score = matcher.take(Role::Score, columns.clash);
+    if (columns.format->kind != BoxFormat::Kind::Corners || columns.certainty == Certainty::Unknown)
+        columns.angle = matcher.take(Role::Angle, columns.clash);
+    const std::string angleName = columns.angle ? lowered(names[*columns.angle]) : "";
+    columns.angleUnit = angleName.find("deg") != std::string::npos   ? "degrees"
+                        : angleName.find("rad") != std::string::npos ? "radians"
+                                                                     : "";
     columns.classId = matcher.take(Role::Class, columns.clash);
     std::string ignoredClash;
     columns.className = matcher.take(Role::ClassName, ignoredClash);
@@ -196,7 +209,8 @@ Columns columnsNamed(const Words& names) {
         const bool spareClass = i != columns.classId && roleOf(names[i]).role == Role::Class;
         if (spareClass && !columns.className) columns.className = i;
         const bool used = std::ranges::count(columns.box, i) > 0 || i == columns.score ||
-                          i == columns.classId || i == columns.className || i == columns.image;
+                          i == columns.angle || i == columns.classId || i == columns.className ||
+                          i == columns.image;
         if (!used && !normalisedName(names[i]).empty()) columns.unused.push_back(names[i]);
     }
     if (!columns.classId) std::swap(columns.classId, columns.className);
@@ -209,7 +223,7 @@ Columns columnsFromOption(std::string_view text, std::size_t count) {
         if (name != "-" && roleOf(name).role == Role::Other) {
             throw Error(unknownWord("column", name,
                                     {"x1", "y1", "x2", "y2", "left", "top", "cx", "cy", "w", "h", "box",
-                                     "score", "class", "name", "image", "-"}));
+                                     "angle", "score", "class", "name", "image", "-"}));
         }
         names.insert(names.end(), name == "box" ? 4 : 1, std::string(name));
     }

@@ -31,6 +31,26 @@ constexpr std::string_view knownLayouts[] = {
     "image,class,box,score",
 };
 
+/// Returns the order in which Ultralytics and MMCV write turned boxes, if it has that many columns.
+std::optional<std::string> turnedLayout(std::size_t columns) {
+    constexpr std::array layouts{"box,angle", "box,angle,score", "box,angle,score,class"};
+    return columns >= 5 && columns <= 7 ? std::optional(layouts[columns - 5]) : std::nullopt;
+}
+
+/// Offers the turned layout where the fifth column could be angles and not scores.
+std::vector<Reading> withTurnedReading(std::vector<Reading> readings, const Grid& grid,
+                                       const FileOptions& options) {
+    if (!turnedLayout(grid.columns()) || options.has("box_format")) return readings;
+    const std::vector<ColumnProfile> profiles = profilesOf(grid);
+    const ColumnProfile& fifth = profiles[4];
+    if (!fifth.within(-360, 360) || fifth.within(0, 1) || !profiles[2].within(0, INFINITY) ||
+        !profiles[3].within(0, INFINITY) || (profiles.size() > 5 && !profiles[5].within(0, 1)))
+        return readings;
+    readings.insert(fifth.wholeFrom(-1) ? readings.end() : readings.begin(),
+                    options.reading(boxFormatNamed("cxcywha").label(), {{"box_format", "cxcywha"}}));
+    return readings;
+}
+
 std::size_t widthOf(std::string_view layout) {
     return split(layout, ",").size() + 3;
 }
@@ -139,7 +159,8 @@ std::vector<Reading> unnamedColumnReadings(const Grid& grid, Source& source) {
     const LayoutCandidates candidates(grid, noHeader);
     const auto settled = candidates.settled();
     try {
-        return readingsOf(grid, settled ? Words{*settled} : candidates.layouts, source);
+        return withTurnedReading(readingsOf(grid, settled ? Words{*settled} : candidates.layouts, source),
+                                 grid, source.options);
     } catch (const Error&) {
         return {};
     }
@@ -148,6 +169,7 @@ std::vector<Reading> unnamedColumnReadings(const Grid& grid, Source& source) {
 BoxList readUnnamedColumns(const Grid& grid, const Words& header, Source& source) {
     requireBoxCount(grid.rows());
     std::optional<std::string> layout = source.options.word("columns");
+    if (!layout && source.options.is("box_format", "cxcywha")) layout = turnedLayout(grid.columns());
     if (!layout) {
         const LayoutCandidates candidates(grid, header);
         layout = candidates.settled();
@@ -161,11 +183,12 @@ BoxList readUnnamedColumns(const Grid& grid, const Words& header, Source& source
                             layouts.empty() || source.options.has("box_format")
                                 ? ""
                                 : ", and \"box_format\" to xyxy, xywh, cxcywh or yxyx"),
-                readingsOf(grid, layouts, source));
+                withTurnedReading(readingsOf(grid, layouts, source), grid, source.options));
         }
     }
     BoxList list = readColumns(grid, columnsFromOption(*layout, grid.columns()), source);
     list.notes.push_back("columns taken as " + *layout);
+    if (!source.options.has("columns")) list.alternatives = withTurnedReading({}, grid, source.options);
     return list;
 }
 

@@ -112,12 +112,8 @@ BoxList readYoloHead(const Tensor& tensor, Source& source) {
 
     for (Index i = 0; i < head.candidates(); ++i) {
         if (i % 256 == 0) source.advance(i, head.candidates());
-        Box& box = list.boxes.emplace_back(Box{head.at(i, 0), head.at(i, 1), head.at(i, 2), head.at(i, 3)});
-        if (isTurned) {
-            const double angle = head.at(i, head.attributes() - 1), along = std::abs(std::cos(angle)),
-                         across = std::abs(std::sin(angle));
-            box = {box[0], box[1], box[2] * along + box[3] * across, box[2] * across + box[3] * along};
-        }
+        list.boxes.push_back({head.at(i, 0), head.at(i, 1), head.at(i, 2), head.at(i, 3)});
+        if (isTurned) list.angles.push_back(head.at(i, head.attributes() - 1));
         Index best = 0;
         double top = head.at(i, head.firstClass());
         // As in PyTorch, the first of equals wins, and NaN beats any number.
@@ -130,7 +126,7 @@ BoxList readYoloHead(const Tensor& tensor, Source& source) {
         list.scores.push_back(v5 ? top * head.at(i, 4) : top);
         list.classes.add(best);
     }
-    if (isTurned) list.notes.emplace_back("the upright box around each turned one");
+    if (isTurned) list.angleUnit = "radians";
     list.notes.push_back(fmt::format("score is {}the best of {}", v5 ? "objectness times " : "",
                                      counted(classes, "class", "classes")));
     return list;

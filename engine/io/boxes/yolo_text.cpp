@@ -187,6 +187,25 @@ BoxList readPolygons(const Table& table, Source& source) {
     return list;
 }
 
+Outline outlineAt(const Table& table, std::size_t row) {
+    if (table.width(row) < 9)
+        fail("{}: the line ends here, but a turned box has four corners",
+             table.place(row, table.width(row) - 1));
+    Outline outline{};
+    for (std::size_t k = 0; k < outline.size(); ++k) outline[k] = table.requireNumber(row, 1 + k);
+    return outline;
+}
+
+/// In fractions of an image a rectangle is skewed, but its diagonals still halve each other.
+bool holdsParallelograms(const Table& table) {
+    return everySampledRow(table, [&](std::size_t row) {
+        if (table.width(row) != table.columns() || table.columns() < 9 || table.columns() > 11) return false;
+        const Outline o = outlineAt(table, row);
+        const bool isLast = table.columns() < 11 || endsInWholeNumbers(table);
+        return isLast && std::fabs(o[0] + o[4] - o[2] - o[6]) + std::fabs(o[1] + o[5] - o[3] - o[7]) < 0.004;
+    });
+}
+
 /// Returns the value of "format" that the numbers imply, or an empty string.
 std::string impliedYoloFormat(const Table& table, const FileOptions& options) {
     if (!hasYoloNumbers(table)) return "";
@@ -221,7 +240,7 @@ std::string impliedYoloFormat(const Table& table, const FileOptions& options) {
         return sameWidth && (pose || (table.columns() - 5) % 3 <= 1) && centredBoxesFit(table, 1)
                    ? "yolo_pose"
                    : "";
-    if (!pose) return "yolo_polygons";
+    if (!pose) return holdsParallelograms(table) ? "yolo_obb" : "yolo_polygons";
     if (zigzags(table, 0)) return "yolo_pose";
     throw AmbiguousFile(
         "its lines may be polygons, or boxes with key points; set the option \"format\" to "
@@ -266,7 +285,8 @@ std::optional<BoxList> readYoloText(const Table& table, Source& source) {
                        : readBoxes(table, format == "yolo_pose", source);
     if (format == "yolo_obb") {
         list.format = "YOLO turned boxes";
-        list.notes.front() = "the upright box around each";
+        list.notes.erase(list.notes.begin());
+        for (std::size_t row = 0; row < table.rows(); ++row) list.outlines.push_back(outlineAt(table, row));
     }
     if (const auto names = source.wantsEveryImage ? std::nullopt : classListNear(source.path.parent_path()))
         list.notes.push_back(fmt::format("the names in {} not used here, but when the folder is scored",

@@ -116,12 +116,8 @@ std::optional<Decoding> decodeRows(Site& site) {
         if (isBlazeFace) decoding.habits = {Habit::Ultralytics};
         if (isBlazeFace && decoding.normalised) decoding.boxFormat = "yxyx";
         if (layout->label < 0 && (shape[1] == 15 || shape[1] == 17)) decoding.onlyClass = "face";
-        if (isTurned) {
-            decoding.boxFormat = "cxcywh";
-            decoding.caveat =
-                "Each turned box is drawn as the upright box around it; step angles has the angles.";
-        }
-        decoding.boxes = isTurned ? steps.uprightBoxes(rows, 6)
+        if (isTurned) decoding.boxFormat = "cxcywha";
+        decoding.boxes = isTurned ? steps.turnedBoxes(rows, 6)
                                   : steps.columns("row_boxes", rows, layout->box, layout->box + 4);
         decoding.scores = steps.column("row_scores", rows, layout->score);
         decoding.classes = layout->label >= 0 ? steps.column("row_classes", rows, layout->label)

@@ -34,6 +34,7 @@ struct Decoding {
     std::optional<Traced> classes;
     /// Only so many rows hold a detection.
     std::optional<Traced> count;
+    /// Turned boxes are Ultralytics': [N,5], with radians.
     std::string boxFormat = "xyxy";
     /// The values do not tell whether x or y comes first.
     bool axesAreOpen = false;

@@ -182,15 +182,10 @@ Traced Steps::boxesAround(const Traced& distances, const Grid& grid) const {
     return combine("candidates", "multiply", concat("on_grid", {first, second}, 1), grid.strides);
 }
 
-Traced Steps::uprightBoxes(const Traced& rows, Index angleColumn) const {
-    const Traced angles = columns("angles", rows, angleColumn, angleColumn + 1),
-                 sides = columns("sides", rows, 2, 4);
-    const auto projected = [&](const Traced& lengths, const std::string& function) {
-        return combine("by_" + function, "multiply", lengths, apply("", "abs", apply("", function, angles)));
-    };
-    const Traced swapped = apply("swapped_sides", "slice", sides, {{"axes", 1}, {"step", -1}});
-    const Traced sizes = combine("sizes", "add", projected(sides, "cos"), projected(swapped, "sin"));
-    return concat("candidates", {columns("centres", rows, 0, 2), sizes}, 1);
+Traced Steps::turnedBoxes(const Traced& rows, Index angleColumn) const {
+    return concat(
+        "candidates",
+        {columns("centres_and_sizes", rows, 0, 4), columns("angles", rows, angleColumn, angleColumn + 1)}, 1);
 }
 
 void Steps::takeBestClass(Decoding& decoding, const Traced& classScores, Index firstClass) const {

@@ -89,8 +89,8 @@ struct Steps {
     Traced boxesOnGrid(const Traced& table, const Grid& grid) const;
     /// Returns xyxy for the distances in strides from each cell to the left, top, right and bottom.
     Traced boxesAround(const Traced& distances, const Grid& grid) const;
-    /// Returns cxcywh of the upright box around each turned one, whose cxcywh starts its row.
-    Traced uprightBoxes(const Traced& rows, Index angleColumn) const;
+    /// Returns cxcywha for rows that start with cxcywh.
+    Traced turnedBoxes(const Traced& rows, Index angleColumn) const;
 
     /// Sets the scores and classes to each row's best. The first column is class `firstClass`.
     void takeBestClass(Decoding& decoding, const Traced& classScores, Index firstClass = 0) const;

@@ -183,12 +183,10 @@ std::optional<Decoding> decodeYolov8(Site& site) {
                       .normalised = values.mean(0) < 2,
                       .iouThreshold = 0.7,
                       .scoreThreshold = 0.25};
-    decoding.boxes = others == 1 ? steps.uprightBoxes(rows, end) : steps.columns("candidates", rows, 0, 4);
+    decoding.boxes = others == 1 ? steps.turnedBoxes(rows, end) : steps.columns("candidates", rows, 0, 4);
     if (others == 1) {
         decoding.title += " OBB";
-        decoding.caveat =
-            "Each turned box is drawn and suppressed as the upright box around it; step angles has the "
-            "angles.";
+        decoding.boxFormat = "cxcywha";
     } else if (others > 1) {
         decoding.title += site.outputs.size() > 1 ? " segment" : " pose";
         decoding.caveat = site.outputs.size() > 1 ? "Only the boxes are decoded, and not the masks."

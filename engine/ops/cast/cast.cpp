@@ -48,7 +48,8 @@ CastParams paramsFor(const Attributes& attrs, const Tensor& x, DType to) {
         params.wrapFloats = params.wrapIntegers = attrs.is("overflow", "wrap");
         return params;
     }
-    params.floatRounding.saturate = to == Float8E4M3 && attrs.flag("saturate_float8_e4m3fn");
+    params.floatRounding.saturate = (to == Float8E4M3 && attrs.flag("saturate_float8_e4m3fn")) ||
+                                    (to == Float8E5M2 && attrs.flag("saturate_float8_e5m2"));
     params.wrapFloats = attrs.is("float_to_integer", "wrap");
     params.wrapIntegers = attrs.is("integer_to_integer", "wrap");
     if (attrs.is("float_to_integer", "via_int32") && !variesByBuild(attrs, to)) {
@@ -138,6 +139,8 @@ std::vector<Attribute> attributes() {
                            "A float narrower than float32 is reached through it, with two roundings.")),
         rare(flagAttribute("saturate_float8_e4m3fn", "float8_e4m3fn saturates", false,
                            "That dtype saturates instead of overflowing to NaN.")),
+        rare(flagAttribute("saturate_float8_e5m2", "float8_e5m2 saturates", false,
+                           "That dtype saturates instead of overflowing to infinity.")),
         rare(choiceAttribute("complex_to_bool", "Complex to bool", "either_part",
                              {{"either_part", "Either part"}, {"real_part", "Real part"}},
                              "Which parts of a complex number can make it true.")),
@@ -156,7 +159,13 @@ std::vector<FrameworkRules> frameworks() {
     const Settings::value_type realPart{"complex_to_bool", "real_part"};
     return {
         {"numpy", {viaInt32}, {Float8E4M3, Float8E5M2, BFloat16}},
-        {"onnxruntime", {viaInt32, viaFloat32, {"float_text", "%.8g"}}, {Complex64, Complex128}},
+        {"onnxruntime",
+         {viaInt32,
+          viaFloat32,
+          {"float_text", "%.8g"},
+          {"saturate_float8_e4m3fn", true},
+          {"saturate_float8_e5m2", true}},
+         {Complex64, Complex128}},
         {"tensorflow",
          {viaInt32, viaFloat32, realPart},
          {String},

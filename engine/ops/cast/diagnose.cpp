@@ -36,6 +36,7 @@ DiagnoseHooks diagnoseHooks() {
                 {"uint8_via_int64=true", "reaches uint8 through int64"},
                 {"via_float32=true", "rounds twice, through float32"},
                 {"saturate_float8_e4m3fn=true", "saturates float8_e4m3fn"},
+                {"saturate_float8_e5m2=true", "saturates float8_e5m2"},
                 {"complex_to_bool=real_part", "reads only the real part for a bool"},
                 {"float_text", "prints floats as {}"},
                 {"straight_through=true", "lets the gradient pass an integer"},

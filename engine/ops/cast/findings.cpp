@@ -144,10 +144,23 @@ void inspectScores(const Cast& cast) {
         .fix = cast.in.fix(fmt::format("Keep {}", nameOf(from)), "to", std::string(nameOf(from)));
 }
 
+void inspectForWasm(const Inspection& in) {
+    Hits hits;
+    in.forEach(in.input("x"), [&](Index i, double value) {
+        if (value != 0 && value != 1) hits.add(i);
+    });
+    if (hits)
+        in.raise("tfjs-wasm-differs", hits,
+                 fmt::format("This is TF.js's cpu backend. Its wasm backend casts to bool as to a byte, so "
+                             "0.5 and 256 give 0, and 2 stays 2. Here {} neither 0 nor 1.",
+                             counted(hits.count, "value is", "values are")));
+}
+
 void inspectCast(const Inspection& in) {
     const Tensor& x = in.input("x");
     const DType to = in.output().dtype();
     if (x.dtype() == DType::String || to == DType::String || isLossless(x.dtype(), to)) return;
+    if (in.step.like == "tfjs" && to == DType::Bool && isReal(x.dtype())) inspectForWasm(in);
     Cast cast{in, x, in.output()};
     if (rearranges(in.step.attrs)) {
         Step plain = in.step;

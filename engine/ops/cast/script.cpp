@@ -34,7 +34,7 @@ std::string onnxType(DType dtype) {
 
 void writeOnnxCast(Writer& writer, DType from, DType to) {
     writer.import("import onnxruntime as ort\nfrom onnx import TensorProto, helper");
-    // NumPy holds what it lacks as float32, which is exact.
+    // NumPy holds what it lacks as float32, which is exact so long as the cast back does not saturate.
     std::vector<DType> chain{numPyLacks(from) ? Float32 : from};
     if (numPyLacks(from)) chain.push_back(from);
     chain.push_back(to);
@@ -43,7 +43,7 @@ void writeOnnxCast(Writer& writer, DType from, DType to) {
     for (std::size_t i = 1; i < chain.size(); ++i) {
         writer.add(fmt::format(R"(    helper.make_node("Cast", ["t{}"], ["t{}"], to={}{}),)", i - 1, i,
                                onnxType(chain[i]),
-                               isFloat(chain[i]) && sizeOf(chain[i]) == 1 ? ", saturate=0" : ""));
+                               i == 1 && numPyLacks(from) && sizeOf(from) == 1 ? ", saturate=0" : ""));
     }
     writer.add(fmt::format(R"(]
 graph = helper.make_graph(nodes, "cast", [helper.make_tensor_value_info("t0", {}, None)],

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "engine/boxes/photo_mapping.h"
+#include "engine/boxes/resolve.h"
 #include "engine/edit/edits.h"
 #include "engine/edit/starters.h"
 #include "engine/op_api/declare.h"
@@ -13,7 +14,8 @@ namespace {
 
 TensorSpec infer(const Attributes& attrs, const InputSpecs& inputs) {
     const Shape& boxes = realInput(inputs, "boxes").shape;
-    if (boxes.size() != 2 || boxes[1] != 4) fail("boxes must be [N,4], got {}", shapeText(boxes));
+    const Index width = attrs.is("box_format", "cxcywha") ? 5 : 4;
+    if (boxes.size() != 2 || boxes[1] != width) fail("boxes must be [N,{}], got {}", width, shapeText(boxes));
     for (const auto& [port, spec] : inputs) {
         const Index wanted = port == "placement" ? PhotoPlacement::length : port == "count" ? 1 : boxes[0];
         if (port != "boxes" && elementCount(realInput(inputs, port).shape) != wanted)
@@ -54,16 +56,23 @@ void run(Call& call) {
             : std::nullopt;
     const std::vector<Index> rows = rowsByScore(call, scores);
     const PhotoMapping mapping = mappingOf(call);
-    std::vector<double> corners, best;
+    const double quarterTurn = quarterTurnOf(call.attrs);
+    std::vector<double> corners, turned, best;
     std::vector<Index> labels;
     for (const Index row : rows) {
-        std::ranges::copy(mapping(boxNumbersIn(boxes, row, 1).front()), std::back_inserter(corners));
+        const Corners mapped = mapping(boxNumbersIn(boxes, row, 1, quarterTurn).front());
+        std::ranges::copy(mapped, std::back_inserter(corners));
+        const auto [x, y, width, height] = writtenAs(mapped, "cxcywh");
+        const TurnedBox box = boxes.shape()[1] == 5 ? mapping.turned(turnedBoxIn(boxes, row, quarterTurn))
+                                                    : TurnedBox{x, y, width, height};
+        std::ranges::copy(box.numbers(), std::back_inserter(turned));
         best.push_back(scores.number(row));
         labels.push_back(classes ? classes->values<Index>()[row] : 0);
     }
     call.set(Tensor::ofNumbers(DType::Float32, {std::ssize(rows), 4}, corners));
     call.set("boxes", call.outputs.at(""));
     call.set("scores", Tensor::ofNumbers(DType::Float32, {std::ssize(rows)}, best));
+    call.set("turned", Tensor::ofNumbers(DType::Float32, {std::ssize(rows), 5}, turned));
     call.set("classes", indexTensor(labels));
     call.set("rows", indexTensor(rows));
 }
@@ -75,6 +84,7 @@ std::optional<Tensor> gradient(Backward& back) {
     if (back.port == "scores")
         return scattered(back, back.incoming, {source.size()}, 0, rows).reshaped(source.shape());
 
+    if (source.shape()[1] == 5) fail("no gradient passes the upright bounds of turned boxes");
     // Short of clipping, the mapping is affine, so a unit step in each number gives its slope.
     const PhotoMapping mapping = mappingOf(back);
     const Tensor boxes = back.launcher.onHost(source), incoming = back.launcher.onHost(back.incoming);
@@ -105,6 +115,10 @@ std::vector<Gate> gatesOf(const Experiment&, const Step& step) {
 void prepare(Starter& starter, Step& step, const Reference& source) {
     if (hasRole(starter.experiment.findStep(source.name), OpRole::KeepsBoxes)) {
         for (const char* port : {"boxes", "scores", "classes"}) step.inputs[port] = {source.name, port};
+        const Step& keeper = *starter.experiment.findStep(source.name);
+        for (const char* name : {"box_format", "angle_unit", "angle_direction"}) {
+            if (listsTurnedBoxes(keeper)) step.attrs[name] = attributesOf(keeper).at(name);
+        }
         return;
     }
     step.inputs["boxes"] = {addInput(starter.experiment, "box",
@@ -124,7 +138,7 @@ void declare(std::vector<Op>& ops) {
         .details =
             "A coordinate becomes (fed − padding) / scale. Asked about a row and a column of the "
             "photo, or about x1,y1,x2,y2 and perhaps a class, its Why says which step lost the object there.",
-        .ports = {{"boxes", "[N,4].", PortRole::Boxes},
+        .ports = {{"boxes", "[N,4], or [N,5] for cxcywha.", PortRole::Boxes},
                   {"scores", "One for each box.", PortRole::Scores},
                   {"classes", "One for each box, or else 0.", PortRole::Classes, true},
                   {.name = "placement",
@@ -138,8 +152,9 @@ void declare(std::vector<Op>& ops) {
                                             {{"xyxy", "x1 y1 x2 y2"},
                                              {"yxyx", "y1 x1 y2 x2"},
                                              {"xywh", "x y width height"},
-                                             {"cxcywh", "centre, width height"}},
-                                            "What the four numbers of a box mean.")),
+                                             {"cxcywh", "centre, width height"},
+                                             {"cxcywha", "turned, with angle"}},
+                                            "What the numbers of a box mean.")),
                        rare(choiceAttribute("units", "They are in", "pixels", {{"pixels"}, {"fractions"}},
                                             "Pixels or fractions of the picture that the network is fed.")),
                        rare(flagAttribute("subtract_padding", "Subtract the padding", true,
@@ -153,22 +168,28 @@ void declare(std::vector<Op>& ops) {
                          {"classes", "int64 [K]."},
                          {.name = "rows",
                           .help = "int64 [K]: the row of the inputs that each came from.",
-                          .neededForGradient = true}},
+                          .neededForGradient = true},
+                         {"turned",
+                          "float32 [K,5]: centre, size, and degrees clockwise. A turned box is not clipped "
+                          "here, and the main output has the upright box around it."}},
         .infer = infer,
         .run = run,
         .gradient = gradient,
         .role = OpRole::ListsBoxes,
         .why = whyHooks(),
         .findings = {.inspect = inspectDetections},
-        .diagnose = {.clauses = {{"subtract_padding=false", "does not subtract the padding"},
+        .diagnose = {.notRules = {"angle_unit", "angle_direction"},
+                     .clauses = {{"subtract_padding=false", "does not subtract the padding"},
                                  {"undo_scale=false", "does not scale boxes back to the photo"},
                                  {"clip=false", "does not clip boxes to the photo"},
                                  {"box_format", "takes the four numbers of a box as {}"},
                                  {"units", "takes coordinates as {}"},
-                                 {"score_threshold", "uses a score threshold of about {}"}}},
+                                 {"score_threshold", "uses a score threshold of about {}"}},
+                     .likelyValues = {{"box_format", {usualBoxFormats.begin(), usualBoxFormats.end()}}}},
         .starter = {.prepare = prepare},
         .gates = {.list = gatesOf},
     });
+    std::ranges::move(angleAttributes(), std::back_inserter(ops.back().attributes));
 }
 
 } // namespace loupe::ops::detections

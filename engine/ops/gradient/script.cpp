@@ -128,7 +128,8 @@ std::string frameworkOfPath(const Experiment& experiment, const Step& step) {
     const bool torchLacksIt =
         std::ranges::any_of(path, [](const Step* passed) { return opOf(*passed).script.torchLacksIt; });
     for (const Step* passed : path) {
-        if (hasDialect(passed->like) && !(torchLacksIt && passed->like == "torch")) return passed->like;
+        std::string family = frameworkFamily(passed->like);
+        if (hasDialect(family) && !(torchLacksIt && family == "torch")) return family;
     }
     return torchLacksIt ? "tensorflow" : "torch";
 }

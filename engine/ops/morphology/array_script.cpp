@@ -38,11 +38,8 @@ std::optional<std::string> sliceOf(const WindowAxis& ours, const WindowAxis& den
 std::string openCvPlane(Writer& writer, const Step& step, const WindowGeometry& g, std::string_view channel) {
     writer.import("import cv2");
     const Tensor& filter = writer.atPort(step, "filter");
-    const bool flat = filter.dtype() == Bool;
-    const Tensor kernel = spreadOut(filter, g, UInt8, [&](double weight) {
-        if (!flat && weight != 0 && weight != -INFINITY)
-            writer.note("OpenCV's filters are masks, so the script leaves the weights out.");
-        return flat ? weight != 0 : weight != -INFINITY;
+    const Tensor kernel = spreadOut(filter, g, UInt8, [&](double tap) {
+        return filter.dtype() == UInt8 ? tap : tap != 0 && tap > -INFINITY;
     });
     return fmt::format("cv2.{}(np.ascontiguousarray(plane), {}{})", erodes(step) ? "erode" : "dilate",
                        writer.data("kernel", kernel).text, channel);
@@ -52,6 +49,10 @@ std::string sciPyPlane(Writer& writer, const Step& step, const WindowGeometry& g
     writer.import("import scipy.ndimage");
     const Tensor& filter = writer.atPort(step, "filter");
     const bool flat = filter.dtype() == Bool;
+    if (writer.atPort(step, "x").dtype() == Bool)
+        return fmt::format("scipy.ndimage.binary_{}(plane, {}{})", erodes(step) ? "erosion" : "dilation",
+                           writer.data("structure", spreadOut(filter, g, Bool, std::identity())).text,
+                           channel);
     std::string arguments;
     if (flat || g.rows.dilation > 1 || g.columns.dilation > 1) {
         const Tensor footprint =
@@ -62,8 +63,7 @@ std::string sciPyPlane(Writer& writer, const Step& step, const WindowGeometry& g
         const Tensor weights = spreadOut(filter, g, writer.atPort(step, "x").dtype(), std::identity());
         arguments += fmt::format(", structure={}{}", writer.data("weights", weights).text, channel);
     }
-    return fmt::format("scipy.ndimage.grey_{}(plane{}, mode=\"reflect\")",
-                       erodes(step) ? "erosion" : "dilation", arguments);
+    return fmt::format("scipy.ndimage.grey_{}(plane{})", erodes(step) ? "erosion" : "dilation", arguments);
 }
 
 } // namespace

@@ -36,6 +36,8 @@ DiagnoseHooks diagnoseHooks() {
                 {"same_padding=smaller_half_first", "puts the smaller half of the padding first"},
                 {"border=mirror", "mirrors the image at its border"},
                 {"border=skip", "skips taps outside the image"},
+                {"bool_border_is_false=true", "takes all outside the image as false"},
+                {"first_tap_unwrapped=true", "wraps every sum but that of a window's first tap"},
                 {"padding", "uses {} padding"},
                 {"strides", "uses a stride of {}"},
                 {"dilations", "spaces the taps by {}"},

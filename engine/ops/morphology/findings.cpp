@@ -126,6 +126,19 @@ void inspectWinners(const Inspection& in, const DilationParams& params) {
     if (rearranges(in.step.attrs)) finding.tensor.output = "winner";
 }
 
+void inspectForWasm(const Inspection& in) {
+    Hits hits;
+    in.forEach(in.input("x"), [&](Index i, double value) {
+        if (!(value > in.attrs.number("start"))) hits.add(i);
+    });
+    if (hits)
+        in.raise("tfjs-wasm-differs", hits,
+                 fmt::format("This is TF.js's cpu backend. Its wasm backend starts each window elsewhere, "
+                             "which may show at {} NaN or below −2^53.",
+                             counted(hits.count, "value that is", "values that are")))
+            .tensor = in.step.inputs.at("x");
+}
+
 void inspectWindows(const Inspection& in) {
     const DilationParams params = dilationParams(
         in.attrs, {{"x", in.input("x").spec()}, {"filter", in.input("filter").spec()}}, erodes(in.step));
@@ -133,6 +146,7 @@ void inspectWindows(const Inspection& in) {
     if (!params.flat) inspectOnes(in, params.erode);
     if (!params.flat && isInteger(params.dtype)) inspectWrapping(in, params);
     inspectWinners(in, params);
+    if (in.step.like == "tfjs" && isFloat(params.dtype)) inspectForWasm(in);
 }
 
 } // namespace

@@ -11,6 +11,7 @@
 #include "engine/ops/morphology/hooks.h"
 #include "engine/ops/morphology/windows.h"
 #include "engine/tensor/layout.h"
+#include "engine/tensor/statistics.h"
 
 namespace loupe::ops::morphology {
 namespace {
@@ -64,6 +65,25 @@ Tensor filterForKernel(Call& call, const DilationParams& params) {
                        {g.rows.taps, g.columns.taps, g.channels});
 }
 
+bool canOverflow(Call& call, const Tensor& x, const Tensor& filter, bool erode) {
+    call.launcher.handOver("the range of the sums is checked on the host");
+    const Statistics pixels = statisticsOf(call.launcher.onHost(x)),
+                     weights = statisticsOf(call.launcher.onHost(filter));
+    return pixels.highest + (erode ? -weights.lowest : weights.highest) > highestOf(x.dtype()) ||
+           pixels.lowest + (erode ? -weights.highest : weights.lowest) < lowestOf(x.dtype());
+}
+
+/// Pads the NHWC image with false as far as any window reaches, and moves the windows to match.
+Tensor withFalseBorder(Call& call, const Tensor& image, WindowGeometry& g) {
+    const Tensor whole = image.reshaped({g.batch, g.rows.input, g.columns.input, g.channels});
+    const Shape corner{0, g.rows.padding, g.columns.padding, 0};
+    for (WindowAxis* axis : {&g.rows, &g.columns}) {
+        axis->input = std::max(axis->input + axis->padding, (axis->output - 1) * axis->stride + axis->span());
+        axis->padding = 0;
+    }
+    return embedded(call, whole, {g.batch, g.rows.input, g.columns.input, g.channels}, corner, 0);
+}
+
 void run(Call& call, bool erode) {
     const Tensor& x = call.input("x");
     DilationParams params = dilationParams(call.attrs, call.specs(), erode);
@@ -72,8 +92,11 @@ void run(Call& call, bool erode) {
 
     const ImageLayout layout(call.attrs, x.rank());
     const Tensor filter = filterForKernel(call, params);
+    Tensor image = layout.toKernel(call, x);
+    if (erode && hasFalseBorder(call.attrs, x.dtype())) image = withFalseBorder(call, image, params.geometry);
+    const bool overflows = params.firstTapUnwrapped && canOverflow(call, x, filter, erode);
     const DilationResult result =
-        call.launcher.launch(dilationKernel, params, layout.toKernel(call, x), filter);
+        call.launcher.launch(overflows ? unwrappedDilationKernel : dilationKernel, params, image, filter);
     const Shape shape = outputShape(params.geometry);
     call.set(layout.fromKernel(call, {x.dtype(), shape, result.values}));
     if (call.wants("winner"))
@@ -146,24 +169,37 @@ std::vector<Attribute> attributes(bool erode) {
                            "Its rows and columns are swapped. .winner then counts in the swapped filter.")),
         rare(flagAttribute("reverse_filter_channels", "Reverse the filter's channels", false,
                            "As when a filter for RGB meets an image in BGR.")),
+        rare(flagAttribute(
+            "bool_border_is_false", "Outside a bool image is false", false,
+            "For a bool x, this takes the place of border, so erosion eats in from the edges.")),
+        rare(flagAttribute(
+            "first_tap_unwrapped", "The first tap does not wrap", false,
+            "For integers, the sum at a window's first tap competes whole, and wraps only if it wins.")),
     };
 }
 
 std::vector<FrameworkRules> frameworks(bool erode) {
     using enum DType;
     const Settings::value_type halfSpanFirst{"same_padding", "half_span_first"};
-    const Settings::value_type mirror{"border", "mirror"};
     const Settings::value_type emptyWindows{"empty_window_gradient", true};
-    const Settings unreversed{halfSpanFirst, {"reverse_filter", false}};
+    Settings openCv{halfSpanFirst, {"filter_use", "mask"}};
+    Settings sciPy{{"border", "mirror"},
+                   {"reverse_filter", !erode},
+                   {"start", "-inf"},
+                   {"bool_border_is_false", true},
+                   {"first_tap_unwrapped", true}};
+    if (erode) {
+        openCv["reverse_filter"] = false;
+        sciPy.insert(halfSpanFirst);
+    }
     return {
         {"tensorflow", {emptyWindows}, {Bool}},
         {"tfjs", {emptyWindows, {"start", -9007199254740991.0}}, dtypesOtherThan({Int32, Float32})},
-        {"opencv", erode ? unreversed : Settings{halfSpanFirst},
-         dtypesOtherThan({UInt8, UInt16, Int16, Float32, Float64})},
+        {"opencv", openCv, dtypesOtherThan({UInt8, UInt16, Int16, Float32, Float64})},
         {"scipy",
-         erode ? Settings{mirror, halfSpanFirst, {"reverse_filter", false}}
-               : Settings{mirror, {"reverse_filter", true}},
-         {Float16, BFloat16}},
+         sciPy,
+         {Float16, BFloat16},
+         "A bool x goes to the `binary_` function, and any other to the `grey_` one."},
     };
 }
 

@@ -89,6 +89,8 @@ private:
 
 void sayWinner(WhyContext& context, const Window& window, const WindowFacts& facts, Index tap) {
     const TapFact& won = facts.taps[tap];
+    if (window.pixelUnder(tap).empty())
+        return context.say("It is false, because the mask reaches outside the image, which counts as false.");
     const Link pixel = context.linkInput("winning pixel", "x", window.pixelUnder(tap));
     const Link entry = context.linkInput("winning tap", "filter", window.entryFor(tap));
     context.answer.links = {pixel, entry};
@@ -100,6 +102,8 @@ void sayWinner(WhyContext& context, const Window& window, const WindowFacts& fac
     context.say("{} won: {} {} {} = {} is the {} in the window.", pixel.element.text(), won.pixel,
                 facts.erodes ? "−" : "+", won.weight, won.sum, extreme);
     if (!isInteger(window.params.dtype)) return;
+    if (window.params.firstTapUnwrapped)
+        context.say("As in SciPy, the first tap's sum competes before it wraps.");
     const Exact weight = std::stold(won.weight);
     if (std::stold(won.pixel) + (facts.erodes ? -weight : weight) != std::stold(won.sum)) {
         context.say("That wrapped around, because the filter is added in {}.", nameOf(window.params.dtype));
@@ -137,7 +141,8 @@ void explainWindow(WhyContext& context) {
         context.say("{} with it. The first in row-major order wins, and takes the whole gradient.",
                     counted(ties, "later tap ties", "later taps tie"));
     }
-    if (const Index outside = countOf(TapState::Outside); outside > 0) {
+    if (const Index outside = countOf(TapState::Outside);
+        outside > 0 && !hasFalseBorder(context.attrs(), window.params.dtype)) {
         context.say("{} outside the image.",
                     counted(outside, "tap is skipped for lying", "taps are skipped for lying"));
     }

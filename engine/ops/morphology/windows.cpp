@@ -11,7 +11,7 @@ namespace {
 constexpr Index longestPaddedAxis = maxElements - 2 * static_cast<Index>(longestStep);
 
 /// `axis` is 0 for rows and 1 for columns.
-WindowAxis windowAxis(const Attributes& attrs, int axis, Index input, Index taps) {
+WindowAxis windowAxis(const Attributes& attrs, int axis, Index input, Index taps, DType dtype) {
     const auto entry = [&](std::string_view name, std::size_t index) {
         const std::vector<Index> values = attrs.integers(name);
         return values[std::min(index, values.size() - 1)];
@@ -20,7 +20,7 @@ WindowAxis windowAxis(const Attributes& attrs, int axis, Index input, Index taps
                       .taps = taps,
                       .stride = entry("strides", axis),
                       .dilation = entry("dilations", axis),
-                      .mirrored = attrs.is("border", "mirror")};
+                      .mirrored = attrs.is("border", "mirror") && !hasFalseBorder(attrs, dtype)};
     const char* along = axis == 0 ? "rows" : "columns";
     if (attrs.is("padding", "same")) {
         window.output = divideUp(input, window.stride);
@@ -56,6 +56,10 @@ bool usesMask(const Attributes& attrs, DType filter) {
     return attrs.has("filter_use") ? !attrs.is("filter_use", "added") : filter == DType::Bool;
 }
 
+bool hasFalseBorder(const Attributes& attrs, DType x) {
+    return x == DType::Bool && attrs.flag("bool_border_is_false");
+}
+
 bool maskIncludes(const Attributes& attrs, double tap) {
     return tap > -INFINITY && (tap != 0 || attrs.is("filter_use", "flat"));
 }
@@ -81,14 +85,15 @@ WindowGeometry geometryOf(const Attributes& attrs, const InputSpecs& inputs) {
     if (filter.rank() == 3 && filter.shape[2] != image[3])
         fail("filter has {}, x has {}", counted(filter.shape[2], "channel"), image[3]);
     const bool transposes = attrs.flag("transpose_filter");
-    return {image[0], windowAxis(attrs, 0, image[1], filter.shape[transposes ? 1 : 0]),
-            windowAxis(attrs, 1, image[2], filter.shape[transposes ? 0 : 1]), image[3],
+    return {image[0], windowAxis(attrs, 0, image[1], filter.shape[transposes ? 1 : 0], x.dtype),
+            windowAxis(attrs, 1, image[2], filter.shape[transposes ? 0 : 1], x.dtype), image[3],
             attrs.flag("reverse_filter")};
 }
 
 DilationParams dilationParams(const Attributes& attrs, const InputSpecs& inputs, bool erode) {
     DilationParams params{inputs.at("x").dtype, geometryOf(attrs, inputs), erode,
                           usesMask(attrs, inputs.at("filter").dtype)};
+    params.firstTapUnwrapped = !params.flat && isInteger(params.dtype) && attrs.flag("first_tap_unwrapped");
     if (isFloat(params.dtype)) {
         const Exact start = attrs.has("start") ? attrs.number("start") : lowestOf(params.dtype);
         params.start =

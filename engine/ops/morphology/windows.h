@@ -16,6 +16,8 @@ inline bool erodes(const Step& step) {
 
 /// Returns whether the filter is a mask or weights to add, by its dtype and `filter_use`.
 bool usesMask(const Attributes& attrs, DType filter);
+/// Returns whether whatever lies outside this image counts as false.
+bool hasFalseBorder(const Attributes& attrs, DType x);
 /// Returns whether a mask takes in the tap that holds this value.
 bool maskIncludes(const Attributes& attrs, double tap);
 

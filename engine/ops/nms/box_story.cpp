@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/ops/nms/rules.h"
+
 namespace loupe::ops::nms {
 namespace {
 
@@ -24,21 +26,34 @@ std::string rankingClause(const BoxRecord& loser, const BoxRecord& winner) {
 BoxStory suppressedStory(const BoxSet& set, const Decisions& decisions, Index box) {
     const BoxDecision& decision = decisions.boxes[box];
     const Attributes& rules = decisions.rules;
-    const bool soft = rules.has("soft_nms_sigma") && rules.number("soft_nms_sigma") > 0;
-    const std::string faded = "Soft-NMS lowered its score until it was no longer above the score threshold.";
-    if (!decision.suppressor) return {"Suppressed", "by the boxes kept before it.", faded};
+    const Method method = methodOf(rules);
+    if (!decision.suppressor && method == Method::Hard)
+        return {"Left out", "as if it were padding.", "None of its coordinates is positive."};
+    const std::string faded =
+        method == Method::Matrix
+            ? "Matrix NMS lowered its score for that, until it was no longer above the final score threshold."
+            : "Soft-NMS lowered its score until it was no longer above the score threshold.";
+    if (!decision.suppressor)
+        return {"Dropped", "at the end.",
+                "No box lowered its score, which is not above the final score threshold."};
 
     const Index winner = *decision.suppressor;
     const Index round = decisions.boxes[winner].round;
     const double threshold = rules.number("iou_threshold");
     BoxStory story{"Suppressed", fmt::format("by box {} in round {}.", winner, round), {}};
     if (round == 0) story.circumstance = fmt::format("by box {}, itself removed.", winner);
+    if (method == Method::Merge || method == Method::Fusion)
+        story = {"Merged", fmt::format("into box {}.", winner)};
     const std::string overlap = apartFrom(decision.overlap, threshold);
-    if (soft) {
-        story.reason = fmt::format("Their IoU is {}. {}", overlap, faded);
+    const char* past = rules.is("suppress_when", "at_or_above") ? "at or above" : "above";
+    if (method == Method::Matrix || (method == Method::Soft && !(rules.flag("soft_nms_keeps_threshold") &&
+                                                                 decision.overlap >= threshold))) {
+        story.reason = fmt::format("Their {} is {}. {}", overlapName(rules), overlap, faded);
+    } else if (method == Method::Fusion) {
+        story.reason = fmt::format("Its {} with the mean of that cluster so far is {}, {} {}.",
+                                   overlapName(rules), overlap, past, threshold);
     } else {
-        story.reason = fmt::format("Their IoU is {}, {} {}, and {}.", overlap,
-                                   rules.is("suppress_when", "at_or_above") ? "at or above" : "above",
+        story.reason = fmt::format("Their {} is {}, {} {}, and {}.", overlapName(rules), overlap, past,
                                    threshold, rankingClause(set.boxes[box], set.boxes[winner]));
     }
     if (classesDiffer(set, decisions, box, winner)) {
@@ -73,9 +88,15 @@ BoxStory explainBox(const BoxSet& set, const Decisions& decisions, Index box) {
                         score, counted(std::ssize(decisions.kept), "kept box", "kept boxes"))};
     }
     const Index removed = std::ranges::count(decisions.boxes, std::optional(box), &BoxDecision::suppressor);
+    const Method method = methodOf(decisions.rules);
+    const char* because = method == Method::Soft || method == Method::Matrix
+                              ? "overlaps did not lower it too far"
+                          : method == Method::Fusion ? "it overlaps no earlier cluster too much"
+                                                     : "no box kept before it overlaps it too much";
     return {"Kept", fmt::format("in round {}.", decision.round),
-            fmt::format("Its score is {:.3f}, and no box kept before it overlaps it too much. It removed {}.",
-                        score, removed == 0 ? "none" : counted(removed, "box", "boxes"))};
+            fmt::format("Its score is {:.3f}, and {}. It {} {}.", score, because,
+                        method == Method::Merge || method == Method::Fusion ? "took in" : "removed",
+                        removed == 0 ? "none" : counted(removed, "box", "boxes"))};
 }
 
 bool classesDiffer(const BoxSet& set, const Decisions& decisions, Index a, Index b) {

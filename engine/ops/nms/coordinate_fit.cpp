@@ -3,7 +3,7 @@
 #include <numbers>
 
 #include "engine/analysis/diagnose/hypotheses.h"
-#include "engine/boxes/corners.h"
+#include "engine/boxes/resolve.h"
 #include "engine/ops/nms/hooks.h"
 
 // Their boxes may be ours in other coordinates. Our best box is nearly always among theirs, so each of
@@ -148,7 +148,9 @@ SettingChanges changesFor(const std::string& step, const ScaleAndShift& map) {
 } // namespace
 
 SettingChanges fitCoordinates(const Step& step, const Evidence& evidence) {
-    if (std::ranges::count(evidence.theirs.boxReadings(), true, &BoxReading::byCoordinates) == 0) return {};
+    if (listsTurnedBoxes(step) ||
+        std::ranges::count(evidence.theirs.boxReadings(), true, &BoxReading::byCoordinates) == 0)
+        return {};
 
     const std::string& ownFormat = evidence.theirs.boxFormat();
     const KeptBoxList ours = keptBoxesOf(step, evidence.ours, ownFormat);

@@ -16,8 +16,22 @@ void addBoxRules(Hypotheses& hypotheses, const Step& step, const Evidence& evide
     if (step.inputs.contains("classes")) addValues(hypotheses, step, "class_offset", {"7680", "4096"});
     const Tensor* boxes = evidence.ours.find(step.inputs.at("boxes"));
     if (!boxes) return;
+    const bool areMany = boxes->size() > 4 * mostSoftBoxes;
     addValues(hypotheses, step, "soft_nms_sigma",
-              boxes->size() > 4 * mostSoftBoxes ? Words{"0"} : Words{"0", "0.5", "0.25", "0.1", "1"});
+              areMany ? Words{"0"} : Words{"0", "0.5", "0.25", "0.1", "1"});
+    addValues(hypotheses, step, "method",
+              areMany ? Words{"greedy"} : Words{"greedy", "soft_linear", "matrix", "fusion"});
+    addValues(hypotheses, step, "overlap_measure", {"iou", "over_smaller", "diou"});
+    if (step.inputs.contains("classes"))
+        addValues(hypotheses, step, "classes_apart_by", {"label", "offset", "offset_if_few"});
+    if (boxes->dtype() == DType::Float64)
+        addValues(hypotheses, step, "float64_inputs", {"kept", "boxes_kept", "rounded"});
+    if (listsTurnedBoxes(step)) {
+        addValues(hypotheses, step, "angle_unit", {"degrees", "radians"});
+        addValues(hypotheses, step, "angle_direction", {"clockwise", "anticlockwise"});
+        addValues(hypotheses, step, "inside_is_whole", {"true", "false"});
+        return addValues(hypotheses, step, "overlap_measure", {"probabilistic_iou"});
+    }
     // Code that reads boxes in another format may well give them back converted.
     const bool hasCoordinates =
         std::ranges::count(evidence.theirs.boxReadings(), true, &BoxReading::byCoordinates) > 0;
@@ -128,7 +142,12 @@ std::vector<Reference> exampleReferences(const Experiment& experiment, const Ste
 
 DiagnoseHooks diagnoseHooks() {
     return {
-        .notRules = {"pad_to_max_output_size", "kept_box_format"},
+        // Those from "method" on are tried where they can matter, or else through the framework that has
+        // them.
+        .notRules = {"pad_to_max_output_size", "kept_box_format", "method", "overlap_measure",
+                     "classes_apart_by", "float64_inputs", "angle_unit", "angle_direction", "inside_is_whole",
+                     "soft_nms_divisor", "score_threshold_in_dtype", "flip_by_first_box",
+                     "needs_positive_coordinate"},
         .clauses =
             {
                 {"suppress_when=above", "suppresses at IoU > {iou_threshold}"},
@@ -166,11 +185,29 @@ DiagnoseHooks diagnoseHooks() {
                 {"soft_nms_sigma=0", "uses hard NMS"},
                 {"soft_nms_keeps_threshold=true", "keeps the hard IoU threshold under Soft-NMS"},
                 {"soft_nms_keeps_threshold=false", "ignores the IoU threshold under Soft-NMS"},
+                {"method=greedy", "uses greedy NMS"},
+                {"method=soft_linear", "uses linear Soft-NMS"},
+                {"method=matrix", "uses Matrix NMS"},
+                {"method=fusion", "fuses boxes by their weighted means"},
+                {"overlap_measure=iou", "measures overlap by the plain IoU"},
+                {"overlap_measure=over_smaller", "divides the intersection by the smaller box"},
+                {"overlap_measure=diou", "measures overlap by DIoU"},
+                {"overlap_measure=probabilistic_iou", "measures overlap by the probabilistic IoU"},
+                {"angle_unit", "takes angles as {}"},
+                {"angle_direction", "turns boxes {}"},
+                {"inside_is_whole=true", "gives a turned box inside another an IoU of 1"},
+                {"inside_is_whole=false", "gives a turned box inside another its real IoU"},
+                {"classes_apart_by", "keeps classes apart by shifting their boxes"},
+                {"classes_apart_by=label", "keeps classes apart by their labels"},
+                {"float64_inputs=rounded", "rounds boxes and scores to float32"},
+                {"float64_inputs=boxes_kept", "rounds scores to float32"},
+                {"float64_inputs=kept", "keeps boxes and scores in float64"},
                 {"coordinate_scale", "scales coordinates by {}"},
                 {"coordinate_scale_y", "scales y by {}"},
                 {"coordinate_shift", "shifts coordinates by {}"},
                 {"coordinate_shift_y", "shifts y by {}"},
             },
+        .likelyValues = {{"box_format", {usualBoxFormats.begin(), usualBoxFormats.end()}}},
         .needsInputs = true,
         .addHypotheses = addBoxRules,
         .addLimits = addLimits,

@@ -66,10 +66,53 @@ std::optional<std::string> likelierFormat(const std::vector<BoxNumbers>& boxes, 
     return std::nullopt;
 }
 
+void inspectAngles(const Inspection& in) {
+    Hits turned, pastFullTurn;
+    in.forEach(in.input("boxes"), [&](Index i, double value) {
+        if (i % 5 == 4 && value != std::trunc(value)) turned.add(i / 5);
+        if (i % 5 == 4 && std::fabs(value) > 6.3) pastFullTurn.add(i / 5);
+    });
+    const bool isFromFile = in.step.inputs.at("boxes").output == "turned";
+    const bool takesRadians = in.attrs.is("angle_unit", "radians");
+    if (takesRadians && (pastFullTurn || isFromFile)) {
+        in.raise(
+              "boxes-angle-unit", {1},
+              isFromFile
+                  ? "The angles are read as radians, but a file's .turned is always in degrees."
+                  : "The angles are read as radians, but some are past a full turn. They look like degrees.")
+            .fix = in.fix("Read them as degrees", "angle_unit", "degrees");
+    } else if (!takesRadians && !isFromFile && !pastFullTurn && turned.count >= 4) {
+        in.raise("boxes-angle-unit", {1},
+                 "The angles are read as degrees, but none is above 6.3. They look like radians.")
+            .fix = in.fix("Read them as radians", "angle_unit", "radians");
+    }
+}
+
+void inspectUnusedAngles(const Inspection& in) {
+    const Reference& source = in.step.inputs.at("boxes");
+    const LoadedFile* file = in.run.fileOf(source.name);
+    if (!file || file->outlines.empty() || source.output == "turned") return;
+    DetailedFinding& finding = in.raise(
+        "boxes-turned-as-upright", {1},
+        fmt::format("The boxes of {} are turned, but the step reads the upright boxes around them.{}",
+                    source.name,
+                    file->turned ? "" : " Their angles need the image's size, as that input's option size."));
+    const std::optional<ImageSize> size = frameOf(in.experiment, in.run, source, true).imageSize;
+    if (!file->turned && !size) return;
+    finding.fix = in.fix("Read them as turned", "box_format", "cxcywha");
+    finding.fix->settings.push_back({in.step.name + ".boxes", source.name + ".turned"});
+    if (!in.attrs.is("angle_unit", "degrees") || !in.step.like.empty())
+        finding.fix->settings.push_back({in.step.name + ".angle_unit", "degrees"});
+    if (!file->turned)
+        finding.fix->settings.push_back(
+            {source.name + ".size", fmt::format("[{}, {}]", (*size)[0], (*size)[1])});
+}
+
 void inspectCoordinates(const Inspection& in) {
     const Tensor& given = in.input("boxes");
     const Tensor& scores = in.input("scores");
     const BoxTransform transform = transformFrom(in.attrs);
+    if (transform.isTurned()) return inspectAngles(in);
     std::vector<BoxNumbers> boxes(given.size() / 4);
     in.forEach(given, [&](Index i, double value) { boxes[i / 4][i % 4] = value; });
     if (transform.changesRead())
@@ -151,7 +194,7 @@ void inspectDecisions(const Inspection& in) {
         in.raise("boxes-nan-score", nans,
                  fmt::format("{} a NaN score, which most frameworks drop and PyTorch ranks first.",
                              counted(nans.count, "box has", "boxes have")));
-    if (scores.size() == 0 || (isSoft(in.step) && scores.size() > mostSoftBoxes)) return;
+    if (scores.size() == 0 || (changesScores(in.step) && scores.size() > mostSoftBoxes)) return;
 
     const auto keptUnder = [&](Settings changes) {
         changes["pad_to_max_output_size"] = false;
@@ -166,6 +209,23 @@ void inspectDecisions(const Inspection& in) {
     };
     const std::vector<bool> kept =
         in.attrs.flag("pad_to_max_output_size") ? keptUnder({}) : keptFlags(in.output(), scores);
+
+    if (in.step.like == "tensorflow" && in.attrs.flag("pad_to_max_output_size") && !changesScores(in.step)) {
+        if (const Hits apart =
+                changedBetween(kept, keptUnder(opOf(in.step).findFramework("tensorflow_padded")->rules)))
+            in.raise("nms-padded-differs", apart,
+                     fmt::format("This is TensorFlow's op. Its function non_max_suppression_padded has other "
+                                 "rules, which decide {} otherwise.",
+                                 counted(apart.count, "box", "boxes")))
+                .fix = in.fix("Follow that function", "like", "tensorflow_padded");
+    }
+    if (in.step.like == "tfjs" && in.attrs.has("score_threshold")) {
+        if (const Hits apart = changedBetween(kept, keptUnder({{"score_passes_when", "at_or_above"}})))
+            in.raise("tfjs-wasm-differs", apart,
+                     fmt::format("This is TF.js's cpu backend. Its wasm backend lets a score that equals the "
+                                 "threshold pass, which decides {} otherwise.",
+                                 counted(apart.count, "box", "boxes")));
+    }
 
     // The margin takes in what float32 and float64 round apart.
     constexpr double margin = 1e-7;
@@ -208,6 +268,7 @@ void inspectDecisions(const Inspection& in) {
 }
 
 void inspectBoxes(const Inspection& in) {
+    inspectUnusedAngles(in);
     inspectCoordinates(in);
     inspectScores(in);
     inspectDecisions(in);

@@ -4,14 +4,31 @@
 #include "engine/op_api/declare.h"
 #include "engine/op_api/gate.h"
 #include "engine/ops/nms/hooks.h"
+#include "engine/ops/nms/problems.h"
 #include "engine/ops/nms/rules.h"
 
 namespace loupe::ops::nms {
 namespace {
 
-void checkShapes(const TensorSpec& boxes, const TensorSpec& scores) {
-    if ((boxes.rank() != 2 && boxes.rank() != 3) || boxes.shape.back() != 4)
-        fail("boxes must be [N,4] or [B,N,4], got {}", shapeText(boxes.shape));
+void checkRules(const Attributes& attrs) {
+    const BoxTransform transform = transformFrom(attrs);
+    const Method method = methodOf(attrs);
+    if (transform.isTurned() && (transform.changesRead() || transform.changesKept()))
+        fail(
+            "turned boxes cannot be scaled, shifted or written in another format here; use a step before or "
+            "after");
+    if (transform.isTurned() && (method == Method::Merge || method == Method::Fusion))
+        fail("the method {} takes upright boxes, since angles have no plain mean", attrs.word("method"));
+    if (attrs.number("soft_nms_sigma") > 0 && !attrs.is("method", "greedy") && !attrs.is("method", "fast"))
+        fail("soft_nms_sigma must be 0 with the method {}", attrs.word("method"));
+}
+
+void checkShapes(const TensorSpec& boxes, const TensorSpec& scores, Index width) {
+    if ((boxes.rank() != 2 && boxes.rank() != 3) || boxes.shape.back() != width) {
+        const bool hasAngles = boxes.rank() > 1 && boxes.shape.back() == 5;
+        fail("boxes must be [N,{0}] or [B,N,{0}], got {1}{2}", width, shapeText(boxes.shape),
+             hasAngles ? "; if the fifth number is an angle, set box_format to cxcywha" : "");
+    }
     if (boxes.rank() == 2 && scores.shape != Shape{boxes.shape[0]}) {
         fail("scores must be [{}], one for each box, got {}", boxes.shape[0], shapeText(scores.shape));
     }
@@ -25,7 +42,8 @@ void checkShapes(const TensorSpec& boxes, const TensorSpec& scores) {
 TensorSpec infer(const Attributes& attrs, const InputSpecs& inputs) {
     const TensorSpec& boxes = realInput(inputs, "boxes");
     const TensorSpec& scores = realInput(inputs, "scores");
-    checkShapes(boxes, scores);
+    checkRules(attrs);
+    checkShapes(boxes, scores, attrs.is("box_format", "cxcywha") ? 5 : 4);
     const bool batched = boxes.rank() == 3;
     if (inputs.contains("classes")) {
         const TensorSpec& classes = realInput(inputs, "classes");
@@ -66,41 +84,6 @@ Places placesOf(Launcher& launcher, const Tensor& kept, const Shape& scoresShape
     return {indexTensor(boxes), indexTensor(scores)};
 }
 
-/// Returns each box through one of the functions of BoxTransform, as float32.
-Tensor transformed(const Invocation& call, const Tensor& boxes,
-                   BoxNumbers (BoxTransform::*function)(const BoxNumbers&) const) {
-    call.launcher.handOver("boxes are rewritten on the host");
-    const BoxTransform transform = transformFrom(call.attrs);
-    const Tensor given = call.launcher.onHost(castTo(call, boxes, DType::Float32));
-    const Buffer result = allocateFor(DType::Float32, boxes.shape());
-    const float* from = given.values<float>().data();
-    for (Index i = 0, count = given.size(); i < count; i += 4) {
-        const BoxNumbers box = (transform.*function)({from[i], from[i + 1], from[i + 2], from[i + 3]});
-        for (Index k = 0; k < 4; ++k) result.as<float>()[i + k] = static_cast<float>(box[k]);
-    }
-    return {DType::Float32, boxes.shape(), result};
-}
-
-/// Runs the kernel once for the plain form, or once for each image and class.
-std::vector<NmsResult> suppressEach(Call& call, NmsParams params) {
-    const Tensor boxes = transformFrom(call.attrs).changesRead()
-                             ? transformed(call, call.input("boxes"), &BoxTransform::read)
-                             : castTo(call, call.input("boxes"), DType::Float32);
-    const Tensor scores = castTo(call, call.input("scores"), DType::Float32);
-    const Tensor classes = params.hasClasses ? castTo(call, call.input("classes"), DType::Int64) : Tensor();
-    const Index classCount = scores.rank() == 3 ? scores.shape()[1] : 1;
-    params.count = scores.shape().back();
-
-    std::vector<NmsResult> results;
-    for (Index problem = 0; problem < (params.count == 0 ? 0 : scores.size() / params.count); ++problem) {
-        params.firstBox = problem / classCount * params.count;
-        params.firstScore = problem * params.count;
-        results.push_back(call.launcher.launch(params.sigma > 0 ? softNmsKernel : nmsKernel, params, boxes,
-                                               scores, classes));
-    }
-    return results;
-}
-
 Tensor batchedRows(Call& call, const std::vector<NmsResult>& results) {
     const Index classCount = call.input("scores").shape()[1];
     std::vector<Index> rows;
@@ -116,10 +99,8 @@ Tensor batchedRows(Call& call, const std::vector<NmsResult>& results) {
 void run(Call& call) {
     const Tensor& boxes = call.input("boxes");
     const Tensor& scores = call.input("scores");
-    NmsParams params = paramsFrom(call.attrs);
-    params.hasClasses = call.has("classes") && !call.attrs.flag("ignore_classes");
-    params.wantsFates = call.wants("fate") || call.wants("suppressor") || call.wants("overlap");
-    const std::vector<NmsResult> results = suppressEach(call, params);
+    const Method method = methodOf(call.attrs);
+    const std::vector<NmsResult> results = suppressEach(call);
 
     const auto join = [&](Buffer NmsResult::*part, DType dtype, const Shape& shape) {
         std::vector<Tensor> parts;
@@ -139,11 +120,22 @@ void run(Call& call) {
 
     const Places places = placesOf(call, kept, scores.shape());
     if (call.wants("boxes")) {
-        Tensor picked = gathered(call, boxes.reshaped({boxes.size() / 4, 4}), 0, places.boxes);
-        if (transformFrom(call.attrs).changesKept()) picked = transformed(call, picked, &BoxTransform::kept);
-        call.set("boxes", joined(call, {picked}, picked.dtype(), {length, 4}));
+        const Index width = boxes.shape().back();
+        BoxTransform transform = transformFrom(call.attrs);
+        Tensor picked;
+        if (method == Method::Merge || method == Method::Fusion) {
+            picked = castTo(call, join(&NmsResult::mergedBoxes, DType::Float64, {count, 4}),
+                            floatDTypeOf(boxes.dtype()));
+            // The means are of the numbers as the step read them.
+            transform = {transform.passedAs.value_or(transform.format), {}, transform.keptFormat};
+        } else {
+            picked = gathered(call, boxes.reshaped({boxes.size() / width, width}), 0, places.boxes);
+        }
+        if (transform.changesKept())
+            picked = transformed(call, picked, std::bind_front(&BoxTransform::kept, transform));
+        call.set("boxes", joined(call, {picked}, picked.dtype(), {length, width}));
     }
-    if (call.wants("scores") && params.sigma > 0) {
+    if (call.wants("scores") && method != Method::Hard && method != Method::Merge) {
         call.set("scores", join(&NmsResult::softScores, DType::Float32, {length}));
     } else if (call.wants("scores")) {
         const Tensor picked = gathered(call, scores.reshaped({scores.size()}), 0, places.scores);
@@ -169,8 +161,12 @@ void run(Call& call) {
 
 /// `.boxes` and `.scores` are copies of inputs, so their gradients go back to where they were picked.
 std::optional<Tensor> gradient(Backward& back) {
-    if (back.output != back.port || (back.port == "scores" && back.attrs.number("soft_nms_sigma") > 0))
+    const Method method = methodOf(back.attrs);
+    if (back.output != back.port ||
+        (back.port == "scores" && method != Method::Hard && method != Method::Merge))
         return std::nullopt;
+    if (back.port == "boxes" && (method == Method::Merge || method == Method::Fusion))
+        fail("no gradient passes .boxes once they are merged");
     if (back.port == "boxes" && transformFrom(back.attrs).changesKept())
         fail("no gradient passes .boxes once they are scaled, shifted or written in another format");
     const Slice unpadded{0, back.result("count").values<Index>()[0]};
@@ -178,7 +174,8 @@ std::optional<Tensor> gradient(Backward& back) {
         placesOf(back, slicedAlong(back, back.result(), 0, unpadded), back.input("scores").shape());
     const Tensor& source = back.input(back.port);
     const bool forBoxes = back.port == "boxes";
-    const Shape flat = forBoxes ? Shape{source.size() / 4, 4} : Shape{source.size()};
+    const Shape flat =
+        forBoxes ? Shape{source.size() / source.shape().back(), source.shape().back()} : Shape{source.size()};
     return scattered(back, slicedAlong(back, back.incoming, 0, unpadded), flat, 0,
                      forBoxes ? places.boxes : places.scores)
         .reshaped(source.shape());
@@ -197,7 +194,8 @@ std::vector<Gate> gatesOf(const Experiment&, const Step& step) {
                          Gate{Gate::Kind::Limit, "max_output_size", "limit on boxes", 0, 10000}};
     std::vector<Gate> gates;
     for (Gate gate : all) {
-        if (!attrs.has(gate.target) || step.inputs.contains(gate.target)) continue;
+        const bool isIdle = gate.kind == Gate::Kind::Overlap && methodOf(attrs) == Method::Matrix;
+        if (isIdle || !attrs.has(gate.target) || step.inputs.contains(gate.target)) continue;
         gate.value = numberIn(attrs.at(gate.target)).value();
         gate.target = step.name + '.' + gate.target;
         gates.push_back(gate);
@@ -225,19 +223,36 @@ void declare(std::vector<Op>& ops) {
         .details =
             R"(Candidates go by falling score, and one is dropped if it overlaps a kept box too much. IoU is `i / (a + b − i)`.
 The result is the kept indices (int64) in the order chosen. With boxes [B,N,4] and scores [B,C,N] it is ONNX's [K,3] rows
-of batch, class and box. Boxes and scores of other dtypes are compared as float32.
+of batch, class and box. Boxes and scores that are not float64 are compared as float32.
+
+Turned boxes are [N,5], with `box_format: cxcywha`. A file of them has the output `.turned` for this.
+
+| `overlap_measure` | is |
+|---|---|
+| `iou` | The shared area over the union. For turned boxes it is that of the polygons. |
+| `over_smaller` | The shared area over that of the smaller box, as sliced inference uses. |
+| `diou` | The IoU less (distance of the centres / diagonal around both)², to the `diou_power`. |
+| `probabilistic_iou` | 1 less the Hellinger distance of the boxes as Gaussians, as in Ultralytics. |
+
+| `method` | does |
+|---|---|
+| `fast` | Drops a box that any better one overlaps too much, kept or not, as YOLACT does. |
+| `soft_linear` | Soft-NMS that multiplies a score by 1 − IoU, where that is past the threshold. |
+| `matrix` | Multiplies a score by the least `exp((m² − IoU²) · matrix_sigma)` over better boxes, where m is the most that such a box is itself overlapped. `matrix_linear` has `(1 − IoU) / (1 − m)`. The IoU threshold plays no part. |
+| `merge` | Greedy, then moves each kept box to the mean, by score, of all that overlap it too much. Unlike YOLOv5's option, it keeps a box that none overlaps. |
+| `fusion` | Each box joins the cluster whose mean box it overlaps most, past the threshold. A cluster gives its best box's index, its mean box by score, and its mean score. Time grows with boxes × clusters. |
 
 Soft-NMS multiplies a candidate's score by `exp(−IoU² / 2σ)` for each box kept since it was last looked at, newest first.
 Unchanged, it is kept; otherwise it waits again while it is above the score threshold. Its suppressor is the box that took
 it below.
 
-Gradients pass through `.boxes`, and through `.scores` except under Soft-NMS.)",
+Gradients pass through `.boxes` and `.scores`, unless the method changes them.)",
         .ports = {{"boxes", "[N,4] or [B,N,4].", PortRole::Boxes},
                   {"scores", "[N] or [B,C,N].", PortRole::Scores},
                   {"classes", "[N]. Only equal classes suppress each other.", PortRole::Classes, true}},
         .attributes = attributes(),
         .extraOutputs = {{"count", "int64 scalar: how many were kept."},
-                         {"boxes", "The kept boxes, as they were given.", true},
+                         {"boxes", "The kept boxes, as they were given or merged.", true},
                          {"scores", "Their scores, after any decay.", true},
                          {"fate",
                           "uint8, for each score: 0 kept, 1 suppressed, 2 not above the score threshold, 3 "
@@ -262,7 +277,8 @@ Gradients pass through `.boxes`, and through `.scores` except under Soft-NMS.)",
         .starter = starterHooks(),
         .boxes = {.transform = transformFrom,
                   .pads = [](const Attributes& attrs) { return attrs.flag("pad_to_max_output_size"); },
-                  .lowersScores = isSoft},
+                  .lowersScores = changesScores,
+                  .merges = mergesBoxes},
         .gates = {.list = gatesOf},
     });
 }

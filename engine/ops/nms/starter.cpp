@@ -12,11 +12,15 @@ std::optional<Step> nmsOfArrays(const Starter& starter, const Words& names) {
         const Tensor* boxes = starter.tensorAt({name});
         const LoadedFile* file = starter.known.fileOf(name);
         if (!boxes || (file && file->kind == FileKind::Image)) continue;
-        const bool listsBoxes = (boxes->rank() == 2 || boxes->rank() == 3) && boxes->shape().back() == 4;
+        const bool listsBoxes = (boxes->rank() == 2 || boxes->rank() == 3) &&
+                                (boxes->shape().back() == 4 || boxes->shape().back() == 5);
         for (const std::string& other : listsBoxes ? names : Words{}) {
             const Tensor* scores = starter.tensorAt({other});
             if (other != name && scores && areScoresOf(*boxes, *scores)) {
-                return Step{"kept", "nms", {{"boxes", {name}}, {"scores", {other}}}};
+                return Step{"kept",
+                            "nms",
+                            {{"boxes", {name}}, {"scores", {other}}},
+                            boxes->shape().back() == 5 ? Settings{{"box_format", "cxcywha"}} : Settings{}};
             }
         }
         if (file && !file->alternatives.empty()) {
@@ -34,7 +38,7 @@ std::string addNms(Starter& starter, const std::string& selected) {
     candidates.insert(candidates.begin(), selected);
     for (const std::string& name : candidates) {
         if (starter.holdsBoxes(name))
-            return addStep(starter.experiment, nmsOf(name, starter.known.fileOf(name)->hasClasses));
+            return addStep(starter.experiment, nmsOf(name, *starter.known.fileOf(name)));
     }
     if (const auto step = nmsOfArrays(starter, candidates)) return addStep(starter.experiment, *step);
 

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -16,36 +18,57 @@
 namespace loupe::ops::nms {
 namespace {
 
-/// Returns a box as the step's own rules see it, apart from its class.
-host::Candidate candidateOf(NmsParams params, const BoxRecord& box) {
-    params.format = BoxFormat::Xyxy;
-    return host::makeCandidate(
-        params, Buffer::copyOf(std::vector<float>(box.corners.begin(), box.corners.end())), {}, 0);
+/// Measures overlaps as some rules would, leaving classes aside.
+class Measure {
+public:
+    Measure(const BoxSet& set, NmsParams params) : set_(set), params_(params) {
+        params_.format = set.outlines.empty() ? BoxFormat::Xyxy : BoxFormat::Cxcywha;
+        params_.quarterTurn = 90;
+    }
+
+    double operator()(Index a, Index b) const {
+        return host::overlapBetween(params_, candidateOf(a), candidateOf(b));
+    }
+    double areaOf(Index box) const { return candidateOf(box).area; }
+
+private:
+    host::Candidate candidateOf(Index box) const {
+        const auto [x1, y1, x2, y2] = set_.boxes[box].corners;
+        return host::makeCandidate(params_,
+                                   set_.isTurned(box) ? TurnedBox::along(set_.outlines[box]).numbers()
+                                                      : host::StoredBox{x1, y1, x2, y2},
+                                   0, box);
+    }
+
+    const BoxSet& set_;
+    NmsParams params_;
+};
+
+Measure plainIou(const BoxSet& set) {
+    return {set, {.precision = IouPrecision::Float64}};
 }
 
-double containmentIn(const host::Candidate& box, const host::Candidate& other) {
-    const double width = std::min(box.x2, other.x2) - std::max(box.x1, other.x1);
-    const double height = std::min(box.y2, other.y2) - std::max(box.y1, other.y1);
-    return width > 0 && height > 0 ? width * height / ((box.x2 - box.x1) * (box.y2 - box.y1)) : 0;
+double containmentIn(const BoxSet& set, Index box, Index other) {
+    const Measure plain = plainIou(set);
+    const double iou = plain(box, other);
+    return iou > 0 ? iou / (1 + iou) * (plain.areaOf(box) + plain.areaOf(other)) / plain.areaOf(box) : 0;
 }
 
-SuppressionFacts factsOf(const BoxSet& set, const Decisions& decisions, Index box) {
-    const NmsParams params = paramsFrom(decisions.rules);
+SuppressionFacts factsOf(const BoxSet& set, const Decisions& decisions, const Measure& measure, Index box) {
     const BoxDecision& decision = decisions.boxes[box];
-    const host::Candidate own = candidateOf(params, set.boxes[box]);
     SuppressionFacts facts;
     facts.fate = decision.fate;
     facts.other = decision.suppressor;
     facts.iou = decision.overlap;
     facts.removed = decisions.removedBy(set, box);
     for (const Index kept : decision.fate == Fate::Kept ? decisions.kept : std::vector<Index>{}) {
-        const double iou = host::intersectionOverUnion(params, candidateOf(params, set.boxes[kept]), own);
+        const double iou = measure(kept, box);
         if (kept == box || !(iou > facts.iou)) continue;
         facts.other = kept;
         facts.iou = iou;
     }
     if (!facts.other) return facts;
-    facts.containment = containmentIn(own, candidateOf(params, set.boxes[*facts.other]));
+    facts.containment = containmentIn(set, box, *facts.other);
     facts.margin = facts.iou - decisions.rules.number("iou_threshold");
     return facts;
 }
@@ -55,11 +78,17 @@ class Reruns {
 public:
     explicit Reruns(WhyContext& context) : context_(context), trial_(context.isolate({&context.step()})) {}
 
-    bool keeps(const std::string& attribute, const Setting& value) {
+    Fate fateUnder(const Settings& changes) {
         Experiment changed = trial_;
-        changed.steps[0].attrs[attribute] = value;
+        for (const auto& [attribute, value] : changes) {
+            changed.steps[0].attrs[attribute] = value;
+            changed.steps[0].inputs.erase(attribute);
+        }
         const Tensor fates = context_.runAside(changed, {changed.steps[0].name, "fate"});
-        return fates.values<Fate>()[flatIndex(fates.shape(), context_.at())] == Fate::Kept;
+        return fates.values<Fate>()[flatIndex(fates.shape(), context_.at())];
+    }
+    bool keeps(const std::string& attribute, const Setting& value) {
+        return fateUnder({{attribute, value}}) == Fate::Kept;
     }
 
 private:
@@ -101,13 +130,36 @@ std::optional<SuppressionFacts::Turn> nearestLimitTurn(Reruns& reruns, const Att
     return std::nullopt;
 }
 
-std::optional<SuppressionFacts::Turn> nearestTurn(WhyContext& context, const BoxSet& set,
+/// A score that is lowered meets a threshold at the end, which is bisected in thousandths.
+std::optional<SuppressionFacts::Turn> lowerThresholdTurn(Reruns& reruns, const std::string& attribute,
+                                                         double score) {
+    const auto keepsAt = [&](Index thousandths) {
+        return reruns.keeps(attribute, static_cast<double>(thousandths) / 1000);
+    };
+    if (!(score > 0 && score < 1e6) || !keepsAt(0)) return std::nullopt;
+    Index low = 0, high = std::lround(score * 1000) + 1;
+    while (high - low > 1) {
+        const Index middle = (low + high) / 2;
+        (keepsAt(middle) ? low : high) = middle;
+    }
+    return SuppressionFacts::Turn{attribute, static_cast<double>(low) / 1000};
+}
+
+std::optional<SuppressionFacts::Turn> nearestTurn(Reruns& reruns, const BoxSet& set,
                                                   const Decisions& decisions, Index box) {
     const Fate fate = decisions.boxes[box].fate;
-    Reruns reruns(context);
+    const Method method = methodOf(decisions.rules);
     if (fate == Fate::NotReached) return nearestLimitTurn(reruns, decisions.rules, std::ssize(set.boxes));
+    if (fate == Fate::Suppressed && (method == Method::Matrix || method == Method::Soft)) {
+        if (auto turn = lowerThresholdTurn(
+                reruns, method == Method::Matrix ? "final_score_threshold" : "score_threshold",
+                set.boxes[box].score))
+            return turn;
+    }
     if (fate != Fate::BelowScoreThreshold)
-        return nearestIouTurn(reruns, decisions.rules.number("iou_threshold"), fate == Fate::Kept);
+        return method == Method::Matrix
+                   ? std::nullopt
+                   : nearestIouTurn(reruns, decisions.rules.number("iou_threshold"), fate == Fate::Kept);
     // The slack keeps a float32 0.1, which is a little over 0.1, from giving back 0.1.
     const double below = (std::ceil(set.boxes[box].score * 1000 - 1e-3) - 1) / 1000;
     if (!std::isfinite(below) || !reruns.keeps("score_threshold", below)) return std::nullopt;
@@ -116,41 +168,71 @@ std::optional<SuppressionFacts::Turn> nearestTurn(WhyContext& context, const Box
 
 void sayOverlap(WhyContext& context, const BoxSet& set, const Decisions& decisions, Index box,
                 const SuppressionFacts& facts) {
-    const double threshold = decisions.rules.number("iou_threshold");
+    const Attributes& rules = decisions.rules;
     const bool sameClass = !classesDiffer(set, decisions, box, *facts.other);
+    const Method method = methodOf(rules);
+    const bool usesThreshold = method == Method::Hard || method == Method::Merge;
     if (facts.fate != Fate::Kept) {
-        context.say("{:.0f}% of it lies within box {}, and their IoU is {:.3f} {} the threshold.",
-                    100 * facts.containment, *facts.other, std::fabs(facts.margin),
-                    facts.margin < 0 ? "under" : "over");
+        context.say("{:.0f}% of it lies within box {}.", 100 * facts.containment, *facts.other);
         if (decisions.sawClasses && sameClass) context.say("Both are of class {}.", set.className(box));
-    } else if (!sameClass && facts.margin > 0) {
-        context.say(
-            "Its neighbour, box {}, survived an IoU of {:.3f} because their classes differ: {} and {}.",
-            *facts.other, facts.iou, set.className(box), set.className(*facts.other));
+    } else if (!sameClass && facts.margin > 0 && !rules.flag("ignore_classes")) {
+        context.say("Its neighbour, box {}, survived {} of {:.3f} because their classes differ: {} and {}.",
+                    *facts.other, rules.is("overlap_measure", "iou") ? "an IoU" : "an overlap", facts.iou,
+                    set.className(box), set.className(*facts.other));
     } else {
-        context.say("Its neighbour, box {}, survived: their IoU is {:.3f}, and the threshold is {}.",
-                    *facts.other, facts.iou, threshold);
+        context.say(
+            "Its neighbour, box {}, survived: their {} is {:.3f}{}.", *facts.other, overlapName(rules),
+            facts.iou,
+            usesThreshold ? fmt::format(", and the threshold is {}", rules.number("iou_threshold")) : "");
     }
+    if (!rules.is("overlap_measure", "iou") || (rules.flag("inside_is_whole") && facts.iou == 1))
+        context.say("Their plain IoU is {:.3f}.", plainIou(set)(box, *facts.other));
 }
 
 /// Rules can hide an overlap that is plain to see: float16 areas overflow, and flipped corners overlap
 /// nothing.
-void sayHiddenOverlap(WhyContext& context, const BoxSet& set, const Decisions& decisions, Index box) {
-    const NmsParams plain{.precision = IouPrecision::Float64};
-    const NmsParams own = paramsFrom(decisions.rules);
-    const auto iouUnder = [&](const NmsParams& params, Index other) {
-        return host::intersectionOverUnion(params, candidateOf(params, set.boxes[other]),
-                                           candidateOf(params, set.boxes[box]));
-    };
+void sayHiddenOverlap(WhyContext& context, const BoxSet& set, const Decisions& decisions,
+                      const Measure& measure, Index box) {
+    const double threshold = decisions.rules.number("iou_threshold");
+    const Measure plain = plainIou(set);
     for (const Index kept : decisions.kept) {
-        const double real = iouUnder(plain, kept);
-        if (kept == box || real <= own.iouThreshold + 1e-6 || iouUnder(own, kept) > own.iouThreshold)
-            continue;
+        const double real = plain(kept, box);
+        if (kept == box || real <= threshold + 1e-6 || measure(kept, box) > threshold) continue;
         return context.say(
             "Box {} really overlaps it by {:.3f}, but under this step's rules that comes out as {:.3f}{}.",
-            kept, real, std::fabs(iouUnder(own, kept)),
-            own.precision == IouPrecision::Float16 ? ", in float16" : "");
+            kept, real, measure(kept, box) + 0.0,
+            decisions.rules.is("iou_precision", "float16") ? ", in float16" : "");
     }
+}
+
+/// Says what the method made of a kept box's score and place.
+void sayChanges(WhyContext& context, const BoxSet& set, const Decisions& decisions, Index box, Index group) {
+    const Step& step = context.step();
+    if (!changesScores(step) && !mergesBoxes(step)) return;
+    const RunResult result = context.fetch(boxReferences(context.experiment(), {step.name, "boxes"}));
+    const BoxRecord after = resolveBoxes(context.experiment(), result, {step.name, "boxes"}, group)
+                                .value()
+                                .set.boxes[decisions.boxes[box].round - 1];
+    if (static_cast<float>(after.score) != static_cast<float>(set.boxes[box].score))
+        context.say("Its score became {:.3f}, {}.", after.score,
+                    methodOf(decisions.rules) == Method::Fusion ? "the mean of its cluster"
+                                                                : "through its overlaps with better boxes");
+    if (mergesBoxes(step) && after.corners != set.boxes[box].corners)
+        context.say("Merging moved its corners from {:.1f} to {:.1f}.",
+                    fmt::join(set.boxes[box].corners, ", "), fmt::join(after.corners, ", "));
+}
+
+void sayGreedyFate(WhyContext& context, Reruns& reruns, const Attributes& rules, Fate fate) {
+    const Settings greedy{{"method", "greedy"},
+                          {"overlap_measure", "iou"},
+                          {"soft_nms_sigma", 0.0},
+                          {"removed_boxes_suppress", false},
+                          {"inside_is_whole", false}};
+    if (std::ranges::all_of(greedy, [&](const auto& rule) { return rules.at(rule.first) == rule.second; }))
+        return;
+    const Fate plain = reruns.fateUnder(greedy);
+    if (plain != fate && plain <= Fate::Suppressed)
+        context.say("Greedy NMS by the plain IoU would {} it.", plain == Fate::Kept ? "keep" : "remove");
 }
 
 void explainSuppression(WhyContext& context) {
@@ -164,8 +246,10 @@ void explainSuppression(WhyContext& context) {
     const ResolvedBoxes resolved = resolveBoxes(context.experiment(), result, {step.name}, group).value();
     const BoxSet& set = resolved.set;
     const Decisions& decisions = resolved.decisions.value();
-    SuppressionFacts facts = factsOf(set, decisions, box);
-    facts.turn = nearestTurn(context, set, decisions, box);
+    const Measure measure(set, paramsFrom(decisions.rules, context.input("boxes").dtype()));
+    Reruns reruns(context);
+    SuppressionFacts facts = factsOf(set, decisions, measure, box);
+    facts.turn = nearestTurn(reruns, set, decisions, box);
 
     const BoxStory story = explainBox(set, decisions, box);
     context.answer.value = fateName(facts.fate);
@@ -179,12 +263,18 @@ void explainSuppression(WhyContext& context) {
         context.answer.links.push_back({facts.fate == Fate::Kept ? "neighbour" : "removed by", other,
                                         std::string(fateName(decisions.boxes[*facts.other].fate))});
     }
-    if (facts.fate == Fate::Kept) sayHiddenOverlap(context, set, decisions, box);
+    if (facts.fate == Fate::Kept) {
+        sayHiddenOverlap(context, set, decisions, measure, box);
+        sayChanges(context, set, decisions, box, group);
+    }
+    sayGreedyFate(context, reruns, decisions.rules, facts.fate);
     if (facts.turn) {
         context.say("With {} at {}, it is {}.", facts.turn->attribute, settingText(facts.turn->value),
                     facts.fate == Fate::Kept ? "removed" : "kept");
     } else {
-        context.say("No one threshold changes that.");
+        context.say("{}", facts.fate != Fate::Kept
+                              ? "No value that was tried for one threshold or limit keeps it."
+                              : "It is kept at every IoU threshold, tried in steps of 0.01.");
     }
     context.setFacts(std::move(facts));
 }

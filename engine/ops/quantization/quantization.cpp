@@ -1,3 +1,6 @@
+#include <cmath>
+
+#include "engine/export/scripts/writer.h"
 #include "engine/op_api/declare.h"
 
 namespace loupe::ops::quantization {
@@ -26,20 +29,39 @@ void checkZeroPoint(const Attributes& attrs, DType dtype) {
         fail("zero_point must be a value of {}, got {}", nameOf(dtype), zero);
 }
 
+void writeQuantize(scripts::Writer& writer, const Step& step) {
+    if (!writer.is("onnxruntime")) fail("a script cannot repeat quantize in {}", writer.title());
+    const Attributes attrs = writer.rulesFor(step, {"scale", "zero_point", "to", "straight_through"});
+    writer.import("import onnxruntime as ort\nfrom onnx import helper");
+    writer.data("x", writer.atPort(step, "x"));
+    writer.add(fmt::format(
+        R"(feed = {{"x": x.astype("float32"), "scale": np.array({}, "float32"), "zero": np.array({}, "{}")}}
+def described(name, like):
+    return helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(feed[like].dtype), None)
+graph = helper.make_graph([helper.make_node("QuantizeLinear", list(feed), ["y"])], "quantize",
+                          [described(name, name) for name in feed], [described("y", "zero")])
+model = helper.make_model(graph, ir_version=10, opset_imports=[helper.make_opsetid("", 21)])
+theirs = ort.InferenceSession(model.SerializeToString(), providers=["CPUExecutionProvider"]).run(None, feed)[0])",
+        attrs.number("scale"), attrs.integer("zero_point"), attrs.word("to")));
+}
+
 Op quantize() {
     std::vector<Attribute> attributes = gridAttributes();
     attributes.push_back(choiceAttribute("to", "To", "uint8", {{"uint8"}, {"int8"}, {"uint16"}, {"int16"}},
                                          "The dtype of the result."));
     attributes.push_back(rare(flagAttribute("straight_through", "Straight-through gradient", false,
                                             "The gradient passes as if nothing were rounded or saturated.")));
+    attributes.push_back(rare(choiceAttribute(
+        "nan", "NaN gives", "zero_point",
+        {{"zero_point", "The zero point"}, {"lowest", "The lowest integer"}}, "ONNX leaves it open.")));
     return {
         .name = "quantize",
         .title = "Quantise",
         .group = "Quantisation",
         .summary = "round(x / scale) + zero_point, to nearest even and saturated, as in ONNX.",
-        .details = "NaN gives the zero point.",
         .ports = {{"x", "Taken as float32."}},
         .attributes = attributes,
+        .frameworks = {{"onnxruntime", {{"nan", "lowest"}}}},
         .infer =
             [](const Attributes& attrs, const InputSpecs& inputs) {
                 const DType to = dtypeNamed(attrs.word("to")).value();
@@ -48,8 +70,11 @@ Op quantize() {
             },
         .run =
             [](Call& call) {
-                const Tensor steps =
+                Tensor steps =
                     combine(call, Divide, castTo(call, call.input("x"), DType::Float32), scaleOf(call));
+                if (call.attrs.is("nan", "lowest"))
+                    steps = choose(call, combine(call, Equal, steps, steps), steps,
+                                   Tensor::scalar(DType::Float32, -INFINITY));
                 const Tensor shifted =
                     combine(call, Add, castTo(call, steps, DType::Int32, {.nearestInteger = true}),
                             zeroPointOf(call));
@@ -61,7 +86,12 @@ Op quantize() {
         },
         .elementwise = true,
         .diagnose = {.notRules = {"to"},
-                     .clauses = {{"straight_through=true", "lets the gradient pass an integer"}}},
+                     .clauses = {{"straight_through=true", "lets the gradient pass an integer"},
+                                 {"nan=lowest", "quantises NaN to the lowest integer"}}},
+        .script = {.write = writeQuantize,
+                   .defaultFramework = [](const Experiment&, const Step&) -> std::string {
+                       return "onnxruntime";
+                   }},
     };
 }
 

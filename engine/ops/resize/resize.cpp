@@ -1,5 +1,6 @@
 #include "kernels/resize.h"
 
+#include "engine/analysis/findings/inspection.h"
 #include "engine/analysis/shrink/axis_links.h"
 #include "engine/export/scripts/dialect.h"
 #include "engine/op_api/declare.h"
@@ -73,6 +74,18 @@ void linkAxes(AxisLinks& links, const Step& step) {
     links.fixed.emplace_back(step.inputs.at("size"), 0);
 }
 
+bool namesItsSampling(const Step& step, const RunResult&) {
+    return step.like != "tensorflow" || !step.attrs.empty();
+}
+
+void inspectVersion(const Inspection& in) {
+    if (in.input("x").shape() == in.output().shape()) return;
+    in.raise("resize-tensorflow1", {1},
+             "This samples as TensorFlow 1 did. TensorFlow 2's tf.image.resize samples at the pixels' "
+             "centres, and gives other values. To keep this, set like to tensorflow1.")
+        .fix = in.fix("Resize as TensorFlow 2", "like", "tensorflow2");
+}
+
 std::string expression(scripts::Dialect& dialect, const scripts::StepCall& call) {
     const scripts::Value& x = call.operand("x");
     if (dialect.writer.is("torch")) fail("PyTorch does not resize as resize_bilinear does");
@@ -84,10 +97,12 @@ std::string expression(scripts::Dialect& dialect, const scripts::StepCall& call)
     const Shape to = layout.nhwc(call.result.shape);
     const std::string image =
         dialect.reshape(dialect.cast(x, DType::Float32), layout.nhwc(x.spec.shape)).text;
+    const bool isUsualCall = dialect.writer.is("tensorflow") && attrs.flag("half_pixel_centers");
     const std::string text = fmt::format(
-        fmt::runtime(dialect.pick(
-            "tf.raw_ops.ResizeBilinear(images={}, size={}, align_corners={}, half_pixel_centers={})", "",
-            "tf.image.resizeBilinear({}, {}, {}, {})")),
+        fmt::runtime(isUsualCall ? "tf.image.resize({}, {})"
+                                 : dialect.pick("tf.raw_ops.ResizeBilinear(images={}, size={}, "
+                                                "align_corners={}, half_pixel_centers={})",
+                                                "", "tf.image.resizeBilinear({}, {}, {}, {})")),
         image, scripts::listText({to[1], to[2]}), flag("align_corners"), flag("half_pixel_centers"));
     return dialect.cast(dialect.reshape({text, {DType::Float32, to}}, call.result.shape), call.result.dtype)
         .text;
@@ -111,11 +126,14 @@ void declare(std::vector<Op>& ops) {
                                      "The corner pixels of x and of the result coincide."),
                        flagAttribute("half_pixel_centers", "Half-pixel centres", false,
                                      "Pixels are sampled at their centres.")},
-        .frameworks = {{"tensorflow"}},
+        .frameworks = {{"tensorflow", {}, {}, "It is `tensorflow1`, which saved experiments rely on."},
+                       {"tensorflow1", {}, {}, "It is `tf.compat.v1.image.resize_bilinear`."},
+                       {"tensorflow2", {{"half_pixel_centers", true}}, {}, "It is `tf.image.resize`."}},
         .infer = infer,
         .run = run,
         .gradient = gradient,
         .variesByFramework = true,
+        .findings = {.inspect = inspectVersion, .isHarmless = namesItsSampling},
         .shrink = {.linkAxes = linkAxes},
         .script = {.expression = expression, .torchLacksIt = true},
         .starter = {.literal =

@@ -107,17 +107,30 @@ def nms_boxes(recorder: Recorder, result: Any, bboxes: Any, scores: Any, score_t
 
 def nms_boxes_batched(recorder: Recorder, result: Any, bboxes: Any, scores: Any, class_ids: Any,
                       score_threshold: float, nms_threshold: float, eta: float = 1, top_k: int = 0) -> None:
+    _record_nms(recorder, result, np.reshape(bboxes, (-1, 4)), scores, class_ids, score_threshold, nms_threshold,
+                eta, top_k)
+
+
+def _record_nms(recorder: Recorder, result: Any, boxes: Any, scores: Any, class_ids: Any, score_threshold: float,
+                nms_threshold: float, eta: float, top_k: int) -> None:
     if eta < 1:
         raise Unsupported("no step lowers its threshold by eta")
-    inputs = {"boxes": recorder.tensor("boxes", np.reshape(bboxes, (-1, 4))),
+    inputs = {"boxes": recorder.tensor("boxes", boxes),
               "scores": recorder.tensor("scores", np.asarray(scores, np.float32).reshape(-1))}
     if class_ids is not None:
         inputs["classes"] = recorder.tensor("classes", np.asarray(class_ids, np.int64).reshape(-1))
-    attrs = {"box_format": "xywh", "score_threshold": float(score_threshold), "iou_threshold": float(nms_threshold)}
+    attrs = {"box_format": "cxcywha" if boxes.shape[1] == 5 else "xywh", "score_threshold": float(score_threshold),
+             "iou_threshold": float(nms_threshold)}
     if top_k > 0:
         attrs["max_candidates"] = int(top_k)
     step = recorder.step("NMSBoxes", "nms", inputs, attrs, "opencv")
     recorder.result(step, np.asarray(result, np.int64).reshape(-1))
+
+
+def nms_boxes_rotated(recorder: Recorder, result: Any, bboxes: Any, scores: Any, score_threshold: float,
+                      nms_threshold: float, eta: float = 1, top_k: int = 0) -> None:
+    rows = np.array([[*centre, *size, angle] for centre, size, angle in bboxes], np.float32).reshape(-1, 5)
+    _record_nms(recorder, result, rows, scores, None, score_threshold, nms_threshold, eta, top_k)
 
 
 def _picture(recorder: Recorder, image: Any) -> str:
@@ -135,4 +148,5 @@ TRANSLATIONS: dict[str, Callable[..., None]] = {
     "morphologyEx": morphology_ex,
     "dnn.NMSBoxes": nms_boxes,
     "dnn.NMSBoxesBatched": nms_boxes_batched,
+    "dnn.NMSBoxesRotated": nms_boxes_rotated,
 }

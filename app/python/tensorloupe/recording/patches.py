@@ -73,7 +73,8 @@ def _recorded(function: Callable[..., Any], translate: Translation, title: str) 
     if inspect.isfunction(function):
         return call
     # A built-in function that a class holds is not bound to its instances, as a Python function would be.
-    unbound = type("Recorded", (), {"__call__": staticmethod(call), "__reduce__": lambda self: self.__qualname__})()
+    members = {"__call__": staticmethod(call), "__reduce__": lambda self: self.__qualname__}
+    unbound: Callable[..., Any] = type("Recorded", (), members)()
     return functools.update_wrapper(unbound, call)
 
 
