@@ -34,7 +34,7 @@ RunSettings BackendOptions::asGiven() const {
 
 RunSettings BackendOptions::resolved() const {
     RunSettings settings = asGiven();
-    if (settings.backend.empty()) settings.backend = findDevices().defaultBackend();
+    if (settings.backend.empty()) settings.backend = mayHaveGpu() ? findDevices().defaultBackend() : "cpu";
     if (settings.backend != "opencl") return settings;
     if (const std::string problem = findDevices().unsupportedReason(settings.device); !problem.empty())
         fail("cannot run on opencl: {}", problem);

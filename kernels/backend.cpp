@@ -38,6 +38,13 @@ void Context::forTiles(Index count, Index bytesPerItem, const std::function<void
     if (failure) std::rethrow_exception(failure);
 }
 
+void Context::waitForDevice(std::string what) const {
+    if (!backend.hasUnfinished()) return;
+    const Clock::time_point start = Clock::now();
+    backend.finish();
+    record(SpanKind::Wait, std::move(what), start);
+}
+
 void Context::record(SpanKind kind, std::string name, Clock::time_point start, std::size_t bytes) const {
     if (trace) trace->push_back({kind, std::move(name), {}, false, start, Clock::now(), bytes});
 }

@@ -20,6 +20,8 @@ struct TraceSpan {
     Clock::time_point start;
     Clock::time_point end;
     std::size_t bytes = 0;
+    /// A kernel on a device takes this many launches.
+    int launches = 0;
 
     double milliseconds() const { return std::chrono::duration<double, std::milli>(end - start).count(); }
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include "kernels/shape.h"
 
 namespace loupe {
@@ -21,7 +22,9 @@ struct Walk {
     Index count() const { return elementCount(extents); }
     Index offset(std::size_t operand, Index element) const;
     bool isDense(std::size_t operand) const { return strides[operand] == stridesOf(extents); }
-    bool isScalar(std::size_t operand) const { return strides[operand] == Shape(extents.size(), 0); }
+    bool isScalar(std::size_t operand) const {
+        return std::ranges::all_of(strides[operand], [](Index stride) { return stride == 0; });
+    }
 };
 
 } // namespace loupe

@@ -30,6 +30,12 @@ add_suites(kernels loupe_parity)
 add_suites(io loupe_engine)
 add_suites(engine loupe_engine)
 target_compile_definitions(engine_tests PRIVATE ONNX_ML=1 ONNX_NAMESPACE=onnx)
+# A second driver, which has no float64, flushes some subnormal floats and limits loops.
+if(NOT SANITIZERS)
+  add_test(NAME engine_cases_on_rusticl COMMAND engine_tests cases)
+  set_tests_properties(engine_cases_on_rusticl PROPERTIES ENVIRONMENT
+    "RUSTICL_ENABLE=llvmpipe;OCL_ICD_VENDORS=/etc/OpenCL/vendors/rusticl.icd;QT_QPA_PLATFORM=offscreen;XDG_CACHE_HOME=${TEST_CACHE}")
+endif()
 add_subdirectory(fuzz)
 add_suites(fuzz fuzz_targets)
 add_subdirectory(faults)

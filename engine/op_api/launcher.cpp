@@ -37,12 +37,13 @@ const Buffer& Launcher::bring(Backend& backend, const Tensor& tensor) {
     Buffer& mirror = tensor.mirror();
     if (mirror && mirror.device() == destination) return mirror;
 
+    const auto named = names_.find(original.data());
+    const std::string& name = named == names_.end() ? setup_.step : named->second;
+    if (!destination) Context{*original.device(), {}, &record_.trace}.waitForDevice(name);
     const Clock::time_point start = Clock::now();
     mirror = destination ? backend.upload(original) : original.device()->download(original);
     if (original.bytes() == 0) return mirror;
 
-    const auto named = names_.find(original.data());
-    const std::string& name = named == names_.end() ? setup_.step : named->second;
     record_.transfers.push_back({name, destination == nullptr, original.bytes(), setup_.step});
     record_.trace.push_back({SpanKind::Transfer,
                              fmt::format("{} {}", destination ? "upload" : "read back", name),
@@ -54,17 +55,19 @@ const Buffer& Launcher::bring(Backend& backend, const Tensor& tensor) {
     return mirror;
 }
 
-Clock::time_point Launcher::begin(std::string_view kernel) const {
+Clock::time_point Launcher::begin(Backend& backend, std::string_view kernel) const {
+    // A kernel that was cancelled or failed may have left launches behind.
+    backend.takeQueued();
     if (setup_.onKernel) setup_.onKernel(kernel);
     throwIfCancelled(setup_.stop);
     return Clock::now();
 }
 
 void Launcher::end(Backend& backend, std::string_view kernel, Clock::time_point start) {
-    // Waiting here charges a device's time, and its errors, to the kernel that caused them.
-    backend.finish();
-    record_.trace.push_back(
-        {SpanKind::Kernel, std::string(kernel), {}, backend.isDevice(), start, Clock::now()});
+    if (!backend.isDevice())
+        return record_.trace.push_back(
+            {SpanKind::Kernel, std::string(kernel), {}, false, start, Clock::now()});
+    if (auto work = backend.takeQueued()) record_.queued.push_back({std::string(kernel), std::move(work)});
 }
 
 } // namespace loupe

@@ -24,6 +24,11 @@ struct Transfer {
     std::string neededBy;
 };
 
+struct QueuedKernel {
+    std::string name;
+    std::shared_ptr<const QueuedWork> work;
+};
+
 /// Runs one step's kernels where the step was placed, or on the host where that backend cannot. It moves
 /// tensors as needed, and keeps a record of all of it.
 class Launcher {
@@ -47,6 +52,10 @@ public:
         std::vector<Transfer> transfers;
         std::vector<Finding> findings;
         std::vector<TraceSpan> trace;
+        /// These went to the device, and are not waited for.
+        std::vector<QueuedKernel> queued;
+        /// Floats were computed on a device that takes subnormal ones for 0.
+        bool mayHaveFlushed = false;
     };
 
     explicit Launcher(Setup setup) : setup_(std::move(setup)) {}
@@ -56,7 +65,9 @@ public:
         const bool hasStrings = ((inputs.dtype() == DType::String) || ...);
         Backend& backend = choose(kernel.unsupportedReason(setup_.placed, params), hasStrings);
         (bring(backend, inputs), ...);
-        const Clock::time_point start = begin(kernel.name);
+        if constexpr (requires { params.arithmetic(); })
+            record_.mayHaveFlushed |= backend.flushesSubnormals() && isFloat(params.arithmetic());
+        const Clock::time_point start = begin(backend, kernel.name);
         auto result =
             kernel(Context{backend, setup_.stop, &record_.trace}, params, bring(backend, inputs)...);
         end(backend, kernel.name, start);
@@ -79,7 +90,7 @@ public:
 private:
     Backend& choose(std::string unsupportedReason, bool hasStrings);
     const Buffer& bring(Backend& backend, const Tensor& tensor);
-    Clock::time_point begin(std::string_view kernel) const;
+    Clock::time_point begin(Backend& backend, std::string_view kernel) const;
     void end(Backend& backend, std::string_view kernel, Clock::time_point start);
 
     Setup setup_;

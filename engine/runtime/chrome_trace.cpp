@@ -24,7 +24,9 @@ std::string chromeTrace(const std::vector<TraceSpan>& spans) {
             span.milliseconds() * 1000, span.onDevice ? 2 : 1);
         text +=
             fmt::format(R"("args": {{"for": {}{}}}}})", span.step.empty() ? "null" : jsonString(span.step),
-                        span.bytes == 0 ? "" : fmt::format(R"(, "bytes": {})", span.bytes));
+                        span.bytes > 0      ? fmt::format(R"(, "bytes": {})", span.bytes)
+                        : span.launches > 0 ? fmt::format(R"(, "launches": {})", span.launches)
+                                            : "");
     }
     return text + "\n]}\n";
 }

@@ -67,8 +67,11 @@ Computation::Outcome Computation::attemptOn(const Placement& placement) const {
     Outcome outcome{
         std::move(call.outputs), {.milliseconds = span.milliseconds()}, std::move(launcher.record())};
     describePlace(outcome.report, placement, outcome.record);
+    outcome.report.mayHaveFlushed = outcome.record.mayHaveFlushed;
     for (const TraceSpan& part : outcome.record.trace) {
-        if (part.kind == SpanKind::Build) outcome.report.milliseconds -= part.milliseconds();
+        // The run adds the time of the step's own kernels on the device, once they are done.
+        if (part.kind == SpanKind::Build || part.kind == SpanKind::Wait)
+            outcome.report.milliseconds -= part.milliseconds();
     }
     for (const Transfer& transfer : outcome.record.transfers) {
         // What a step reads back of its own making is part of running it.

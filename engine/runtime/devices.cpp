@@ -1,6 +1,9 @@
 #include "engine/runtime/devices.h"
 
 #include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
 
 #include "engine/ui_thread.h"
 
@@ -9,6 +12,12 @@ namespace loupe {
 const DeviceList& findDevices() {
     warnIfUiThread("findDevices");
     return opencl::listDevices();
+}
+
+bool mayHaveGpu() {
+    const std::array nodes{"/dev/dri",   "/dev/nvidiactl", "/dev/kfd",    "/dev/dxg",
+                           "/dev/mali0", "/dev/kgsl-3d0",  "/dev/galcore"};
+    return std::ranges::any_of(nodes, [](const char* node) { return access(node, F_OK) == 0; });
 }
 
 int availableThreads() {

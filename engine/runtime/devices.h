@@ -6,6 +6,8 @@ namespace loupe {
 
 /// Blocks the first time, while the drivers load.
 const DeviceList& findDevices();
+/// Looks only for the device files of GPUs, which is far quicker than loading the drivers.
+bool mayHaveGpu();
 
 /// Counts the cores that this process may use.
 int availableThreads();

@@ -23,6 +23,8 @@ struct ResultSummary {
     /// It names the input or step that first gave it.
     std::string maker;
     bool isInput = false;
+    /// The time of these is not yet in the report.
+    std::vector<QueuedKernel> queued;
 };
 
 /// How long the cache tries to keep a result.

@@ -67,7 +67,27 @@ RunResult Run::execute() {
         releaseIfUnread(current_);
     }
     for (const Reference& reference : request_.wanted) deliver(reference);
+    addDeviceTimes();
     return std::move(result_);
+}
+
+void Run::addDeviceTimes() {
+    if (device_) {
+        const auto turn = session_.backends().takeDeviceTurn(stop_);
+        Context{*device_, {}, &result_.trace}.waitForDevice("the end of the run");
+    }
+    for (std::size_t place = 0; place < states_.size(); ++place) {
+        if (!states_[place].summary) continue;
+        const std::string& name = plan_.nodes[place].name();
+        for (const QueuedKernel& kernel : states_[place].summary->queued) {
+            TraceSpan span = kernel.work->span();
+            span.name = kernel.name;
+            span.step = name;
+            Report& report = result_.reports.at(name);
+            report.milliseconds += span.milliseconds();
+            if (!report.cached) result_.trace.push_back(std::move(span));
+        }
+    }
 }
 
 void Run::visit(std::size_t place) {
@@ -264,9 +284,12 @@ void Run::computeOne(std::size_t place) {
     }
     // Extra outputs that an earlier run asked for stay with the new ones.
     outcome.outputs.merge(cache.find(state.fingerprint, Retention::SummaryOnly).tensors);
-    state.summary = summarised(
-        {.report = outcome.report, .findings = std::move(outcome.record.findings), .maker = node.name()},
-        outcome.outputs);
+    state.summary = summarised({.report = outcome.report,
+                                .findings = std::move(outcome.record.findings),
+                                .maker = node.name(),
+                                .queued = outcome.record.queued},
+                               outcome.outputs);
+    if (!outcome.record.queued.empty()) device_ = &state.placement->backend;
     cache.store(state.fingerprint, {state.summary, outcome.outputs}, retentionOf(place));
     hold(place, std::move(outcome.outputs));
     publish(place, false);

@@ -51,6 +51,8 @@ private:
     void publish(std::size_t place, bool cached);
     void collect(Launcher::Record& record, const std::string& step);
     void deliver(const Reference& reference);
+    /// Waits for the device, if nothing has yet, and adds its times to the reports and the trace.
+    void addDeviceTimes();
     /// Returns the node and its output that a reference means. Throws Error if there is none, or it has
     /// failed.
     std::pair<std::size_t, std::string> resolve(const Reference& reference) const;
@@ -66,6 +68,8 @@ private:
     /// Several results may share one block of memory, so the holders of each are counted.
     std::map<const void*, int> holders_;
     std::size_t heldBytes_ = 0;
+    /// It is set once a step that is placed there has run.
+    Backend* device_ = nullptr;
     RunResult result_;
 };
 

@@ -23,6 +23,8 @@ struct Report {
     std::string note;
     double milliseconds = 0;
     bool cached = false;
+    /// It computed floats on a device that takes subnormal ones for 0.
+    bool mayHaveFlushed = false;
 
     /// Only an input that was read from a file has it.
     std::shared_ptr<const LoadedFile> file;

@@ -16,6 +16,11 @@ constexpr Index fewBoxes = 64;
 constexpr Index lookAhead = 32;
 constexpr OverlapRatios anyTouch{0, INFINITY};
 
+/// It exceeds any difference between the true IoU of two precise boxes and the IoU of their float bounds.
+double roundingMargin(const NmsParams& params) {
+    return params.precision == IouPrecision::Float16 ? 0x1p-5 : 0x1p-9;
+}
+
 /// Rounding keeps order, so bounds that touch as doubles still touch as floats.
 float toFinite(double edge) {
     return std::min(std::max(static_cast<float>(edge), -FLT_MAX), FLT_MAX);
@@ -29,18 +34,26 @@ BoxGrid::Cells BoxGrid::Layer::cellsAt(Measures points) const {
     return __builtin_convertvector(raised < limit ? raised : limit, Cells);
 }
 
-BoxGrid::BoxGrid(const Context& context, const NmsParams& params, Index count)
-    : params_(params), context_(context), bounds_(count), layerOf_(count) {
-    // The margin exceeds any difference that rounding makes between the true IoU of two precise boxes and the
-    // IoU of their float bounds.
-    const bool half = params.precision == IouPrecision::Float16;
-    const double margin = half ? 0x1p-5 : 0x1p-9;
+float leastIouFor(const NmsParams& params) {
+    return static_cast<float>(std::max(0.0, params.iouThreshold - roundingMargin(params)));
+}
+
+OverlapRatios ratiosFor(const NmsParams& params) {
     const auto ratioAt = [](double iou) { return static_cast<float>(iou / (1 + iou)); };
-    leastIou_ = static_cast<float>(std::max(0.0, params.iouThreshold - margin));
-    reach_ = (1 - leastIou_) / (1 + leastIou_);
     // In float16 a sum of areas may overflow, and an epsilon may outweigh it, so no overlap is sure.
-    ratios_ = {ratioAt(leastIou_),
-               half || params.unionEpsilon != 0 ? INFINITY : ratioAt(params.iouThreshold + margin)};
+    const bool isNeverSure = params.precision == IouPrecision::Float16 || params.unionEpsilon != 0;
+    return {ratioAt(leastIouFor(params)),
+            isNeverSure ? INFINITY : ratioAt(params.iouThreshold + roundingMargin(params))};
+}
+
+BoxGrid::BoxGrid(const Context& context, const NmsParams& params, Index count)
+    : params_(params),
+      context_(context),
+      leastIou_(leastIouFor(params)),
+      reach_((1 - leastIou_) / (1 + leastIou_)),
+      ratios_(ratiosFor(params)),
+      bounds_(count),
+      layerOf_(count) {
     layerOfSizes_.fill(-1);
 }
 

@@ -10,6 +10,23 @@
 
 namespace loupe::cpu {
 
+/// Returns whether the IoU takes each box's four numbers just as they are stored, as Bounds.
+inline bool comparesStoredCorners(const NmsParams& params) {
+    return (params.format == BoxFormat::Xyxy || params.format == BoxFormat::Yxyx) && params.isPlain() &&
+           !params.wideBoxes && params.precision != IouPrecision::Float16 && !params.inclusiveSizes &&
+           (!params.hasClasses || params.comparesClasses());
+}
+
+/// Returns false for a box that is flipped, empty, or of an extreme size.
+inline bool isUsual(const Bounds& box) {
+    const float width = box.right - box.left, height = box.bottom - box.top;
+    return (width > 1e-6F) & (width < 1e15F) & (height > 1e-6F) & (height < 1e15F);
+}
+
+/// Returns what the IoU of two boxes' float bounds must reach for their real one to be too much.
+float leastIouFor(const NmsParams& params);
+OverlapRatios ratiosFor(const NmsParams& params);
+
 /// Finds the boxes that a given box may overlap too much, among those not yet removed. Boxes of about one
 /// width and height share a layer, which is a grid of their centres. The higher the threshold, the closer two
 /// centres and sizes must be, and the fewer cells are read.
@@ -22,10 +39,9 @@ public:
     /// Adds a box whose corners the IoU takes just as they are, which is quicker than `add`. Returns false,
     /// and adds nothing, for a box of an extreme size.
     bool tryAddCorners(const Bounds& box) {
-        const float width = box.right - box.left, height = box.bottom - box.top;
-        const bool isUsual = (width > 1e-6F) & (width < 1e15F) & (height > 1e-6F) & (height < 1e15F);
-        if (isUsual) place(box, false);
-        return isUsual;
+        if (!isUsual(box)) return false;
+        place(box, false);
+        return true;
     }
 
     /// These start to fetch what a search for this box will read: first its cells, and later the boxes in

@@ -32,6 +32,7 @@ struct Plan {
           top(runs.front().row * g.rows.dilation),
           height(runs.back().row * g.rows.dilation - top + 1),
           staging(stagingFor(params, lanes, filter)) {
+        rowsAtOnce = isSeparable ? 1 : std::min<Index>(height, 6);
         std::vector<Index> wanted;
         for (const FlatFilter::Run& run : runs) wanted.push_back(run.length);
         std::ranges::sort(wanted);
@@ -54,6 +55,8 @@ struct Plan {
     /// row.
     std::vector<Index> lengths{1};
     std::vector<Index> tableOfRun;
+    /// So many input rows have their tables at a time, so that an output row is read and written less often.
+    Index rowsAtOnce = 1;
 };
 
 /// An area is a rectangle of one image's output.
@@ -75,18 +78,19 @@ public:
           bytes_(area.columns * plan.pixelBytes),
           tablePitch_(roundUpToCacheLines(width_ * plan.pixelBytes) + 64),
           ringPitch_(roundUpToCacheLines(bytes_) + 64),
-          ringRows_(plan.isSeparable ? plan.height : std::min(plan.height, area.rows)),
-          tables_(Buffer::zeros((plan.lengths.size() + 1) * tablePitch_)),
+          ringRows_(plan.isSeparable ? plan.height : std::min(plan.height + plan.rowsAtOnce, area.rows)),
+          tables_(Buffer::zeros((plan.lengths.size() * plan.rowsAtOnce + 1) * tablePitch_)),
           ring_(Buffer::allocate((ringRows_ + 2) * ringPitch_)) {
         std::memcpy(outside(), &plan.staging.start, plan.laneBytes);
         for (Index done = plan.laneBytes; done < tablePitch_; done *= 2)
             std::memcpy(outside() + done, outside(), std::min(done, tablePitch_ - done));
-        std::memcpy(table(0), outside(), tablePitch_);
+        for (Index row = 0; row < plan.rowsAtOnce; ++row) std::memcpy(table(0, row), outside(), tablePitch_);
     }
 
     void run(const Context& context) {
         const Index last = std::ssize(plan_.lengths) - 1;
-        for (Index row = 0; row < area_.rows + plan_.height - 1; ++row) {
+        const Index rows = area_.rows + plan_.height - 1;
+        for (Index row = 0; row < rows; ++row) {
             throwIfCancelled(context.stop);
             stage(row);
             const Index done = row - plan_.height + 1;
@@ -94,22 +98,27 @@ public:
                          firstPixelOf(row + 1)};
             for (Index index = 1; index <= last - (plan_.isSeparable ? 1 : 0); ++index) {
                 const Index positions = width_ - (plan_.lengths[index] - 1) * g_.columns.dilation;
-                combine(index - 1, 0, plan_.lengths[index], table(index), positions * plan_.pixelBytes);
+                combine(table(index - 1, row), index - 1, 0, plan_.lengths[index], table(index, row),
+                        positions * plan_.pixelBytes);
             }
             if (plan_.isSeparable) {
                 const FlatFilter::Run& run = plan_.runs.front();
-                combine(std::max<Index>(0, last - 1), run.first, run.length, ring(row), bytes_);
+                const Index from = std::max<Index>(0, last - 1);
+                combine(table(from, row), from, run.first, run.length, ring(row), bytes_);
                 slideDown(row);
-            } else {
-                addRuns(row);
+            } else if ((row + 1) % plan_.rowsAtOnce == 0 || row + 1 == rows) {
+                addRuns(row - row % plan_.rowsAtOnce, row + 1);
             }
         }
     }
 
 private:
-    char* table(Index index) const { return tables_.as<char>() + index * tablePitch_; }
+    char* table(Index index, Index row) const {
+        return tables_.as<char>() +
+               (1 + row % plan_.rowsAtOnce * std::ssize(plan_.lengths) + index) * tablePitch_;
+    }
     /// Returns a row filled with the maximum's starting value, which stands for pixels outside the image.
-    char* outside() const { return table(std::ssize(plan_.lengths)); }
+    char* outside() const { return tables_.as<char>(); }
     char* ring(Index row) const { return ring_.as<char>() + row % ringRows_ * ringPitch_; }
     Index tapBytes() const { return g_.columns.dilation * plan_.pixelBytes; }
 
@@ -147,14 +156,15 @@ private:
     void stage(Index row) const {
         const WindowAxis& columns = g_.columns;
         const char* pixels = inputRow(row);
+        char* staged = table(0, row);
         if (!pixels) {
-            std::memcpy(table(0), outside(), tablePitch_);
+            std::memcpy(staged, outside(), tablePitch_);
             return;
         }
         const Index left = columns.position(area_.firstColumn, 0);
         const auto stageFrom = [&](Index column, Index place, Index count) {
             plan_.loops.stage(plan_.staging, pixels + column * plan_.pixelBytes,
-                              table(0) + place * plan_.pixelBytes, count * plan_.pixelBytes);
+                              staged + place * plan_.pixelBytes, count * plan_.pixelBytes);
         };
         const Index begin = std::clamp<Index>(-left, 0, width_);
         const Index end = std::clamp(columns.input - left, begin, width_);
@@ -166,12 +176,12 @@ private:
 
     /// Writes the maxima of `length` taps from tap `first` on, out of a table of shorter runs, which may
     /// overlap.
-    void combine(Index from, Index first, Index length, char* target, Index bytes) {
+    void combine(const char* shorter, Index from, Index first, Index length, char* target, Index bytes) {
         const Index part = plan_.lengths[from];
         std::array<const char*, fanIn> sources;
         std::size_t count = 0;
         for (Index tap = 0; tap < length; tap += part)
-            sources[count++] = table(from) + (first + std::min(tap, length - part)) * tapBytes();
+            sources[count++] = shorter + (first + std::min(tap, length - part)) * tapBytes();
         pass({sources.data(), count}, 0, target, roundUpToCacheLines(bytes));
     }
 
@@ -196,25 +206,31 @@ private:
         finish(std::array<const char*, 2>{ring(first), start}, first);
     }
 
-    /// Offers each run to the output row whose window has it in this row.
-    void addRuns(Index row) {
-        const Index count = std::ssize(plan_.runs);
-        for (Index i = count - 1; i >= 0;) {
-            // The runs of one row of the window go together.
-            Index begin = i;
-            while (begin > 0 && plan_.runs[begin - 1].row == plan_.runs[i].row) --begin;
-            const Index output = row - (plan_.runs[i].row * g_.rows.dilation - plan_.top);
-            if (output >= 0 && output < area_.rows) {
-                sources_.assign(begin > 0 ? 1 : 0, ring(output));
-                for (Index k = begin; k <= i; ++k)
-                    sources_.push_back(table(plan_.tableOfRun[k]) + plan_.runs[k].first * tapBytes());
-                if (i == count - 1) {
-                    finish(sources_, output);
-                } else {
-                    pass(sources_, 0, ring(output), roundUpToCacheLines(bytes_));
-                }
+    /// Offers the runs in rows [begin, end) to each output row whose window has some of them.
+    void addRuns(Index begin, Index end) {
+        const auto rowOf = [&](const FlatFilter::Run& run) { return run.row * g_.rows.dilation - plan_.top; };
+        const auto& runs = plan_.runs;
+        // Both move back through the runs as the output moves down.
+        auto first = runs.end(), last = runs.end();
+        const Index slot = begin % plan_.rowsAtOnce - begin, tables = std::ssize(plan_.lengths);
+        for (Index output = std::max<Index>(0, begin - plan_.height + 1); output < std::min(end, area_.rows);
+             ++output) {
+            while (first != runs.begin() && output + rowOf(first[-1]) >= begin) --first;
+            while (last != runs.begin() && output + rowOf(last[-1]) >= end) --last;
+            if (first == last) continue;
+            char* partial = ring(output);
+            sources_.assign(first == runs.begin() ? 0 : 1, partial);
+            for (auto run = first; run != last; ++run)
+                sources_.push_back(
+                    tables_.as<char>() +
+                    (1 + (slot + output + rowOf(*run)) * tables + plan_.tableOfRun[run - runs.begin()]) *
+                        tablePitch_ +
+                    run->first * tapBytes());
+            if (last == runs.end()) {
+                finish(sources_, output);
+            } else {
+                pass(sources_, 0, partial, roundUpToCacheLines(bytes_));
             }
-            i = begin - 1;
         }
     }
 
@@ -245,7 +261,8 @@ void dilateFlat(const Context& context, const DilationParams& params, DType lane
     const Plan plan(params, lanes, filter);
     const WindowGeometry& g = params.geometry;
     // A tile's rows fit the second-level cache, unless its margins would then outweigh it.
-    const Index rowBytes = std::min<Index>(8 << 10, (256 << 10) / (plan.height + std::ssize(plan.lengths)));
+    const Index rowBytes =
+        std::min<Index>(8 << 10, (384 << 10) / (plan.height + plan.rowsAtOnce * std::ssize(plan.lengths)));
     const Index strips =
         divideUp(g.columns.output, std::max(rowBytes / plan.pixelBytes, 2 * g.columns.span()));
     const Index columns = divideUp(g.columns.output, strips);

@@ -1,12 +1,13 @@
 #include "kernels/nms.h"
 
 #include <algorithm>
-#include <bit>
 #include <cfloat>
-#include <numeric>
 #include <unordered_map>
+#include <utility>
 
 #include "kernels/cpu/box_grid.h"
+#include "kernels/cpu/score_order.h"
+#include "kernels/cpu/tiled_nms.h"
 #include "kernels/error.h"
 
 // Only a box that is kept needs a search: it marks every later one that it removes. Boxes are met best first,
@@ -14,60 +15,8 @@
 namespace loupe::cpu {
 namespace {
 
-constexpr std::int32_t noSuppressor = -1;
-
-/// Returns a key that rises as the score falls, with NaN first and both zeros equal.
-std::uint32_t rankKey(float score) {
-    const auto bits = std::bit_cast<std::uint32_t>(score + 0.0F);
-    return std::isnan(score) ? 0 : bits >> 31 != 0 ? bits : 0x7fffffff - bits;
-}
-
-/// Sorts by the high half of each entry, with a stable radix sort.
-template <int DigitBits>
-void sortByKey(const Context& context, Scratch<std::uint64_t>& entries) {
-    constexpr int digits = divideUp(32, DigitBits);
-    const auto digitOf = [](std::uint64_t entry, int digit) {
-        return entry >> (32 + digit * DigitBits) & ((1 << DigitBits) - 1);
-    };
-    std::array<std::array<std::uint32_t, 1 << DigitBits>, digits> counts{};
-    for (const std::uint64_t entry : entries) {
-        for (int digit = 0; digit < digits; ++digit) ++counts[digit][digitOf(entry, digit)];
-    }
-    Scratch<std::uint64_t> other(std::ssize(entries));
-    for (int digit = 0; digit < digits && !entries.empty(); ++digit) {
-        throwIfCancelled(context.stop);
-        auto& starts = counts[digit];
-        if (starts[digitOf(entries[0], digit)] == entries.size()) continue;
-        std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), 0U);
-        std::uint64_t* sorted = other.data();
-        for (const std::uint64_t entry : entries) sorted[starts[digitOf(entry, digit)]++] = entry;
-        std::swap(entries, other);
-    }
-}
-
-void sortByKey(const Context& context, Scratch<std::uint64_t>& entries) {
-    return entries.size() < 4096 ? sortByKey<8>(context, entries) : sortByKey<11>(context, entries);
-}
-
-std::int32_t lowHalf(std::uint64_t entry) {
-    return static_cast<std::int32_t>(entry);
-}
-
-/// Returns the candidates, best first, with each one's index in the low half of an entry.
-Scratch<std::uint64_t> rankByRadix(const Context& context, const NmsParams& params, const Buffer& scores) {
-    Scratch<std::uint64_t> ranked(params.count);
-    Index count = 0;
-    for (Index i = 0; i < params.count; ++i) {
-        const Index box = params.higherIndexFirst ? params.count - 1 - i : i;
-        const float score = scores.as<float>()[params.firstScore + box];
-        ranked[count] = std::uint64_t{rankKey(score)} << 32 | box;
-        count += host::competes(params, score);
-    }
-    ranked.shorten(count);
-    sortByKey(context, ranked);
-    ranked.shorten(std::min(count, params.maxCandidates));
-    return ranked;
-}
+/// So few boxes are quicker to scan whole than to put in a grid.
+constexpr std::int32_t mostWithoutGrid = 1200;
 
 /// Runs NMS on candidates that may all suppress each other. They are numbered best first.
 class Group {
@@ -88,7 +37,7 @@ public:
     Scratch<std::int32_t> settle() {
         if (host::overlapsTooMuch(params_, 0)) {
             settleWithoutGrid();
-        } else if (host::overlapsTooMuch(params_, 1)) {
+        } else if (host::overlapsTooMuch(params_, 1) && !settleFew()) {
             settleByGrid();
         }
         return suppressors_;
@@ -129,13 +78,50 @@ private:
         inOrder(check, [&](std::int32_t box) { earlier.push_back(box); });
     }
 
+    /// Returns false, and does nothing, unless the boxes are few and ordinary.
+    bool settleFew() {
+        if (count_ > mostWithoutGrid || !comparesStoredCorners(params_)) return false;
+        const BoxBlocks blocks(count_);
+        for (std::int32_t box = 0; box < count_; ++box) {
+            const Bounds& bounds = boxes_.as<Bounds>()[params_.firstBox + lowHalf(members_[box])];
+            if (!isUsual(bounds)) return false;
+            blocks.set(box, box, bounds);
+        }
+        OverlapScan* scan = overlapScan();
+        const OverlapRatios ratios = ratiosFor(params_);
+        std::array<Overlap, mostWithoutGrid> found;
+        // The blocks hold the boxes that are not removed, best first, and some that are.
+        std::int32_t place = 0, end = count_, removed = 0;
+        inOrder([](std::int32_t) {},
+                [&](std::int32_t box) {
+                    while (place < end && blocks.numberAt(place) <= box) ++place;
+                    if (2 * removed > end - place) {
+                        const std::int32_t former = std::exchange(end, place);
+                        for (std::int32_t from = place; from < former; ++from) {
+                            const bool stays = !blocks.isRemoved(from);
+                            blocks.set(end, blocks.numberAt(from), blocks.boundsAt(from));
+                            end += stays;
+                        }
+                        removed = 0;
+                    }
+                    const Stretch later{place, end, ratios};
+                    const Bounds own = boxes_.as<Bounds>()[params_.firstBox + lowHalf(members_[box])];
+                    for (const Overlap overlap :
+                         std::span(found).first(scan(blocks, {&later, 1}, own, found.data()))) {
+                        const std::int32_t other = blocks.numberAt(overlap.place);
+                        if (!overlap.isSure && !removes(candidate(box), candidate(other))) continue;
+                        suppressors_[other] = box;
+                        blocks.remove(overlap.place);
+                        ++removed;
+                    }
+                });
+        return true;
+    }
+
     void settleByGrid() {
         BoxGrid grid(context_, params_, count_);
         bool hasEmpty = false;
-        const bool takesCorners = (params_.format == BoxFormat::Xyxy || params_.format == BoxFormat::Yxyx) &&
-                                  params_.precision != IouPrecision::Float16 && !params_.inclusiveSizes &&
-                                  params_.isPlain() && !params_.wideBoxes &&
-                                  (!params_.hasClasses || params_.comparesClasses());
+        const bool takesCorners = comparesStoredCorners(params_);
         const Bounds* stored = boxes_.as<Bounds>() + params_.firstBox;
         for (std::int32_t box = 0; box < count_; ++box) {
             if (box % (1 << 16) == 0) throwIfCancelled(context_.stop);
@@ -242,10 +228,14 @@ Scratch<std::int32_t> settleEachClass(const Context& context, const NmsParams& p
 
 NmsResult nms(const Context& context, const NmsParams& params, const Buffer& boxes, const Buffer& scores,
               const Buffer& classes) {
+    const auto settle = [&](std::span<const std::uint64_t> members) {
+        return Group(context, params, boxes, classes, members).settle();
+    };
+    if (std::optional<NmsResult> result = nmsByTiles(context, params, boxes, scores, settle))
+        return std::move(*result);
     const Scratch<std::uint64_t> ranked = rankByRadix(context, params, scores);
-    const Scratch<std::int32_t> suppressors = params.comparesClasses()
-                                                  ? settleEachClass(context, params, boxes, classes, ranked)
-                                                  : Group(context, params, boxes, classes, ranked).settle();
+    const Scratch<std::int32_t> suppressors =
+        params.comparesClasses() ? settleEachClass(context, params, boxes, classes, ranked) : settle(ranked);
     host::Verdicts verdicts(params, scores);
     const auto candidateAt = [&](Index rank) {
         return host::makeCandidate(params, boxes, classes, lowHalf(ranked[rank]));

@@ -21,8 +21,9 @@ NmsResult withNeighbours(host::RankedBoxes ranked, bool usesThreshold, auto rule
     anyOverlap.iouThreshold = 0;
     BoxGrid grid(ranked.context, anyOverlap, ranked.size());
     for (const host::Candidate& box : ranked.candidates) grid.add(box);
-    ranked.neighbours = [&](Index rank, std::vector<Index>& found) {
+    ranked.neighbours = [&](Index rank, std::vector<Index>& found, const std::function<bool(Index)>& isDone) {
         grid.visitOverlaps(static_cast<std::int32_t>(rank), [&](std::int32_t other, bool) {
+            if (isDone(other)) return true;
             found.push_back(other);
             return false;
         });

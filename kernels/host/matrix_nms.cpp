@@ -27,10 +27,11 @@ NmsResult matrixNmsOf(const RankedBoxes& ranked) {
     Verdicts verdicts(params, ranked.scores);
     std::vector<float> mostOverlapped(ranked.size());
     std::vector<LoweredBox> passed;
+    std::vector<Index> near;
     for (Index rank = 0; rank < ranked.size(); ++rank) {
         LoweredBox box{rank};
         float least = 1;
-        for (const Index better : ranked.near(rank)) {
+        for (const Index better : ranked.near(rank, near)) {
             if (better >= rank) break;
             const auto overlap = static_cast<float>(ranked.overlapOf(better, rank));
             if (!(overlap > 0)) continue;

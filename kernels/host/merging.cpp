@@ -54,13 +54,13 @@ NmsResult mergingNms(const Context& context, const NmsParams& params, const Buff
 }
 
 NmsResult mergedFrom(const RankedBoxes& ranked, NmsResult greedy) {
-    std::vector<Index> rankOf(ranked.params.count);
+    std::vector<Index> rankOf(ranked.params.count), near;
     for (Index rank = 0; rank < ranked.size(); ++rank) rankOf[ranked.candidates[rank].index] = rank;
     std::vector<double> rows;
     for (const Index kept : std::span(greedy.kept.as<Index>(), greedy.count)) {
         const Index rank = rankOf[kept];
         MeanBox mean(ranked, rank);
-        for (const Index other : ranked.near(rank)) {
+        for (const Index other : ranked.near(rank, near)) {
             if (other != rank && ranked.candidates[other].group == ranked.candidates[rank].group &&
                 overlapsTooMuch(ranked.params, ranked.overlapOf(rank, other)))
                 mean.add(ranked, other);

@@ -22,14 +22,14 @@ double RankedBoxes::overlapOf(Index first, Index second) const {
     return a.group == b.group ? overlapBetween(params, a, b) : 0;
 }
 
-std::vector<Index> RankedBoxes::near(Index rank) const {
+const std::vector<Index>& RankedBoxes::near(Index rank, std::vector<Index>& found) const {
     throwIfCancelled(context.stop);
-    std::vector<Index> found(neighbours ? 0 : size());
+    found.resize(neighbours ? 0 : size());
     if (!neighbours) {
         std::iota(found.begin(), found.end(), 0);
         return found;
     }
-    neighbours(rank, found);
+    neighbours(rank, found, [](Index) { return false; });
     std::ranges::sort(found);
     found.erase(std::unique(found.begin(), found.end()), found.end());
     return found;

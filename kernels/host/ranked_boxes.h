@@ -18,16 +18,18 @@ struct RankedBoxes {
     float scoreAt(Index rank) const { return scores.as<float>()[params.firstScore + candidates[rank].index]; }
     /// Returns 0 for boxes of different groups.
     double overlapOf(Index first, Index second) const;
-    /// Returns, in order, at least every rank whose box overlaps this one.
-    std::vector<Index> near(Index rank) const;
+    /// Lists, in order, at least every rank whose box overlaps this one.
+    const std::vector<Index>& near(Index rank, std::vector<Index>& found) const;
 
     const Context& context;
     const NmsParams& params;
     const Buffer& boxes;
     const Buffer& scores;
     std::vector<Candidate> candidates;
-    /// If set, it adds the ranks that `near` must have, in any order and perhaps twice.
-    std::function<void(Index rank, std::vector<Index>& found)> neighbours;
+    /// If set, it adds the ranks that `near` must have, in any order and perhaps twice. Any that
+    /// `isDone` accepts is left out, from then on.
+    std::function<void(Index rank, std::vector<Index>& found, const std::function<bool(Index)>& isDone)>
+        neighbours;
 };
 
 NmsResult softNmsOf(const RankedBoxes& ranked);

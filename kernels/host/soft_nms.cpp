@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <queue>
+#include <span>
 
 #include "kernels/error.h"
 #include "kernels/host/ranked_boxes.h"
@@ -9,46 +11,78 @@ namespace loupe::host {
 namespace {
 
 struct PendingBox {
-    Index rank, box;
-    double score;
-    /// This many boxes had been kept when its score was last updated.
-    Index keptSeen = 0;
-};
-
-/// Holds the boxes kept so far, numbered in the order chosen.
-class KeptBoxes {
-public:
-    explicit KeptBoxes(const RankedBoxes& ranked) : ranked_(ranked), numberOf_(ranked.size(), -1) {}
-
-    Index size() const { return std::ssize(ranks_); }
-    void add(Index rank) {
-        numberOf_[rank] = size();
-        ranks_.push_back(rank);
+    PendingBox(double own, std::int32_t place, std::int32_t tie) : score(own), rank(place), precedence(tie) {
+        const auto bits = std::bit_cast<std::int64_t>(own + 0.0);
+        order = std::isnan(own) ? INT64_MAX : bits < 0 ? bits ^ INT64_MAX : bits;
+    }
+    bool operator<(const PendingBox& other) const {
+        return (order < other.order) | ((order == other.order) & (precedence < other.precedence));
     }
 
-    /// Calls `removes` with the rank of each box kept since `first` that may affect the candidate, in the
-    /// order of the decay, until it returns true.
-    bool anySince(Index first, Index rank, auto removes) {
-        const auto anyOf = [&](auto begin, auto end) {
-            return ranked_.params.decay == Decay::Gaussian
-                       ? std::any_of(std::reverse_iterator(end), std::reverse_iterator(begin), removes)
-                       : std::any_of(begin, end, removes);
-        };
-        // In a pile every box is a neighbour, and listing them saves nothing.
-        if (!ranked_.neighbours || size() - first < 32 + lastFound_ / 2)
-            return anyOf(ranks_.begin() + first, ranks_.end());
+    double score;
+    /// It rises with the score, and NaN is highest.
+    std::int64_t order;
+    std::int32_t rank;
+    /// The higher goes first among equal scores.
+    std::int32_t precedence;
+};
+
+/// Holds the boxes kept so far, and knows which of them each waiting box has not yet met.
+class KeptBoxes {
+public:
+    explicit KeptBoxes(const RankedBoxes& ranked)
+        : ranked_(ranked),
+          met_(ranked.size()),
+          notices_(ranked.size()),
+          tellsNeighbours_(ranked.neighbours) {}
+
+    /// The box waits no longer.
+    void settle(Index rank) { met_[rank] = settled; }
+
+    void keep(std::int32_t rank) {
+        settle(rank);
+        ranks_.push_back(rank);
+        if (!tellsNeighbours_) return;
         found_.clear();
-        ranked_.neighbours(rank, found_);
-        lastFound_ = std::ssize(found_);
-        std::erase_if(found_, [&](Index other) { return numberOf_[other] < first; });
-        std::ranges::sort(found_, {}, [&](Index other) { return numberOf_[other]; });
-        return anyOf(found_.begin(), std::unique(found_.begin(), found_.end()));
+        ranked_.neighbours(rank, found_, [&](Index other) { return met_[other] == settled; });
+        for (const Index other : found_) __builtin_prefetch(&notices_[other]);
+        for (const Index other : found_) __builtin_prefetch(notices_[other].data() + notices_[other].size());
+        for (const Index other : found_) {
+            std::vector<std::int32_t>& notices = notices_[other];
+            if (notices.empty()) notices.reserve(16);
+            if (notices.empty() || notices.back() != rank) notices.push_back(rank);
+        }
+        noticesGiven_ += std::ssize(found_);
+        // In a pile every box is a neighbour, and listing them saves nothing.
+        tellsNeighbours_ = noticesGiven_ < 256 * ranked_.size();
+    }
+
+    /// Returns, in the order of the decay, at least the kept boxes that can affect this one and that it has
+    /// not met.
+    std::span<const std::int32_t> meet(Index rank) {
+        if (tellsNeighbours_) {
+            unmet_.assign(notices_[rank].begin(), notices_[rank].end());
+        } else {
+            unmet_.assign(ranks_.begin() + met_[rank], ranks_.end());
+        }
+        notices_[rank].clear();
+        met_[rank] = static_cast<std::int32_t>(ranks_.size());
+        for (const Index other : unmet_) __builtin_prefetch(&ranked_.candidates[other].x2);
+        if (ranked_.params.decay == Decay::Gaussian) std::ranges::reverse(unmet_);
+        return unmet_;
     }
 
 private:
+    static constexpr std::int32_t settled = -1;
+
     const RankedBoxes& ranked_;
-    std::vector<Index> ranks_, numberOf_, found_;
-    Index lastFound_ = 0;
+    /// For each box, these are how many kept boxes it has met, and its neighbours among the later ones.
+    std::vector<std::int32_t> met_;
+    std::vector<std::vector<std::int32_t>> notices_;
+    Index noticesGiven_ = 0;
+    std::vector<std::int32_t> ranks_, unmet_;
+    std::vector<Index> found_;
+    bool tellsNeighbours_;
 };
 
 /// Scores decay in float32, but for the usual Gaussian of a wide IoU.
@@ -72,26 +106,29 @@ NmsResult softNms(const Context& context, const NmsParams& params, const Buffer&
 NmsResult softNmsOf(const RankedBoxes& boxes) {
     const NmsParams& params = boxes.params;
     const std::vector<Candidate>& ranked = boxes.candidates;
-    const auto goesLater = [&](const PendingBox& a, const PendingBox& b) {
-        if (std::isnan(a.score) != std::isnan(b.score)) return std::isnan(b.score);
-        if (a.score < b.score || a.score > b.score) return a.score < b.score;
-        return params.higherIndexFirst ? a.box < b.box : a.box > b.box;
+    std::priority_queue<PendingBox> queue;
+    // The candidates are in order already, so only those that must wait again go in the queue.
+    std::int32_t unseen = 0;
+    const auto takeBest = [&] {
+        if (unseen < boxes.size()) {
+            const auto index = static_cast<std::int32_t>(ranked[unseen].index);
+            const PendingBox fresh(boxes.scoreAt(unseen), unseen, params.higherIndexFirst ? index : -index);
+            if (queue.empty() || queue.top() < fresh) return ++unseen, fresh;
+        }
+        const PendingBox top = queue.top();
+        queue.pop();
+        return top;
     };
-    std::priority_queue<PendingBox, std::vector<PendingBox>, decltype(goesLater)> queue(goesLater);
-    for (Index rank = 0; rank < std::ssize(ranked); ++rank)
-        queue.push({rank, ranked[rank].index, boxes.scoreAt(rank)});
 
     Verdicts verdicts(params, boxes.scores);
     KeptBoxes kept(boxes);
     std::vector<float> keptScores;
-    while (!queue.empty() && !verdicts.isFull()) {
+    while ((!queue.empty() || unseen < boxes.size()) && !verdicts.isFull()) {
         throwIfCancelled(boxes.context.stop);
-        PendingBox next = queue.top();
-        queue.pop();
-
+        PendingBox next = takeBest();
         const double before = next.score;
         const Candidate& box = ranked[next.rank];
-        const bool removed = kept.anySince(next.keptSeen, next.rank, [&](Index rank) {
+        const bool removed = std::ranges::any_of(kept.meet(next.rank), [&](Index rank) {
             if (ranked[rank].group != box.group) return false;
             const double iou = overlapBetween(params, ranked[rank], box);
             if (iou > 0) next.score = decayed(params, next.score, iou);
@@ -100,15 +137,14 @@ NmsResult softNmsOf(const RankedBoxes& boxes) {
             if (removes) verdicts.suppress(box.index, ranked[rank].index, iou);
             return removes;
         });
-        next.keptSeen = kept.size();
-        if (removed) continue;
-
-        if (next.score == before || std::isnan(before)) {
-            verdicts.keep(next.box);
-            kept.add(next.rank);
+        if (removed) {
+            kept.settle(next.rank);
+        } else if (next.score == before || std::isnan(before)) {
+            verdicts.keep(box.index);
+            kept.keep(next.rank);
             keptScores.push_back(static_cast<float>(next.score));
         } else {
-            queue.push(next);
+            queue.emplace(next.score, next.rank, next.precedence);
         }
     }
     NmsResult result = verdicts.finish();

@@ -45,8 +45,7 @@ static inline Turned turned_under(Rules rules, T x, T y, T width, T height, T an
 
 static inline Candidate make_candidate(Rules rules, global const STORED* boxes, global const long* classes,
                                        int index) {
-    global const STORED* stored =
-        boxes + (rules->format == CXCYWHA ? 5 : 4) * (size_t)(rules->first_box + index);
+    global const STORED* stored = boxes + (rules->format == CXCYWHA ? 5 : 4) * (size_t)index;
     const T a = ROUND(stored[0]), b = ROUND(stored[1]), c = ROUND(stored[2]), d = ROUND(stored[3]);
     const T offset = rules->shifts_classes ? ROUND((T)classes[index] * rules->class_offset) : 0;
     Candidate box = {rules->compares_classes ? classes[index] : 0, a, b, c, d};

@@ -140,7 +140,10 @@ static inline void store(global uchar* data, size_t index, int bytes, ulong bits
     if (bytes == 8) ((global ulong*)data)[index] = bits;
 }
 
-kernel void cast(int count, Format from, Format to, Rules rules, global const uchar* x, global uchar* y) {
+kernel void cast(int count, PACKED(from), PACKED(to), PACKED(rules), global const uchar* x, global uchar* y) {
+    UNPACK(Format, from);
+    UNPACK(Format, to);
+    UNPACK(Rules, rules);
     ITEM(i, count);
     ulong real = convert(from, to, rules, load(x, (size_t)i * from.parts, from.bytes));
     ulong imaginary = 0;

@@ -2,13 +2,16 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 #include <map>
+#include <set>
 
 #include "kernels/block_pool.h"
 #include "kernels/device_fault.h"
 #include "kernels/opencl/api.h"
 #include "kernels/opencl/platform.h"
 #include "kernels/opencl/program_builder.h"
+#include "kernels/opencl/queue.h"
 
 namespace loupe::opencl {
 namespace {
@@ -38,22 +41,21 @@ public:
           info_(listDevices().devices[index]),
           device_(deviceAt(index)),
           context_(device_),
-          queue_(context_, device_),
+          queue_(context_, device_, 8 * turnsPerPart_, tunedForGpu),
           floatConfig_(device_.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>()),
           largestBuffer_(std::min<std::size_t>(device_.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>() - vectorBytes,
                                                memoryBudget())),
           pool_(std::make_shared<BlockPool>(std::min<std::size_t>(info_.memoryBytes / 8, 256 << 20),
                                             releaseMemory)) {}
 
-    // A cancelled run may have left work queued, which must not outlive the driver.
-    ~DriverDevice() override { clFinish(queue_()); }
+    bool flushesSubnormals() const override { return (floatConfig_ & CL_FP_DENORM) == 0; }
 
     std::string unsupportedReason(DType dtype) const override {
         if (dtype == DType::Float64 && !info_.hasFloat64) return "the device has no float64";
-        if (isFloat(dtype) && (floatConfig_ & CL_FP_DENORM) == 0)
-            return "the device flushes subnormal floats to zero";
         return {};
     }
+
+    Index mostTurns() const override { return info_.name.starts_with("llvmpipe") ? 20'000 : INT64_MAX; }
 
     Buffer allocate(std::size_t bytes) override {
         if (bytes > largestBuffer_) {
@@ -79,24 +81,20 @@ public:
         static_assert(vectorBytes <= Buffer::slack);
         if (host.bytes() <= smallUpload) return makeSmall(host.bytes(), host.data());
         Buffer own = allocate(host.bytes());
-        withClearErrors(
-            [&] { return queue_.enqueueWriteBuffer(memoryOf(own), CL_TRUE, 0, host.bytes(), host.data()); });
+        withClearErrors([&] { queue_.write(memoryOf(own), host); });
         return own;
     }
 
     Buffer download(const Buffer& own) override {
         Buffer host = Buffer::allocate(own.bytes());
         if (own.bytes() == 0) return host;
-        withClearErrors(
-            [&] { return queue_.enqueueReadBuffer(memoryOf(own), CL_TRUE, 0, own.bytes(), host.data()); });
+        withClearErrors([&] { queue_.read(memoryOf(own), host); });
         return host;
     }
 
     Buffer copyPrefix(const Buffer& buffer, std::size_t bytes) override {
         Buffer copy = allocate(bytes);
-        if (bytes > 0)
-            withClearErrors(
-                [&] { return queue_.enqueueCopyBuffer(memoryOf(buffer), memoryOf(copy), 0, 0, bytes); });
+        if (bytes > 0) withClearErrors([&] { queue_.copy(memoryOf(buffer), memoryOf(copy), bytes); });
         return copy;
     }
 
@@ -104,17 +102,30 @@ public:
         withClearErrors([&] { return queue_.finish(); });
     }
 
+    bool hasUnfinished() const override { return queue_.hasUnfinished(); }
+    std::shared_ptr<const QueuedWork> takeQueued() override {
+        return withClearErrors([&] { return queue_.takeQueued(); });
+    }
+
     void launch(const Context& context, const Program& program, const char* name, Work work,
                 std::initializer_list<Argument> arguments) override {
         if (work.items == 0) return;
+        if (work.cost > mostTurns() && !work.areGroups)
+            throw DeviceFault("the OpenCL device cannot run so long a loop");
         withClearErrors([&] {
             cl::Kernel& kernel = kernelOf(context, program, name);
             cl_uint place = 0;
             for (const Argument& argument : arguments) {
                 if (argument.buffer) {
                     kernel.setArg(place++, memoryOf(*argument.buffer));
-                } else {
+                } else if (!argument.isStruct) {
                     kernel.setArg(place++, argument.bytes, argument.value);
+                }
+                for (std::size_t at = 0; argument.isStruct && at < argument.bytes; at += sizeof(cl_int16)) {
+                    cl_int16 words{};
+                    std::memcpy(&words, static_cast<const char*>(argument.value) + at,
+                                std::min(sizeof words, argument.bytes - at));
+                    kernel.setArg(place++, words);
                 }
             }
             enqueueInParts(context, kernel, work);
@@ -153,22 +164,21 @@ private:
             std::bit_floor(std::min(wanted, kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device_))));
     }
 
-    /// One part waits behind the one that runs, so the device never idles and a cancel waits for two at most.
+    /// Long work goes in parts, between which it can be cancelled.
     void enqueueInParts(const Context& context, const cl::Kernel& kernel, Work work) {
         const Index group = groupSizeOf(kernel);
-        const Index turnsPerPart = (Index{1} << (info_.isGpu ? 26 : 22)) * computeUnits_;
-        const Index groupsAtOnce =
-            turnsPerPart / std::max<Index>(1, work.cost) / (work.areGroups ? 1 : group);
-        const Index part = std::max(4 * computeUnits_, groupsAtOnce) * group;
-        const Index total = (work.areGroups ? work.items : divideUp(work.items, group)) * group;
-        std::array<cl::Event, 2> parts;
-        for (Index first = 0; first < total; first += part) {
-            cl::Event& done = parts[first / part % 2];
-            if (done()) done.wait();
-            throwIfCancelled(context.stop);
-            queue_.enqueueNDRangeKernel(kernel, cl::NDRange(first),
-                                        cl::NDRange(std::min(part, total - first)), cl::NDRange(group),
-                                        nullptr, total > 2 * part ? &done : nullptr);
+        const Index turnsPerGroup = std::max<Index>(1, work.cost) * (work.areGroups ? 1 : group);
+        const Index part = std::max(4 * computeUnits_, turnsPerPart_ / turnsPerGroup);
+        const Index groups = work.areGroups ? work.items : divideUp(work.items, group);
+        for (Index first = 0; first < groups; first += part) {
+            const Index count = std::min(part, groups - first);
+            // PoCL compiles a kernel anew for a launch with an offset, and for one of 65,535 items or more.
+            if (compilesAtLaunch_ && !work.areGroups &&
+                compiled_.emplace(kernel(), first > 0, count * group >= 65535).second)
+                queue_.compile(context, kernel, first * group, count * group, group);
+            queue_.launch(
+                context, kernel, first * group, count * group, group,
+                work.areGroups ? count * turnsPerGroup : std::min(count * group, work.items) * work.cost);
         }
     }
 
@@ -176,8 +186,9 @@ private:
         Built& built = programs_[std::string(program.files) + program.definitions];
         if (!built.program() && built.problem.empty()) {
             const auto start = Clock::now();
-            const std::string tuning =
-                fmt::format(" -D WIDTH={}{}", vectorWidth(), isTunedForGpu() ? " -D GPU" : "");
+            const std::string tuning = fmt::format(" -D WIDTH={} -D SPAN={}{}{}", vectorWidth(),
+                                                   vectorsPerSpan(), isTunedForGpu() ? " -D GPU" : "",
+                                                   compilesAtLaunch_ ? " -D COMPILES_AT_LAUNCH" : "");
             try {
                 built.program = buildProgram(context_, device_, program.files, program.definitions + tuning);
             } catch (const Error& error) {
@@ -194,12 +205,15 @@ private:
     DeviceInfo info_;
     cl::Device device_;
     cl::Context context_;
-    cl::CommandQueue queue_;
+    const Index computeUnits_ = std::max<Index>(1, device_.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>());
+    const Index turnsPerPart_ = (Index{1} << (info_.isGpu ? 26 : 22)) * computeUnits_;
+    Queue queue_;
     cl_device_fp_config floatConfig_;
     std::size_t largestBuffer_;
-    const Index computeUnits_ = std::max<Index>(1, device_.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>());
     std::shared_ptr<BlockPool> pool_;
     std::map<std::string, Built> programs_;
+    const bool compilesAtLaunch_ = info_.platform == "Portable Computing Language";
+    std::set<std::tuple<cl_kernel, bool, bool>> compiled_;
 };
 
 } // namespace

@@ -21,13 +21,15 @@ struct Argument {
     Argument(const Buffer& memory) : buffer(&memory) {}
     template <class T>
         requires std::is_trivially_copyable_v<T>
-    Argument(const T& plain) : value(&plain), bytes(sizeof(T)) {
+    Argument(const T& plain) : value(&plain), bytes(sizeof(T)), isStruct(std::is_class_v<T>) {
         static_assert(sizeof(T) >= 4, "pass flags as int");
     }
 
     const Buffer* buffer = nullptr;
     const void* value = nullptr;
     std::size_t bytes = 0;
+    /// The kernel declares it as PACKED.
+    bool isStruct = false;
 };
 
 struct Work {
@@ -51,6 +53,12 @@ public:
     /// and WIDTH defined to match.
     bool isTunedForGpu() const { return tunedForGpu_; }
     Index vectorWidth() const { return tunedForGpu_ ? 4 : 16; }
+    /// An item of a kernel with little work for each vector takes this many, which programs see as SPAN.
+    Index vectorsPerSpan() const { return tunedForGpu_ ? 1 : 4; }
+
+    /// Returns how many turns an item's loops may take in all. Mesa's llvmpipe silently ends them after
+    /// 65,535.
+    virtual Index mostTurns() const = 0;
 
     /// Leaves room for one more vector after the end.
     virtual Buffer allocate(std::size_t bytes) = 0;
@@ -64,10 +72,8 @@ public:
 
     /// Waits for the few numbers that decide what to launch next.
     Buffer await(const Context& context, const Buffer& numbers, std::string_view what) {
-        const auto start = Clock::now();
-        Buffer host = download(numbers);
-        context.record(SpanKind::Wait, std::string(what), start, numbers.bytes());
-        return host;
+        context.waitForDevice(std::string(what));
+        return download(numbers);
     }
 
 private:

@@ -72,8 +72,11 @@ static inline void store_best(Best best, Rules rules, int element, global Stored
 }
 
 // Handles any window, one element at a time.
-kernel void dilate(int count, Geometry g, Region region, Rules rules, global const Stored* x,
+kernel void dilate(int count, PACKED(g), PACKED(region), PACKED(rules), global const Stored* x,
                    global const Stored* filter, global Stored* y, global int* winners, global int* ties) {
+    UNPACK(Geometry, g);
+    UNPACK(Region, region);
+    UNPACK(Rules, rules);
     ITEM(item, count);
     const int4 at = element_in(region, g.channels, item);
     Best best = start_of(rules);
@@ -97,9 +100,11 @@ kernel void dilate(int count, Geometry g, Region region, Rules rules, global con
 
 // A work-group reads the pixels of `tile_rows` rows of TILE_WIDTH outputs into local memory, once and
 // coalesced. NaN stands for those outside the image, since it neither wins nor ties. The stride must be 1.
-kernel void dilate_tiles(int tile_rows, Geometry g, Rules rules, global const Stored* x,
+kernel void dilate_tiles(int tile_rows, PACKED(g), PACKED(rules), global const Stored* x,
                          global const Stored* filter, global Stored* y, global int* winners,
                          global int* ties) {
+    UNPACK(Geometry, g);
+    UNPACK(Rules, rules);
     local T tile[TILE_CAPACITY];
     const int length = g.columns.output * g.channels;
     const int across = (length - 1) / TILE_WIDTH + 1, down = (g.rows.output - 1) / tile_rows + 1;
@@ -143,7 +148,8 @@ kernel void dilate_tiles(int tile_rows, Geometry g, Rules rules, global const St
 
 // Repeats each tap's weights for a further vector's length, in the order of the window. For floats a mask
 // becomes -0, which changes nothing, and NaN, which never wins. For integers it becomes all ones and zero.
-kernel void spread_weights(int count, Geometry g, int flat, global const T* filter, global T* weights) {
+kernel void spread_weights(int count, PACKED(g), int flat, global const T* filter, global T* weights) {
+    UNPACK(Geometry, g);
     ITEM(i, count);
     const int pitch = g.channels + WIDTH;
     const int entry = reorder(g, i / pitch) * g.channels + i % pitch % g.channels;
@@ -154,11 +160,51 @@ kernel void spread_weights(int count, Geometry g, int flat, global const T* filt
 #endif
 }
 
-// Searches a vector of consecutive outputs whose windows' columns all lie inside the image.
-static inline __attribute__((always_inline)) void search_inside(bool finds_winners, int item, Geometry g,
-                                                                Region region, Rules rules, global const T* x,
-                                                                global const T* spread, global T* y,
-                                                                global int* winners, global int* ties) {
+static inline VECTOR(T) sums_of(Rules rules, global const T* pixels, VECTOR(T) weight) {
+    const VECTOR(T) pixel = FLIP(LOAD_ELEMENTS(pixels));
+#ifdef FLOATS
+    return pixel + weight;
+#else
+    return rules.flat ? pixel & weight : pixel + weight;
+#endif
+}
+
+// These two search consecutive outputs whose windows' columns all lie inside the image.
+kernel void dilate_inside(int count, PACKED(g), PACKED(region), PACKED(rules), global const T* x,
+                          global const T* spread, global T* y) {
+    UNPACK(Geometry, g);
+    UNPACK(Region, region);
+    UNPACK(Rules, rules);
+    ITEM(item, count);
+    int places[SPAN], channels[SPAN];
+    const int2 at = vectors_in(region, g.channels, item, places);
+    VECTOR(T) best[SPAN];
+    FOR_SPAN(k) best[k] = start_of(rules).value, channels[k] = places[k] % g.channels;
+    for (int i = 0; i < g.rows.taps; ++i) {
+        const int row = source(g.rows, position(g.rows, at.y, i));
+        if (row < 0) continue;
+        for (int j = 0; j < g.columns.taps; ++j) {
+            const int first =
+                ((at.x * g.rows.input + row) * g.columns.input + position(g.columns, 0, j)) * g.channels;
+            global const T* weights = spread + (i * g.columns.taps + j) * (g.channels + WIDTH);
+            FOR_SPAN(k) {
+                const VECTOR(T) sum =
+                    sums_of(rules, x + (first + places[k]), LOAD_ELEMENTS(weights + channels[k]));
+                best[k] = sum > best[k] ? sum : best[k];
+            }
+        }
+    }
+    FOR_SPAN(k)
+    STORE_ELEMENTS(FLIP(best[k]),
+                   y + (at.x * g.rows.output + at.y) * g.columns.output * g.channels + places[k]);
+}
+
+kernel void explain_inside(int count, PACKED(g), PACKED(region), PACKED(rules), global const T* x,
+                           global const T* spread, global T* y, global int* winners, global int* ties) {
+    UNPACK(Geometry, g);
+    UNPACK(Region, region);
+    UNPACK(Rules, rules);
+    ITEM(item, count);
     const int3 at = vector_in(region, g.channels, item);
     global const T* weights = spread + at.z % g.channels;
     VECTOR(T) best = start_of(rules).value;
@@ -170,37 +216,24 @@ static inline __attribute__((always_inline)) void search_inside(bool finds_winne
             x + ((at.x * g.rows.input + row) * g.columns.input - g.columns.padding) * g.channels + at.z;
         for (int j = 0; j < g.columns.taps; ++j) {
             const int tap = i * g.columns.taps + j;
-            const VECTOR(T) weight = LOAD_VECTOR(weights + tap * (g.channels + WIDTH));
-            const VECTOR(T) pixel = FLIP(LOAD_VECTOR(pixels + j * g.columns.dilation * g.channels));
+            const VECTOR(T) weight = LOAD_ELEMENTS(weights + tap * (g.channels + WIDTH));
+            const VECTOR(T) sum = sums_of(rules, pixels + j * g.columns.dilation * g.channels, weight);
 #ifdef FLOATS
-            const VECTOR(T) sum = pixel + weight;
             const VECTOR(int) counts = -1;
 #else
-            const VECTOR(T) sum = rules.flat ? pixel & weight : pixel + weight;
-            const VECTOR(int) counts = rules.flat ? CONVERT(int)(weight != (T)0) : (VECTOR(int))(-1);
+            // Mesa 22 gets a choice between two such vectors wrong.
+            const VECTOR(int) counts = CONVERT(int)(weight != (T)0) | (rules.flat - 1);
 #endif
-            if (finds_winners) {
-                const VECTOR(int) wins = counts & (CONVERT(int)(sum > best) | WINS_BY_DEFAULT(winner));
-                tied = wins ? 1 : tied - (counts & CONVERT(int)(sum == best));
-                winner = wins ? reorder(g, tap) : winner;
-            }
+            const VECTOR(int) wins = counts & (CONVERT(int)(sum > best) | WINS_BY_DEFAULT(winner));
+            tied = wins ? 1 : tied - (counts & CONVERT(int)(sum == best));
+            winner = wins ? reorder(g, tap) : winner;
             best = sum > best ? sum : best;
         }
     }
     const int element = (at.x * g.rows.output + at.y) * g.columns.output * g.channels + at.z;
-    STORE_VECTOR(FLIP(best), y + element);
-    if (finds_winners) STORE_VECTOR(winner, winners + element);
-    if (finds_winners && rules.wants_ties) STORE_VECTOR(winner < 0 ? 0 : tied, ties + element);
+    STORE_ELEMENTS(FLIP(best), y + element);
+    STORE_VECTOR(winner, winners + element);
+    if (rules.wants_ties) STORE_VECTOR(winner < 0 ? 0 : tied, ties + element);
 }
-
-#define INSIDE(name, finds_winners)                                                                \
-    kernel void name(int count, Geometry g, Region region, Rules rules, global const T* x,         \
-                     global const T* spread, global T* y, global int* winners, global int* ties) { \
-        ITEM(item, count);                                                                         \
-        search_inside(finds_winners, item, g, region, rules, x, spread, y, winners, ties);         \
-    }
-
-INSIDE(dilate_inside, false)
-INSIDE(explain_inside, true)
 
 #endif

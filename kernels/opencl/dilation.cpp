@@ -94,9 +94,14 @@ DilationResult dilate(const Context& context, const DilationParams& params, cons
         const Buffer weights = device.allocate(entries * sizeOf(lanes));
         device.launch(context, program, "spread_weights", {entries},
                       {int32(entries), DeviceGeometry(g), rules.flat, filter, weights});
-        device.launch(context, program, params.wantsWinners ? "explain_inside" : "dilate_inside",
-                      {vectors, 2 * g.taps()},
-                      {int32(vectors), DeviceGeometry(g), inside, rules, x, weights, y, winners, ties});
+        const Index spans = inside.vectors(g, device.vectorsPerSpan() * device.vectorWidth());
+        if (params.wantsWinners) {
+            device.launch(context, program, "explain_inside", {vectors, 2 * g.taps()},
+                          {int32(vectors), DeviceGeometry(g), inside, rules, x, weights, y, winners, ties});
+        } else {
+            device.launch(context, program, "dilate_inside", {spans, 2 * device.vectorsPerSpan() * g.taps()},
+                          {int32(spans), DeviceGeometry(g), inside, rules, x, weights, y});
+        }
     }
     for (const Region& edge : inside.border(g.rows.output, g.columns.output)) {
         device.launch(context, program, "dilate", {edge.elements(g), g.taps()},

@@ -9,8 +9,10 @@ static inline int2 outputs_reaching(Axis axis, int input) {
 }
 
 // Each input gathers from the outputs that it won, in their order, so no atomics are needed.
-kernel void input_gradient(int count, Geometry g, Region region, int empty_windows_count,
+kernel void input_gradient(int count, PACKED(g), PACKED(region), int empty_windows_count,
                            global const int* winners, global const T* gradient, global T* result) {
+    UNPACK(Geometry, g);
+    UNPACK(Region, region);
     ITEM(item, count);
     const int4 at = element_in(region, g.channels, item);
     const int2 rows = outputs_reaching(g.rows, at.y);
@@ -34,8 +36,10 @@ kernel void input_gradient(int count, Geometry g, Region region, int empty_windo
 
 // Does the same for a vector of inputs away from the edges, where each tap names one output. The stride must
 // be 1.
-kernel void input_gradient_inside(int count, Geometry g, Region region, int empty_windows_count,
+kernel void input_gradient_inside(int count, PACKED(g), PACKED(region), int empty_windows_count,
                                   global const int* winners, global const T* gradient, global T* result) {
+    UNPACK(Geometry, g);
+    UNPACK(Region, region);
     ITEM(item, count);
     const int3 at = vector_in(region, g.channels, item);
     const int when_empty = empty_windows_count ? reorder(g, 0) : -1;
@@ -54,8 +58,9 @@ kernel void input_gradient_inside(int count, Geometry g, Region region, int empt
 }
 
 // Each work-item takes one channel of one block of pixels, and it alone writes those sums.
-kernel void filter_partials(int count, Geometry g, int empty_windows_count, int pixels, int block_pixels,
+kernel void filter_partials(int count, PACKED(g), int empty_windows_count, int pixels, int block_pixels,
                             global const int* winners, global const T* gradient, global T* partials) {
+    UNPACK(Geometry, g);
     ITEM(item, count);
     const int block = item / g.channels;
     const int channel = item % g.channels;

@@ -46,13 +46,17 @@ static inline T combine(int function, T a, T b) {
     }
 }
 
-kernel void arithmetic(int function, Walk walk, global const T* x, global const T* y, global T* result) {
+kernel void arithmetic(int function, PACKED_WALK(walk), global const T* x, global const T* y,
+                       global T* result) {
+    UNPACK_WALK(walk);
     ITEM(i, walk.count);
     const int3 at = walk_offsets(&walk, i);
     result[i] = combine(function, x[at.x], y[at.y]);
 }
 
-kernel void compare(int function, Walk walk, global const T* x, global const T* y, global uchar* result) {
+kernel void compare(int function, PACKED_WALK(walk), global const T* x, global const T* y,
+                    global uchar* result) {
+    UNPACK_WALK(walk);
     ITEM(i, walk.count);
     const int3 at = walk_offsets(&walk, i);
     const T a = x[at.x];
@@ -61,6 +65,21 @@ kernel void compare(int function, Walk walk, global const T* x, global const T* 
 }
 
 #ifdef FLOATS
+// Each operand is dense, or one value if its bit in `scalars` is set. It serves the functions up to MAXIMUM.
+kernel void arithmetic_vectors(int function, int count, int scalars, global const T* x, global const T* y,
+                               global VECTOR(T) * result) {
+    ITEM(i, count);
+    const VECTOR(T) a = OPERAND(T, x, 1), b = OPERAND(T, y, 2);
+    switch (function) {
+        case ADD: result[i] = a + b; break;
+        case SUBTRACT: result[i] = a - b; break;
+        case MULTIPLY: result[i] = a * b; break;
+        case DIVIDE: result[i] = a / b; break;
+        case MINIMUM: result[i] = (b < a) | (b != b) ? b : a; break;
+        default: result[i] = (b > a) | (b != b) ? b : a;
+    }
+}
+
 kernel void evaluate(int function, int count, global const T* x, global T* result) {
     ITEM(i, count);
     const T a = x[i];

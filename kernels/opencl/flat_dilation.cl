@@ -11,8 +11,10 @@ typedef struct {
 } Staging;
 
 // Fills the first table with what each pixel offers, and with the maximum's starting value outside the image.
-kernel void stage(int count, Geometry g, int rows, int pitch, Staging staging, global const T* x,
+kernel void stage(int count, PACKED(g), int rows, int pitch, PACKED(staging), global const T* x,
                   global VECTOR(T) * table) {
+    UNPACK(Geometry, g);
+    UNPACK(Staging, staging);
     ITEM(item, count);
     const int vectors = pitch / WIDTH;
     const int row = source(g.rows, item / vectors % rows - g.rows.padding);
@@ -26,7 +28,7 @@ kernel void stage(int count, Geometry g, int rows, int pitch, Staging staging, g
     global const T* pixels = x + (item / vectors / rows * g.rows.input + row) * g.columns.input * g.channels;
     VECTOR(T) offered;
     if (first >= 0 && first <= g.columns.input * g.channels - WIDTH) {
-        offered = FLIPPED(LOAD_VECTOR(pixels + first)) + FROM_BITS(staging.weight);
+        offered = FLIPPED(LOAD_ELEMENTS(pixels + first)) + FROM_BITS(staging.weight);
     } else {
         T found[WIDTH];
         Bits inside[WIDTH];
@@ -42,24 +44,36 @@ kernel void stage(int count, Geometry g, int rows, int pitch, Staging staging, g
 }
 
 // The earliest of equals stays, which decides between 0 and -0.
-static inline VECTOR(T) maximum_at(global const T* place, int sources, global const int* shifts) {
-    VECTOR(T) best = LOAD_VECTOR(place + shifts[0]);
+static inline void maxima_at(global const T* table, const int* places, int sources, global const int* shifts,
+                             VECTOR(T) * best) {
+    FOR_SPAN(k) best[k] = LOAD_ELEMENTS(table + shifts[0] + places[k]);
     for (int i = 1; i < sources; ++i) {
-        const VECTOR(T) next = LOAD_VECTOR(place + shifts[i]);
-        best = next > best ? next : best;
+        FOR_SPAN(k) {
+            const VECTOR(T) next = LOAD_ELEMENTS(table + shifts[i] + places[k]);
+            best[k] = next > best[k] ? next : best[k];
+        }
     }
-    return best;
 }
 
-kernel void combine(int count, int target, int sources, global const int* shifts, global T* tables) {
-    ITEM(item, count);
-    ((global VECTOR(T)*)(tables + target))[item] = maximum_at(tables + item * WIDTH, sources, shifts);
+kernel void combine(int vectors, int target, int sources, global const int* shifts, global T* tables) {
+    ITEM(item, (vectors + SPAN - 1) / SPAN);
+    int places[SPAN];
+    FOR_SPAN(k) places[k] = min(item * SPAN + k, vectors - 1) * WIDTH;
+    VECTOR(T) best[SPAN];
+    maxima_at(tables, places, sources, shifts, best);
+    FOR_SPAN(k) * (global VECTOR(T)*)(tables + target + places[k]) = best[k];
 }
 
-kernel void finish(int count, Geometry g, Region all, int rows, int pitch, Staging staging, int sources,
+kernel void finish(int count, PACKED(g), PACKED(all), int rows, int pitch, PACKED(staging), int sources,
                    global const int* shifts, global const T* tables, global T* y) {
+    UNPACK(Geometry, g);
+    UNPACK(Region, all);
+    UNPACK(Staging, staging);
     ITEM(item, count);
-    const int3 at = vector_in(all, g.channels, item);
-    const VECTOR(T) best = maximum_at(tables + (at.x * rows + at.y) * pitch + at.z, sources, shifts);
-    STORE_VECTOR(FLIPPED(best), y + (at.x * all.rows + at.y) * all.columns * g.channels + at.z);
+    int places[SPAN];
+    const int2 at = vectors_in(all, g.channels, item, places);
+    VECTOR(T) best[SPAN];
+    maxima_at(tables + (at.x * rows + at.y) * pitch, places, sources, shifts, best);
+    FOR_SPAN(k)
+    STORE_ELEMENTS(FLIPPED(best[k]), y + (at.x * all.rows + at.y) * all.columns * g.channels + places[k]);
 }

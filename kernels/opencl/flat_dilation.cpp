@@ -70,7 +70,7 @@ std::optional<Buffer> dilateByRuns(const Context& context, const DilationParams&
                                    const Buffer& filter) {
     Device& device = Device::of(context);
     const WindowGeometry& g = params.geometry;
-    const Index width = device.vectorWidth();
+    const Index width = device.vectorWidth(), span = device.vectorsPerSpan();
     if (!mayUseRuns(params) || g.taps() < fewestTaps || isNarrowFloat(params.dtype) ||
         g.columns.output * g.channels < width)
         return std::nullopt;
@@ -95,15 +95,16 @@ std::optional<Buffer> dilateByRuns(const Context& context, const DilationParams&
                   {int32(used / width), DeviceGeometry(g), int32(rows), int32(pitch), staging, x, tables});
     Index target = 0;
     for (const std::vector<std::int32_t>& shifts : passes.tables) {
-        device.launch(context, program, "combine", {used / width, fanIn},
+        device.launch(context, program, "combine", {divideUp(used / width, span), span * fanIn},
                       {int32(used / width), int32(target += passes.size), int32(std::ssize(shifts)),
                        device.upload(Buffer::copyOf(shifts)), tables});
     }
     const Region all(0, g.rows.output, 0, g.columns.output);
     const Buffer y = device.allocate(g.outputCount() * sizeOf(lanes));
-    device.launch(context, program, "finish", {all.vectors(g, width), std::ssize(passes.last)},
-                  {int32(all.vectors(g, width)), DeviceGeometry(g), all, int32(rows), int32(pitch), staging,
-                   int32(std::ssize(passes.last)), device.upload(Buffer::copyOf(passes.last)), tables, y});
+    device.launch(
+        context, program, "finish", {all.vectors(g, span * width), span * std::ssize(passes.last)},
+        {int32(all.vectors(g, span * width)), DeviceGeometry(g), all, int32(rows), int32(pitch), staging,
+         int32(std::ssize(passes.last)), device.upload(Buffer::copyOf(passes.last)), tables, y});
     return y;
 }
 

@@ -16,6 +16,7 @@ enum { KEPT, SUPPRESSED, BELOW_SCORE_THRESHOLD, NOT_REACHED, WAITING };
 typedef struct {
     int kept;
     int has_waiting;
+    int was_cut_short;
     uint levels[2];
 } Tally;
 
@@ -36,6 +37,19 @@ kernel void make_keys(Rules rules, global const float* scores, global ulong* key
                        : bits >> 31 != 0 ? bits
                                          : 0x7fffffff - bits;
     keys[i] = rank << 32 | i;
+}
+
+// Puts the boxes in the order of some keys. A loop this short lets a CPU fetch many of them at once.
+kernel void gather_boxes(Rules rules, int are_given, global const ulong* keys, global const STORED* boxes,
+                         global const long* classes, global STORED* ordered_boxes,
+                         global long* ordered_classes) {
+    ITEM(i, rules->count);
+    const int index = are_given ? box_in(rules, keys[i]) : LOW(keys[i]);
+    const size_t width = rules->format == CXCYWHA ? 5 : 4;
+    global const STORED* box = boxes + width * (index + (are_given ? rules->first_box : 0));
+    vstore4(vload4(0, box), 0, ordered_boxes + width * i);
+    if (width == 5) ordered_boxes[width * i + 4] = box[4];
+    if (rules->compares_classes || rules->shifts_classes) ordered_classes[i] = classes[index];
 }
 
 // The half sizes in a level are below 2^(level - 30).
@@ -73,7 +87,7 @@ kernel void choose_slots(Rules rules, global const ulong* ranked, global const S
     ITEM(run, (rules->count + RUN - 1L) / RUN);
     ulong levels = 0;
     for (int rank = run * RUN, end = rank + min(RUN, rules->count - rank); rank < end; ++rank) {
-        const Candidate box = make_candidate(rules, boxes, classes, box_in(rules, ranked[rank]));
+        const Candidate box = make_candidate(rules, boxes, classes, rank);
         const float4 reach = reach_of(rules, box);
         ulong slot = rules->slots;
         if (first_state(rules, ranked[rank], rank, reach) == WAITING) {
@@ -95,14 +109,13 @@ kernel void fill_places(Rules rules, global const ulong* ranked, global const ST
     const int rank = LOW(entries[place]);
     const uint slot = HIGH(entries[place]);
     if (slot < rules->slots && (place == 0 || HIGH(entries[place - 1]) != slot)) firsts[slot] = place;
-    const ulong key = ranked[rank];
-    const Candidate box = make_candidate(rules, boxes, classes, box_in(rules, key));
+    const Candidate box = make_candidate(rules, boxes, classes, place);
     const float4 reach = reach_of(rules, box);
     places[rank] = place;
     candidates[place] = box;
     reaches[place] = reach;
     blockers[place] = NOT_SEARCHED;
-    states[place] = first_state(rules, key, rank, reach);
+    states[place] = slot < rules->slots ? WAITING : first_state(rules, ranked[rank], rank, reach);
 }
 
 typedef struct {
@@ -190,6 +203,13 @@ static inline int find_blocker(const Grid* grid, int place) {
     return search.blocker;
 }
 
+// A driver that has ended an item's loops gives each later one a single turn.
+static inline void check_loops(Rules rules, global Tally* tally) {
+    int bits = 0;
+    for (uint rest = rules->count | 6; rest != 0 && bits < 2; rest &= rest - 1) ++bits;
+    if (bits < 2) atomic_or(&tally->was_cut_short, 1);
+}
+
 static inline uchar next_state(const Grid* grid, global int* blockers, int place) {
     int blocker = blockers[place];
     if (blocker == NOT_SEARCHED || grid->states[blocker] == SUPPRESSED)
@@ -214,18 +234,20 @@ kernel void settle_round(GRID_ARGUMENTS, global uchar* next_states, int is_last)
     if (state == WAITING) {
         const Grid grid = GRID;
         state = next_state(&grid, blockers, place);
+        check_loops(rules, tally);
         if (state == WAITING && is_last) atomic_or(&tally->has_waiting, 1);
     }
     next_states[place] = state;
 }
 
 // A chain needs a round for each link, so one item settles what is left, best first.
-kernel void settle_rest(GRID_ARGUMENTS) {
+kernel void settle_rest(GRID_ARGUMENTS, int first, int end) {
     ITEM(only, 1);
     const Grid grid = GRID;
-    for (int rank = 0; tally->has_waiting && rank < rules->count; ++rank) {
+    for (int rank = first; tally->has_waiting && rank < end; ++rank) {
         if (states[places[rank]] == WAITING) states[places[rank]] = next_state(&grid, blockers, places[rank]);
     }
+    check_loops(rules, tally);
 }
 
 kernel void count_kept(int chunks, int length, int count, global const int* places,

@@ -6,6 +6,7 @@
 #include <bit>
 #include <cmath>
 
+#include "kernels/device_fault.h"
 #include "kernels/host/candidates.h"
 #include "kernels/opencl/device.h"
 
@@ -33,7 +34,7 @@ struct NmsRules {
     std::int32_t higherIndexFirst, removedBoxesSuppress, nanScoresFirst, hasScoreThreshold, wantsFates;
 };
 struct Tally {
-    std::int32_t kept, hasWaiting;
+    std::int32_t kept, hasWaiting, wasCutShort;
     std::uint32_t levels[2];
 };
 
@@ -147,10 +148,18 @@ NmsResult nms(const Context& context, const NmsParams& params, const Buffer& box
     Buffer ranked = launch.forEachBox(sizeof(std::uint64_t));
     launch("make_keys", {count}, {rules, scores, ranked, firsts});
     ranked = launch.sorted(ranked, 32);
+    const auto gathered = [&](const Buffer& keys, const std::array<Buffer, 2>& from, bool areGiven) {
+        const std::array to{launch.forEachBox(params.numbersPerBox() * (params.wideBoxes ? 8 : 4)),
+                            launch.forEachBox(params.hasClasses ? sizeof(Index) : 0)};
+        launch("gather_boxes", {count}, {rules, int32(areGiven), keys, from[0], from[1], to[0], to[1]});
+        return to;
+    };
+    std::array ordered = gathered(ranked, {boxes, classes}, true);
     Buffer entries = launch.forEachBox(sizeof(std::uint64_t));
     launch("choose_slots", {divideUp(count, ranksPerRun), ranksPerRun},
-           {rules, ranked, boxes, classes, entries, tally});
+           {rules, ranked, ordered[0], ordered[1], entries, tally});
     entries = launch.sorted(entries, static_cast<int>(std::bit_width(slots)));
+    ordered = gathered(entries, ordered, false);
 
     const Buffer places = launch.forEachBox(sizeof(std::int32_t)),
                  blockers = launch.forEachBox(sizeof(std::int32_t));
@@ -159,7 +168,8 @@ NmsResult nms(const Context& context, const NmsParams& params, const Buffer& box
     const Buffer reaches = launch.forEachBox(4 * sizeof(float));
     Buffer states = launch.forEachBox(1), nextStates = launch.forEachBox(1);
     launch("fill_places", {count},
-           {rules, ranked, boxes, classes, entries, firsts, places, candidates, reaches, blockers, states});
+           {rules, ranked, ordered[0], ordered[1], entries, firsts, places, candidates, reaches, blockers,
+            states});
 
     // The longest chain in a crowd grows with the logarithm of its size. A CPU is nearly as quick on one
     // item.
@@ -171,8 +181,11 @@ NmsResult nms(const Context& context, const NmsParams& params, const Buffer& box
                 int32(round == rounds)});
         std::swap(states, nextStates);
     }
-    launch("settle_rest", {1},
-           {rules, tally, entries, firsts, places, candidates, reaches, blockers, states});
+    const Index ranksAtOnce = std::min(count, device.mostTurns() / searchCost);
+    for (Index first = 0; first < count; first += ranksAtOnce)
+        launch("settle_rest", {1},
+               {rules, tally, entries, firsts, places, candidates, reaches, blockers, states, int32(first),
+                int32(std::min(count, first + ranksAtOnce))});
 
     const std::int32_t chunks = int32(launch.chunks()), length = int32(launch.chunkLength());
     const Buffer counts = device.allocate(chunks * sizeof(std::int32_t)),
@@ -185,7 +198,9 @@ NmsResult nms(const Context& context, const NmsParams& params, const Buffer& box
            {rules, tally, entries, firsts, places, candidates, reaches, blockers, states, chunks, length,
             counts, ranked, kept, fates, suppressors, overlaps});
 
-    const Index keptCount = device.await(context, tally, "the count of nms").as<Tally>()->kept;
+    const Tally outcome = *device.await(context, tally, "the count of nms").as<Tally>();
+    if (outcome.wasCutShort) throw DeviceFault("the OpenCL device cannot run so long a loop");
+    const Index keptCount = outcome.kept;
     const Buffer chosen = device.copyPrefix(kept, keptCount * sizeof(Index));
     if (!params.wantsFates) return {chosen, keptCount};
     return {chosen, keptCount, {}, fates, suppressors, overlaps};

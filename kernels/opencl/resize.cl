@@ -23,7 +23,10 @@ static inline float along(global const float* row, Neighbours across, int channe
     return left + (row[across.high * channels] - left) * across.weight;
 }
 
-kernel void resize(int count, Axis rows, Axis columns, int channels, global const float* x, global float* y) {
+kernel void resize(int count, PACKED(rows), PACKED(columns), int channels, global const float* x,
+                   global float* y) {
+    UNPACK(Axis, rows);
+    UNPACK(Axis, columns);
     ITEM(i, count);
     const int pixel = i / channels;
     const int row = pixel / columns.output;

@@ -1,10 +1,11 @@
 // This defines one kernel for each element size, named by its bytes.
-#define SELECT(bytes, Bits)                                                                    \
-    kernel void select_##bytes(Walk walk, global const uchar* condition, global const Bits* x, \
-                               global const Bits* y, global Bits* result) {                    \
-        ITEM(i, walk.count);                                                                   \
-        const int3 at = walk_offsets(&walk, i);                                                \
-        result[i] = condition[at.x] != 0 ? x[at.y] : y[at.z];                                  \
+#define SELECT(bytes, Bits)                                                                            \
+    kernel void select_##bytes(PACKED_WALK(walk), global const uchar* condition, global const Bits* x, \
+                               global const Bits* y, global Bits* result) {                            \
+        UNPACK_WALK(walk);                                                                             \
+        ITEM(i, walk.count);                                                                           \
+        const int3 at = walk_offsets(&walk, i);                                                        \
+        result[i] = condition[at.x] != 0 ? x[at.y] : y[at.z];                                          \
     }
 
 SELECT(1, uchar)
@@ -22,8 +23,6 @@ SELECT(16, ulong2)
         result[i] = CONVERT(Bits)(OPERAND(uchar, condition, 1)) != (Bits)0 ? OPERAND(Bits, x, 2)  \
                                                                            : OPERAND(Bits, y, 4); \
     }
-#define OPERAND(type, data, bit) \
-    ((scalars & bit) != 0 ? (VECTOR(type))(data[0]) : ((global const VECTOR(type)*)data)[i])
 
 SELECT_VECTORS(1, uchar)
 SELECT_VECTORS(2, ushort)

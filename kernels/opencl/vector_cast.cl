@@ -73,7 +73,8 @@ static inline Ints to_integer(Rules rules, Floats value) {
     return whole < rules.lowest ? rules.lowest : whole > rules.highest ? rules.highest : whole;
 }
 
-kernel void cast_vectors(int count, Rules rules, global uchar* x, global uchar* y) {
+kernel void cast_vectors(int count, PACKED(rules), global uchar* x, global uchar* y) {
+    UNPACK(Rules, rules);
     ITEM(i, count);
     Floats value;
     switch (rules.from) {

@@ -51,6 +51,17 @@ static inline int4 element_in(Region region, int channels, int item) {
                   region.first_column + pixel % region.columns, item % channels);
 }
 
+// Such an item has SPAN vectors of a row, which share the work of finding them. Returns the image and the
+// row, and sets the place of each vector.
+static inline int2 vectors_in(Region region, int channels, int item, int* places) {
+    const int length = region.columns * channels;
+    const int spans = (length - 1) / (SPAN * WIDTH) + 1;
+    const int row = item / spans;
+    FOR_SPAN(k)
+    places[k] = region.first_column * channels + min((item % spans * SPAN + k) * WIDTH, length - WIDTH);
+    return (int2)(row / region.rows, region.first_row + row % region.rows);
+}
+
 // Returns the image, the row and the place in that row of an item that has a vector of a region. A row's last
 // vector overlaps the one before, and writes the same values there.
 static inline int3 vector_in(Region region, int channels, int item) {

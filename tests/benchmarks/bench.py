@@ -3,6 +3,7 @@ import argparse
 import json
 import os
 import re
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -17,8 +18,8 @@ HERE = Path(__file__).resolve().parent
 BUILD = HERE.parents[1] / "build"
 OURS = ("cpu", "copy", "opencl", "opencl-copy", "run")
 # cpu is meant to be this many times faster than the fastest peer. A key is the start of a workload's name.
-TARGETS = {"dilation": 25, "gradients": 75, "flat-3x3": 1.2, "flat-31x31": 2, "flat-disk": 6, "cast-float16": 3,
-           "cast": 1, "select": 6, "where": 5, "nms-crowd-100000": 50, "nms-crowd-10000": 12, "nms-crowd": 4}
+TARGETS = {"dilation": 45, "gradients": 130, "flat-3x3": 1.2, "flat-31x31": 2, "flat-disk": 14, "where": 5,
+           "nms-crowd-100000": 250, "nms-crowd-10000": 12, "nms-crowd": 4, "nms-turned": 30}
 EVALUATE_TARGETS = {"pycocotools": 40, "faster-coco-eval": 1}
 
 
@@ -42,9 +43,9 @@ class Interpreter:
         assert self.process.stdout
         return json.loads(self.process.stdout.readline() or sys.exit(f"{self.python} stopped; it needs NumPy"))
 
-    def time(self, workload: str, folder: str) -> dict[str, Timing]:
-        print(json.dumps({"workload": workload, "folder": folder, "peers": list(self.versions)}),
-              file=self.process.stdin, flush=True)
+    def time(self, workload: str, folder: str, left_out: list[str]) -> dict[str, Timing]:
+        peers = [name for name in self.versions if name not in left_out]
+        print(json.dumps({"workload": workload, "folder": folder, "peers": peers}), file=self.process.stdin, flush=True)
         return {name: Timing(**timing) for name, timing in self.answer().items()}
 
 
@@ -58,10 +59,12 @@ def run_kernels(program: str, pattern: str, *flags: str) -> tuple[dict[str, Timi
 
 
 def steps_of(workload: str) -> list[dict[str, Any]]:
-    def step(name: str, op: str, attrs: dict[str, str] | None = None, **inputs: str) -> dict[str, Any]:
+    def step(name: str, op: str, attrs: dict[str, Any] | None = None, **inputs: str) -> dict[str, Any]:
         return {"name": name, "op": op, "inputs": inputs, "attrs": attrs or {}}
 
     kind, _, variant = workload.partition("-")
+    rules: dict[str, dict[str, Any]] = {"soft": {"soft_nms_sigma": 0.5, "score_threshold": 0.05},
+                                        "turned": {"box_format": "cxcywha", "inside_is_whole": True}}
     dilation = step("y", "dilation2d", x="input0", filter="input1")
     return {
         "gradients": [dilation, step("dx", "gradient", of="y", wrt="input0", seed="input2"),
@@ -69,7 +72,7 @@ def steps_of(workload: str) -> list[dict[str, Any]]:
         "cast": [step("y", "cast", {"to": variant}, x="input0")],
         "select": [step("y", "select", condition="input0", x="input1", y="input2")],
         "where": [step("y", "where", condition="input0")],
-        "nms": [step("y", "nms", boxes="input0", scores="input1")],
+        "nms": [step("y", "nms", rules.get(variant.partition("-")[0]), boxes="input0", scores="input1")],
     }.get(kind, [dilation])
 
 
@@ -78,7 +81,8 @@ def time_from_outside(workload: str, folder: str) -> Timing:
     inputs = {path.stem: {"file": path.name} for path in sorted(Path(folder).glob("input*.npy"))}
     experiment = Path(folder, "bench.loupe.json")
     experiment.write_text(json.dumps({"version": 1, "inputs": inputs, "steps": steps_of(workload)}))
-    command = [str(BUILD / "tensorloupe"), "run", str(experiment), "--backend", "cpu", "--repeat", "51", "--json"]
+    command = [str(BUILD / "tensorloupe"), "run", str(experiment), "--backend", "cpu", "--json",
+               "--repeat", "3" if "soft" in workload else "51"]
     report = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
     return Timing(sum(step["ms"] for step in report["steps"].values()))
 
@@ -111,22 +115,38 @@ def print_comparison(workload: str, timings: dict[str, Timing]) -> None:
               f"{figure(ratio)}×" if ratio else "", goal, text("opencl"))
 
 
-def compare(workloads: list[str], pythons: list[str]) -> bool:
+def median_of(rounds: list[dict[str, Timing]]) -> dict[str, Timing]:
+    """Each round times every runner, so that a slow spell of the machine touches them all."""
+    names = dict.fromkeys(name for timings in rounds for name in timings)
+    return {name: Timing(statistics.median(timings[name].ms for timings in rounds if name in timings),
+                         all(timings[name].agrees for timings in rounds if name in timings)) for name in names}
+
+
+def compare(workloads: list[str], pythons: list[str], count: int) -> bool:
     """Returns whether every result agreed with cpu's."""
     versions: dict[str, str] = {}
     interpreters = []
     for python in pythons:
         interpreters.append(Interpreter(python, versions))
         versions |= interpreters[-1].versions
-    print("Median milliseconds. The ratio is of the fastest peer that agrees to cpu.")
+    print(f"Median milliseconds of {count} rounds. The ratio is of the fastest peer that agrees to cpu.")
     print_heading("workload", "cpu", "run --repeat", "copy", "peers", "ratio", "target", "opencl")
     all_agree = True
     for workload in workloads:
+        rounds: list[dict[str, Timing]] = []
         with tempfile.TemporaryDirectory() as folder:
-            timings, context = run_kernels("peer_bench", f"^{workload}/(cpu|opencv|copy|opencl)/", f"--save={folder}")
-            timings["run"] = time_from_outside(workload, folder)
-            for interpreter in interpreters:
-                timings |= interpreter.time(workload, folder)
+            while len(rounds) < count:
+                # A peer that takes seconds is timed once.
+                slow = [name for name, timing in rounds[0].items() if timing.ms > 3000] if rounds else []
+                runners = "|".join(name for name in ("cpu", "opencv", "copy", "opencl") if name not in slow)
+                timings, context = run_kernels("peer_bench", f"^{workload}/({runners})/", f"--save={folder}",
+                                               "--benchmark_min_time=0.2")
+                if not rounds:
+                    timings["run"] = time_from_outside(workload, folder)
+                for interpreter in interpreters:
+                    timings |= interpreter.time(workload, folder, slow)
+                rounds.append(timings)
+        timings = median_of(rounds)
         print_comparison(workload, timings)
         all_agree &= all(timing.agrees for timing in timings.values())
     versions |= {"opencv": context["opencv"], "OpenCL on": context["opencl"]}
@@ -134,15 +154,21 @@ def compare(workloads: list[str], pythons: list[str]) -> bool:
     return all_agree
 
 
-def grow(workloads: list[str]) -> None:
-    print("On cpu, at a tenth of each workload's size, at its size and at ten times. Memory includes the inputs.")
-    print_heading("workload", "times the one before", "peak MiB")
+def grow(workloads: list[str], count: int) -> None:
+    print("At a tenth of each workload's size, at its size and at ten times. Memory includes the inputs.")
+    print_heading("workload", "cpu, times the one before", "opencl", "cpu's peak MiB")
+
+    def growth(workload: str, runner: str) -> tuple[str, list[Timing]]:
+        flags = ["--benchmark_min_time=0.2"] + ["--no-opencl"] * (runner == "cpu")
+        rounds = [[run_kernels("kernel_bench", f"^{workload}/{runner}/", f"--scale={scale}", *flags)[0][runner]
+                   for scale in (0.1, 1, 10)] for _ in range(count)]
+        ratios = (statistics.median(runs[size + 1].ms / runs[size].ms for runs in rounds) for size in (0, 1))
+        return " / ".join(map(figure, ratios)), rounds[0]
+
     for workload in workloads:
-        runs = [run_kernels("kernel_bench", f"^{workload}/cpu", "--no-opencl", f"--scale={scale}")[0]["cpu"]
-                for scale in (0.1, 1, 10)]
-        times = [run.ms for run in runs]
-        print_row(workload, " / ".join(figure(after / before) for before, after in zip(times, times[1:])),
-                  " / ".join(f"{run.peak_mib:,.0f}" for run in runs))
+        on_cpu, runs = growth(workload, "cpu")
+        on_device = growth(workload, "opencl")[0] if workload.startswith("nms") and "soft" not in workload else ""
+        print_row(workload, on_cpu, on_device, " / ".join(f"{run.peak_mib:,.0f}" for run in runs))
 
 
 def print_model(model: str, photo: str, pythons: list[str]) -> None:
@@ -218,20 +244,20 @@ def main() -> None:
                         help="an interpreter that has some of the frameworks; repeats (default: this one)")
     parser.add_argument("--model", nargs=2, metavar=("MODEL", "PHOTO"), default=SAMPLE,
                         help="what model and evaluate run (default: the sample detector)")
+    parser.add_argument("--rounds", type=int, metavar="N", default=3, help="take the median of N (default: 3)")
     evaluate = parser.add_argument_group("for evaluate")
     evaluate.add_argument("--folder", type=Path, default=BUILD / "bench-evaluate",
                           help="where its 1.2 GB of files are made and kept (default: build/bench-evaluate)")
     evaluate.add_argument("--program", type=Path, metavar="PATH", default=PROGRAM, help="another build to time")
-    evaluate.add_argument("--rounds", type=int, metavar="N", default=3, help="take the median of N (default: 3)")
     arguments = parser.parse_args()
+    if arguments.rounds < 1:
+        parser.error("--rounds must be at least 1")
 
     def chosen(names: list[str]) -> list[str]:
         matching = [name for name in names if re.search(arguments.only, name)]
         return matching or parser.error(f"--only matches none of {', '.join(names)}")
 
     if arguments.table == "evaluate":
-        if arguments.rounds < 1:
-            parser.error("--rounds must be at least 1")
         print_evaluation(chosen(["results", "growth", "photos"]), arguments)
         return
     if arguments.table == "model":
@@ -242,8 +268,8 @@ def main() -> None:
                                       text=True)
     workloads = chosen(list(dict.fromkeys(line.split("/")[0] for line in listing.split())))
     if arguments.table == "growth":
-        grow(workloads)
-    elif not compare(workloads, arguments.python or [sys.executable]):
+        grow(workloads, arguments.rounds)
+    elif not compare(workloads, arguments.python or [sys.executable], arguments.rounds):
         sys.exit("Some results differ from cpu's.")
 
 

@@ -189,7 +189,7 @@ int main(int argc, char** argv) try {
         const bool copies = !workload.is("nms");
         if (copies)
             add(workload, "copy", [&](benchmark::State& state) { bench.copy(state, workload, false); });
-        if (!withDevice) continue;
+        if (!withDevice || workload.is("nms-soft")) continue;
         add(workload, "opencl", [&](benchmark::State& state) { bench.onBackend(state, workload, true); });
         if (copies)
             add(workload, "opencl-copy", [&](benchmark::State& state) { bench.copy(state, workload, true); });

@@ -46,6 +46,17 @@ Peer nmsPeer(const Array& corners, const Array& scoreArray) {
             [=] { return Buffer::copyOf(std::vector<Index>(kept->begin(), kept->end())); }};
 }
 
+Peer turnedNmsPeer(const Array& rows, const Array& scoreArray) {
+    const std::vector scores(scoreArray.values.as<float>(),
+                             scoreArray.values.as<float>() + scoreArray.shape[0]);
+    std::vector<cv::RotatedRect> boxes;
+    for (const float* box = rows.values.as<float>(); boxes.size() < scores.size(); box += 5)
+        boxes.emplace_back(cv::Point2f(box[0], box[1]), cv::Size2f(box[2], box[3]), box[4]);
+    const auto kept = std::make_shared<std::vector<int>>();
+    return {[=] { cv::dnn::NMSBoxes(boxes, scores, 0, 0.5F, *kept); },
+            [=] { return Buffer::copyOf(std::vector<Index>(kept->begin(), kept->end())); }};
+}
+
 } // namespace
 
 Peer openCvPeer(const Workload& workload, const Arrays& in) {
@@ -65,6 +76,7 @@ Peer openCvPeer(const Workload& workload, const Arrays& in) {
     }
     if (workload.is("where"))
         return matrixPeer([=](cv::Mat& y) { cv::findNonZero(matOf(in[0]), y); }, rowsAndColumns);
+    if (workload.is("nms-turned")) return turnedNmsPeer(in[0], in[1]);
     return workload.is("nms-crowd") ? nmsPeer(in[0], in[1]) : Peer{};
 }
 

@@ -141,6 +141,38 @@ Workload nms(const std::string& layout, Index nominal, Index count) {
             }};
 }
 
+Workload softNms(Index count) {
+    return {"nms-soft-100000", [=] { return boxesAndScores("crowd", count); },
+            [=](const Context& context, const Arrays& in) -> Arrays {
+                const NmsResult result =
+                    softNmsKernel(context, {.count = count, .scoreThreshold = 0.05, .sigma = 0.5},
+                                  in[0].values, in[1].values, in[1].values);
+                return {{Int64, {result.count}, result.kept}};
+            }};
+}
+
+/// The crowd's boxes are turned, each object's by about one angle.
+Workload turnedNms(Index count) {
+    return {"nms-turned-10000",
+            [=] {
+                Arrays crowd = boxesAndScores("crowd", count);
+                std::vector<float> rows;
+                for (Index i = 0; i < count; ++i) {
+                    const float* box = crowd[0].values.as<float>() + 4 * i;
+                    const auto degrees = static_cast<float>(i / 10 * 37 % 180 + i * 3 % 7);
+                    rows.insert(rows.end(), {(box[0] + box[2]) / 2, (box[1] + box[3]) / 2, box[2] - box[0],
+                                             box[3] - box[1], degrees});
+                }
+                return Arrays{{Float32, {count, 5}, Buffer::copyOf(rows)}, crowd[1]};
+            },
+            [=](const Context& context, const Arrays& in) -> Arrays {
+                const NmsResult result =
+                    nmsKernel(context, {.count = count, .format = BoxFormat::Cxcywha, .insideIsWhole = true},
+                              in[0].values, in[1].values, in[1].values);
+                return {{Int64, {result.count}, result.kept}};
+            }};
+}
+
 } // namespace
 
 std::vector<Workload> workloads(double scale) {
@@ -158,6 +190,7 @@ std::vector<Workload> workloads(double scale) {
     for (const Index count : {1000, 10000, 100000}) all.push_back(nms("crowd", count, scaled(count)));
     for (const char* layout : {"pile", "disjoint", "mixed"})
         all.push_back(nms(layout, 100000, scaled(100000)));
+    all.insert(all.end(), {softNms(scaled(100000)), turnedNms(scaled(10000))});
     return all;
 }
 

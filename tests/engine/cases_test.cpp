@@ -2,7 +2,9 @@
 #include <QTest>
 
 #include "engine/analysis/compare/expectations.h"
+#include "engine/analysis/findings/findings.h"
 #include "engine/export/open_experiment.h"
+#include "engine/runtime/devices.h"
 #include "tests/engine/pipeline.h"
 #include "tests/suite.h"
 
@@ -14,6 +16,20 @@ class CasesTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void aFlushedSubnormalIsAFinding() {
+        Pipeline p;
+        p.input("x", DType::Float32, {2}, {2, 1e-20})
+            .input("two", DType::Float32, {}, {2})
+            .step("y", "pow", {{"x", "x"}, {"y", "two"}});
+        const RunSettings settings{.backend = "opencl", .forward = 0};
+        const RunResult result =
+            sharedExecutor().run({p.experiment, settings, {{"y"}}, AlsoReport::Everything});
+        QCOMPARE(result.reports.at("y").backend, "opencl");
+        const auto findings = findingsOf(sharedExecutor(), p.experiment, settings, result);
+        QCOMPARE(std::ranges::count(findings, "subnormal-flushed", &Finding::code),
+                 result.tensors.at({"y"}).number(1) == 0 ? 1 : 0);
+    }
+
     void expectationsHold_data() {
         QTest::addColumn<QString>("path");
         QTest::addColumn<QString>("backend");
@@ -54,7 +70,8 @@ private slots:
                                "concat", "network",  "weights", "detections"};
             QVERIFY2(strings || step.attrs.contains("soft_nms_sigma") ||
                          std::ranges::count(onHost, step.op) > 0 ||
-                         report.note.ends_with("OpenCV resizes on the host"),
+                         report.note.ends_with("OpenCV resizes on the host") ||
+                         (report.note.ends_with("no float64") && !findDevices().devices[0].hasFloat64),
                      step.name.c_str());
             QVERIFY(!report.note.empty());
         }

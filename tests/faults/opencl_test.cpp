@@ -81,7 +81,34 @@ private slots:
 
     void noSubnormals() {
         driver.flushesSubnormals = true;
-        QCOMPARE(handovers(), "bright on cpu: the device flushes subnormal floats to zero");
+        QCOMPARE(handovers(), "");
+    }
+
+    void aChainWaitsOnceAndNmsOnlyForItsCount() {
+        const auto launchesAndWaits = [](const Pipeline& p) {
+            Executor executor;
+            const RunResult result = executor.run(
+                {p.experiment, {.backend = "opencl", .forward = 0}, {{p.experiment.steps.back().name}}});
+            int launches = 0;
+            for (const TraceSpan& span : result.trace) launches += span.launches;
+            return std::pair(launches, static_cast<int>(std::ranges::count(result.trace, SpanKind::Wait,
+                                                                           &TraceSpan::kind)));
+        };
+        Pipeline sums;
+        sums.input("s0", ramp(Float32, {300, 300})).input("one", Float32, {}, {1});
+        for (int i = 1; i <= 10; ++i)
+            sums.step(fmt::format("s{}", i), "add", {{"x", fmt::format("s{}", i - 1)}, {"y", "one"}});
+        QCOMPARE(launchesAndWaits(sums), std::pair(10, 1));
+
+        const auto suppressing = [](Index count) {
+            return Pipeline()
+                .input("b", ramp(Float32, {count, 4}))
+                .input("s", ramp(Float32, {count}))
+                .step("y", "nms", {{"boxes", "b"}, {"scores", "s"}});
+        };
+        const auto [launches, waits] = launchesAndWaits(suppressing(40'000));
+        QCOMPARE(waits, 1);
+        QVERIFY(launches <= launchesAndWaits(suppressing(4'000)).first + 4);
     }
 
     void workGroupsOfOne() {

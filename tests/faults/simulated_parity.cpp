@@ -18,7 +18,7 @@ namespace {
 
 using faults::driver;
 
-/// Makes more boxes than one work-group sorts, and more candidates than one block settles.
+/// Makes enough boxes for the radix sort, and for several rounds.
 void manyBoxes(Random& random, const Check& check) {
     const NmsParams params{.count = 2049, .iouThreshold = 0.3, .maxCandidates = 530, .wantsFates = true};
     std::vector<float> boxes;
@@ -61,14 +61,23 @@ struct Sample {
 };
 
 constexpr Sample samples[] = {
-    {everyNarrowCast, 24},     {wideCasts, 48},
-    {dilations, 24},           {flatDilations, 16},
-    {dilationGradients, 16},   {insideGradient, 1},
-    {suppressions, 12},        {manyBoxes, 1, 40'000},
-    {wheres, 40, 5000},        {selectsAndCopies, 200},
-    {arithmetic, 100},         {arithmetic, 1, 200'000, "unary"},
-    {sumsAndResizes, 4},       {sumsAndResizes, 3, 7000, "sum"},
-    {productsAndExtremes, 12}, {resamplings, 4, 7000},
+    {everyNarrowCast, 24},
+    {wideCasts, 48},
+    {dilations, 24},
+    {flatDilations, 16},
+    {dilationGradients, 16},
+    {insideGradient, 1},
+    {suppressions, 12},
+    {otherSuppressions, 3},
+    {manyBoxes, 1, 40'000},
+    {wheres, 40, 5000},
+    {selectsAndCopies, 200},
+    {arithmetic, 100},
+    {arithmetic, 1, 200'000, "unary"},
+    {sumsAndResizes, 4},
+    {sumsAndResizes, 3, 7000, "sum"},
+    {productsAndExtremes, 12},
+    {resamplings, 4, 7000},
 };
 
 const Sample* current = nullptr;

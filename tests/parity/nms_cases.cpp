@@ -194,6 +194,34 @@ void otherSuppressions(Random& random, const Check& check) {
     }
 }
 
+void manySuppressions(Random& random, const Check& check) {
+    for (int round = 0; round < 4; ++round) {
+        // Each object has many boxes, since the reference takes time for each that is kept.
+        const Index count = 40'000;
+        std::vector<float> boxes;
+        std::array<double, 3> object{};
+        for (Index i = 0; i < count; ++i) {
+            if (i % 200 == 0)
+                object = {random.uniform(0, 500), random.uniform(0, 500), random.uniform(10, 50)};
+            for (const double side : {-0.5, -0.5, 0.5, 0.5})
+                boxes.push_back(static_cast<float>(
+                    std::round(object[boxes.size() % 2] + object[2] * (side + random.uniform(-0.2, 0.2)))));
+        }
+        const NmsParams params{.count = count,
+                               .iouThreshold = round == 1 ? 0.3 : 0.5,
+                               .suppressAtThreshold = round == 2,
+                               .scoreThreshold = round == 3 ? std::optional(-3.5) : std::nullopt,
+                               .higherIndexFirst = round == 2,
+                               .wantsFates = round != 1};
+        checkSuppression(
+            fmt::format("round {}", round), params,
+            {Buffer::copyOf(boxes),
+             round == 2 ? random.values(DType::Float32, count, 1000) : random.reals(DType::Float32, count),
+             Buffer::zeros(0)},
+            check);
+    }
+}
+
 void spreadSuppressions(Random& random, const Check& check) {
     for (int round = 0; round < 140; ++round) {
         const auto layout = static_cast<Layout>(round % 7);

@@ -1,5 +1,6 @@
 #include "tests/parity/parity.h"
 
+#include <cfloat>
 #include <cmath>
 
 #include "kernels/cpu/targets.h"
@@ -18,7 +19,7 @@ Outputs runOn(Backend& backend, const Case& test) {
     return outputs;
 }
 
-std::string difference(const Output& got, const Output& expected) {
+std::string difference(const Output& got, const Output& expected, bool mayFlush) {
     const DType part = partOf(expected.dtype);
     const int bytes = sizeOf(part);
     if (got.values.bytes() != expected.values.bytes())
@@ -31,6 +32,7 @@ std::string difference(const Output& got, const Output& expected) {
         const Exact a = loadExact(part, &gotBits, 0);
         const Exact b = loadExact(part, &expectedBits, 0);
         if (std::isnan(a) && std::isnan(b)) continue;
+        if (mayFlush && part == DType::Float32 && a == 0 && std::fabs(b) < FLT_MIN) continue;
         if (expected.relativeTolerance > 0 && std::fabs(a - b) <= expected.relativeTolerance * std::fabs(b))
             continue;
         return fmt::format("[{}] is {} ({:#x}), expected {} ({:#x})", i, static_cast<double>(a), gotBits,
@@ -88,6 +90,7 @@ const std::vector<Family>& families() {
         {"nms", suppressions},
         {"nms over layouts", spreadSuppressions},
         {"nms by other measures", otherSuppressions},
+        {"nms of many boxes", manySuppressions},
         {"results past the cache", streamedResults},
         {"where", wheres},
         {"select and copy", selectsAndCopies},
@@ -109,7 +112,7 @@ Tally compare(const Family& family, const std::vector<Backend*>& backends) {
             const Outputs got = runOn(backend, test);
             ++tally.compared;
             for (std::size_t i = 0; i < expected.size(); ++i) {
-                const std::string problem = difference(got.at(i), expected[i]);
+                const std::string problem = difference(got.at(i), expected[i], backend.flushesSubnormals());
                 if (!problem.empty())
                     tally.failures.push_back(
                         fmt::format("{}: {}: {} {}", label, test.name, expected[i].name, problem));

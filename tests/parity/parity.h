@@ -75,6 +75,8 @@ void suppressions(Random& random, const Check& check);
 void spreadSuppressions(Random& random, const Check& check);
 /// These cover turned boxes, float64 boxes and the measures other than IoU.
 void otherSuppressions(Random& random, const Check& check);
+/// These are enough boxes for `cpu` to use tiles.
+void manySuppressions(Random& random, const Check& check);
 /// This is not among the families, since a device has no Soft-NMS.
 void softSuppressions(Random& random, const Check& check);
 void streamedResults(Random& random, const Check& check);

@@ -63,6 +63,10 @@ void StatusLine::refresh() {
     }
 
     QString state = stopped ? "Stopped" : presenter_.isCurrent() && !working ? "Up to date" : "Updating…";
+    const auto ranOnCpu = [](const auto& named) { return named.second.backend == "cpu"; };
+    if (const Index count = std::ranges::count_if(runner_.known().reports, ranOnCpu);
+        count > 0 && !working && !stopped && runner_.settings().backend == "opencl")
+        state += qt(" · " + counted(count, "step") + " ran on the CPU");
     if (slow_ && !runner_.activeName().empty())
         state = "Working on " + qt(runner_.activeName()).left(40) + "…";
     if (importer_.isBusy()) state = "Reading " + importer_.activeName().left(60) + "…";

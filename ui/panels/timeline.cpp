@@ -8,6 +8,7 @@
 #include <QPainter>
 #include <QPushButton>
 #include <QToolTip>
+#include <cmath>
 
 #include "ui/common/text.h"
 #include "ui/common/text_line.h"
@@ -20,10 +21,10 @@ namespace {
 constexpr std::string_view readBackLabel = "read back";
 constexpr double timelineMargin = 12;
 constexpr double labelWidth = timelineMargin + 96;
-constexpr double laneHeight = 19;
+constexpr double laneHeight = 17;
+constexpr double axisHeight = 13;
 constexpr std::size_t mostStretchesKept = 4096;
-constexpr std::array laneNames{"UI thread", "Worker: steps", "CPU kernels", "Device kernels",
-                               "Bus and builds"};
+constexpr std::array laneNames{"UI thread", "Steps", "CPU kernels", "Device kernels", "Copies, waits"};
 // These are in the order of SpanKind.
 constexpr std::array kindNames{"load", "step", "kernel", "build", "transfer", "wait"};
 constexpr std::array<QRgb, 6> kindColours{0xff7a8496, 0xff4c8dff, 0xff2ed39a,
@@ -38,9 +39,17 @@ bool isStall(const TraceSpan& span) {
     return span.kind == SpanKind::Transfer && span.name.starts_with(readBackLabel) && !span.step.empty();
 }
 
+QString durationText(double milliseconds) {
+    const bool isLong = milliseconds >= 999.5;
+    return QString::number(isLong ? milliseconds / 1000 : milliseconds,
+                           milliseconds < 999'500 && milliseconds >= 0.001 ? 'g' : 'f', 3) +
+           (isLong ? " s" : " ms");
+}
+
 QString describe(const TraceSpan& span) {
-    QString text = qt(fmt::format("{}: {}, {:.3g} ms", kindNames[static_cast<std::size_t>(span.kind)],
-                                  span.name, span.milliseconds()));
+    QString text = qt(fmt::format("{}: {}, ", kindNames[static_cast<std::size_t>(span.kind)], span.name)) +
+                   durationText(span.milliseconds());
+    if (span.launches > 0) text += ", " + qt(counted(span.launches, "launch", "launches"));
     if (span.bytes > 0) text += ", " + qt(counted(static_cast<Index>(span.bytes), "byte"));
     if (laneOf(span) > 1) text += span.step.empty() ? ", for the window" : ", for " + qt(span.step);
     return text;
@@ -51,7 +60,7 @@ QString describe(const TraceSpan& span) {
 Timeline::Timeline(Runner& runner) {
     setObjectName("timeline");
     setAccessibleName("Timeline");
-    setMinimumHeight(static_cast<int>(laneHeight * (laneNames.size() + 1)));
+    setMinimumHeight(static_cast<int>(laneHeight * (laneNames.size() + 1) + axisHeight));
     watchEventLoop();
     connect(&runner, &Runner::snapshotChanged, this, [this, &runner] {
         // A run that found everything in the cache would leave nothing to see.
@@ -106,6 +115,21 @@ QRectF Timeline::barOf(const TraceSpan& span, int lane) const {
     return {left, laneHeight * lane + 2, std::max(2.0, scale * span.milliseconds() - 1), laneHeight - 4};
 }
 
+void Timeline::paintAxis(QPainter& painter, double top) const {
+    if (spans_.empty() || !(milliseconds_ > 0)) return;
+    const double length = width() - labelWidth - timelineMargin - 2,
+                 least = milliseconds_ * 90 / std::max(length, 90.0);
+    const double decade = std::pow(10, std::floor(std::log10(least)));
+    const double step = decade * (least <= 2 * decade ? 2 : least <= 5 * decade ? 5 : 10);
+    for (int tick = 0; tick * step <= milliseconds_; ++tick) {
+        const double x = labelWidth + length * tick * step / milliseconds_;
+        painter.fillRect(QRectF(x, top, 1, 5), theme::now().muted);
+        if (x + 48 < width())
+            TextLine(painter, {x + 3, top, 80, axisHeight})
+                .add(tick == 0 ? "0" : durationText(tick * step), theme::mono(10), theme::now().muted);
+    }
+}
+
 void Timeline::paintEvent(QPaintEvent*) {
     QPainter painter(this);
     for (std::size_t lane = 0; lane < laneNames.size(); ++lane) {
@@ -130,9 +154,16 @@ void Timeline::paintEvent(QPaintEvent*) {
                                     barOf(span, laneOf(span)).left() + 1, bottom));
     }
 
-    TextLine footer(painter, {timelineMargin, bottom + 1, width() - 2 * timelineMargin, laneHeight});
-    footer.add(spans_.empty() ? "Nothing has run yet." : QString::number(milliseconds_, 'g', 3) + " ms",
-               theme::mono(11), theme::now().text, 18);
+    paintAxis(painter, bottom);
+    TextLine footer(painter, {timelineMargin, bottom + axisHeight, width() - 2 * timelineMargin, laneHeight});
+    footer.add(spans_.empty() ? "Nothing has run yet." : durationText(milliseconds_), theme::mono(11),
+               theme::now().text, 18);
+    int launches = 0;
+    for (const TraceSpan& span : spans_) launches += span.launches;
+    if (launches > 0)
+        footer.add(qt(counted(launches, "launch", "launches") + ", " +
+                      counted(std::ranges::count(spans_, SpanKind::Wait, &TraceSpan::kind), "wait")),
+                   theme::sans(12), theme::now().muted, 18);
     if (!stalls_.isEmpty()) footer.add("▲ " + stalls_.join("; "), theme::sans(12), theme::now().warning, 18);
     for (std::size_t kind = 0; kind < kindNames.size(); ++kind) {
         if (std::ranges::count(spans_, static_cast<SpanKind>(kind), &TraceSpan::kind) > 0)
@@ -160,7 +191,7 @@ QWidget* makeTimelineControls(Runner& runner) {
     QPushButton* again = makeButton("Run all again", "runAllAgain");
     again->setToolTip("Forget the cached results, so that every step shows");
     QObject::connect(again, &QPushButton::clicked, &runner, &Runner::runAfresh);
-    auto* forward = new QCheckBox("Forward small steps");
+    auto* forward = new QCheckBox("Keep tiny steps on the CPU");
     forward->setObjectName("forward");
     forward->setToolTip(
         "Under OpenCL, a step on a few numbers from the host is not worth sending to the device");

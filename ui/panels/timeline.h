@@ -27,6 +27,7 @@ protected:
 private:
     void take(const RunResult& result);
     void watchEventLoop();
+    void paintAxis(QPainter& painter, double top) const;
     QRectF barOf(const TraceSpan& span, int lane) const;
 
     std::vector<TraceSpan> spans_;

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <cfloat>
+#include <cmath>
 #include <set>
 #include <utility>
 
@@ -44,6 +46,36 @@ void addReadBacks(std::vector<DetailedFinding>& findings, const Experiment& expe
              {},
              fixForReadBack(experiment, tensor.name, run)});
     }
+}
+
+/// Runs the step again on cpu, and looks for the elements that a subnormal number explains.
+void inspectFlushing(const Inspection& in) {
+    const auto isSubnormal = [](double value) { return value != 0 && std::fabs(value) < FLT_MIN; };
+    bool readsSubnormals = false;
+    for (const auto& [port, source] : in.step.inputs) {
+        if (isFloat(in.input(port).dtype()))
+            in.forEach(in.input(port), [&](Index, double value) { readsSubnormals |= isSubnormal(value); });
+    }
+    if (!isReal(in.output().dtype()) || opOf(in.step).readsHistory) return;
+    const Tensor exact = in.rerun("");
+    Hits flushed;
+    if (exact.shape() != in.output().shape()) {
+        flushed.count = readsSubnormals;
+    } else {
+        const bool isExactOtherwise = !opOf(in.step).variesByDevice;
+        in.forEach(in.output(), exact, [&](Index i, double ours, double right) {
+            if (ours != right && !std::isnan(ours - right) &&
+                ((ours == 0 && isSubnormal(right)) || (readsSubnormals && isExactOtherwise)))
+                flushed.add(i);
+        });
+    }
+    if (flushed)
+        in.raise("subnormal-flushed", flushed,
+                 fmt::format("The OpenCL device takes floats below 1.2e-38 for 0, so {} from cpu's.",
+                             flushed.first.empty()
+                                 ? "the result differs"
+                                 : counted(flushed.count, "element differs", "elements differ")))
+            .fix = in.fix("Run it on cpu", "backend", "cpu");
 }
 
 /// Each photo is named once, at the first step that follows TensorFlow.
@@ -128,8 +160,10 @@ std::vector<DetailedFinding> findingsOf(const Executor& executor, const Experime
             try {
                 const Attributes attrs =
                     attributesOf(*step, [&](const Reference& source) { return *tensors.find(source); });
-                opOf(*step).findings.inspect(
-                    {trials, experiment, settings, tensors, stop, *step, attrs, findings});
+                const Inspection inspection{trials, experiment, settings, tensors,
+                                            stop,   *step,      attrs,    findings};
+                if (needsInspection(*step, run)) opOf(*step).findings.inspect(inspection);
+                if (run.reports.at(step->name).mayHaveFlushed) inspectFlushing(inspection);
             } catch (const Error&) {
                 continue;
             }
@@ -138,7 +172,7 @@ std::vector<DetailedFinding> findingsOf(const Executor& executor, const Experime
         bytes = 0;
     };
     for (const Step& step : experiment.steps) {
-        if (!needsInspection(step, run)) continue;
+        if (!needsInspection(step, run) && !run.reports.at(step.name).mayHaveFlushed) continue;
         inspected.push_back(&step);
         request.wanted.push_back({step.name});
         for (const auto& [port, source] : step.inputs) request.wanted.push_back(source);
