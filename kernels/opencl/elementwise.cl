@@ -75,8 +75,8 @@ kernel void arithmetic_vectors(int function, int count, int scalars, global cons
         case SUBTRACT: result[i] = a - b; break;
         case MULTIPLY: result[i] = a * b; break;
         case DIVIDE: result[i] = a / b; break;
-        case MINIMUM: result[i] = (b < a) | (b != b) ? b : a; break;
-        default: result[i] = (b > a) | (b != b) ? b : a;
+        case MINIMUM: result[i] = ((b < a) | (b != b)) ? b : a; break;
+        default: result[i] = ((b > a) | (b != b)) ? b : a;
     }
 }
 

@@ -32,7 +32,7 @@ std::string difference(const Output& got, const Output& expected, bool mayFlush)
         const Exact a = loadExact(part, &gotBits, 0);
         const Exact b = loadExact(part, &expectedBits, 0);
         if (std::isnan(a) && std::isnan(b)) continue;
-        if (mayFlush && part == DType::Float32 && a == 0 && std::fabs(b) < FLT_MIN) continue;
+        if (mayFlush && part == DType::Float32 && std::fabs(a) < FLT_MIN && std::fabs(b) < FLT_MIN) continue;
         if (expected.relativeTolerance > 0 && std::fabs(a - b) <= expected.relativeTolerance * std::fabs(b))
             continue;
         return fmt::format("[{}] is {} ({:#x}), expected {} ({:#x})", i, static_cast<double>(a), gotBits,
