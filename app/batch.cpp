@@ -62,17 +62,17 @@ ExitStatus runEach(const BatchRequest& request, bool json) {
     Index failed = 0;
     const auto onItem = [&](Index number, Index count, const BatchItem& item, const RunResult& result) {
         failed += !item.error.empty();
-        fmt::print(stderr, "[{}/{}] {}{}\n", number, count, printable(item.file.filename().string()),
+        printAside("[{}/{}] {}{}\n", number, count, printable(item.file.filename().string()),
                    item.error.empty() ? "" : " failed: " + printable(item.error));
         if (json) items.push_back(itemJson(request, item, result));
     };
     const BatchSummary summary = runBatch(Executor(), request, {.onItem = onItem});
     if (json) {
-        fmt::print("{{\"summary\": {}, \"failed\": {}, \"files\": [\n{}]}}\n",
-                   jsonString(summary.path.string()), failed, fmt::join(items, ",\n"));
+        printOut("{{\"summary\": {}, \"failed\": {}, \"files\": [\n{}]}}\n",
+                 jsonString(summary.path.string()), failed, fmt::join(items, ",\n"));
     } else {
-        fmt::print("{}{}, {} failed; the summary is in {}\n", tableText(summary),
-                   counted(std::ssize(summary.items), "file"), grouped(failed), summary.path.string());
+        printOut("{}{}, {} failed; the summary is in {}\n", tableText(summary),
+                 counted(std::ssize(summary.items), "file"), grouped(failed), summary.path.string());
     }
     return failed > 0 ? Failed : Fine;
 }

@@ -47,7 +47,7 @@ std::string callsText(const Experiment& experiment, const RunResult& result) {
 void finishCapture(CaptureFolder& folder, const Words& words, const std::string& output, int status) {
     Experiment experiment = folder.finish();
     const auto printNote = [](const std::string& note) {
-        fmt::print(stderr, "{}{}", note, note.empty() ? "" : "\n");
+        printAside("{}{}", note, note.empty() ? "" : "\n");
     };
     if (experiment.inputs.empty()) {
         printMessage(fmt::format(
@@ -62,11 +62,11 @@ void finishCapture(CaptureFolder& folder, const Words& words, const std::string&
     const RunResult result =
         executor.run({experiment, {}, expectedReferences(experiment), AlsoReport::Everything});
     printMessage("recorded these calls");
-    fmt::print(stderr, "{}", callsText(experiment, result));
+    printAside("{}", callsText(experiment, result));
     printNote(experiment.note);
     for (const DetailedFinding& finding : findingsOf(executor, experiment, {}, result)) {
         const Step* step = experiment.findStep(finding.step);
-        fmt::print(stderr, "finding: {} at {}: {} [{}]\n", finding.step,
+        printAside("finding: {} at {}: {} [{}]\n", finding.step,
                    printable(step ? step->calledAt.value_or("") : ""), finding.message, finding.code);
     }
     const FeedingStory story =
@@ -76,12 +76,11 @@ void finishCapture(CaptureFolder& folder, const Words& words, const std::string&
         experiment.note += (experiment.note.empty() ? "" : "\n") + sentence;
     }
     saveExperiment(experiment, output);
-    fmt::print(stderr, "To look at the calls: tensorloupe {}\n", quotedForShell(output));
+    printAside("To look at the calls: tensorloupe {}\n", quotedForShell(output));
     if (!story.wholePipeline) return;
     const std::filesystem::path whole = std::filesystem::proximate(folder.wholePipeline());
     saveExperiment(*story.wholePipeline, whole);
-    fmt::print(stderr, "To look at the model, prepared your way: tensorloupe {}\n",
-               quotedForShell(whole.string()));
+    printAside("To look at the model, prepared your way: tensorloupe {}\n", quotedForShell(whole.string()));
 }
 
 } // namespace

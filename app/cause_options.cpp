@@ -51,7 +51,7 @@ JobControl ProgressLine::control() {
     if (isatty(STDERR_FILENO) == 0) return {};
     return {.progress = [this](double fraction) {
         if (const int percent = static_cast<int>(100 * fraction); percent != shown_)
-            fmt::print(stderr, "\r{} {}%\x1b[K", doing_, shown_ = percent);
+            printAside("\r{} {}%\x1b[K", doing_, shown_ = percent);
     }};
 }
 

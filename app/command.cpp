@@ -1,5 +1,7 @@
 #include "app/command.h"
 
+#include "kernels/error.h"
+
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
@@ -76,8 +78,13 @@ void Command::parse() {
     }
 }
 
+void printText(std::string_view text) {
+    if (std::fwrite(text.data(), 1, text.size(), stdout) < text.size() && errno != EPIPE)
+        fail("cannot write to standard output: {}", std::generic_category().message(errno));
+}
+
 void printMessage(std::string_view message) {
-    fmt::print(stderr, "tensorloupe: {}\n", message);
+    printAside("tensorloupe: {}\n", message);
 }
 
 } // namespace loupe

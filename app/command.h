@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/core.h>
+
 #include <functional>
 #include <memory>
 #include <optional>
@@ -50,5 +52,16 @@ private:
 
 /// Prints to standard error, after the program's name.
 void printMessage(std::string_view message);
+
+// These go on if the reader has left, as `head` does, so that files are still saved.
+void printText(std::string_view text);
+template <class... Values>
+void printOut(fmt::format_string<Values...> format, Values&&... values) {
+    printText(fmt::format(format, std::forward<Values>(values)...));
+}
+template <class... Values>
+void printAside(fmt::format_string<Values...> format, Values&&... values) {
+    std::fputs(fmt::format(format, std::forward<Values>(values)...).c_str(), stderr);
+}
 
 } // namespace loupe

@@ -11,7 +11,7 @@ namespace loupe {
 namespace {
 
 ExitStatus report(const Comparison& comparison, bool json) {
-    fmt::print("{}", json ? comparisonJson(comparison) : comparisonText(comparison));
+    printOut("{}", json ? comparisonJson(comparison) : comparisonText(comparison));
     std::fflush(stdout);
     for (const StepComparison& step : comparison.steps) {
         if (!step.error.empty() && !comparison.repeatsFailure(step))
@@ -69,7 +69,7 @@ ExitStatus compareVerb(Command& command) {
         return report(comparison, options.json);
     }
     const FrameworkTable table = compareFrameworks(executor, request, ProgressLine("comparing").control());
-    fmt::print("{}", options.json ? frameworkTableJson(table) : frameworkTableText(table));
+    printOut("{}", options.json ? frameworkTableJson(table) : frameworkTableText(table));
     return table.groups > 1 ? Differs : Fine;
 }
 

@@ -16,23 +16,22 @@ void printDevicesJson(const DeviceList& list) {
             devices.size(), jsonString(device.name), jsonString(device.platform), jsonString(device.version),
             device.isGpu, device.hasFloat64, device.memoryBytes));
     }
-    fmt::print(R"({{"default": "{}", "threads": {}, "devices": [{}], "problem": {}}})"
-               "\n",
-               list.defaultBackend(), availableThreads(), fmt::join(devices, ", "),
-               list.problem.empty() ? "null" : jsonString(list.problem));
+    printOut(R"({{"default": "{}", "threads": {}, "devices": [{}], "problem": {}}})"
+             "\n",
+             list.defaultBackend(), availableThreads(), fmt::join(devices, ", "),
+             list.problem.empty() ? "null" : jsonString(list.problem));
 }
 
 void printDevicesText(const DeviceList& list) {
-    fmt::print("reference  plain loops on one thread\ncpu        {}\n",
-               counted(availableThreads(), "thread"));
-    if (list.devices.empty()) fmt::print("opencl     unavailable: {}\n", list.problem);
+    printOut("reference  plain loops on one thread\ncpu        {}\n", counted(availableThreads(), "thread"));
+    if (list.devices.empty()) printOut("opencl     unavailable: {}\n", list.problem);
     for (std::size_t i = 0; i < list.devices.size(); ++i) {
         const DeviceInfo& device = list.devices[i];
-        fmt::print("opencl {:<4}{} ({}; {}, {} MiB, {})\n", i, device.name, device.platform,
-                   device.isGpu ? "GPU" : "not a GPU", grouped(static_cast<Index>(device.memoryBytes >> 20)),
-                   device.hasFloat64 ? "float64" : "no float64");
+        printOut("opencl {:<4}{} ({}; {}, {} MiB, {})\n", i, device.name, device.platform,
+                 device.isGpu ? "GPU" : "not a GPU", grouped(static_cast<Index>(device.memoryBytes >> 20)),
+                 device.hasFloat64 ? "float64" : "no float64");
     }
-    fmt::print("\nThe default is {}.\n", list.defaultBackend());
+    printOut("\nThe default is {}.\n", list.defaultBackend());
 }
 
 } // namespace

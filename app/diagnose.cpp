@@ -3,7 +3,6 @@
 #include "app/cause_options.h"
 #include "app/run_options.h"
 #include "app/verbs.h"
-#include "engine/graph/experiment_file.h"
 
 namespace loupe {
 
@@ -18,11 +17,8 @@ ExitStatus diagnoseVerb(Command& command) {
 
     const RunRequest run = options.requestBesideFile();
     if (theirs.empty()) fail("the name of THEIRS is empty");
-    if (!output.empty()) {
-        Experiment withTheirs = run.experiment;
-        withTheirs.inputs.push_back({"THEIRS", {theirs}});
-        options.protectSources(withTheirs, output);
-    }
+    options.guard().add({{theirs, "the file of your result"}});
+    WriteGuard::check(output);
     const Diagnosis diagnosis = diagnose(Executor(),
                                          {run.experiment,
                                           run.settings,
@@ -30,12 +26,12 @@ ExitStatus diagnoseVerb(Command& command) {
                                           {std::filesystem::absolute(theirs), options.fileOptions()},
                                           tolerances.tolerance()},
                                          ProgressLine("searching").control());
-    fmt::print("{}", options.json ? diagnosisJson(diagnosis) : diagnosisText(diagnosis));
+    printOut("{}", options.json ? diagnosisJson(diagnosis) : diagnosisText(diagnosis));
     std::fflush(stdout);
     if (!output.empty() && diagnosis.matches.empty())
         printMessage(fmt::format("{} was not written, since nothing matches", output));
     if (!output.empty() && !diagnosis.matches.empty())
-        saveExperiment(amended(run.experiment, diagnosis.matches.front().amendment()), output);
+        saveKeepingBackup(amended(run.experiment, diagnosis.matches.front().amendment()), output);
     return diagnosis.matches.empty() ? Differs : Fine;
 }
 

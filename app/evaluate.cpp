@@ -116,8 +116,7 @@ ExitStatus evaluateVerb(Command& command) {
                                      if (show) show(static_cast<double>(done) / static_cast<double>(total));
                                  }});
     }
-    const auto print = [](std::string_view piece) { std::fwrite(piece.data(), 1, piece.size(), stdout); };
-    options.run.json ? writeEvaluationJson(*evaluation, print) : print(evaluationText(*evaluation));
+    options.run.json ? writeEvaluationJson(*evaluation, printText) : printText(evaluationText(*evaluation));
     std::fflush(stdout);
     printFailedImages(*evaluation);
     if (!options.out.empty()) exportEvaluation(*evaluation, options.out);

@@ -38,7 +38,7 @@ ExitStatus explainVerb(Command& command) {
     Executor executor;
     const Explanation explanation = explain(executor, request.experiment, request.settings,
                                             {Reference::parse(reference), parseIndex(at)});
-    fmt::print("{}", options.json ? explanationJson(explanation) : explanationText(explanation));
+    printOut("{}", options.json ? explanationJson(explanation) : explanationText(explanation));
     return Fine;
 }
 

@@ -4,6 +4,7 @@
 
 #include "app/run_options.h"
 #include "app/verbs.h"
+#include "engine/analysis/compare/compare_target.h"
 #include "engine/analysis/quoting.h"
 #include "engine/export/bundle.h"
 #include "engine/export/data.h"
@@ -143,12 +144,15 @@ ExitStatus exportVerb(Command& command) {
     arguments.origin = options.arguments();
 
     const RunRequest request = options.request();
-    options.protectFromExport(request.experiment, arguments.file);
+    if (const auto compared = CompareTarget::fileIn(figure.with))
+        options.guard().add({{*compared, "the file of --with"}});
+    options.guard().allowFeedingBack(arguments.file);
+    WriteGuard::check(arguments.file);
     const Words notes = save(request, arguments);
     for (const std::string& note : notes) printMessage(note);
     if (options.json) {
-        fmt::print("{{\"file\": {}{}}}\n", jsonString(arguments.file),
-                   notes.empty() ? "" : ", \"notes\": " + textsJson(notes));
+        printOut("{{\"file\": {}{}}}\n", jsonString(arguments.file),
+                 notes.empty() ? "" : ", \"notes\": " + textsJson(notes));
     }
     return Fine;
 }

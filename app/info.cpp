@@ -66,7 +66,7 @@ void printJson(const std::string& path, const LoadedFile& file) {
     const std::string boxMembers =
         fmt::format(R"( "scores": {}, "classes": {}, "class_names": {{{}}}, "normalised": {},)",
                     file.hasScores, file.hasClasses, fmt::join(names, ", "), file.normalised);
-    fmt::print(
+    printOut(
         R"({{"file": {}, "format": {}, "kind": "{}", "dtype": "{}", "shape": [{}],{} "notes": {}, "alternatives": {}}})"
         "\n",
         jsonString(path), jsonString(file.format), kindName(file.kind), nameOf(file.tensor.dtype()),
@@ -74,20 +74,20 @@ void printJson(const std::string& path, const LoadedFile& file) {
         textsJson(file.notes), readingsJson(file.alternatives));
 }
 
-void printText(const std::string& path, const LoadedFile& file) {
-    fmt::print("{}\nformat   {}\n{:<9}{}\n", path, file.format, kindName(file.kind),
-               specText(file.tensor.spec()));
-    if (file.hasScores) fmt::print("scores   {}\n", specText(file.scores.spec()));
+void printFile(const std::string& path, const LoadedFile& file) {
+    printOut("{}\nformat   {}\n{:<9}{}\n", path, file.format, kindName(file.kind),
+             specText(file.tensor.spec()));
+    if (file.hasScores) printOut("scores   {}\n", specText(file.scores.spec()));
     if (file.hasClasses) {
         Words names;
         for (const auto& [number, name] : file.classNames) {
             if (names.size() < mostListed) names.push_back(fmt::format("; {} {}", number, jsonString(name)));
         }
-        fmt::print("classes  {}{}{}\n", specText(file.classes.spec()), fmt::join(names, ""),
-                   file.classNames.size() > mostListed ? "; ..." : "");
+        printOut("classes  {}{}{}\n", specText(file.classes.spec()), fmt::join(names, ""),
+                 file.classNames.size() > mostListed ? "; ..." : "");
     }
-    if (!file.notes.empty()) fmt::print("read as  {}\n", fmt::join(file.notes, "\n         "));
-    if (!file.alternatives.empty()) fmt::print("\nOther readings:\n{}", readingsText(file.alternatives));
+    if (!file.notes.empty()) printOut("read as  {}\n", fmt::join(file.notes, "\n         "));
+    if (!file.alternatives.empty()) printOut("\nOther readings:\n{}", readingsText(file.alternatives));
 }
 
 std::string declarationsJson(const std::vector<DeclaredTensor>& tensors) {
@@ -113,23 +113,22 @@ void printModel(const std::string& path, const LoadedFile& file, bool json) {
     for (const auto& [key, value] : model.metadata)
         metadata.push_back(jsonString(key) + ": " + jsonString(value));
     if (json) {
-        return fmt::print(
+        return printOut(
             R"({{"file": {}, "format": {}, "kind": "model", "inputs": {}, "outputs": {}, "ops": {{{}}}, "metadata": {{{}}}, "notes": {}}})"
             "\n",
             jsonString(path), jsonString(file.format), declarationsJson(model.inputs),
             declarationsJson(model.declaredOutputs), fmt::join(counted, ", "), fmt::join(metadata, ", "),
             textsJson(file.notes));
     }
-    fmt::print("{}\nformat   {}; {}\n", path, file.format, fmt::join(file.notes, "; "));
-    for (const DeclaredTensor& input : model.inputs)
-        fmt::print("input    {}: {}\n", input.name, input.text());
+    printOut("{}\nformat   {}; {}\n", path, file.format, fmt::join(file.notes, "; "));
+    for (const DeclaredTensor& input : model.inputs) printOut("input    {}: {}\n", input.name, input.text());
     for (const DeclaredTensor& output : model.declaredOutputs)
-        fmt::print("output   {}{}\n", output.name, output.dtype ? ": " + output.text() : "");
-    if (!stepOps.empty()) fmt::print("ops      {}\n", fmt::join(stepOps, ", "));
-    if (!networkOps.empty()) fmt::print("no step  {}\n", fmt::join(networkOps, ", "));
+        printOut("output   {}{}\n", output.name, output.dtype ? ": " + output.text() : "");
+    if (!stepOps.empty()) printOut("ops      {}\n", fmt::join(stepOps, ", "));
+    if (!networkOps.empty()) printOut("no step  {}\n", fmt::join(networkOps, ", "));
     for (const auto& [key, value] : model.metadata) {
         const std::string excerpt = jsonExcerpt(value);
-        fmt::print("metadata {}: {}{}\n", key, excerpt, excerpt == jsonString(value) ? "" : "…");
+        printOut("metadata {}: {}{}\n", key, excerpt, excerpt == jsonString(value) ? "" : "…");
     }
 }
 
@@ -145,16 +144,16 @@ ExitStatus infoVerb(Command& command) {
     command.parse();
     try {
         const LoadedFile file = loadFile(path, parseFileOptions(options));
-        file.model ? printModel(path, file, json) : (json ? printJson : printText)(path, file);
+        file.model ? printModel(path, file, json) : (json ? printJson : printFile)(path, file);
         return Fine;
     } catch (const AmbiguousFile& doubt) {
         printMessage(doubt.what());
         if (json) {
-            fmt::print(R"({{"file": {}, "error": {}, "readings": {}}})"
-                       "\n",
-                       jsonString(path), jsonString(doubt.what()), readingsJson(doubt.readings));
+            printOut(R"({{"file": {}, "error": {}, "readings": {}}})"
+                     "\n",
+                     jsonString(path), jsonString(doubt.what()), readingsJson(doubt.readings));
         } else {
-            fmt::print(stderr, "{}", readingsText(doubt.readings));
+            printAside("{}", readingsText(doubt.readings));
         }
         return Failed;
     }

@@ -4,11 +4,14 @@
 #include <filesystem>
 
 #include "app/verbs.h"
+#include "engine/io/temporary_files.h"
 #include "kernels/buffer.h"
 #include "kernels/error.h"
 
 namespace loupe {
 namespace {
+
+volatile std::sig_atomic_t readerHasLeft = 0;
 
 struct Verb {
     std::string name;
@@ -67,11 +70,15 @@ int main(int argc, char** argv) {
     using namespace loupe;
     // Passing a limit on file sizes is then an error like a full disk.
     std::signal(SIGXFSZ, SIG_IGN);
+    std::signal(SIGPIPE, [](int) { readerHasLeft = 1; });
+    removeTemporaryFilesOnSignals();
     try {
         memoryBudget(); // Throws here, and not in some worker, if it was set wrongly.
         const ExitStatus status = dispatch({argv + 1, argv + argc});
-        if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) fail("cannot write to standard output");
-        return status;
+        if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return status;
+        if (readerHasLeft == 0) fail("cannot write to standard output");
+        std::signal(SIGPIPE, SIG_DFL);
+        return std::raise(SIGPIPE);
     } catch (const ExitStatus status) {
         return status;
     } catch (const std::exception& error) {

@@ -6,6 +6,7 @@
 #include "engine/edit/dropped_files.h"
 #include "engine/edit/starters.h"
 #include "engine/graph/experiment_file.h"
+#include "engine/io/paths.h"
 #include "engine/model/open_model.h"
 #include "engine/runtime/file_cache.h"
 #include "engine/runtime/session.h"
@@ -18,7 +19,7 @@ std::vector<DroppedFile> readFiles(const Words& names, const Settings& options, 
     std::vector<DroppedFile> files;
     std::string objection;
     for (const std::string& name : names) {
-        Source source{std::filesystem::absolute(name).lexically_normal(), options};
+        Source source{tidyPath(name), options};
         try {
             files.push_back({source, cache.load(source.file, options).file});
         } catch (const AmbiguousFile&) {
@@ -67,7 +68,6 @@ ExitStatus newVerb(Command& command) {
     RunRequest request{.alsoReport = AlsoReport::Everything};
     Experiment& experiment = request.experiment;
     addFiles(experiment, readFiles(names, parseFileOptions(assignments), executor.session().files()));
-    protectInputs(experiment, output);
     for (const Input& input : experiment.inputs) request.wanted.push_back({input.name, ""});
 
     // Boxes have brought their own nms step.
@@ -75,7 +75,7 @@ ExitStatus newVerb(Command& command) {
         addStarter(experiment, *op, experiment.inputs.front().name, executor.run(request));
     }
     if (printFailures(experiment, executor.run(request))) return Failed;
-    saveExperiment(experiment, output);
+    saveKeepingBackup(experiment, output);
     return Fine;
 }
 

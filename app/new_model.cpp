@@ -8,6 +8,7 @@
 #include "engine/boxes/resolve.h"
 #include "engine/edit/overrides.h"
 #include "engine/graph/experiment_file.h"
+#include "engine/io/paths.h"
 #include "engine/model/open_model.h"
 #include "engine/runtime/session.h"
 
@@ -15,46 +16,46 @@ namespace loupe {
 namespace {
 
 Source sourceNamed(const std::string& name) {
-    return {std::filesystem::absolute(name).lexically_normal()};
+    return {tidyPath(name)};
 }
 
 void printAssumptions(const OpenedModel& model) {
     constexpr std::size_t mostRunnersUp = 3;
     if (!model.recipes.empty()) {
-        fmt::print("head     {} (--option head={})\n", model.headTitle, model.head);
-        fmt::print("photo    {}: {}\n         {}\n", model.recipes.front().label,
-                   model.recipes.front().evidence, model.reason);
+        printOut("head     {} (--option head={})\n", model.headTitle, model.head);
+        printOut("photo    {}: {}\n         {}\n", model.recipes.front().label,
+                 model.recipes.front().evidence, model.reason);
     }
-    for (const std::string& assumption : model.assumptions) fmt::print("assumed  {}\n", assumption);
+    for (const std::string& assumption : model.assumptions) printOut("assumed  {}\n", assumption);
     for (std::size_t i = 1; i < std::min(mostRunnersUp + 1, model.recipes.size()); ++i) {
         SettingChanges changes;
         for (const auto& [target, value] : model.recipes[i].settings) {
             if (model.recipes.front().settings.at(target) != value) changes.push_back({target, value});
         }
-        fmt::print("{:<9}{}: {}\n           {}\n", i == 1 ? "else" : "", model.recipes[i].label,
-                   model.recipes[i].evidence, changesAsFlags(changes));
+        printOut("{:<9}{}: {}\n           {}\n", i == 1 ? "else" : "", model.recipes[i].label,
+                 model.recipes[i].evidence, changesAsFlags(changes));
     }
 }
 
 void printDetections(const BoxSet& set) {
     constexpr Index mostDetections = 5;
-    fmt::print("\n{}\n", counted(set.size(), "detection"));
+    printOut("\n{}\n", counted(set.size(), "detection"));
     for (Index i = 0; i < std::min(mostDetections, set.size()); ++i) {
         const Corners& box = set.boxes[i].corners;
-        fmt::print("  {:<14} {:.2f}  {:.0f} {:.0f} {:.0f} {:.0f}\n", set.className(i), set.boxes[i].score,
-                   box[0], box[1], box[2], box[3]);
+        printOut("  {:<14} {:.2f}  {:.0f} {:.0f} {:.0f} {:.0f}\n", set.className(i), set.boxes[i].score,
+                 box[0], box[1], box[2], box[3]);
     }
-    if (set.size() > mostDetections) fmt::print("  and {} more\n", grouped(set.size() - mostDetections));
+    if (set.size() > mostDetections) printOut("  and {} more\n", grouped(set.size() - mostDetections));
 }
 
 void printTopClasses(const Step& step, const RunResult& result) {
     const Tensor &chances = *result.find({step.name}), &classes = *result.find({step.name, "indices"});
-    fmt::print("\n");
+    printOut("\n");
     for (Index i = 0; i < classes.size(); ++i) {
         const auto id = static_cast<Index>(classes.number(i));
-        fmt::print("  {:<14} {:.2f}\n",
-                   step.classNames.contains(id) ? step.classNames.at(id) : fmt::format("class {}", id),
-                   chances.number(i));
+        printOut("  {:<14} {:.2f}\n",
+                 step.classNames.contains(id) ? step.classNames.at(id) : fmt::format("class {}", id),
+                 chances.number(i));
     }
 }
 
@@ -79,14 +80,13 @@ ExitStatus newModel(const Words& files, const Words& feeds, const Words& options
                    {},
                    AlsoReport::Everything};
     const Experiment& experiment = run.experiment;
-    protectInputs(experiment, output);
     const Reference last = experiment.view.subject;
     run.wanted = boxReferences(experiment, last);
     const bool classifies = experiment.model->head == "classifier";
     if (classifies) run.wanted.push_back({last.name, "indices"});
     const RunResult result = executor.run(run);
     if (printFailures(experiment, result)) return Failed;
-    saveExperiment(experiment, output);
+    saveKeepingBackup(experiment, output);
     printAssumptions(*experiment.model);
     if (request.photo && boxSourceOf(experiment, result, last) == BoxSource::Listed)
         printDetections(resolveBoxes(experiment, result, last)->set);

@@ -22,9 +22,9 @@ ExitStatus opsVerb(Command& command) {
         for (const Op& op : allOps()) {
             if (!chosen || chosen == &op) described.push_back(opJson(op));
         }
-        fmt::print("{{\"ops\": [\n {}\n]}}\n", fmt::join(described, ",\n "));
+        printOut("{{\"ops\": [\n {}\n]}}\n", fmt::join(described, ",\n "));
     } else {
-        fmt::print("{}", chosen ? opManual(*chosen) : markdown ? opsManual() : opsSummary());
+        printOut("{}", chosen ? opManual(*chosen) : markdown ? opsManual() : opsSummary());
     }
     return Fine;
 }

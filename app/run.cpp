@@ -75,10 +75,11 @@ ExitStatus runVerb(Command& command) {
 
     RunRequest request = options.request();
     const Experiment& experiment = request.experiment;
-    if (!traceFile.empty()) within("--trace", [&] { options.protectSources(experiment, traceFile); });
+    within("--trace", [&] { WriteGuard::check(traceFile); });
     const std::vector<Reference> printed = referencesIn(printLists);
     within("--print", [&] { validate(experiment, printed); });
     request.alsoReport = AlsoReport::Everything;
+    request.timesOpsApart = true;
     request.wanted = expectedReferences(experiment);
     request.wanted.insert(request.wanted.end(), printed.begin(), printed.end());
 
@@ -86,7 +87,10 @@ ExitStatus runVerb(Command& command) {
     for (const std::string& text : saveAssignments) {
         within("--save " + text, [&] {
             const auto [reference, file] = splitAssignment(text, "REF=FILE");
-            if (eachAssignments.empty()) options.protectFromExport(experiment, file);
+            if (eachAssignments.empty()) {
+                options.guard().allowFeedingBack(file);
+                WriteGuard::check(file);
+            }
             saves.push_back({Reference::parse(reference), file});
             std::ranges::copy(dataReferences(experiment, saves.back()), std::back_inserter(request.wanted));
         });
@@ -101,11 +105,10 @@ ExitStatus runVerb(Command& command) {
     RunOutput output{experiment, result, printed, findingsOf(executor, experiment, request.settings, result)};
     for (const Expectation& expectation : experiment.expectations)
         output.verdicts.push_back(checkExpectation(expectation, result));
-    const auto print = [](std::string_view piece) { fmt::print("{}", piece); };
     if (options.json)
-        output.writeJson(print);
+        output.writeJson(printText);
     else
-        output.writeText(print);
+        output.writeText(printText);
     std::fflush(stdout); // So that messages follow it on a terminal.
     const bool failed = printFailures(experiment, result);
 

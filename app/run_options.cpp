@@ -7,6 +7,9 @@
 #include "engine/export/open_experiment.h"
 #include "engine/graph/experiment_file.h"
 #include "engine/io/json.h"
+#include "engine/io/paths.h"
+#include "engine/io/read_file.h"
+#include "engine/io/write_file.h"
 #include "engine/network/networks.h"
 #include "engine/runtime/devices.h"
 
@@ -64,17 +67,6 @@ Words RunOptions::arguments() const {
     return words;
 }
 
-void RunOptions::protectSources(const Experiment& experiment, const std::filesystem::path& output) const {
-    std::error_code absent;
-    if (std::filesystem::equivalent(output, experiment_, absent))
-        fail("{} is the experiment itself; choose another name", output.string());
-    protectInputs(experiment, output);
-}
-
-void RunOptions::protectFromExport(const Experiment& experiment, const std::filesystem::path& output) const {
-    protectSources(output.extension() == ".npy" ? Experiment{} : experiment, output);
-}
-
 RunRequest RunOptions::request() const {
     if (inputs_.empty() && !fileOptions_.empty())
         fail("--option goes with --input; for a file in the experiment, use --set INPUT.OPTION=VALUE");
@@ -86,6 +78,9 @@ RunRequest RunOptions::requestBesideFile() const {
     for (const std::string& text : inputs_) {
         within("--input " + text, [&] {
             const auto [name, file] = splitAssignment(text, "NAME=FILE");
+            if (const Input* former = experiment.findInput(name);
+                former && former->source.file != tidyPath(std::filesystem::current_path() / file))
+                guard_.add({{former->source.file, "the experiment's own file for input " + name}});
             replaceInputFile(experiment, name, file);
             for (const auto& [key, value] : parseFileOptions(fileOptions_))
                 experiment.findInput(name)->source.options[key] = value;
@@ -98,6 +93,8 @@ RunRequest RunOptions::requestBesideFile() const {
             applySetting(experiment, target, value);
         });
     }
+    guard_.add({{experiment_, "the experiment itself"}});
+    guard_.add(filesNamedBy(experiment));
     return {std::move(experiment), backend_->resolved()};
 }
 
@@ -112,12 +109,20 @@ Settings parseFileOptions(const Words& assignments) {
     return options;
 }
 
-void protectInputs(const Experiment& experiment, const std::filesystem::path& output) {
-    for (const Input& input : experiment.inputs) {
-        std::error_code absent;
-        if (std::filesystem::equivalent(output, input.source.file, absent))
-            fail("{} is the file of input {}; choose another name", output.string(), input.name);
+void saveKeepingBackup(const Experiment& experiment, const std::filesystem::path& path) {
+    const WriteGuard guard(filesNamedBy(experiment));
+    WriteGuard::check(path);
+    std::error_code absent;
+    const std::string former = is_regular_file(path, absent) ? readWholeFile(path) : "";
+    if (!former.empty() && former != experimentText(experiment, experimentFolder(path))) {
+        std::string backup = path.string() + ".bak";
+        for (int number = 2; std::filesystem::exists(backup, absent) && readWholeFile(backup) != former;
+             ++number)
+            backup = fmt::format("{}.bak{}", path.string(), number);
+        writeFileAtomically(backup, {former});
+        printMessage(fmt::format("{} was there already, and is kept as {}", path.string(), backup));
     }
+    saveExperiment(experiment, path);
 }
 
 bool printFailures(const Experiment& experiment, const RunResult& result) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/command.h"
+#include "engine/graph/named_files.h"
 #include "engine/runtime/executor.h"
 
 namespace loupe {
@@ -43,11 +44,9 @@ public:
     Settings fileOptions() const;
     /// Returns the file and the flags that change it, as they would be typed again.
     Words arguments() const;
-    /// Throws Error if writing there would destroy the experiment or one of its inputs.
-    void protectSources(const Experiment& experiment, const std::filesystem::path& output) const;
-    /// Does the same, but lets through an input that is a .npy, since a loop may feed a result back on
-    /// purpose.
-    void protectFromExport(const Experiment& experiment, const std::filesystem::path& output) const;
+    /// From `request` on, it has the experiment and all that it names. A verb adds the files of its own
+    /// flags.
+    WriteGuard& guard() const { return guard_; }
     const std::string& path() const { return experiment_; }
 
     bool json = false;
@@ -59,13 +58,14 @@ private:
     Words inputs_;
     Words settings_;
     Words fileOptions_;
+    mutable WriteGuard guard_;
 };
 
 /// Reads the values of --option KEY=VALUE.
 Settings parseFileOptions(const Words& assignments);
 
-/// Throws Error if writing there would destroy one of the experiment's inputs.
-void protectInputs(const Experiment& experiment, const std::filesystem::path& output);
+/// Saves the experiment. Any other that was under that name is kept as NAME.bak, and the user is told.
+void saveKeepingBackup(const Experiment& experiment, const std::filesystem::path& path);
 
 /// Prints each input and step that failed, and returns whether any did.
 bool printFailures(const Experiment& experiment, const RunResult& result);

@@ -3,7 +3,6 @@
 #include "app/cause_options.h"
 #include "app/run_options.h"
 #include "app/verbs.h"
-#include "engine/graph/experiment_file.h"
 
 namespace loupe {
 
@@ -20,17 +19,17 @@ ExitStatus shrinkVerb(Command& command) {
     command.parse();
 
     const RunRequest run = options.request();
-    options.protectSources(run.experiment, output);
+    WriteGuard::check(output);
     const Shrunk shrunk = shrink(Executor(),
                                  {run.experiment, run.settings, Reference::parse(reference),
                                   targetFrom(withs), tolerances.tolerance()},
                                  ProgressLine("shrinking").control());
-    saveExperiment(shrunk.experiment, output);
+    saveKeepingBackup(shrunk.experiment, output);
     if (options.json) {
-        fmt::print("{}", shrunkJson(shrunk, output));
+        printOut("{}", shrunkJson(shrunk, output));
     } else {
-        fmt::print("{}\n{}\nWrote {} after {}.\n", shrunk.headline(), shrunk.summary, output,
-                   counted(shrunk.trials, "trial"));
+        printOut("{}\n{}\nWrote {} after {}.\n", shrunk.headline(), shrunk.summary, output,
+                 counted(shrunk.trials, "trial"));
     }
     return Fine;
 }

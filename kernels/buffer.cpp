@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "kernels/block_pool.h"
+#include "kernels/container_limits.h"
 #include "kernels/error.h"
 
 namespace loupe {
@@ -63,7 +64,8 @@ std::shared_ptr<void> allocateShared(std::size_t bytes) {
 
 std::size_t chooseBudget() {
     const char* given = std::getenv("TENSORLOUPE_MEMORY_MIB");
-    if (!given || !*given) return std::size_t(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE) / 2;
+    const std::size_t installed = std::size_t(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+    if (!given || !*given) return std::min(installed, containerLimits().bytes.value_or(installed)) / 2;
     const char* end = given + std::strlen(given);
     std::uint32_t mebibytes = 0;
     if (std::from_chars(given, end, mebibytes).ptr != end || mebibytes == 0)

@@ -33,6 +33,16 @@ void dropRuntimeFolderWarnings() {
         });
 }
 
+/// Qt aborts if it cannot reach the display, after several lines about its plugins.
+void endWithoutDisplay(QtMsgType type, const QMessageLogContext&, const QString&) {
+    if (type != QtFatalMsg) return;
+    const QByteArray display =
+        qgetenv(qEnvironmentVariableIsEmpty("DISPLAY") ? "WAYLAND_DISPLAY" : "DISPLAY");
+    fmt::print(stderr, "tensorloupe: cannot open the display \"{}\"; the verbs that --help lists need none\n",
+               display.constData());
+    std::_Exit(2);
+}
+
 /// Fonts need an application, but not a display.
 class Headless {
 public:
@@ -72,7 +82,9 @@ int showWindow(const Words& files, const RunSettings& settings, bool backendChos
         fail("there is no display for the window; the verbs that --help lists need none");
     }
     NoArguments arguments;
+    const QtMessageHandler usual = qInstallMessageHandler(endWithoutDisplay);
     QApplication application(arguments.count, arguments.values);
+    qInstallMessageHandler(usual);
     QApplication::setOrganizationName("tensorloupe");
     QApplication::setDesktopFileName("tensorloupe");
     QApplication::setApplicationVersion(LOUPE_VERSION);

@@ -10,8 +10,15 @@
 namespace loupe {
 
 Experiment withSettings(Experiment experiment, const SettingChanges& changes) {
-    for (const SettingChange& change : changes)
-        within(change.text(), [&] { applySetting(experiment, change.target, change.value); });
+    // Checking after each names the one at fault, but would make a change to every step of a chain quadratic.
+    const bool areFew = changes.size() <= 8;
+    for (const SettingChange& change : changes) {
+        within(change.text(), [&] {
+            applySettingUnchecked(experiment, change.target, change.value);
+            if (areFew) validate(experiment);
+        });
+    }
+    if (!areFew) validate(experiment);
     return experiment;
 }
 

@@ -5,6 +5,7 @@
 #include "engine/dataset/class_lists.h"
 #include "engine/dataset/class_table.h"
 #include "engine/io/boxes/parsed_boxes.h"
+#include "engine/io/paths.h"
 
 namespace loupe {
 namespace {
@@ -47,6 +48,11 @@ Rect rectOf(const io::BoxFormat& format, const io::Box& stored) {
     return rect;
 }
 
+void requireImageCount(std::size_t images) {
+    constexpr std::size_t mostImages = 2'000'000;
+    if (images > mostImages) fail("the labels cover more images than the limit of {}", grouped(mostImages));
+}
+
 class LabelCollector {
 public:
     LabelCollector(const Settings& options, bool isFolder)
@@ -61,6 +67,8 @@ public:
             return;
         }
         const io::BoxList& list = file.boxes->list();
+        requireImageCount(set.images.size() + list.images.size());
+        io::requireBoxCount(boxes_ += list.boxes.size());
         if (set.format.empty()) set.format = list.format;
         set.hasScores |= !list.scores.empty();
         set.hasClasses |= list.classes.size() > 0;
@@ -108,6 +116,7 @@ private:
 
     const std::optional<ImageSize> size_;
     const bool isFolder_;
+    std::size_t boxes_ = 0;
     ClassTable classes_;
     bool numbersAreNames_ = false;
 };
@@ -177,6 +186,7 @@ LabelSet readLabelSet(const FileInput& source, const std::optional<fs::path>& cl
     std::vector<LabelFile> files;
     if (isFolder) {
         const std::vector<fs::path> paths = labelFilesIn(source.path);
+        requireImageCount(paths.size());
         if (paths.empty())
             fail("{}: there are no {} files in this folder", source.path.string(), listed(boxExtensions()));
         for (const fs::path& path : paths) {
@@ -199,7 +209,7 @@ LabelSet readLabelSet(const FileInput& source, const std::optional<fs::path>& cl
             "pycocotools would take pixels. The option normalised=false does that too.",
             source.path.filename().string()));
     set.isAnonymous = !isFolder && !(files[0].boxes && files[0].boxes->namesImages());
-    const fs::path whole = fs::absolute(source.path / "").lexically_normal().parent_path();
+    const fs::path whole = tidyPath(source.path / "").parent_path();
     if (classList)
         nameClasses(set, collector.numbersAreNames(), isFolder ? whole : whole.parent_path(), *classList);
     return set;

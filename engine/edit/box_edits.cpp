@@ -9,6 +9,55 @@
 #include "engine/op_api/op.h"
 
 namespace loupe {
+namespace {
+
+/// Folders are left out, so that an experiment can be moved with its files.
+std::string identityOf(const Source& source) {
+    const auto image = source.options.find("image");
+    return source.file.filename().string() +
+           (image == source.options.end() ? "" : '/' + settingText(image->second));
+}
+
+void swapWire(Experiment& experiment, const EditOf& edit, const Reference& from, const Reference& to) {
+    Step* step = experiment.findStep(edit.step);
+    if (step && step->inputs.contains(edit.port) && step->inputs.at(edit.port) == from &&
+        (experiment.findInput(to.name) || experiment.findStep(to.name)))
+        step->inputs[edit.port] = to;
+}
+
+} // namespace
+
+void setEditsAside(Experiment& experiment) {
+    for (const auto& [name, source] : experiment.inputs) {
+        if (source.editOf) swapWire(experiment, *source.editOf, {name}, source.editOf->standsFor);
+    }
+}
+
+void followEdits(Experiment& experiment) {
+    setEditsAside(experiment);
+    const auto isStillRead = [&](const auto& file) {
+        const Input* input = experiment.findInput(file.first);
+        return !input || identityOf(input->source) == file.second;
+    };
+    for (const auto& [name, source] : experiment.inputs) {
+        if (source.editOf && std::ranges::all_of(source.editOf->files, isStillRead))
+            swapWire(experiment, *source.editOf, source.editOf->standsFor, {name});
+    }
+}
+
+std::optional<EditOf> BoxEditor::recordOfEdit(const std::string& port) const {
+    const Reference& origin = step().inputs.at(port);
+    const Input* typed = experiment_.findInput(origin.name);
+    if (typed && typed->source.literal) return typed->source.editOf;
+    EditOf edit{step_, port, origin};
+    const Input* image = imageFor(experiment_, known_, origin.name);
+    for (const Input& input : experiment_.inputs) {
+        if (!input.source.literal && (&input == image || !readersOf(experiment_, input.name).empty()))
+            edit.files[input.name] = identityOf(input.source);
+    }
+    return edit;
+}
+
 BoxEditor::BoxEditor(Experiment& experiment, std::string step, const RunResult& known)
     : experiment_(experiment), step_(std::move(step)), known_(known) {
     if (!hasRole(experiment.findStep(step_), OpRole::KeepsBoxes)) fail("{} is not an nms step", step_);
@@ -74,6 +123,8 @@ void BoxEditor::splice(const std::string& port, Index row, Index removed,
     Source edited = input ? input->source : Source{};
     edited.file.clear();
     edited.options.clear();
+    edited.pairedByHand.reset();
+    edited.editOf = recordOfEdit(port);
     edited.literal = Tensor(former.dtype(), shape, values);
     wireLiteral(experiment_, step_, port, std::move(edited));
     if (step().inputs.at(port).name == origin) return;

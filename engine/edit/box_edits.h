@@ -29,11 +29,17 @@ private:
     /// Replaces `removed` rows from `row` on with one row of `numbers`, if any.
     void splice(const std::string& port, Index row, Index removed, const std::vector<double>& numbers);
     std::vector<double> inStepFormat(const Corners& corners) const;
+    std::optional<EditOf> recordOfEdit(const std::string& port) const;
     void keepPresentation(const std::string& port, const std::string& origin);
 
     Experiment& experiment_;
     std::string step_;
     const RunResult& known_;
 };
+
+/// Has each step read the files that its edited boxes were copied from. The edits stay in the experiment.
+void setEditsAside(Experiment& experiment);
+/// Has each step read the edits that were made on the files that the inputs name now, and no others.
+void followEdits(Experiment& experiment);
 
 } // namespace loupe

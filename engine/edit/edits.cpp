@@ -127,7 +127,19 @@ void renameNode(Experiment& experiment, const std::string& name, const std::stri
         for (auto& [tensor, output] : model.outputs) follow(output.name);
         experiment.model = std::make_shared<const OpenedModel>(std::move(model));
     }
-    for (Input& input : experiment.inputs) follow(input.name);
+    for (Input& input : experiment.inputs) {
+        follow(input.name);
+        if (auto& edit = input.source.editOf) {
+            follow(edit->step);
+            follow(edit->standsFor.name);
+            std::map<std::string, std::string> files;
+            for (std::pair<std::string, std::string> file : edit->files) {
+                follow(file.first);
+                files.insert(file);
+            }
+            edit->files = files;
+        }
+    }
     for (Expectation& expectation : experiment.expectations) follow(expectation.of.name);
     for (Step& step : experiment.steps) {
         follow(step.name);

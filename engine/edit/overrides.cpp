@@ -51,12 +51,11 @@ std::pair<std::string, std::string> splitAssignment(std::string_view text, std::
     return {std::string(text.substr(0, equals)), std::string(text.substr(equals + 1))};
 }
 
-void applySetting(Experiment& experiment, std::string_view target, std::string_view value) {
+void applySettingUnchecked(Experiment& changed, std::string_view target, std::string_view value) {
     const auto [name, key] = Reference::parse(target);
     if (key.empty()) fail("expected STEP.ATTRIBUTE or INPUT.OPTION, got \"{}\"", target);
     const auto setting = value.empty() || value == "null" ? std::nullopt : std::optional(parseSetting(value));
 
-    Experiment changed = experiment;
     if (key == "bypassed" && changed.findStep(name)) {
         if (setting && !std::holds_alternative<bool>(*setting))
             fail("bypassed must be true or false, got \"{}\"", value);
@@ -79,8 +78,13 @@ void applySetting(Experiment& experiment, std::string_view target, std::string_v
             fail("input \"{}\" is written out in the experiment, so it has no options", name);
         }
     } else {
-        throw Error(unknownWord("name", name, experiment.names()));
+        throw Error(unknownWord("name", name, changed.names()));
     }
+}
+
+void applySetting(Experiment& experiment, std::string_view target, std::string_view value) {
+    Experiment changed = experiment;
+    applySettingUnchecked(changed, target, value);
     validate(changed);
     experiment = std::move(changed);
 }

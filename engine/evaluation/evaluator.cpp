@@ -5,6 +5,7 @@
 
 #include <ranges>
 
+#include "engine/edit/box_edits.h"
 #include "engine/evaluation/detector_run.h"
 #include "engine/evaluation/results_file.h"
 #include "engine/runtime/devices.h"
@@ -18,10 +19,6 @@ namespace fs = std::filesystem;
 
 /// Each worker loads the network again, so further cores become threads within them.
 constexpr int mostWorkers = 8;
-
-int threadsFor(const RunSettings& settings) {
-    return settings.threads > 0 ? settings.threads : availableThreads();
-}
 
 std::string stampOfLabels(const DatasetSource& source, const Truth* known) {
     std::string stamp = FileCache::stampOf(source.truth, source.options) + source.classList.string();
@@ -245,8 +242,10 @@ Evaluation Evaluator::scored(Evaluation evaluation, int threads, const std::stop
     return evaluation;
 }
 
-std::shared_ptr<const Evaluation> Evaluator::evaluate(const EvaluationRequest& request,
+std::shared_ptr<const Evaluation> Evaluator::evaluate(EvaluationRequest request,
                                                       const EvaluationControl& control) {
+    // Boxes that were edited on one photo would otherwise stand for every photo's.
+    setEditsAside(request.experiment);
     const int threads = threadsFor(request.settings);
     loadDataset(request, control.stop);
     Evaluation evaluation{.dataset = request.dataset, .photos = photos_, .remarks = truth_->remarks};

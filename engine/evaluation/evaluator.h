@@ -41,7 +41,7 @@ public:
 
     /// An image that fails is listed, and the rest go on. Throws Error if nothing can be scored, and
     /// Cancelled.
-    std::shared_ptr<const Evaluation> evaluate(const EvaluationRequest& request,
+    std::shared_ptr<const Evaluation> evaluate(EvaluationRequest request,
                                                const EvaluationControl& control = {});
 
 private:

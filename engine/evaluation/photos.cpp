@@ -3,6 +3,7 @@
 #include <set>
 
 #include "engine/io/images/folder.h"
+#include "engine/io/paths.h"
 
 namespace loupe::evaluation {
 namespace {
@@ -11,7 +12,7 @@ namespace fs = std::filesystem;
 
 std::vector<fs::path> usualPhotoFolders(const fs::path& truth) {
     std::error_code unreadable;
-    const fs::path whole = (truth / "").lexically_normal().parent_path(), parent = whole.parent_path();
+    const fs::path whole = tidyPath(truth / "").parent_path(), parent = whole.parent_path();
     if (fs::is_directory(whole, unreadable))
         return {whole, parent / "images", parent / "JPEGImages",
                 parent.parent_path() / "images" / whole.filename(), parent};
@@ -29,7 +30,7 @@ std::vector<fs::path> usualPhotoFolders(const fs::path& truth) {
 } // namespace
 
 PairedFiles pairFiles(const Truth& truth, const fs::path& folder, const Words& endings) {
-    PairedFiles paired{fs::absolute(folder).lexically_normal()};
+    PairedFiles paired{tidyPath(folder)};
     const std::vector<fs::path> files =
         endings.empty() ? imagesInFolder(paired.folder) : filesEndingIn(paired.folder, endings);
     std::vector<ImageName> names;
@@ -42,9 +43,7 @@ PairedFiles pairFiles(const Truth& truth, const fs::path& folder, const Words& e
         std::error_code unreadable;
         const bool isInSubfolder = endings.empty() && named.has_parent_path() && named.is_relative() &&
                                    fs::is_regular_file(paired.folder / named, unreadable);
-        paired.files.push_back(isInSubfolder ? (paired.folder / named).lexically_normal()
-                               : place       ? files[*place]
-                                             : "");
+        paired.files.push_back(isInSubfolder ? tidyPath(paired.folder / named) : place ? files[*place] : "");
         if (place) isUsed[*place] = true;
     }
     for (std::size_t i = 0; i < files.size(); ++i) {

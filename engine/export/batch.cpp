@@ -5,8 +5,11 @@
 #include <algorithm>
 
 #include "engine/analysis/runs.h"
+#include "engine/edit/box_edits.h"
 #include "engine/export/batch_inputs.h"
+#include "engine/export/earlier_results.h"
 #include "engine/export/file_names.h"
+#include "engine/graph/named_files.h"
 #include "engine/io/literal.h"
 #include "engine/io/text/csv_cell.h"
 #include "engine/io/write_file.h"
@@ -34,7 +37,7 @@ std::string namesOfFiles(const std::vector<fs::path>& paths) {
     return fmt::format("{}", fmt::join(names, ", "));
 }
 
-std::string summaryCsv(const BatchSummary& summary) {
+std::string summaryCsv(const BatchSummary& summary, const std::vector<fs::path>& files) {
     std::string text = "file,status,with";
     for (const Reference& column : summary.columns) text += ',' + csvCell(column.text());
     text += ",ms,findings,saved,error\n";
@@ -49,6 +52,9 @@ std::string summaryCsv(const BatchSummary& summary) {
         text += fmt::format(",{:.2f},{},{},{}\n", item.milliseconds, fmt::join(item.findings, " "),
                             csvCell(namesOfFiles(item.saved)), csvCell(item.error));
     }
+    for (const fs::path& file : std::span(files).subspan(summary.items.size()))
+        text += csvCell(file.filename().string()) + ",unfinished" +
+                std::string(summary.columns.size() + 5, ',') + '\n';
     return text;
 }
 
@@ -81,20 +87,41 @@ public:
         prepareFolder();
         summary_.path = request_.out / names_.take("summary", ".csv");
         for (const fs::path& file : files) {
-            BatchItem& item = summary_.items.emplace_back(BatchItem{file});
+            for (const DataRequest& save : saves_) {
+                const std::string name = save.path.string();
+                paths_.push_back(request_.out / names_.take(file.stem().string(),
+                                                            name.starts_with('.') ? name : '-' + name));
+            }
+        }
+        // However the run ends, the folder then holds only its results, and the summary says how far it got.
+        saveSummary();
+        for (const fs::path& path : paths_) earlier_.setAside(path);
+        for (const fs::path& file : files) {
+            BatchItem item{file};
             RunResult result;
             try {
                 runOne(item, result);
+            } catch (const Cancelled&) {
+                saveSummary();
+                throw;
             } catch (const std::exception& error) {
                 item.error = error.what();
             }
+            summary_.items.push_back(item);
             if (control_.onItem) control_.onItem(std::ssize(summary_.items), std::ssize(files), item, result);
+            if (Clock::now() > nextSummary_) saveSummary();
         }
-        writeFileAtomically(summary_.path, {summaryCsv(summary_)}, control_.stop);
+        saveSummary();
         return std::move(summary_);
     }
 
 private:
+    void saveSummary() {
+        const Clock::time_point start = Clock::now();
+        writeFileAtomically(summary_.path, {summaryCsv(summary_, inputs_.files())});
+        nextSummary_ = Clock::now() + 50 * (Clock::now() - start);
+    }
+
     void addColumn(const Reference& reference) {
         if (std::ranges::count(summary_.columns, reference) > 0) return;
         summary_.columns.push_back(reference);
@@ -113,7 +140,8 @@ private:
     }
 
     void runOne(BatchItem& item, RunResult& result) {
-        const Experiment experiment = inputs_.experimentFor(summary_.items.size() - 1, item, control_.stop);
+        const Experiment experiment = inputs_.experimentFor(summary_.items.size(), item, control_.stop);
+        const WriteGuard guard(filesNamedBy(experiment));
         result =
             executor_.run({experiment, request_.settings, wanted_, AlsoReport::Everything}, control_.stop);
         if (const Words failures = failuresOf(experiment, result); !failures.empty())
@@ -129,8 +157,13 @@ private:
         for (const Reference& column : summary_.columns) {
             if (const Tensor* tensor = result.find(column)) item.values[column] = summaryText(*tensor);
         }
-        for (const DataRequest& save : saves_) {
-            if (result.reports.at(save.subject.name).error.empty()) saveOne(item, experiment, result, save);
+        for (std::size_t i = 0; i < saves_.size(); ++i) {
+            DataRequest save = saves_[i];
+            if (!result.reports.at(save.subject.name).error.empty()) continue;
+            save.path = paths_[summary_.items.size() * saves_.size() + i];
+            saveData(experiment, result, save, {control_.stop});
+            earlier_.discard(save.path);
+            item.saved.push_back(save.path);
         }
     }
 
@@ -145,36 +178,27 @@ private:
             result.tensors = executor_.run({experiment, request_.settings, wanted_}, control_.stop).tensors;
     }
 
-    void saveOne(BatchItem& item, const Experiment& experiment, const RunResult& result, DataRequest save) {
-        const std::string name = save.path.string();
-        save.path =
-            request_.out / names_.take(item.file.stem().string(), name.starts_with('.') ? name : '-' + name);
-        for (const Experiment* reader : {&experiment, &request_.experiment}) {
-            for (const Input& input : reader->inputs) {
-                std::error_code absent;
-                if (fs::equivalent(input.source.file, save.path, absent))
-                    fail("its result would overwrite the input {}; choose another output folder",
-                         save.path.string());
-            }
-        }
-        saveData(experiment, result, save, {control_.stop});
-        item.saved.push_back(save.path);
-    }
-
     const BatchRequest& request_;
     const BatchControl& control_;
     const Executor executor_;
     BatchInputs inputs_;
     std::vector<DataRequest> saves_ = request_.saves;
     std::vector<Reference> wanted_;
+    const WriteGuard guard_{filesNamedBy(request_.experiment)};
+    const EarlierResults earlier_{request_.out};
     UniqueNames names_;
+    /// Each file has one for each of `saves_`.
+    std::vector<fs::path> paths_;
+    Clock::time_point nextSummary_;
     BatchSummary summary_;
 };
 
 } // namespace
 
 BatchSummary runBatch(const Executor& executor, const BatchRequest& request, const BatchControl& control) {
-    return Batch(executor, request, control).run();
+    BatchRequest unedited = request;
+    setEditsAside(unedited.experiment);
+    return Batch(executor, unedited, control).run();
 }
 
 } // namespace loupe

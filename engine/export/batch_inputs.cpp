@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "engine/edit/box_edits.h"
 #include "engine/graph/written_boxes.h"
 #include "engine/io/images/folder.h"
 
@@ -128,6 +129,7 @@ Experiment BatchInputs::experimentFor(std::size_t file, BatchItem& item, const s
             item.companions.push_back(*other);
         }
     }
+    followEdits(experiment);
     return experiment;
 }
 

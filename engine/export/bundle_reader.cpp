@@ -1,7 +1,4 @@
-#include <unistd.h>
-
 #include <algorithm>
-#include <cstdlib>
 
 #include "engine/export/bundle.h"
 #include "engine/export/file_names.h"
@@ -9,6 +6,7 @@
 #include "engine/graph/experiment_file.h"
 #include "engine/io/source.h"
 #include "engine/io/text/cells.h"
+#include "engine/io/unpacked_folders.h"
 #include "engine/io/write_file.h"
 #include "engine/io/zip_archive.h"
 
@@ -51,26 +49,6 @@ const ZipEntry& experimentAmong(const std::vector<ZipEntry>& entries) {
     return *byDepth.begin()->second;
 }
 
-/// This is not in the cache, since an experiment saved from an open bundle goes on reading its files here.
-fs::path unpackingFolder() {
-    const char* data = std::getenv("XDG_DATA_HOME");
-    const char* home = std::getenv("HOME");
-    const fs::path base = data && *data == '/'   ? data
-                          : home && *home == '/' ? fs::path(home) / ".local/share"
-                                                 : "";
-    const fs::path folder = base / "tensorloupe/bundles";
-    std::error_code error;
-    if (!base.empty()) fs::create_directories(folder, error);
-    if (!base.empty() && access(folder.c_str(), W_OK) == 0) {
-        fs::permissions(folder, fs::perms::owner_all, error);
-        return fs::canonical(folder);
-    }
-    // A service account may have no home.
-    std::string temporary = (fs::temp_directory_path(error) / "tensorloupe-XXXXXX").string();
-    if (error || !mkdtemp(temporary.data())) fail("there is no folder to unpack it in; set XDG_DATA_HOME");
-    return fs::canonical(temporary);
-}
-
 /// The name is the same for the same contents, so that opening a bundle again takes no more room.
 std::string folderNameFor(const std::vector<ZipEntry>& entries) {
     std::string listing;
@@ -107,7 +85,7 @@ Experiment open(const fs::path& path, const std::stop_token& stop) {
     };
     reserve(main);
 
-    const fs::path folder = unpackingFolder() / folderNameFor(entries);
+    const fs::path folder = takeUnpackedFolder(folderNameFor(entries));
     const fs::path base = (folder / main.name).parent_path();
     Experiment experiment =
         within(main.name, [&] { return parseExperiment(io::readEntry(archive.get(), main, stop), base); });

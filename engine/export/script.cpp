@@ -8,6 +8,7 @@
 #include "engine/export/scripts/dialect.h"
 #include "engine/graph/history.h"
 #include "engine/io/write_file.h"
+#include "engine/io/write_guard.h"
 
 namespace loupe {
 namespace {
@@ -84,6 +85,7 @@ ScriptReport exportScript(const Executor& executor, const Experiment& experiment
     within(fmt::format("step \"{}\"", name), [&] { writeStep(writer, *step); });
     writer.data("ours", ours);
 
+    WriteGuard::check(path);
     ScriptReport report{framework, {}, writer.notes};
     const std::string dataName =
         safeFileName(path.stem().string()) + (javaScript ? "-data.json" : "-data.npz");

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "engine/graph/view_state.h"
+#include "engine/io/paths.h"
 #include "kernels/error.h"
 
 namespace loupe {
@@ -24,9 +25,7 @@ std::optional<DatasetSource> datasetSourceIn(const Json& value, const fs::path& 
     for (const auto& member : value.items()) {
         if (std::ranges::count(keys, member.key()) == 0) return std::nullopt;
     }
-    const auto absolute = [&](const fs::path& path) {
-        return path.empty() ? path : (folder / path).lexically_normal();
-    };
+    const auto absolute = [&](const fs::path& path) { return path.empty() ? path : tidyPath(folder / path); };
     DatasetSource dataset{.truth = absolute(value.at("truth").get<std::string>()),
                           .photos = absolute(value.value("photos", "")),
                           .classList = absolute(value.value("names", "")),

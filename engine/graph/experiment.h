@@ -25,6 +25,15 @@ struct Letterbox {
     bool operator==(const Letterbox&) const = default;
 };
 
+/// Says what an edited copy of boxes stands in for, and on which data it was made.
+struct EditOf {
+    std::string step;
+    std::string port;
+    Reference standsFor;
+    /// The key is an input, and the value tells its file from the others of a folder.
+    std::map<std::string, std::string> files;
+};
+
 /// A file to load, or a tensor written out.
 struct Source {
     /// The path is absolute. A literal has none.
@@ -37,8 +46,11 @@ struct Source {
     /// It names the shape that a filter was made from.
     std::optional<std::string> preset;
     std::optional<Letterbox> letterbox;
-    /// Paging reached this image, which has no file of boxes, so the failure to load one is no fault.
+    /// Paging reached this image, which has no file of boxes, so an absent file reads as no boxes.
     std::optional<std::string> noBoxesFor;
+    /// The user paired an image with a file of boxes that is not named after it. These are the two names.
+    std::optional<std::pair<std::string, std::string>> pairedByHand;
+    std::optional<EditOf> editOf;
     /// It was recorded from this file and line of the user's program.
     std::optional<std::string> calledAt;
 };

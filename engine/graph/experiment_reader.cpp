@@ -4,6 +4,7 @@
 #include "engine/graph/window_keys.h"
 #include "engine/io/literal.h"
 #include "engine/io/load.h"
+#include "engine/io/paths.h"
 
 namespace loupe {
 namespace {
@@ -59,7 +60,7 @@ Source sourceIn(const Json& value, const fs::path& folder, Words known = {}) {
         if (file.empty() || file.find('\0') != std::string::npos)
             fail("\"file\" must be a path, got {}", jsonString(file));
         if (object.contains("values")) fail("give \"file\" or \"values\", not both");
-        source.file = (folder / file).lexically_normal();
+        source.file = tidyPath(folder / file);
         known.emplace_back("file");
         for (const std::string& option : fileOptionNames()) {
             known.push_back(option);

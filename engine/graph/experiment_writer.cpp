@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include "engine/graph/experiment_file.h"
+#include "engine/graph/named_files.h"
 #include "engine/graph/window_keys.h"
 #include "engine/io/literal.h"
 #include "engine/io/load.h"
+#include "engine/io/unpacked_folders.h"
 #include "engine/io/write_file.h"
 #include "kernels/error.h"
 
@@ -116,6 +118,7 @@ fs::path experimentFolder(const fs::path& path) {
 
 void saveExperiment(const Experiment& experiment, const fs::path& path) {
     writeFileAtomically(path, {experimentText(experiment, experimentFolder(path))});
+    for (const GuardedFile& file : filesNamedBy(experiment)) keepIfUnpacked(file.path);
 }
 
 } // namespace loupe

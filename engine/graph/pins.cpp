@@ -37,10 +37,16 @@ void setPins(Experiment& experiment, std::vector<Pin> pins) {
     experiment.pins = pins.empty() ? nullptr : std::make_shared<const std::vector<Pin>>(std::move(pins));
 }
 
-std::string addPin(Experiment& experiment, std::string caption, ViewState view) {
+std::string addPin(Experiment& experiment, std::string caption, ViewState view,
+                   std::map<std::string, std::string> digests) {
     std::vector<Pin> pins = pinsOf(experiment);
     const std::string name = firstUnusedName("pin", pins);
-    pins.push_back({name, std::move(caption), std::move(view), {{}, experiment.inputs, experiment.steps}});
+    pins.push_back({name,
+                    std::move(caption),
+                    std::move(view),
+                    {{}, experiment.inputs, experiment.steps},
+                    {},
+                    std::move(digests)});
     setPins(experiment, std::move(pins));
     return name;
 }

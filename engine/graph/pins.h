@@ -17,12 +17,15 @@ struct Pin {
     ViewState view;
     Experiment experiment;
     Annotations annotations;
+    /// Each input that is a file has a digest here of what it held.
+    std::map<std::string, std::string> digests;
 };
 
 std::vector<Pin> pinsOf(const Experiment& experiment);
 void setPins(Experiment& experiment, std::vector<Pin> pins);
 /// Pins the experiment as it is now, and returns the name given.
-std::string addPin(Experiment& experiment, std::string caption, ViewState view);
+std::string addPin(Experiment& experiment, std::string caption, ViewState view,
+                   std::map<std::string, std::string> digests = {});
 /// Gives the inputs and steps their pinned values. Whatever was added since stays, if it still can.
 void restorePin(Experiment& experiment, const Pin& pin);
 

@@ -1,6 +1,7 @@
 #include "engine/graph/view_json.h"
 
 #include "engine/graph/json_fields.h"
+#include "engine/io/paths.h"
 
 namespace loupe {
 namespace {
@@ -36,8 +37,7 @@ DifferenceState takeDifference(Json& object, const std::filesystem::path& folder
     DifferenceState difference;
     if (const std::string with = takeText(object, "with"); !with.empty()) {
         difference.with = parseComparedWith(with);
-        if (auto* file = std::get_if<WithFile>(&*difference.with))
-            file->path = (folder / file->path).lexically_normal();
+        if (auto* file = std::get_if<WithFile>(&*difference.with)) file->path = tidyPath(folder / file->path);
     }
     takeWord(object, "mode", modeNames, difference.mode);
     takeField(object, "wipe", difference.wipe);
@@ -100,6 +100,16 @@ void takeLists(Json& object, ViewState& view) {
         };
         if (isListOfNumbers(list, 2)) view.pickedPixel = {at(0), at(1)};
         return isListOfNumbers(list, 2);
+    });
+    takeMember(object, "box_numbers", [&](const Json& list) {
+        if (isListOfNumbers(list, 5)) view.pickedNumbers = list.get<std::array<double, 5>>();
+        return isListOfNumbers(list, 5);
+    });
+    takeMember(object, "hidden_fates", [&](const Json& list) {
+        for (std::size_t fate = 0; list.is_array() && fate < fateNames.size(); ++fate) {
+            view.boxes.hidden.at(fate) = std::ranges::count(list, Json(fateNames[fate])) > 0;
+        }
+        return list.is_array();
     });
     takeMember(object, "unfolded_groups", [&](const Json& list) {
         const bool fits = list.is_array() && std::ranges::all_of(list, &Json::is_string);
@@ -166,6 +176,7 @@ ViewState viewIn(Json object, const std::filesystem::path& folder) {
     takeField(object, "round", view.boxes.round);
     takeWord(object, "fate", fateNames, view.boxes.fate);
     takeField(object, "class", view.boxes.classId);
+    takeField(object, "objects", view.boxes.grouped);
     takeField(object, "score_over", view.boxes.scoreOver);
     if (std::string before = takeText(object, "before"); !before.empty()) view.before = std::move(before);
     if (const std::string focus = takeText(object, "focus"); !focus.empty())
@@ -206,6 +217,11 @@ Json viewJson(const ViewState& view, const std::filesystem::path& folder) {
                           plainNumber(crop.height)};
     if (view.zoom != 1) object["zoom"] = plainNumber(view.zoom);
     put("box", view.pickedBox);
+    put("box_numbers", view.pickedNumbers);
+    put("objects", view.boxes.grouped);
+    for (std::size_t fate = 0; fate < fateNames.size(); ++fate) {
+        if (view.boxes.hidden.at(fate)) object["hidden_fates"].push_back(fateNames[fate]);
+    }
     put("pixel", view.pickedPixel);
     if (!view.unfoldedGroups.empty()) object["unfolded_groups"] = view.unfoldedGroups;
     return withAnnotations(std::move(object), view.annotations);

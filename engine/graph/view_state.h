@@ -77,6 +77,10 @@ struct BoxFilterState {
     std::optional<Fate> fate;
     std::optional<Index> classId;
     std::optional<double> scoreOver;
+    /// The user has hidden these fates in the legend. They are in the order of Fate.
+    std::array<bool, 4> hidden{};
+    /// Left unset, candidates are grouped into objects once they are too many to tell apart.
+    std::optional<bool> grouped;
 
     bool operator==(const BoxFilterState&) const = default;
 };
@@ -110,6 +114,8 @@ struct ViewState {
     /// 1 fits the whole picture.
     double zoom = 1;
     std::optional<Index> pickedBox;
+    /// Its corners and score find it again if its number changes.
+    std::optional<std::array<double, 5>> pickedNumbers;
     /// It holds x, then y.
     std::optional<std::array<int, 2>> pickedPixel;
     /// A group is folded unless it is listed, so that a model with hundreds of steps opens as a few cards.

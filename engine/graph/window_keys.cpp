@@ -4,6 +4,7 @@
 #include "engine/graph/json_fields.h"
 #include "engine/graph/pins.h"
 #include "engine/graph/view_json.h"
+#include "engine/io/paths.h"
 
 namespace loupe {
 namespace {
@@ -28,6 +29,11 @@ Pin pinIn(Json entry, const std::filesystem::path& folder) {
         fail("expected a \"name\" and a \"caption\" as text, a \"view\" and an \"experiment\"");
     }
     for (const char* key : {"name", "caption", "view", "experiment"}) entry.erase(key);
+    takeMember(entry, "data", [&](const Json& digests) {
+        const bool fits = digests.is_object() && std::ranges::all_of(digests, &Json::is_string);
+        if (fits) digests.get_to(pin.digests);
+        return fits;
+    });
     pin.annotations = annotationsIn(entry);
     return pin;
 }
@@ -42,9 +48,7 @@ void readPins(const Json& list, Experiment& experiment, const std::filesystem::p
         }
         setPins(experiment, std::move(pins));
     } catch (const Error& error) {
-        const auto absolute = [&](const std::filesystem::path& path) {
-            return (folder / path).lexically_normal();
-        };
+        const auto absolute = [&](const std::filesystem::path& path) { return tidyPath(folder / path); };
         experiment.unreadablePins = withPathsChanged({jsonText(list), error.what()}, absolute);
     }
 }
@@ -71,6 +75,19 @@ void readWindowKeys(Json keys, Source& source) {
     takeField(keys, "preset", source.preset);
     takeField(keys, "called_at", source.calledAt);
     takeField(keys, "no_boxes_for", source.noBoxesFor);
+    takeMember(keys, "paired_by_hand", [&](const Json& names) {
+        const auto rows = rowsIn<std::string, std::string>(Json::array({names}));
+        if (rows) source.pairedByHand = {std::get<0>(rows->front()), std::get<1>(rows->front())};
+        return rows.has_value();
+    });
+    takeMember(keys, "edit_of", [&](const Json& list) {
+        const auto rows = rowsIn<std::string, std::string, std::string, std::map<std::string, std::string>>(
+            Json::array({list}));
+        if (!rows) return false;
+        const auto& [step, port, standsFor, files] = rows->front();
+        source.editOf = {step, port, Reference::parse(standsFor), files};
+        return true;
+    });
     takeMember(keys, "letterbox", [&](const Json& list) {
         if (isListOfNumbers(list, 3) && list[0] > 0) source.letterbox = Letterbox{list[0], list[1], list[2]};
         return source.letterbox.has_value();
@@ -83,6 +100,10 @@ Annotations windowKeysOf(const Source& source) {
     if (source.preset) fields["preset"] = *source.preset;
     if (source.calledAt) fields["called_at"] = *source.calledAt;
     if (source.noBoxesFor) fields["no_boxes_for"] = *source.noBoxesFor;
+    if (const auto& pair = source.pairedByHand)
+        fields["paired_by_hand"] = Json::array({pair->first, pair->second});
+    if (const auto& edit = source.editOf)
+        fields["edit_of"] = Json::array({edit->step, edit->port, edit->standsFor.text(), edit->files});
     if (const auto& fit = source.letterbox)
         fields["letterbox"] = {plainNumber(fit->gain), plainNumber(fit->padX), plainNumber(fit->padY)};
     return besideAnnotations(fields, source.annotations);
@@ -150,10 +171,11 @@ Annotations windowKeysOf(const Experiment& experiment, const std::filesystem::pa
     if (Json view = viewJson(experiment.view, folder); !view.empty()) fields["view"] = std::move(view);
     if (experiment.pins) {
         for (const Pin& pin : *experiment.pins) {
-            const Json entry{{"name", pin.name},
-                             {"caption", pin.caption},
-                             {"view", viewJson(pin.view, folder)},
-                             {"experiment", parseJson(experimentText(pin.experiment, folder))}};
+            Json entry{{"name", pin.name},
+                       {"caption", pin.caption},
+                       {"view", viewJson(pin.view, folder)},
+                       {"experiment", parseJson(experimentText(pin.experiment, folder))}};
+            if (!pin.digests.empty()) entry["data"] = pin.digests;
             fields["pinned_views"].push_back(withAnnotations(entry, pin.annotations));
         }
     }

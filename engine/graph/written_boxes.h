@@ -8,6 +8,9 @@
 // start with the five numbers of a TurnedBox instead.
 namespace loupe {
 
+/// An input reads as this format when its image has no file of boxes.
+inline constexpr std::string_view absentBoxesFormat = "no boxes";
+
 bool holdsWrittenBoxes(const Source& source);
 bool holdsTurnedBoxes(const Source& source);
 /// Throws Error for any other shape or dtype.

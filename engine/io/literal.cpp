@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "engine/words.h"
 #include "kernels/error.h"
@@ -137,11 +138,23 @@ void writeLiteralMembers(const TextSink& write, const Tensor& tensor,
                          const std::function<void(Index)>& onProgress) {
     write(fmt::format(R"("dtype": "{}", "shape": [{}], "values": [)", nameOf(tensor.dtype()),
                       fmt::join(tensor.shape(), ", ")));
+    std::string piece;
     for (Index i = 0, count = tensor.size(); i < count; ++i) {
         if (onProgress) onProgress(i);
-        if (i > 0) write(", ");
-        write(formatElement(tensor, i, true));
+        if (i > 0) piece += ", ";
+        const float single =
+            tensor.dtype() == DType::Float32 ? static_cast<const float*>(tensor.data())[i] : 0;
+        // Within this range the shortest digits always read back, which spares millions of boxes the check.
+        if (std::fabs(single) > 1e-4F && std::fabs(single) < 1e7F) {
+            char digits[32];
+            piece.append(digits,
+                         std::to_chars(digits, std::end(digits), single, std::chars_format::fixed).ptr);
+        } else {
+            piece += formatElement(tensor, i, true);
+        }
+        if (piece.size() > 65536) write(std::exchange(piece, {}));
     }
+    write(piece);
     write("]");
 }
 

@@ -6,8 +6,11 @@
 
 #include <atomic>
 #include <cerrno>
+#include <optional>
 #include <system_error>
 
+#include "engine/io/temporary_files.h"
+#include "engine/io/write_guard.h"
 #include "kernels/error.h"
 
 namespace loupe {
@@ -58,16 +61,10 @@ fs::path endOfLinks(const fs::path& path) {
 /// Holds a file's new contents under a temporary name, until they take its place.
 class StagedFile {
 public:
-    StagedFile() = default;
-    StagedFile(const StagedFile&) = delete;
-    StagedFile& operator=(const StagedFile&) = delete;
-    ~StagedFile() {
-        if (!temporary_.empty()) unlink(temporary_.c_str());
-    }
-
     void write(const fs::path& path, std::initializer_list<std::string_view> pieces,
                const std::stop_token& stop) {
         throwIfCancelled(stop);
+        WriteGuard::check(path);
         struct stat existing {};
         const bool exists = stat(path.c_str(), &existing) == 0;
         if (exists && !S_ISREG(existing.st_mode)) return writeInPlace(path, pieces);
@@ -76,11 +73,9 @@ public:
         static std::atomic<unsigned> serial{0};
         path_ = path;
         target_ = endOfLinks(path);
-        const fs::path temporary =
-            target_.parent_path() / fmt::format(".tensorloupe-{}-{}.tmp", getpid(), serial++);
-        const int descriptor = open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        temporary_.emplace(target_.parent_path() / fmt::format(".tensorloupe-{}-{}.tmp", getpid(), serial++));
+        const int descriptor = open(temporary_->path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
         if (descriptor < 0) failToWrite(path, errno);
-        temporary_ = temporary;
         if (exists) fchmod(descriptor, existing.st_mode);
 
         int code = writeAll(descriptor, pieces, stop) && fsync(descriptor) == 0 ? 0 : errno;
@@ -90,13 +85,12 @@ public:
     }
 
     void commit() {
-        if (!temporary_.empty() && rename(temporary_.c_str(), target_.c_str()) != 0)
-            failToWrite(path_, errno);
-        temporary_.clear();
+        if (temporary_ && rename(temporary_->path.c_str(), target_.c_str()) != 0) failToWrite(path_, errno);
     }
 
 private:
-    fs::path path_, target_, temporary_;
+    fs::path path_, target_;
+    std::optional<TemporaryFile> temporary_;
 };
 
 } // namespace

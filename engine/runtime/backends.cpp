@@ -8,7 +8,7 @@
 namespace loupe {
 
 std::shared_ptr<Backend> Backends::lendCpu(const RunSettings& settings) {
-    const int threads = settings.threads > 0 ? settings.threads : availableThreads();
+    const int threads = threadsFor(settings);
     const auto giveBack = [this](Backend* backend) {
         const std::lock_guard lock(cpuMutex_);
         idleCpus_.emplace_back(backend);

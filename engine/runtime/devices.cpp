@@ -4,8 +4,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "engine/ui_thread.h"
+#include "kernels/container_limits.h"
 
 namespace loupe {
 
@@ -22,7 +24,9 @@ bool mayHaveGpu() {
 
 int availableThreads() {
     cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+    const double allowed = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+    static const std::optional<double> quota = containerLimits().cores;
+    return static_cast<int>(std::min(allowed, std::ceil(quota.value_or(allowed))));
 }
 
 } // namespace loupe

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/runtime/run_request.h"
 #include "kernels/opencl/platform.h"
 
 namespace loupe {
@@ -11,5 +12,8 @@ bool mayHaveGpu();
 
 /// Counts the cores that this process may use.
 int availableThreads();
+inline int threadsFor(const RunSettings& settings) {
+    return settings.threads > 0 ? settings.threads : availableThreads();
+}
 
 } // namespace loupe

@@ -13,6 +13,11 @@ namespace {
 
 constexpr std::size_t spareBytes = std::size_t{512} << 20;
 
+/// The bookkeeping counts too, or tiny files would pile up without limit.
+std::size_t bytesOfFile(const LoadedFile& file) {
+    return 4096 + (file.model ? file.model->bytes : file.tensor.buffer().bytes());
+}
+
 } // namespace
 
 std::string FileCache::stampOf(const std::filesystem::path& path, const Settings& options) {
@@ -30,10 +35,9 @@ FileCache::Entry FileCache::load(const std::filesystem::path& path, const Settin
     Entry entry{stampOf(path, options), nullptr};
     {
         const std::lock_guard lock(mutex_);
-        const auto found = std::ranges::find(newestFirst_, entry.stamp, &Entry::stamp);
-        if (found != newestFirst_.end()) {
-            newestFirst_.splice(newestFirst_.begin(), newestFirst_, found);
-            return *found;
+        if (const auto found = byStamp_.find(entry.stamp); found != byStamp_.end()) {
+            newestFirst_.splice(newestFirst_.begin(), newestFirst_, found->second);
+            return *found->second;
         }
     }
     entry.file = std::make_shared<const LoadedFile>(loadFile(path, options, control));
@@ -47,20 +51,29 @@ FileCache::Entry FileCache::store(const std::filesystem::path& path, const Setti
 
 void FileCache::dropUnused() {
     const std::lock_guard lock(mutex_);
-    newestFirst_.remove_if([](const Entry& entry) { return entry.file.use_count() == 1; });
+    sweep(0);
 }
 
 FileCache::Entry FileCache::keep(Entry entry) {
     const std::lock_guard lock(mutex_);
+    if (const auto former = byStamp_.extract(entry.stamp)) newestFirst_.erase(former.mapped());
     newestFirst_.push_front(entry);
-    // Dropping a file that something still holds would free nothing.
-    std::size_t unusedBytes = 0;
-    newestFirst_.remove_if([&](const Entry& other) {
-        if (other.file.use_count() > 1) return false;
-        unusedBytes += other.file->model ? other.file->model->bytes : other.file->tensor.buffer().bytes();
-        return unusedBytes > spareBytes;
-    });
+    byStamp_[entry.stamp] = newestFirst_.begin();
+    bytesSinceSweep_ += bytesOfFile(*entry.file);
+    if (bytesSinceSweep_ > spareBytes / 16 || newestFirst_.size() > 2 * entriesAfterSweep_) sweep(spareBytes);
     return entry;
+}
+
+void FileCache::sweep(std::size_t spare) {
+    std::size_t unusedBytes = 0;
+    newestFirst_.remove_if([&](const Entry& entry) {
+        // Dropping a file that something still holds would free nothing.
+        if (entry.file.use_count() > 1) return false;
+        unusedBytes += bytesOfFile(*entry.file);
+        return unusedBytes > spare && byStamp_.erase(entry.stamp) > 0;
+    });
+    bytesSinceSweep_ = 0;
+    entriesAfterSweep_ = newestFirst_.size();
 }
 
 } // namespace loupe

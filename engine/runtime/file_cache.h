@@ -2,6 +2,7 @@
 
 #include <list>
 #include <mutex>
+#include <unordered_map>
 
 #include "engine/io/load.h"
 
@@ -29,9 +30,14 @@ public:
 
 private:
     Entry keep(Entry entry);
+    /// Drops the oldest files that nothing else holds, past this many bytes of them.
+    void sweep(std::size_t spare);
 
     std::mutex mutex_;
     std::list<Entry> newestFirst_;
+    std::unordered_map<std::string, std::list<Entry>::iterator> byStamp_;
+    /// The list is swept only once it has grown by a share, so that each file costs the same however many.
+    std::size_t bytesSinceSweep_ = 0, entriesAfterSweep_ = 0;
 };
 
 } // namespace loupe

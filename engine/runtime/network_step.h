@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/network/networks.h"
+#include "engine/runtime/devices.h"
 #include "engine/runtime/run_request.h"
 
 // These read the attributes of a step whose role is RunsNetwork.
@@ -21,7 +22,7 @@ inline Words tensorsAskedOf(const Attributes& attrs) {
 
 inline RuntimeChoice runtimeChoiceOf(const Attributes& attrs, const RunSettings& settings) {
     const auto wordOrNothing = [&](std::string_view name) { return attrs.has(name) ? attrs.word(name) : ""; };
-    return {wordOrNothing("runtime"), runtimeLibrary(), wordOrNothing("provider"), settings.threads,
+    return {wordOrNothing("runtime"), runtimeLibrary(), wordOrNothing("provider"), threadsFor(settings),
             attrs.number("time_limit")};
 }
 

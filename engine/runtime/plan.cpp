@@ -65,6 +65,10 @@ Plan::Plan(const RunRequest& request) {
         add({.step = &step, .path = gradientPathOf(experiment, step)});
         linkToSources(*this, nodes.size() - 1);
     }
+    for (PlannedNode& node : nodes) {
+        node.outputs.insert("");
+        node.workingOutputs = node.outputs;
+    }
     for (const Reference& reference : request.wanted) {
         if (!places.contains(reference.name)) continue;
         PlannedNode& node = nodes[places.at(reference.name)];

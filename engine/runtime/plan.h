@@ -17,6 +17,8 @@ struct PlannedNode {
     std::vector<std::size_t> sources;
     /// The request or a later node reads these outputs.
     std::set<std::string> outputs;
+    /// These are the main one, and those that a later node reads.
+    std::set<std::string> workingOutputs;
     /// The request asks for one of its outputs, so its tensors are held to the end.
     bool wanted = false;
     /// Its tensors can be freed once the node at this place has run.

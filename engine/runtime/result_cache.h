@@ -24,7 +24,9 @@ struct ResultSummary {
     std::string maker;
     bool isInput = false;
     /// The time of these is not yet in the report.
-    std::vector<QueuedKernel> queued;
+    std::vector<QueuedKernel> queued, queuedForExplaining;
+    /// The report's time includes no output that is only looked at.
+    bool isTimedAlone = false;
 };
 
 /// How long the cache tries to keep a result.

@@ -33,6 +33,21 @@ void noteMissingScores(const Step& step, RunResult& result) {
     }
 }
 
+FileCache::Entry loadSource(FileCache& files, const Source& source, const JobControl& control) {
+    std::error_code absent;
+    try {
+        const bool isBlank = source.noBoxesFor && (file_size(source.file, absent) == 0 || absent);
+        if (!isBlank) return files.load(source.file, source.options, control);
+    } catch (const AbsentImage&) {
+        if (!source.noBoxesFor) throw;
+    }
+    LoadedFile none = readWrittenBoxes({.literal = Tensor::zeros(DType::Float32, {0, 6})});
+    none.format = absentBoxesFormat;
+    none.notes = {*source.noBoxesFor + " has no boxes"};
+    none.turned = Tensor::zeros(DType::Float32, {0, 5});
+    return {none.notes.front(), std::make_shared<const LoadedFile>(std::move(none))};
+}
+
 std::shared_ptr<const ResultSummary> summarised(ResultSummary summary, const Tensors& tensors) {
     for (const auto& [name, tensor] : tensors) summary.outputs[name] = {tensor.spec(), tensor.onHost()};
     summary.report.spec = tensors.at("").spec();
@@ -79,14 +94,18 @@ void Run::addDeviceTimes() {
     for (std::size_t place = 0; place < states_.size(); ++place) {
         if (!states_[place].summary) continue;
         const std::string& name = plan_.nodes[place].name();
-        for (const QueuedKernel& kernel : states_[place].summary->queued) {
-            TraceSpan span = kernel.work->span();
-            span.name = kernel.name;
-            span.step = name;
-            Report& report = result_.reports.at(name);
-            report.milliseconds += span.milliseconds();
-            if (!report.cached) result_.trace.push_back(std::move(span));
-        }
+        const auto addTimes = [&](const std::vector<QueuedKernel>& kernels, double Report::*total) {
+            for (const QueuedKernel& kernel : kernels) {
+                TraceSpan span = kernel.work->span();
+                span.name = kernel.name;
+                span.step = name;
+                Report& report = result_.reports.at(name);
+                report.*total += span.milliseconds();
+                if (!report.cached) result_.trace.push_back(std::move(span));
+            }
+        };
+        addTimes(states_[place].summary->queued, &Report::milliseconds);
+        addTimes(states_[place].summary->queuedForExplaining, &Report::explainingMilliseconds);
     }
 }
 
@@ -130,8 +149,7 @@ void Run::load(std::size_t place) {
         fingerprint.add(*source.literal);
         tensors[""] = source.literal->detached();
     } else {
-        const FileCache::Entry loaded =
-            session_.files().load(source.file, source.options, {stop_, request_.onProgress});
+        const FileCache::Entry loaded = loadSource(session_.files(), source, {stop_, request_.onProgress});
         fingerprint.add(loaded.stamp);
         file = loaded.file;
     }
@@ -255,6 +273,20 @@ void Run::computeWithSources(std::size_t goal) {
 
 void Run::computeOne(std::size_t place) {
     const PlannedNode& node = plan_.nodes[place];
+    // A network's other outputs are its work, and cost nothing more.
+    if (node.outputs == node.workingOutputs || hasRole(node.step, OpRole::RunsNetwork))
+        return compute(place, node.outputs, nullptr);
+    auto timed = session_.results().find(states_[place].fingerprint, Retention::SummaryOnly).summary;
+    if (timed && !timed->isTimedAlone) timed.reset();
+    if (!timed && request_.timesOpsApart) {
+        compute(place, node.workingOutputs, nullptr);
+        timed = states_[place].summary;
+    }
+    compute(place, node.outputs, timed.get());
+}
+
+void Run::compute(std::size_t place, const std::set<std::string>& outputs, const ResultSummary* timed) {
+    const PlannedNode& node = plan_.nodes[place];
     State& state = states_[place];
     requireRoomFor(leastBytesOf(state.inferred));
     Computation computation{request_,
@@ -262,7 +294,7 @@ void Run::computeOne(std::size_t place) {
                             runOf(place),
                             {},
                             state.inferred,
-                            node.outputs,
+                            outputs,
                             {{}, &session_.networks(), &request_.settings}};
     for (const auto& [port, reference] : node.step->inputs) {
         if (const auto& file = states_[plan_.places.at(reference.name)].summary->report.file)
@@ -276,6 +308,7 @@ void Run::computeOne(std::size_t place) {
         });
     const auto turn = usesDevice ? session_.backends().takeDeviceTurn(stop_) : std::unique_lock<std::mutex>();
     Computation::Outcome outcome = computation.runOn(*state.placement);
+    if (timed) outcome.record.trace.front().name += ", for its Why";
     collect(outcome.record, node.name());
 
     ResultCache& cache = session_.results();
@@ -284,11 +317,17 @@ void Run::computeOne(std::size_t place) {
     }
     // Extra outputs that an earlier run asked for stay with the new ones.
     outcome.outputs.merge(cache.find(state.fingerprint, Retention::SummaryOnly).tensors);
-    state.summary = summarised({.report = outcome.report,
-                                .findings = std::move(outcome.record.findings),
-                                .maker = node.name(),
-                                .queued = outcome.record.queued},
-                               outcome.outputs);
+    ResultSummary summary{.report = outcome.report,
+                          .findings = std::move(outcome.record.findings),
+                          .maker = node.name(),
+                          .queued = outcome.record.queued,
+                          .isTimedAlone = timed || outputs == node.workingOutputs};
+    if (timed) {
+        summary.report.explainingMilliseconds =
+            std::exchange(summary.report.milliseconds, timed->report.milliseconds);
+        summary.queuedForExplaining = std::exchange(summary.queued, timed->queued);
+    }
+    state.summary = summarised(std::move(summary), outcome.outputs);
     if (!outcome.record.queued.empty()) device_ = &state.placement->backend;
     cache.store(state.fingerprint, {state.summary, outcome.outputs}, retentionOf(place));
     hold(place, std::move(outcome.outputs));

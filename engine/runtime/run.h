@@ -43,6 +43,8 @@ private:
     /// Computes the step, after any sources whose tensors the cache has dropped.
     void computeWithSources(std::size_t goal);
     void computeOne(std::size_t place);
+    /// With `timed`, which is an earlier run of the same step, this one counts as explaining it.
+    void compute(std::size_t place, const std::set<std::string>& outputs, const ResultSummary* timed);
     StepRun runOf(std::size_t place) const;
     Retention retentionOf(std::size_t place) const;
     void hold(std::size_t place, Tensors tensors);

@@ -35,6 +35,8 @@ struct RunRequest {
     /// These are brought to the host. Any other result is freed once its last reader has run.
     std::vector<Reference> wanted;
     AlsoReport alsoReport = AlsoReport::Nothing;
+    /// A step whose extra outputs are only looked at first runs without them, so that its time is the op's.
+    bool timesOpsApart = false;
     /// The running thread calls it as each input or step starts.
     std::function<void(const std::string& name)> onStart;
     /// The running thread calls it while a file loads, with the fraction done.

@@ -22,6 +22,8 @@ struct Report {
     std::string backend;
     std::string note;
     double milliseconds = 0;
+    /// Running it again for extra outputs that no step reads took this long.
+    double explainingMilliseconds = 0;
     bool cached = false;
     /// It computed floats on a device that takes subnormal ones for 0.
     bool mayHaveFlushed = false;

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from evaluate_bench import IMAGES, PHOTOS, find_peers, time_growth, time_photos, time_results
+from job_bench import JOBS, time_job
 from model_bench import PROGRAM, SAMPLE, time_model
 
 HERE = Path(__file__).resolve().parent
@@ -171,6 +172,16 @@ def grow(workloads: list[str], count: int) -> None:
         print_row(workload, on_cpu, on_device, " / ".join(f"{run.peak_mib:,.0f}" for run in runs))
 
 
+def grow_jobs(jobs: list[str], count: int) -> None:
+    print_heading("job", "size", "seconds", "ratio", "target")
+    for job in jobs:
+        size = JOBS[job][1]
+        with tempfile.TemporaryDirectory() as one, tempfile.TemporaryDirectory() as other:
+            small, large = time_job(job, size, Path(one), count), time_job(job, 10 * size, Path(other), count)
+        print_row(job, f"{size:,} / {10 * size:,}", f"{small:.2f} / {large:.2f}", f"{figure(large / small)}×",
+                  "at most 12×" + (", over" if large > 12 * small else ""))
+
+
 def print_model(model: str, photo: str, pythons: list[str]) -> None:
     print_heading(Path(model).name, "ms")
     for name, ms in time_model(model, photo, pythons).items():
@@ -266,10 +277,13 @@ def main() -> None:
 
     listing = subprocess.check_output([BUILD / "tests/parity/kernel_bench", "--benchmark_list_tests", "--no-opencl"],
                                       text=True)
-    workloads = chosen(list(dict.fromkeys(line.split("/")[0] for line in listing.split())))
+    workloads = list(dict.fromkeys(line.split("/")[0] for line in listing.split()))
     if arguments.table == "growth":
-        grow(workloads, arguments.rounds)
-    elif not compare(workloads, arguments.python or [sys.executable], arguments.rounds):
+        names = chosen(workloads + list(JOBS))
+        for table, known in ((grow, workloads), (grow_jobs, list(JOBS))):
+            if own := [name for name in names if name in known]:
+                table(own, arguments.rounds)
+    elif not compare(chosen(workloads), arguments.python or [sys.executable], arguments.rounds):
         sys.exit("Some results differ from cpu's.")
 
 

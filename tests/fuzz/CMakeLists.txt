@@ -1,4 +1,4 @@
-add_library(fuzz_targets STATIC targets.cpp data_files.cpp experiments.cpp typed_text.cpp)
+add_library(fuzz_targets STATIC targets.cpp data_files.cpp experiments.cpp models.cpp typed_text.cpp)
 target_link_libraries(fuzz_targets PUBLIC loupe_engine Qt6::Core PRIVATE loupe_ui)
 target_compile_options(fuzz_targets PRIVATE -O0)
 compile_in_batches(fuzz_targets BATCHES all=.)

@@ -137,7 +137,10 @@ Words textSeeds() {
                   "{\"box\": [1, 2, 3, 4], \"label\": \"a\"}\n{\"box\": [2, 3, 4, 5], \"label\": \"b\"}\n",
                   R"({"a.jpg": [{"x": 1, "y": 2, "w": 3, "h": 4, "conf": 0.5}], "b.jpg": []})",
                   "1;2,5;3\n4;5;6e1\n", "id,bbox,score\n1,\"[1, 2, 3, 4]\",50%\n", "# a note\n1 2\n3 4\n",
-                  "0 0.5 0.5 0.4 0.4 0.5 0.5 2 0.4 0.4 1\n"});
+                  "0 0.5 0.5 0.4 0.4 0.5 0.5 2 0.4 0.4 1\n",
+                  "tensor([[1.5000e+00, -2.0000]], device='cuda:0', grad_fn=<Add>)",
+                  "array([[1, 2],\n       [3, 4]], dtype=uint8)",
+                  "tf.Tensor(\n[[1. 2.]\n [3. nan]], shape=(2, 2), dtype=float32)", "[1, 2;\n 3, 4]"});
     return withoutOptions(std::move(files));
 }
 

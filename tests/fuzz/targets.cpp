@@ -16,6 +16,7 @@ const std::vector<Target>& targets() {
         {"arrays", feedDataFile, arraySeeds}, {"images", feedDataFile, imageSeeds},
         {"text", feedDataFile, textSeeds},    {"experiment", feedExperiment, experimentSeeds},
         {"bundle", feedBundle, bundleSeeds},  {"typed", feedTypedText, typedSeeds},
+        {"models", feedModel, modelSeeds},
     };
     return all;
 }

@@ -45,6 +45,10 @@ Words arraySeeds();
 Words imageSeeds();
 Words textSeeds();
 
+/// An ONNX file, or a TF.js model.json and then, after a NUL, its weights.
+bool feedModel(std::string_view input);
+Words modelSeeds();
+
 /// An experiment's text, then perhaps a NUL and what would follow `--with`.
 bool feedExperiment(std::string_view input);
 Words experimentSeeds();

@@ -30,7 +30,8 @@ namespace {
 /// Works the window at random, mostly without waiting for it.
 class Monkey {
 public:
-    explicit Monkey(unsigned seed) : random_(seed) {
+    /// It opens `start` whenever the window is empty, or else any file.
+    Monkey(unsigned seed, QStringList start) : random_(seed), start_(std::move(start)) {
         files_ = {user.writePhoto(),
                   user.writePhoto("other.png", 90),
                   user.writeBoxes(),
@@ -46,10 +47,18 @@ public:
     void act() {
         if (auto* dialog = user.visible<QDialog>()) return answer(topmost(*dialog));
         Document& document = user.window.document();
-        if (document.isEmpty()) return user.window.importer().open(QStringList{oneOf(files_)});
-        if (document.experiment().names().size() > 14) return user.trigger(below(4) ? "remove" : "new");
+        if (document.isEmpty())
+            return user.window.importer().open(start_.isEmpty() ? QStringList{oneOf(files_)} : start_);
+        if (start_.isEmpty() && document.experiment().names().size() > 14)
+            return user.trigger(below(4) ? "remove" : "new");
         const int roll = below(100);
-        if (roll < 22) {
+        if (roll < 2) {
+            user.window.importer().stepThroughFolder(below(2) ? 1 : -1);
+        } else if (roll < 4) {
+            rewriteBoxes();
+        } else if (roll < 6) {
+            user.trigger("pinThisView");
+        } else if (roll < 22) {
             if (QAction* action = oneOf(actions_); action->isEnabled()) action->trigger();
         } else if (roll < 30) {
             user.trigger("add." +
@@ -91,10 +100,13 @@ public:
         if (document.isEmpty()) return {};
         const Experiment saved = parseExperiment(experimentText(document.experiment(), "/"), "/");
         const ViewRequest view = document.view();
+        // A model decodes with exp, whose last bit differs by backend.
+        const RunSettings against =
+            saved.model ? document.runner().settings() : RunSettings{.backend = "reference"};
         const auto [fresh, scene] =
             std::async(std::launch::async, [&] {
                 const Executor executor;
-                const RunRequest request = requestForWindow(saved, view, {.backend = "reference"});
+                const RunRequest request = requestForWindow(saved, view, against);
                 const Snapshot snapshot{saved, runForView(executor, saved, request, view, {}),
                                         request.settings, executor};
                 return std::pair(snapshot.result, view.kind == ViewKind::Difference
@@ -118,7 +130,7 @@ public:
                 RunRequest request{document.experiment(), document.runner().settings()};
                 for (const std::string& name : saved.names()) request.wanted.push_back({name});
                 return std::pair(document.executor().run(request),
-                                 Executor().run({saved, {.backend = "reference"}, request.wanted}));
+                                 Executor().run({saved, against, request.wanted}));
             }).get();
         auto all = fresh.tensors;
         all.insert(expected.tensors.begin(), expected.tensors.end());
@@ -161,6 +173,14 @@ private:
             if (!action->menu() && !action->isSeparator() && !leftOut.contains(action->objectName()))
                 actions_ << action;
         }
+    }
+
+    void rewriteBoxes() {
+        QByteArray rows = "x1,y1,x2,y2,score\n";
+        for (int row = below(5); row >= 0; --row)
+            rows += fmt::format("{},5,{},30,0.{}\n", 4 * row, 4 * row + 20, 1 + below(9));
+        user.write("boxes.csv", rows);
+        user.window.document().runner().reload();
     }
 
     static QDialog& topmost(QDialog& dialog) {
@@ -227,6 +247,7 @@ private:
     }
 
     std::mt19937 random_;
+    QStringList start_;
     QStringList files_;
     QList<QAction*> actions_;
     int saved_ = 0;
@@ -239,12 +260,25 @@ class MonkeyTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void initTestCase() { Driver::prepare(); }
+
+    void windowAgreesWithAFreshRun_data() {
+        const QString samples = SOURCE_DIR "/datasets/", scenes = SOURCE_DIR "/tests/truth/scenes/";
+        QTest::addColumn<QStringList>("start");
+        QTest::addColumn<int>("usualActions");
+        QTest::newRow("files") << QStringList{} << 500;
+        QTest::newRow("model") << QStringList{samples + "coin-detector.onnx",
+                                              samples + "coin-photos/table-01.jpg"}
+                               << 50;
+        QTest::newRow("dataset") << QStringList{scenes + "results.json", scenes + "truth.json"} << 100;
+    }
     void windowAgreesWithAFreshRun() {
-        Driver::prepare();
-        Monkey monkey(qEnvironmentVariableIntValue("MONKEY_SEED"));
+        QFETCH(QStringList, start);
+        QFETCH(int, usualActions);
+        Monkey monkey(qEnvironmentVariableIntValue("MONKEY_SEED"), start);
         const int actions = qEnvironmentVariableIsSet("MONKEY_ACTIONS")
                                 ? qEnvironmentVariableIntValue("MONKEY_ACTIONS")
-                                : 500;
+                                : usualActions;
         for (int done = 1; done <= actions; ++done) {
             monkey.act();
             const std::string discrepancy = done % 25 == 0 ? monkey.discrepancy() : "";

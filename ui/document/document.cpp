@@ -1,10 +1,13 @@
 #include "ui/document/document.h"
 
 #include "engine/edit/arrangement.h"
+#include "engine/edit/box_edits.h"
 #include "engine/edit/edits.h"
 #include "engine/edit/known_tensors.h"
+#include "engine/edit/stored_version.h"
 #include "engine/evaluation/image_inputs.h"
 #include "engine/op_api/op.h"
+#include "engine/runtime/file_cache.h"
 #include "ui/common/actions.h"
 #include "ui/common/text.h"
 #include "ui/scene/view_request.h"
@@ -17,12 +20,19 @@ public:
         : QUndoCommand(plainLabel(label)),
           document_(document),
           drag_(document.dragHolder_ ? std::optional(document.dragsBegun_) : std::nullopt),
-          before_{document.experiment(), document.selected()},
-          after_{std::move(experiment), std::move(selected)} {}
+          before_{StoredVersion(document.experiment()), document.selected()},
+          after_{StoredVersion(std::move(experiment)), std::move(selected)} {}
 
-    void undo() override { document_.adopt(before_.experiment, before_.selected); }
-    void redo() override { document_.adopt(after_.experiment, after_.selected); }
-    int id() const override { return drag_.value_or(QUndoCommand::id()); }
+    void undo() override { turnTo(before_); }
+    void redo() override { turnTo(after_); }
+    /// Drops what the two sides have in common. No later edit merges with it then.
+    void compact() const {
+        if (std::exchange(isCompact_, true)) return;
+        const Experiment before = before_.version.whole({}), after = after_.version.whole({});
+        before_.version.compactAgainst(after);
+        after_.version.compactAgainst(before);
+    }
+    int id() const override { return drag_ && !isCompact_ ? *drag_ : QUndoCommand::id(); }
     bool mergeWith(const QUndoCommand* later) override {
         after_ = static_cast<const Edit*>(later)->after_;
         return true;
@@ -30,15 +40,19 @@ public:
 
 private:
     struct State {
-        Experiment experiment;
+        StoredVersion version;
         std::string selected;
     };
+    void turnTo(const State& state) {
+        document_.adopt(state.version.whole(document_.experiment()), state.selected);
+    }
 
     Document& document_;
     /// The edits of one drag merge.
     std::optional<int> drag_;
-    State before_;
-    State after_;
+    mutable State before_;
+    mutable State after_;
+    mutable bool isCompact_ = false;
 };
 
 Document::Document(RunnerOptions options) : runner_(executor_, std::move(options)) {
@@ -56,6 +70,7 @@ void Document::selectFailedInput() {
 
 void Document::reset(Experiment experiment, std::filesystem::path path) {
     path_ = std::move(path);
+    stampOnDisk_ = FileCache::stampOf(path_, {});
     history_.clear();
     runner_.forget();
     unfolded_ = experiment.view.unfoldedGroups;
@@ -73,8 +88,14 @@ void Document::reset(Experiment experiment, std::filesystem::path path) {
 void Document::markSaved(std::filesystem::path path, quint64 revision) {
     if (revision < resetAt_) return;
     path_ = std::move(path);
+    stampOnDisk_ = FileCache::stampOf(path_, {});
     revision == revision_ ? history_.setClean() : history_.resetClean();
     emit fileStateChanged();
+}
+
+bool Document::hasChangedOnDisk() const {
+    std::error_code absent;
+    return exists(path_, absent) && FileCache::stampOf(path_, {}) != stampOnDisk_;
 }
 
 Refusal Document::edit(const QString& label, const std::function<void(Experiment&, std::string&)>& change) {
@@ -82,11 +103,13 @@ Refusal Document::edit(const QString& label, const std::function<void(Experiment
     std::string name = selected();
     try {
         change(changed, name);
+        followEdits(changed);
         validate(changed); // Or it would be saved, and not open again.
     } catch (const Error& error) {
         return qt(error.what());
     }
     history_.push(new Edit(*this, label, std::move(changed), std::move(name)));
+    if (history_.index() > 1) static_cast<const Edit*>(history_.command(history_.index() - 2))->compact();
     return {};
 }
 
@@ -225,6 +248,7 @@ void Document::editDataset(const QString& label, const std::function<void(Datase
 
 bool hasCard(const Experiment& experiment, const Input& input) {
     if (!input.source.literal) return true;
+    if (input.source.editOf) return !readersOf(experiment, input.name).empty();
     for (const Step& step : experiment.steps) {
         for (const auto& [port, source] : step.inputs) {
             if (source.name != input.name) continue;

@@ -35,6 +35,8 @@ public:
     void reset(Experiment experiment, std::filesystem::path path);
     const std::filesystem::path& path() const { return path_; }
     bool isModified() const { return !history_.isClean(); }
+    /// Returns whether something else has written its file since it was opened or saved here.
+    bool hasChangedOnDisk() const;
     /// Counts every change, undoing included.
     quint64 revision() const { return revision_; }
     void markSaved(std::filesystem::path path, quint64 revision);
@@ -101,6 +103,7 @@ private:
     /// It keeps the names of groups that are gone, since undoing may bring them back.
     std::set<std::string> unfolded_;
     std::filesystem::path path_;
+    std::string stampOnDisk_;
     quint64 revision_ = 0;
     /// This experiment was opened at this revision.
     quint64 resetAt_ = 0;

@@ -104,18 +104,24 @@ std::vector<FileRequest> requestsForPage(const Input& image, const std::vector<I
         FileRequest request{input.source, Destination::replacing(input.name), true};
         Source& source = request.source;
         source.noBoxesFor.reset();
+        if (!input.source.noBoxesFor && !source.options.contains("image") &&
+            !stemLike(source.file, current, next))
+            source.pairedByHand = {current.filename(), source.file.filename()};
         std::string damage;
-        if (const auto found = boxesForImage({source.file, source.options}, next, size, {stop}, &damage)) {
+        if (source.pairedByHand && source.pairedByHand->first == next.filename()) {
+            source.file.replace_filename(source.pairedByHand->second);
+            source.options.erase("image");
+        } else if (const auto found =
+                       boxesForImage({source.file, source.options}, next, size, {stop}, &damage)) {
             source.file = found->path;
             source.options = found->options;
         } else if (source.options.contains("image")) {
             source.options["image"] = next.filename().string();
             if (damage.empty()) markAsNoBoxes(source, next);
-        } else if (const auto stem = stemLike(source.file, current, next)) {
-            source.file.replace_filename(*stem + source.file.extension().string());
-            markAsNoBoxes(source, next);
         } else {
-            continue;
+            const std::string stem = stemLike(source.file, current, next).value_or(next.stem());
+            source.file.replace_filename(stem + source.file.extension().string());
+            markAsNoBoxes(source, next);
         }
         request.unreadable = !canRead(source, files, stop);
         requests.push_back(request);

@@ -9,6 +9,7 @@
 
 #include "engine/analysis/compare/compare_target.h"
 #include "engine/edit/edits.h"
+#include "engine/io/paths.h"
 #include "engine/io/write_file.h"
 #include "engine/model/whole_model.h"
 #include "ui/common/recent_files.h"
@@ -50,7 +51,7 @@ Importer::Importer(Document& document) : document_(document) {
 void Importer::open(const QStringList& paths, const Destination& destination) {
     std::vector<std::filesystem::path> absolute;
     for (const QString& path : paths)
-        absolute.emplace_back(QDir::cleanPath(QDir::current().absoluteFilePath(path)).toStdString());
+        absolute.push_back(tidyPath(std::filesystem::current_path() / path.toStdString() / "").parent_path());
     if (document_.view().showsDataset && document_.experiment().dataset &&
         destination == Destination::ownResult() && !absolute.empty())
         return document_.compareWith(WithFile{absolute.front()});

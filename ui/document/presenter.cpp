@@ -1,7 +1,6 @@
 #include "ui/document/presenter.h"
 
 #include "engine/evaluation/evaluation.h"
-#include "ui/layers/truth_layer.h"
 
 namespace loupe {
 
@@ -20,7 +19,10 @@ Presenter::Presenter(Document& document) : document_(document) {
 
 void Presenter::setPick(Pick pick) {
     pick_ = std::move(pick);
+    if (const auto boxes = scene_->boxes(); boxes && boxes->has(pick_.box))
+        pick_.numbers = boxes->numbersOf(*pick_.box);
     pendingPick_.reset();
+    parkedPick_.reset();
     emit pickChanged();
 }
 
@@ -69,20 +71,11 @@ void Presenter::refreshScene() {
 }
 
 void Presenter::show(Scene scene) {
-    const Pane* subject = scene.subject();
-    const auto isBox = [&](std::optional<Index> box) { return subject && subject->areaOf({box}); };
-    if (scene.name != scene_->name) pick_ = {.pixel = pick_.pixel};
-    if (pendingPick_) pick_ = *pendingPick_;
+    const HeldPick held(*scene_, pick_);
+    if (showsSubject(scene_->kind) && !showsSubject(scene.kind)) parkedPick_ = held;
+    pick_ = pendingPick_ ? fittedTo(scene, *pendingPick_) : parkedPick_.value_or(held).carriedTo(scene);
+    if (showsSubject(scene.kind) || pendingPick_) parkedPick_.reset();
     if (document_.runner().isCurrent() && !sceneWork_.isBusy()) pendingPick_.reset();
-    if (pick_.inDataset) {
-        const auto* truth = subject ? subject->find<TruthLayer>() : nullptr;
-        const TruthLayer::Mark* mark = truth ? truth->markOf(pick_) : nullptr;
-        pick_ = mark ? truth->pickFor(*mark) : Pick{};
-    } else {
-        if (!isBox(pick_.box)) pick_ = {.pixel = pick_.pixel};
-        std::erase_if(pick_.boxesThere, std::not_fn(isBox));
-        if (!subject || !subject->areaOf({.pixel = pick_.pixel})) pick_.pixel.reset();
-    }
     scene_ = std::make_shared<const Scene>(std::move(scene));
     sceneFailed_ = false;
     emit sceneChanged();

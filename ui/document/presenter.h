@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ui/document/document.h"
+#include "ui/scene/held_pick.h"
 #include "ui/scene/scene_builder.h"
 
 namespace loupe {
@@ -50,6 +51,8 @@ private:
     std::optional<double> progress_;
     Pick pick_;
     std::optional<Pick> pendingPick_;
+    /// The pick waits here while a view that may not show it is visited.
+    std::optional<HeldPick> parkedPick_;
     std::shared_ptr<const evaluation::Evaluation> labelsFrom_;
     SceneBuilder sceneBuilder_;
     BackgroundWorker sceneWork_{document_.session()};

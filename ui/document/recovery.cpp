@@ -14,7 +14,7 @@ namespace loupe {
 namespace {
 
 /// This is the most work that a crash can lose, beside the time that the copy takes to write.
-constexpr int delayMilliseconds = 1000;
+constexpr int delayMilliseconds = 500;
 constexpr const char* originKey = "unsaved_changes_to";
 
 QDir recoveryFolder() {

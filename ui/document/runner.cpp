@@ -160,7 +160,8 @@ void Runner::inspect() {
             });
             return findings;
         },
-        [this](std::vector<DetailedFinding> findings) {
+        [this, generation = generation_](std::vector<DetailedFinding> findings) {
+            findingsGeneration_ = generation;
             findings_ = std::move(findings);
             emit findingsChanged();
         });

@@ -50,6 +50,8 @@ public:
     /// Findings follow a run once the edits pause, and until then are those of an earlier one.
     const std::vector<DetailedFinding>& findings() const { return findings_; }
     bool isInspecting() const { return inspectionDelay_.isActive() || inspection_.isBusy(); }
+    /// Returns whether the findings are of the experiment as it is now.
+    bool hasInspected() const { return findingsGeneration_ == generation_; }
 
     bool isCurrent() const { return !isBusy() && !stopped_; }
     bool isBusy() const { return background_.isBusy() || retry_.isActive(); }
@@ -85,6 +87,7 @@ private:
     quint64 generation_ = 0;
     /// Findings come from the first run of a generation, since only that one did all the work.
     std::optional<quint64> inspectedGeneration_;
+    std::optional<quint64> findingsGeneration_;
     std::shared_ptr<const Snapshot> toInspect_;
     std::shared_ptr<const Snapshot> snapshot_;
     std::optional<DeviceList> devices_;

@@ -8,6 +8,7 @@
 #include <QPushButton>
 #include <QStyle>
 
+#include "engine/graph/named_files.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
 
@@ -117,9 +118,11 @@ void ExportDialog::start(const QString& doing, Job job) {
     };
     // The job has a stop of its own, so that a file written just before Cancel is still reported as written.
     worker_.submit(
-        [this, job = std::move(job),
+        [this, job = std::move(job), saved = document_.path(),
          control = JobControl{stop_.get_token(), report}](const std::stop_token&) -> std::function<void()> {
             try {
+                WriteGuard guard(filesNamedBy(experiment_));
+                guard.add({{saved, "the experiment itself"}});
                 return job(control);
             } catch (const Cancelled&) {
                 return [this] {

@@ -1,7 +1,9 @@
 #include "ui/export/figure.h"
 
 #include "engine/export/data.h"
+#include "engine/runtime/file_digests.h"
 #include "ui/common/text.h"
+#include "ui/scene/held_pick.h"
 #include "ui/scene/scene_builder.h"
 
 namespace loupe {
@@ -31,6 +33,25 @@ Panel buildPanel(const Executor& executor, const RunSettings& settings, const Ex
                               : view.kind == ViewKind::Gradient && !subject->isDrawn();
     if (subject->status != Pane::Status::Fine || isNotice)
         fail("{}: {}", view.subject.text(), subject->message.toStdString());
+    if (!view.pickedBox) return panel;
+    const std::optional<Index> box = panel.view.pickedBox = fittedTo(panel.scene, pickOf(view)).box;
+    if (box != view.pickedBox)
+        panel.changes.push_back(fmt::format("Box {}, which was picked, is {}.", *view.pickedBox,
+                                            box ? fmt::format("now box {}", *box) : "no longer in the data"));
+    return panel;
+}
+
+Panel buildPanel(const Executor& executor, const RunSettings& settings, const Pin& pin,
+                 const std::stop_token& stop) {
+    Panel panel = buildPanel(executor, settings, pin.experiment, pin.view, stop);
+    const RunResult inputs = executor.run({pin.experiment, settings, {}, AlsoReport::EveryInput}, stop);
+    for (const auto& [name, digest] : digestsOfFiles(pin.experiment, inputs)) {
+        if (pin.digests.contains(name) && pin.digests.at(name) != digest)
+            panel.changes.insert(
+                panel.changes.begin(),
+                fmt::format("{} has changed since this view was pinned.",
+                            pin.experiment.findInput(name)->source.file.filename().string()));
+    }
     return panel;
 }
 
@@ -44,8 +65,7 @@ std::vector<Panel> buildPinPanels(const Executor& executor, const RunSettings& s
         reportProgress(control, std::ssize(panels), std::ssize(figure.pins));
         const auto pin = std::ranges::find(pins, name, &Pin::name);
         if (pin == pins.end()) fail("the figure shows the view \"{}\", which is no longer pinned", name);
-        panels.push_back(within(
-            name, [&] { return buildPanel(executor, settings, pin->experiment, pin->view, control.stop); }));
+        panels.push_back(within(name, [&] { return buildPanel(executor, settings, *pin, control.stop); }));
         panels.back().caption = qt(pin->caption);
     }
     return panels;

@@ -14,11 +14,15 @@ struct Panel {
     Scene scene;
     ViewState view;
     QString caption;
+    /// These sentences say how its data have changed since it was pinned.
+    Words changes;
 };
 
 /// Throws Error if the view's step fails.
 Panel buildPanel(const Executor& executor, const RunSettings& settings, const Experiment& experiment,
                  const ViewState& view, const std::stop_token& stop);
+Panel buildPanel(const Executor& executor, const RunSettings& settings, const Pin& pin,
+                 const std::stop_token& stop);
 /// Builds the figure's pins, each with the inputs and steps that it was pinned with.
 std::vector<Panel> buildPinPanels(const Executor& executor, const RunSettings& settings,
                                   const Experiment& experiment, const Figure& figure,

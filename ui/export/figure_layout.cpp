@@ -116,6 +116,7 @@ private:
             const Panel& panel = panels_[column.panel];
             TextFlow caption(cell);
             caption.add(panel.caption, theme::sans(12), theme::now().text).endLine();
+            caption.add(joined(panel.changes), theme::sans(12), theme::now().error).endLine();
             caption.add(panel.scene.caption, theme::sans(12), theme::now().muted);
             needed = std::max(
                 needed, place(caption, column.left, ends[column.panel] + (caption.lines() > 0 ? 2 : 0)));

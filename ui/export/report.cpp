@@ -167,8 +167,12 @@ private:
     }
 
     void addPin(const Pin& pin) {
-        const ViewState& view = pin.view;
-        Panel panel = buildPanel(executor_, request_.settings, pin.experiment, view, stop_);
+        Panel panel = buildPanel(executor_, request_.settings, pin, stop_);
+        const ViewState& view = panel.view;
+        if (const Words changes = std::exchange(panel.changes, {}); !changes.empty()) {
+            add(Alert{qt(pin.name), "data changed", joined(changes)});
+            contents_.problems.push_back(pin.name + ": " + joined(changes).toStdString());
+        }
         // The caption goes in as text, which a reader can copy.
         const QString caption = std::exchange(panel.scene.caption, {});
         if (const Step* step = pin.experiment.findStep(panel.scene.name))

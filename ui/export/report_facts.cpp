@@ -163,10 +163,8 @@ void addProvenance(Contents& contents, const Request& request,
         const DeviceInfo& device = findDevices().devices[settings.device];
         entries.push_back({"Device", qt(device.name + " (" + device.platform + ')')});
     }
-    entries.push_back(
-        {settings.backend == "opencl" ? "Host" : "Device",
-         processorName() +
-             qt(", " + counted(settings.threads > 0 ? settings.threads : availableThreads(), "thread"))});
+    entries.push_back({settings.backend == "opencl" ? "Host" : "Device",
+                       processorName() + qt(", " + counted(threadsFor(settings), "thread"))});
     entries.push_back({"System", QSysInfo::prettyProductName()});
     entries.push_back({"Made", QDateTime::currentDateTimeUtc().toString("yyyy-MM-dd HH:mm 'UTC'")});
     contents.add(Facts{entries});

@@ -2,11 +2,13 @@
 
 #include <QApplication>
 #include <QMessageBox>
+#include <QPushButton>
 
 #include "engine/export/bundle.h"
 #include "engine/export/file_names.h"
 #include "engine/export/shown_copies.h"
 #include "engine/graph/experiment_file.h"
+#include "engine/graph/named_files.h"
 #include "ui/common/actions.h"
 #include "ui/common/prompts.h"
 #include "ui/common/recent_files.h"
@@ -128,7 +130,24 @@ void FileCommands::askWhereToSave(QWidget& parent, const QString& title, const s
 
 void FileCommands::save(const std::function<void()>& then) {
     // Saving over a bundle would lose the files in it.
-    document_.path().empty() || isZipFile(document_.path()) ? saveAs(then) : saveTo(document_.path(), then);
+    if (document_.path().empty() || isZipFile(document_.path())) return saveAs(then);
+    if (isWriting() || !document_.hasChangedOnDisk()) return saveTo(document_.path(), then);
+
+    auto* box = new QMessageBox(QMessageBox::NoIcon, "Changed on disk",
+                                "Another window or program has changed " + fileNameOf(document_.path()) +
+                                    " since you opened or saved it. Replacing it loses those changes.",
+                                QMessageBox::Cancel, &window_);
+    box->setTextFormat(Qt::PlainText);
+    box->setAttribute(Qt::WA_DeleteOnClose);
+    QPushButton* copy = box->addButton("Save as…", QMessageBox::AcceptRole);
+    QPushButton* replace = box->addButton("Replace", QMessageBox::DestructiveRole);
+    replace->setObjectName("replaceChanged");
+    box->setDefaultButton(copy);
+    connect(box, &QDialog::finished, this, [=, this] {
+        if (box->clickedButton() == copy) saveAs(then);
+        if (box->clickedButton() == replace) saveTo(document_.path(), then);
+    });
+    box->open();
 }
 
 void FileCommands::saveAs(const std::function<void()>& then) {
@@ -137,14 +156,18 @@ void FileCommands::saveAs(const std::function<void()>& then) {
 }
 
 void FileCommands::saveTo(const std::filesystem::path& path, const std::function<void()>& then) {
-    write([experiment = document_.experiment(),
-           path] { saveExperiment(withShownFilesKept(experiment, path), path); },
-          [this, path, then, revision = document_.revision()] {
-              document_.markSaved(path, revision);
-              rememberFile(qt(path.string()));
-              emit wrote("Saved " + fileNameOf(path));
-              if (then) protectUnsavedWork(then);
-          });
+    write(
+        [experiment = document_.experiment(), path] {
+            const Experiment kept = withShownFilesKept(experiment, path);
+            const WriteGuard guard(filesNamedBy(kept));
+            saveExperiment(kept, path);
+        },
+        [this, path, then, revision = document_.revision()] {
+            document_.markSaved(path, revision);
+            rememberFile(qt(path.string()));
+            emit wrote("Saved " + fileNameOf(path));
+            if (then) protectUnsavedWork(then);
+        });
 }
 
 void FileCommands::write(std::function<void()> work, std::function<void()> done) {

@@ -47,8 +47,7 @@ void BackendPicker::refresh() {
             box_->setCurrentIndex(row);
     };
     box_->clear();
-    add("CPU, " + qt(counted(settings.threads > 0 ? settings.threads : availableThreads(), "thread")), "cpu",
-        0, "Vectorised and threaded.");
+    add("CPU, " + qt(counted(threadsFor(settings), "thread")), "cpu", 0, "Vectorised and threaded.");
     if (runner_.devices()) {
         const auto& [devices, problem] = *runner_.devices();
         for (int i = 0; i < std::ssize(devices); ++i) {

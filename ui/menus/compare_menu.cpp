@@ -56,8 +56,9 @@ void askForResult(QWidget& window, const Document& document, Importer& importer)
 
 void fillCompareMenu(const MenuBuilder& builder, QMenu& menu, Importer& importer, QAction& shrink) {
     const auto addTarget = [&](QMenu& into, const std::string& target, const QString& title) {
-        builder.add(into, {"compare." + qt(target), title},
-                    [builder, with = parseComparedWith(target)] { builder.document.compareWith(with); });
+        return builder.add(
+            into, {"compare." + qt(target), title},
+            [builder, with = parseComparedWith(target)] { builder.document.compareWith(with); });
     };
     builder.add(menu, {"compare.result", "&My result, to diagnose it…"},
                 [builder, &importer] { askForResult(builder.window, builder.document, importer); });
@@ -72,8 +73,18 @@ void fillCompareMenu(const MenuBuilder& builder, QMenu& menu, Importer& importer
     });
     menu.addSeparator();
     addTarget(menu, comparedWithText(WithAllFrameworks{}), "&All frameworks");
+    std::map<std::string, QAction*> frameworks;
     for (const std::string& framework : allFrameworks())
-        addTarget(menu, framework, qt(frameworkTitle(framework)));
+        frameworks[framework] = addTarget(menu, framework, qt(frameworkTitle(framework)));
+    const auto enableFrameworks = [frameworks, &document = builder.document] {
+        const Experiment compared = leadingTo(document.experiment(), document.selected());
+        for (const auto& entry : frameworks) {
+            entry.second->setEnabled(std::ranges::any_of(
+                compared.steps, [&](const Step& step) { return canBeLike(step, entry.first); }));
+        }
+    };
+    QObject::connect(&builder.document, &Document::viewChanged, &menu, enableFrameworks);
+    enableFrameworks();
     addTarget(menu, "default", "The default rules");
     menu.addSeparator();
     QMenu& backends = *menu.addMenu("Another &backend");

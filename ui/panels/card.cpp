@@ -43,6 +43,8 @@ struct CardWriter {
         card.contents = qt(specText(report->spec));
         if (!report->backend.empty())
             card.detail = qt(report->backend) + " · " + timeText(report->milliseconds);
+        if (report->explainingMilliseconds > 0)
+            card.aside = "Explaining it took another " + timeText(report->explainingMilliseconds) + '.';
         if (const auto& file = report->file) {
             card.detail = qt(file->notes.empty() ? file->format : file->notes.front());
             if (file->kind == FileKind::Boxes)

@@ -36,6 +36,8 @@ struct Card {
     QString detail;
     QString error;
     QString note;
+    /// Only its tooltip has this.
+    QString aside;
     int findings = 0;
     bool busy = false;
     bool bypassed = false;

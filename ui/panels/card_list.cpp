@@ -150,7 +150,7 @@ void CardList::refresh() {
         entry->setFlags(card.isSelectable() ? Qt::ItemIsEnabled | Qt::ItemIsSelectable : Qt::NoItemFlags);
         entry->setText(heading ? QString() : card.name);
         entry->setData(Qt::AccessibleTextRole, card.description());
-        entry->setToolTip(heading ? QString() : plainTip(card.description()));
+        entry->setToolTip(heading ? QString() : plainTip((card.description() + '\n' + card.aside).trimmed()));
         entry->setData(Qt::UserRole, QVariant::fromValue(card));
         if (card.isSelectable() && std::ranges::count(card.members, document_.selected()) > 0)
             selected = entry;

@@ -3,6 +3,7 @@
 #include <QBoxLayout>
 #include <QPushButton>
 
+#include "engine/analysis/runs.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
 
@@ -18,17 +19,34 @@ FindingsPage::FindingsPage(Document& document, Explainer& explainer)
     setObjectName("findings");
     (new QVBoxLayout(this))->setContentsMargins(0, 0, 0, 0);
     connect(&document.runner(), &Runner::findingsChanged, this, &FindingsPage::refresh);
+    connect(&document.runner(), &Runner::stateChanged, this, &FindingsPage::showVerdict);
 }
 
 void FindingsPage::refresh() {
     clearLayout(*layout());
     const std::vector<DetailedFinding>& findings = document_.runner().findings();
+    verdict_ = makeParagraph({}, "muted");
+    verdict_->setObjectName("findingsVerdict");
+    layout()->addWidget(verdict_);
+    showVerdict();
     for (std::size_t i = 0; i < std::min(findings.size(), mostListed); ++i) addRow(findings[i]);
-    if (findings.empty()) layout()->addWidget(makeLabel("Nothing looks wrong.", "muted"));
     if (findings.size() > mostListed)
         layout()->addWidget(makeLabel(
             qt(fmt::format("tensorloupe run lists the other {}.", findings.size() - mostListed)), "muted"));
     static_cast<QBoxLayout*>(layout())->addStretch();
+}
+
+void FindingsPage::showVerdict() {
+    if (!verdict_) return;
+    const Runner& runner = document_.runner();
+    const Words failures =
+        runner.snapshot() ? failuresOf(runner.snapshot()->experiment, runner.known()) : Words{};
+    setMessage(verdict_, !failures.empty()
+                             ? "Not everything could be checked. " + capitalised(qt(failures.front()))
+                         : !runner.findings().empty()               ? ""
+                         : runner.hasInspected()                    ? "Nothing looks wrong."
+                         : runner.isBusy() || runner.isInspecting() ? "Checking…"
+                                                                    : "The checks did not finish.");
 }
 
 void FindingsPage::addRow(const DetailedFinding& finding) {

@@ -8,6 +8,7 @@
 #include <QPushButton>
 
 #include "engine/op_api/op.h"
+#include "engine/runtime/file_digests.h"
 #include "ui/common/actions.h"
 #include "ui/common/prompts.h"
 #include "ui/common/text.h"
@@ -79,7 +80,8 @@ PinStrip::PinStrip(Document& document, Viewer& viewer)
 
 Refusal PinStrip::pinView() {
     return document_.edit("Pin the view", [this](Experiment& experiment, std::string&) {
-        addPin(experiment, captionFor(experiment, document_.view().subject), viewer_.viewState());
+        addPin(experiment, captionFor(experiment, document_.view().subject), viewer_.viewState(),
+               digestsOfFiles(experiment, document_.runner().known()));
     });
 }
 

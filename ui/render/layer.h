@@ -38,6 +38,8 @@ struct Pick {
     std::optional<InDataset> inDataset;
     /// This is the box to ask about in place of `pixel`: its corners, and perhaps its class.
     Shape sought;
+    /// These are the corners and score that `box` had when it was picked.
+    std::optional<std::array<double, 5>> numbers;
 };
 
 struct PaintContext {

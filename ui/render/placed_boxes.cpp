@@ -75,6 +75,29 @@ const std::vector<Index>& PlacedBoxes::kept() const {
     return decisions ? decisions->kept : none;
 }
 
+std::optional<std::array<double, 5>> PlacedBoxes::numbersOf(Index box) const {
+    const auto& [x1, y1, x2, y2] = set.boxes[box].corners;
+    const std::array numbers{x1, y1, x2, y2, set.boxes[box].score};
+    if (!std::ranges::all_of(numbers, [](double number) { return std::isfinite(number); }))
+        return std::nullopt;
+    return numbers;
+}
+
+std::optional<Index> PlacedBoxes::findAgain(const std::array<double, 5>& numbers, Index formerly) const {
+    const auto isIt = [&](Index box) {
+        // Backends may differ in the last bits.
+        const auto own = numbersOf(box);
+        return own && std::ranges::equal(*own, numbers, [](double a, double b) {
+                   return std::abs(a - b) <= 1e-5 * std::max(std::abs(a), 1.0);
+               });
+    };
+    if (has(formerly) && isIt(formerly)) return formerly;
+    for (Index box = 0; box < set.size(); ++box) {
+        if (isIt(box)) return box;
+    }
+    return std::nullopt;
+}
+
 QPolygonF PlacedBoxes::outlineOf(Index box) const {
     const QRectF& rect = rects[box];
     if (!set.isTurned(box) || rect.isNull())

@@ -42,6 +42,10 @@ struct PlacedBoxes : ResolvedBoxes {
     std::array<QImage, 2> overviews;
 
     bool has(std::optional<Index> box) const { return box && *box >= 0 && *box < std::ssize(rects); }
+    /// Returns its corners and score, unless one of them is not finite.
+    std::optional<std::array<double, 5>> numbersOf(Index box) const;
+    /// Returns the box that has these numbers now, and tries `formerly` first.
+    std::optional<Index> findAgain(const std::array<double, 5>& numbers, Index formerly) const;
     /// Returns its four corners in the image's pixels, turned or not.
     QPolygonF outlineOf(Index box) const;
     /// A box that no step has decided on counts as kept.

@@ -20,6 +20,10 @@ struct Scene {
     /// Only the Difference view has these. The caption says in a few sentences what it found.
     std::shared_ptr<const Comparison> comparison;
     QString caption;
+    ViewKind kind = ViewKind::BeforeAfter;
+    /// These are the files that it was made from, and their state on disk.
+    std::set<std::string> files;
+    std::string stamp;
 
     const Pane* subject() const { return subjectPane < panes.size() ? &panes[subjectPane] : nullptr; }
     /// Returns the subject's boxes, or null.

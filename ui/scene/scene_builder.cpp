@@ -89,6 +89,9 @@ Scene SceneBuilder::build(const Snapshot& snapshot, const ViewRequest& view, con
     if (!snapshot.experiment.findStep(name) && !snapshot.experiment.findInput(name)) return {name};
     PaneBuilder builder(pictures_, snapshot, view, stop);
     Scene scene = view.kind == ViewKind::Gradient ? gradientScene(builder) : subjectScene(builder);
+    scene.kind = view.kind;
+    scene.stamp = snapshot.stamp;
+    for (const Input& input : snapshot.experiment.inputs) scene.files.insert(input.source.file);
     if (view.kind != ViewKind::Difference) {
         if (view.labelsFrom) addTruth(scene.panes[scene.subjectPane], snapshot, *view.labelsFrom, stop);
         addHighlights(scene.panes[scene.subjectPane], view);

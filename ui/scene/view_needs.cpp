@@ -123,6 +123,7 @@ RunRequest requestForWindow(const Experiment& experiment, const ViewState& view,
                             const RunSettings& settings) {
     RunRequest request = requestFor(experiment, view, settings);
     request.alsoReport = AlsoReport::Everything;
+    request.timesOpsApart = true;
     std::set<Reference> wanted(request.wanted.begin(), request.wanted.end());
     for (const Step& step : experiment.steps) {
         if (step.name == view.subject.name) {

@@ -21,7 +21,7 @@ Camera cameraOf(const ViewState& view) {
 }
 
 Pick pickOf(const ViewState& view) {
-    Pick pick{view.pickedBox};
+    Pick pick{.box = view.pickedBox, .numbers = view.pickedNumbers};
     if (const auto& pixel = view.pickedPixel) pick.pixel = QPoint((*pixel)[0], (*pixel)[1]);
     return pick;
 }
@@ -30,6 +30,7 @@ ViewState withCanvasState(ViewState view, const QRectF& crop, const Camera& came
     view.crop = {crop.x(), crop.y(), crop.width(), crop.height()};
     view.zoom = camera.zoom;
     view.pickedBox = pick.box;
+    view.pickedNumbers = pick.numbers;
     view.pickedPixel =
         pick.pixel ? std::optional(std::array{pick.pixel->x(), pick.pixel->y()}) : std::nullopt;
     return view;

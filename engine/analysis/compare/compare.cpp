@@ -190,6 +190,26 @@ void markUntested(Comparison& comparison, const Side& there) {
     }
 }
 
+/// A step that kept its own rules, or ran in the same place, was only compared with itself.
+void markUnchanged(Comparison& comparison, const Side& there, const CompareTarget& against) {
+    const bool isBackend = against.kind == CompareTarget::Kind::Backend;
+    Words names;
+    for (StepComparison& step : comparison.steps) {
+        const bool isSame = isBackend
+                                ? step.hereBackend == step.thereBackend
+                                : std::ranges::count(there.leftAlone, Reference{step.reference.name}) > 0;
+        if (!isSame || step.differs || !step.error.empty()) continue;
+        names.push_back(step.reference.text());
+        step.summary = !isBackend ? fmt::format("Not tested, since {} has no rules for it.", comparison.with)
+                                  : fmt::format("Not tested, since both sides ran on {}.", step.hereBackend);
+    }
+    if (names.size() == comparison.steps.size()) {
+        comparison.untested = "both sides ran in the same way";
+    } else if (!names.empty()) {
+        comparison.leftOut = names.size() > 4 ? counted(std::ssize(names), "step") : listed(names, "and");
+    }
+}
+
 std::optional<Explanation> explainIfThere(const Executor& executor, const Side& side, const Element& element,
                                           const std::stop_token& stop) {
     try {
@@ -321,6 +341,9 @@ bool Comparison::repeatsFailure(const StepComparison& step) const {
 std::string Comparison::headline() const {
     if (failed() && !firstStep) return fmt::format("Not every step could be compared with {}.", with);
     if (!firstStep && !untested.empty()) return fmt::format("This does not test {}: {}.", with, untested);
+    if (!firstStep && !leftOut.empty())
+        return fmt::format("Nothing differs from {} where it was tested, which leaves out {}.", with,
+                           leftOut);
     if (!firstStep) return fmt::format("Nothing differs from {}.", with);
     const std::string name = steps[*firstStep].reference.text();
     if (steps.size() == 1 || (skipsLayers && differs)) return fmt::format("{} differs from {}.", name, with);
@@ -348,6 +371,9 @@ Comparison compare(const Executor& executor, const CompareRequest& request, cons
     Comparison result{request.against.title(), compareAll(scope, here, there, request, control.stop)};
     result.notes = there.side.notes;
     if (request.against.kind == CompareTarget::Kind::Precision) markUntested(result, there.side);
+    if (request.against.kind == CompareTarget::Kind::Framework ||
+        request.against.kind == CompareTarget::Kind::Backend)
+        markUnchanged(result, there.side, request.against);
     result.skipsLayers = request.against.kind == CompareTarget::Kind::Model;
     if (request.comparesLayers && result.skipsLayers && !result.failed()) {
         result.layers =
@@ -397,12 +423,13 @@ FrameworkTable compareFrameworks(const Executor& executor, const CompareRequest&
         requireTensor(leaders[0].side.experiment, leaders[0].result, reference);
     Words frameworks{"default"};
     for (const std::string& framework : allFrameworks()) {
-        const auto canBeLike = [&](const Step& step) {
+        const auto hasRules = [&](const Step& step) {
             return opOf(step).findFramework(framework) != nullptr;
         };
-        if (std::ranges::any_of(leaders[0].side.experiment.steps, canBeLike)) frameworks.push_back(framework);
+        if (std::ranges::any_of(leaders[0].side.experiment.steps, hasRules)) frameworks.push_back(framework);
     }
 
+    if (frameworks.size() == 1) fail("cannot compare frameworks: none has rules of its own for these steps");
     FrameworkTable table{{{.title = "As it is"}}};
     for (const std::string& framework : frameworks) {
         reportFraction(control,

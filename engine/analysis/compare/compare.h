@@ -68,8 +68,10 @@ struct Comparison {
     /// It says how the chosen step's result there is made from the one here.
     RelationChain relations;
     Words notes;
-    /// It says why agreeing with a precision would show nothing, if that is so.
+    /// It says why agreeing would show nothing, if that is so.
     std::string untested;
+    /// It names the steps that were only compared with themselves, where others were tested.
+    std::string leftOut;
     /// This is about the reference if one was asked for, and otherwise about any step.
     bool differs = false;
     /// Two models are compared only at some tensors, so the first of those to differ is not the first layer.

@@ -73,26 +73,32 @@ void moveToBackend(Side& side, const std::string& backend) {
 
 void makeLike(Side& side, const std::string& framework) {
     Words leftAlone;
+    bool takesAny = framework == "default";
     for (Step& step : side.experiment.steps) {
-        const Op& op = opOf(step);
         if (framework == "default") {
             step.like.clear();
-        } else if (op.findFramework(framework)) {
-            step.like = framework;
-        } else if (op.findFramework(frameworkFamily(framework))) {
-            step.like = frameworkFamily(framework);
-        } else if (!op.frameworks.empty()) {
+        } else if (canBeLike(step, framework)) {
+            step.like = opOf(step).findFramework(framework) ? framework : frameworkFamily(framework);
+            takesAny = true;
+        } else if (!opOf(step).frameworks.empty()) {
             leftAlone.push_back(step.name);
+            side.leftAlone.push_back({step.name});
         }
     }
-    if (leftAlone.empty()) return;
-    const std::string names =
-        leftAlone.size() > 8 ? counted(std::ssize(leftAlone), "step") : listed(leftAlone, "and");
-    side.notes.push_back(
-        fmt::format("There are no rules of {} for {}, left alone.", frameworkTitle(framework), names));
+    const std::string names = leftAlone.empty()      ? "any of these steps"
+                              : leftAlone.size() > 8 ? counted(std::ssize(leftAlone), "step")
+                                                     : listed(leftAlone, "and");
+    if (!takesAny) fail("cannot compare with {}: it has no rules for {}", frameworkTitle(framework), names);
+    if (!leftAlone.empty())
+        side.notes.push_back(
+            fmt::format("There are no rules of {} for {}, left alone.", frameworkTitle(framework), names));
 }
 
 } // namespace
+
+bool canBeLike(const Step& step, const std::string& framework) {
+    return opOf(step).findFramework(framework) || opOf(step).findFramework(frameworkFamily(framework));
+}
 
 const Words& allFrameworks() {
     static const Words frameworks = [] {

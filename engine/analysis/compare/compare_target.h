@@ -31,6 +31,8 @@ struct CompareTarget {
 inline const Words targetPrecisions{"float16", "bfloat16", "int8"};
 /// Returns every framework that some op can be like.
 const Words& allFrameworks();
+/// Returns whether its op has rules for the framework, or for the family that it belongs to.
+bool canBeLike(const Step& step, const std::string& framework);
 
 /// One side of a comparison is an experiment and the settings that it runs with.
 struct Side {
@@ -40,7 +42,7 @@ struct Side {
     /// another model, it maps each inner tensor to that model's.
     std::map<Reference, Reference> held;
     Words notes;
-    /// These float tensors could not be held in the precision.
+    /// These float tensors could not be held in the precision, or the framework has no rules for these steps.
     std::vector<Reference> leftAlone;
 
     /// Returns where this side has the values of one of the original's references.

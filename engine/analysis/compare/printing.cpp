@@ -155,19 +155,23 @@ std::string comparisonJson(const Comparison& comparison) {
     }
     return fmt::format(
         "{{\"with\": {}, \"differs\": {},\n \"first\": {},\n \"steps\": {{{}}},\n \"relations\": {},\n "
-        "\"notes\": {}{}}}\n",
+        "\"headline\": {},\n \"notes\": {}{}}}\n",
         jsonString(comparison.with), comparison.differs, first, fmt::join(steps, ",\n  "),
-        relationsJson(comparison.relations), textsJson(comparison.notes),
+        relationsJson(comparison.relations), jsonString(comparison.headline()), textsJson(comparison.notes),
         comparison.layers ? layersJson(*comparison.layers) : "");
 }
 
 std::string frameworkTableText(const FrameworkTable& table) {
+    std::size_t width = 14;
+    for (const FrameworkTable::Row& row : table.rows) width = std::max(width, row.title.size() + 2);
     std::string text =
-        fmt::format("{:<14}{:<7}{}\n", "framework", "group", "against the experiment as it is");
+        fmt::format("{:<{}}{:<7}{}\n", "framework", width, "group", "against the experiment as it is");
     std::string notes;
     for (const FrameworkTable::Row& row : table.rows) {
-        text += fmt::format("{:<14}{:<7}{}\n", row.title, static_cast<char>('A' + row.group),
-                            row.firstStep.empty() ? "the same" : row.firstStep + ": " + row.summary);
+        text += fmt::format("{:<{}}{:<7}{}\n", row.title, width, static_cast<char>('A' + row.group),
+                            !row.firstStep.empty() ? row.firstStep + ": " + row.summary
+                            : row.notes.empty()    ? "the same"
+                                                   : "the same, but see its note");
         for (const std::string& note : row.notes) notes += fmt::format("note: {}\n", note);
     }
     return text + notes +

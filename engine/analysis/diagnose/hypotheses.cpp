@@ -159,6 +159,33 @@ Hypotheses repairsFor(const Executor& executor, const Experiment& experiment, co
     return repairs;
 }
 
+bool thinOutRepeats(Hypotheses& hypotheses, const Experiment& experiment) {
+    constexpr std::size_t keptAtEachEnd = 13;
+    std::map<std::string, std::string> ops;
+    for (const Step& step : experiment.steps) ops[step.name] = step.op;
+    std::map<Words, std::vector<std::size_t>> alike;
+    for (std::size_t i = 0; i < hypotheses.size(); ++i) {
+        Words idea;
+        std::set<std::string> names;
+        for (const auto& [target, value] : hypotheses[i]) {
+            const auto [name, attribute] = Reference::parse(target);
+            names.insert(name);
+            idea.insert(idea.end(), {ops[name], attribute, value});
+        }
+        if (names.size() == 1) alike[idea].push_back(i);
+    }
+    for (const auto& [idea, places] : alike) {
+        if (places.size() <= 2 * keptAtEachEnd) continue;
+        SettingChanges together;
+        for (std::size_t k = 0; k < places.size(); ++k) {
+            std::ranges::copy(hypotheses[places[k]], std::back_inserter(together));
+            if (k >= keptAtEachEnd && k + keptAtEachEnd < places.size()) hypotheses[places[k]].clear();
+        }
+        if (idea[1] != "bypassed" && idea[1] != "like") hypotheses.push_back(together);
+    }
+    return std::erase_if(hypotheses, [](const SettingChanges& changes) { return changes.empty(); }) > 0;
+}
+
 Hypotheses limitHypotheses(const Evidence& evidence) {
     Hypotheses hypotheses;
     for (const Step& step : evidence.experiment.steps) {

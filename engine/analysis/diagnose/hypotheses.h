@@ -58,4 +58,9 @@ Hypotheses repairsFor(const Executor& executor, const Experiment& experiment, co
 /// Returns the number strictly between the two that has the fewest digits and is nearest the middle.
 double roundestBetween(double low, double high);
 
+/// Each trial runs every later step, so a change to each step of a long chain would take quadratic time.
+/// Where one change fits many steps of an op, this keeps it for those at both ends, and for all of them at
+/// once. Returns whether it dropped any.
+bool thinOutRepeats(Hypotheses& hypotheses, const Experiment& experiment);
+
 } // namespace loupe

@@ -15,6 +15,8 @@ namespace {
 constexpr std::size_t mostMatches = 12;
 /// Pairs are tried until this many elements have been worked on, within the bounds on trials below.
 constexpr Index workBudget = 100'000'000;
+/// Running a step costs about this many elements, however small it is.
+constexpr Index workOfAnyStep = 1000;
 constexpr Index fewestTrials = 100, mostTrials = 20'000;
 
 /// Returns both lists as one, or nothing if they set the same target.
@@ -44,6 +46,11 @@ public:
         for (const Trial& match : found_)
             result_.matches.push_back({match.changes, reasonFor(runner_, base_, match)});
         if (found_.empty()) describeNearest();
+        if (found_.empty() && skippedSome_)
+            result_.notes.emplace_back(
+                "In a long run of alike steps, those in the middle were not changed one by one. To look "
+                "there, "
+                "diagnose your result of an earlier step.");
         if (!found_.empty() && !found_[0].exact)
             result_.notes.emplace_back("Order, padding and extra columns were left out of the comparison.");
         result_.trials = runner_.attempts();
@@ -144,7 +151,8 @@ private:
     }
 
     void trySingles() {
-        const auto tryEach = [&](const Hypotheses& hypotheses, double progressAfter) {
+        const auto tryEach = [&](Hypotheses hypotheses, double progressAfter) {
+            skippedSome_ |= thinOutRepeats(hypotheses, evidence_.experiment);
             const double share =
                 (progressAfter - runner_.progress) / static_cast<double>(hypotheses.size() + 1);
             for (const SettingChanges& hypothesis : hypotheses) {
@@ -162,7 +170,7 @@ private:
     }
 
     void tryPairs() {
-        Index work = 1;
+        Index work = 1 + workOfAnyStep * std::ssize(evidence_.experiment.steps);
         for (const Step& step : evidence_.experiment.steps) {
             const auto workOf = opOf(step).diagnose.workOf;
             work += workOf ? workOf(step, evidence_)
@@ -195,9 +203,13 @@ private:
 
     /// A step that is left out changes which boxes pass, so the thresholds are searched again beside it.
     void tryLeavingStepsOut() {
+        Hypotheses omissions;
         for (const Step& step : evidence_.experiment.steps) {
-            if (!canBeLeftOut(step, evidence_.ours) || step.name == evidence_.reference.name) continue;
-            const SettingChanges without{changeOf(step, "bypassed", isBypassed(step) ? "false" : "true")};
+            if (canBeLeftOut(step, evidence_.ours) && step.name != evidence_.reference.name)
+                omissions.push_back({changeOf(step, "bypassed", isBypassed(step) ? "false" : "true")});
+        }
+        skippedSome_ |= thinOutRepeats(omissions, evidence_.experiment);
+        for (const SettingChanges& without : omissions) {
             if (test(base_, without).distance < INFINITY && found_.empty())
                 bisectMainThresholds(joined(base_, without).value());
         }
@@ -220,6 +232,7 @@ private:
     std::vector<std::pair<double, SettingChanges>> singles_;
     std::vector<Threshold> mainThresholds_;
     std::vector<Trial> found_;
+    bool skippedSome_ = false;
     Diagnosis result_;
 };
 

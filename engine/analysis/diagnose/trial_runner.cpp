@@ -75,10 +75,18 @@ Trial TrialRunner::attempt(const SettingChanges& changes) {
 }
 
 Trial TrialRunner::minimised(Trial match) {
-    for (std::size_t i = match.changes.size(); match.changes.size() > 1 && i-- > 0;) {
-        SettingChanges fewer = match.changes;
-        fewer.erase(fewer.begin() + i);
-        if (const Trial trial = attempt(fewer); trial.matches() && trial.exact >= match.exact) match = trial;
+    // A change to every step of a long chain is dropped in blocks, for as long as that keeps it short.
+    constexpr std::size_t mostBlocks = 16;
+    for (std::size_t block = SIZE_MAX; block > 1;) {
+        const std::size_t smaller = (match.changes.size() + mostBlocks - 1) / mostBlocks;
+        if (smaller == 0 || std::exchange(block, smaller) == smaller) break;
+        for (std::size_t end = match.changes.size(); end > 0; end -= std::min(end, block)) {
+            SettingChanges fewer = match.changes;
+            fewer.erase(fewer.begin() + (end - std::min(end, block)), fewer.begin() + end);
+            if (fewer.empty()) continue;
+            if (const Trial trial = attempt(fewer); trial.matches() && trial.exact >= match.exact)
+                match = trial;
+        }
     }
     return match;
 }

@@ -58,12 +58,23 @@ std::string WhyContext::isolatedName(const Reference& reference) {
 }
 
 Experiment WhyContext::isolate(const std::vector<const Step*>& steps) {
+    std::set<std::string> inside;
+    for (const Step* step : steps) inside.insert(step->name);
+    std::vector<Reference> read;
+    for (const Step* step : steps) {
+        for (const auto& [port, reference] : step->inputs) {
+            if (!inside.contains(reference.name)) read.push_back(canonical(experiment(), reference));
+        }
+    }
+    if (!std::ranges::all_of(read, [this](const Reference& each) { return fetched_.contains(each); }))
+        fetch(read);
+
     Experiment alone;
     for (const Step* original : steps) {
         Step step = *original;
         step.backend.clear();
         for (auto& [port, reference] : step.inputs) {
-            if (alone.findStep(reference.name)) continue;
+            if (inside.contains(reference.name)) continue;
             const Reference outside = canonical(experiment(), reference);
             reference = {isolatedName(outside)};
             if (alone.findInput(reference.name)) continue;

@@ -67,8 +67,15 @@ void readClass(const Grid& grid, std::size_t row, std::size_t column, ClassList&
     }
     classes.add(number ? std::to_string(static_cast<std::int64_t>(*number)) : text);
     if (!classes.isMixed()) return;
-    // The error points at the word, which is in the row above when this row has the first number.
-    const std::size_t blamed = grid.number(row, column) ? row - 1 : row;
+    // The error points at the first of the rarer kind, and at a word if they are as many.
+    std::array<std::vector<std::size_t>, 2> wordsAndNumbers;
+    for (std::size_t each = 0; each < grid.rows(); ++each) {
+        if (!grid.text(each, column).empty())
+            wordsAndNumbers[grid.number(each, column) ? 1 : 0].push_back(each);
+    }
+    const auto& [words, numbers] = wordsAndNumbers;
+    const std::vector<std::size_t>& rarer = numbers.size() < words.size() ? numbers : words;
+    const std::size_t blamed = rarer.empty() ? row : rarer.front();
     refuseMixedClasses(grid.place(blamed, column), grid.text(blamed, column), options);
 }
 
@@ -88,6 +95,7 @@ BoxList readColumns(const Grid& grid, Columns columns, Source& source) {
     const bool hasIds = ifFilled(grid, columns.classId).has_value();
 
     list.classes.allNames = source.options.flag("class_names").value_or(false);
+    if (list.classes.allNames && hasIds && hasNames) columns.classId = columns.className;
     list.boxes.reserve(grid.rows());
     for (std::size_t row = 0; row < grid.rows(); ++row) {
         source.advanceSometimes(row, grid.rows());
@@ -106,7 +114,8 @@ BoxList readColumns(const Grid& grid, Columns columns, Source& source) {
         if (hasIds || hasNames)
             readClass(grid, row, hasIds ? *columns.classId : *columns.className, list.classes,
                       source.options);
-        if (hasIds && hasNames) list.classes.nameLast(grid.text(row, *columns.className));
+        if (hasIds && hasNames && !list.classes.allNames)
+            list.classes.nameLast(grid.text(row, *columns.className));
     }
     if (!columns.unused.empty())
         list.notes.push_back("not used: " + firstFew(columns.unused, columns.unused.size()));

@@ -300,6 +300,9 @@ private:
         if (columns.score) list.scores.push_back(number(*columns.score));
         if (!columns.classId) return;
 
+        const bool isNamed = columns.className && values[*columns.className].is_string();
+        if (isNamed && list.classes.allNames)
+            return list.classes.add(trimmed(textOf(values[*columns.className])));
         const JsonValue label = values[*columns.classId];
         if (std::int64_t id = 0; label.get(id) == simdjson::SUCCESS) {
             list.classes.add(id);
@@ -310,8 +313,7 @@ private:
         }
         if (list.classes.isMixed())
             refuseMixedClasses(place(*columns.classId), textOf(label), source_.options);
-        if (columns.className && values[*columns.className].is_string())
-            list.classes.nameLast(textOf(values[*columns.className]));
+        if (isNamed) list.classes.nameLast(textOf(values[*columns.className]));
     }
 
     Source& source_;

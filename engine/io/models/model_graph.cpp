@@ -15,6 +15,11 @@ Words GraphNode::reads() const {
     return names;
 }
 
+void requireNodeCount(std::size_t nodes) {
+    constexpr std::size_t mostNodes = 200'000;
+    if (nodes > mostNodes) fail("it has more nodes than the limit of {}", grouped(mostNodes));
+}
+
 void Graph::sortNodes() {
     std::map<std::string, std::size_t> producers;
     for (std::size_t place = 0; place < nodes.size(); ++place) {

@@ -12,6 +12,10 @@ namespace loupe {
 
 struct Graph;
 
+inline constexpr int deepestGraph = 32;
+/// Throws Error past the limit on a model's nodes, with those of its functions and subgraphs.
+void requireNodeCount(std::size_t nodes);
+
 struct GraphNode {
     std::string name;
     /// It is the format's own name for the op, after its domain if that is not the standard one.

@@ -72,13 +72,12 @@ private:
 };
 
 struct Inliner {
-    static constexpr int deepestCall = 32, mostNodes = 200000;
-
     Nodes inlined(Nodes nodes, int depth) {
-        if (depth > deepestCall) fail("its functions call each other more than {} deep", deepestCall);
+        if (depth > deepestGraph)
+            fail("its functions and subgraphs are nested over the limit of {} deep", deepestGraph);
         Nodes result;
         for (onnx::NodeProto& node : nodes) {
-            if (++nodesSeen > mostNodes) fail("its functions make more than {} nodes", grouped(mostNodes));
+            requireNodeCount(++nodesSeen);
             const auto called =
                 std::ranges::find_if(model.functions(), [&](const onnx::FunctionProto& function) {
                     return function.name() == node.op_type() && function.domain() == node.domain();

@@ -1,3 +1,5 @@
+#include <google/protobuf/io/coded_stream.h>
+
 #include <algorithm>
 #include <set>
 
@@ -96,6 +98,17 @@ std::set<std::string> readGraph(const SharedModel& owner, const onnx::GraphProto
     return outside;
 }
 
+std::size_t checkedNodeCount(const onnx::GraphProto& graph) {
+    std::size_t count = graph.node_size();
+    for (const onnx::NodeProto& node : graph.node()) {
+        for (const onnx::AttributeProto& attribute : node.attribute()) {
+            if (attribute.has_g()) count += checkedNodeCount(attribute.g());
+        }
+        requireNodeCount(count);
+    }
+    return count;
+}
+
 DeclaredTensor declarationOf(const onnx::ValueInfoProto& value) {
     const onnx::TypeProto_Tensor& type = value.type().tensor_type();
     DeclaredTensor declared{value.name(), onnxDTypeOf(type.elem_type())};
@@ -117,11 +130,23 @@ bool looksLikeOnnxModel(std::string_view head) {
 LoadedFile readOnnxModel(Source& source) {
     if (source.file.size() > INT32_MAX) fail("the model is over the limit of 2 GiB");
     const auto proto = std::make_shared<onnx::ModelProto>();
-    if (!proto->ParseFromString(source.readAll()) || !proto->has_graph() || proto->opset_import().empty())
+    const std::string bytes = source.readAll();
+    const auto parsesWithin = [&](int levels) {
+        google::protobuf::io::CodedInputStream stream(reinterpret_cast<const std::uint8_t*>(bytes.data()),
+                                                      static_cast<int>(bytes.size()));
+        stream.SetRecursionLimit(levels);
+        return proto->ParseFromCodedStream(&stream) && stream.ConsumedEntireMessage();
+    };
+    // A subgraph is three messages deep, and a tensor's shape a few more.
+    const bool isWhole = parsesWithin(3 * deepestGraph + 4);
+    if (!isWhole && parsesWithin(30 * deepestGraph))
+        fail("its subgraphs are nested over the limit of {} deep", deepestGraph);
+    if (!isWhole || !proto->has_graph() || proto->opset_import().empty())
         fail(
             "it is not a whole ONNX model: the file is cut short or damaged, at {}; copy or download it "
             "again",
             counted(static_cast<Index>(source.file.size()), "byte"));
+    checkedNodeCount(proto->graph());
     const auto model = std::make_shared<ModelGraph>();
     model->companions = embedExternalData(*proto, source);
     inlineFunctions(*proto);

@@ -173,8 +173,14 @@ void readWeights(const Json& group, ModelGraph& model, Source& source) {
     std::string shards;
     for (const Json& path : group.at("paths")) {
         source.advance(0, 0);
-        shards += within("its weights",
-                         [&] { return readWholeFile(companionOf(source.path, path.get<std::string>())); });
+        shards += within("its weights", [&] {
+            const std::filesystem::path shard = companionOf(source.path, path.get<std::string>());
+            std::error_code absent;
+            if (const auto size = file_size(shard, absent);
+                !absent && model.bytes + shards.size() + size > INT32_MAX)
+                fail("the model is over the limit of 2 GiB");
+            return readWholeFile(shard);
+        });
         model.companions.push_back(std::filesystem::path(path.get<std::string>()).lexically_normal());
     }
     model.bytes += shards.size();
@@ -191,6 +197,7 @@ LoadedFile readTfjsModel(const std::string& text, Source& source) try {
     const Json root = parseJson(text);
     if (!root.at("modelTopology").contains("node"))
         fail("it is a TF.js layers model; convert it with --output_format tfjs_graph_model, or to ONNX");
+    requireNodeCount(root["modelTopology"]["node"].size());
     const auto model = std::make_shared<ModelGraph>();
     model->framework = "tfjs";
     for (const Json& group : root.value("weightsManifest", Json::array())) readWeights(group, *model, source);

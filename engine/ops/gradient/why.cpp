@@ -81,8 +81,9 @@ public:
     /// Returns the bits of the coarsest float on the way.
     int fractionBits() {
         int bits = infoOf(floatDTypeOf(context_.tensor(wrt).dtype())).fractionBits;
+        const RunResult whole = context_.fetch({});
         for (const Step* step : steps) {
-            const DType dtype = context_.tensor({step->name}).dtype();
+            const DType dtype = whole.reports.at(step->name).spec.dtype;
             if (isFloat(dtype)) bits = std::min(bits, infoOf(dtype).fractionBits);
         }
         return bits;

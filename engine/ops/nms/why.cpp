@@ -78,14 +78,17 @@ class Reruns {
 public:
     explicit Reruns(WhyContext& context) : context_(context), trial_(context.isolate({&context.step()})) {}
 
-    Fate fateUnder(const Settings& changes) {
+    /// With no `box`, it is the one that is asked about.
+    Fate fateUnder(const Settings& changes, std::optional<Index> box = {}) {
         Experiment changed = trial_;
         for (const auto& [attribute, value] : changes) {
             changed.steps[0].attrs[attribute] = value;
             changed.steps[0].inputs.erase(attribute);
         }
         const Tensor fates = context_.runAside(changed, {changed.steps[0].name, "fate"});
-        return fates.values<Fate>()[flatIndex(fates.shape(), context_.at())];
+        Shape at = context_.at();
+        at.back() = box.value_or(at.back());
+        return fates.values<Fate>()[flatIndex(fates.shape(), at)];
     }
     bool keeps(const std::string& attribute, const Setting& value) {
         return fateUnder({{attribute, value}}) == Fate::Kept;
@@ -189,6 +192,15 @@ void sayOverlap(WhyContext& context, const BoxSet& set, const Decisions& decisio
         context.say("Their plain IoU is {:.3f}.", plainIou(set)(box, *facts.other));
 }
 
+/// The box's own fate may turn at no threshold, and its neighbour's still at one.
+void sayNeighboursTurn(WhyContext& context, Reruns& reruns, const Attributes& rules,
+                       const SuppressionFacts& facts) {
+    const double below = (std::ceil(facts.iou * 1000 - 1e-3) - 1) / 1000;
+    if (below >= 0 && below < rules.number("iou_threshold") &&
+        reruns.fateUnder({{"iou_threshold", below}}, facts.other) == Fate::Suppressed)
+        context.say("With iou_threshold at {}, box {} is removed.", below, *facts.other);
+}
+
 /// Rules can hide an overlap that is plain to see: float16 areas overflow, and flipped corners overlap
 /// nothing.
 void sayHiddenOverlap(WhyContext& context, const BoxSet& set, const Decisions& decisions,
@@ -264,6 +276,7 @@ void explainSuppression(WhyContext& context) {
                                         std::string(fateName(decisions.boxes[*facts.other].fate))});
     }
     if (facts.fate == Fate::Kept) {
+        if (facts.other) sayNeighboursTurn(context, reruns, decisions.rules, facts);
         sayHiddenOverlap(context, set, decisions, measure, box);
         sayChanges(context, set, decisions, box, group);
     }
@@ -274,7 +287,9 @@ void explainSuppression(WhyContext& context) {
     } else {
         context.say("{}", facts.fate != Fate::Kept
                               ? "No value that was tried for one threshold or limit keeps it."
-                              : "It is kept at every IoU threshold, tried in steps of 0.01.");
+                          : methodOf(decisions.rules) == Method::Matrix
+                              ? "Matrix NMS has no IoU threshold that could remove it."
+                              : "It is itself kept at every IoU threshold, tried in steps of 0.01.");
     }
     context.setFacts(std::move(facts));
 }
