@@ -20,6 +20,7 @@ std::string itemJson(const BatchRequest& request, const BatchItem& item, const R
                                    jsonString(item.file.string()), item.error.empty() ? "ok" : "failed",
                                    pathsJson(item.companions), pathsJson(item.saved));
     if (!item.error.empty()) text += R"(, "error": )" + jsonString(item.error);
+    if (!item.result.empty()) text += R"(, "result": )" + jsonString(item.result);
     if (result.reports.empty()) return text + '}';
     RunOutput output{request.experiment, result, request.shown, item.details};
     for (const auto& [reference, value] : item.values) {
@@ -33,7 +34,7 @@ std::string itemJson(const BatchRequest& request, const BatchItem& item, const R
 std::string tableText(const BatchSummary& summary) {
     std::vector<Words> rows{{"file", "status", "with"}};
     for (const Reference& column : summary.columns) rows[0].push_back(printable(column.text()));
-    rows[0].insert(rows[0].end(), {"ms", "findings"});
+    rows[0].insert(rows[0].end(), {"ms", "findings", "result"});
     for (const BatchItem& item : summary.items) {
         Words& row = rows.emplace_back(
             Words{printable(item.file.filename().string()), item.error.empty() ? "ok" : "failed",
@@ -41,7 +42,7 @@ std::string tableText(const BatchSummary& summary) {
         for (const Reference& column : summary.columns)
             row.push_back(item.values.contains(column) ? printable(item.values.at(column)) : "-");
         row.insert(row.end(), {fmt::format("{:.2f}", item.milliseconds),
-                               fmt::format("{}", fmt::join(item.findings, " "))});
+                               fmt::format("{}", fmt::join(item.findings, " ")), printable(item.result)});
     }
     std::vector<std::size_t> widths(rows[0].size());
     for (const Words& row : rows) {

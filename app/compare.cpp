@@ -4,6 +4,7 @@
 #include "app/run_options.h"
 #include "app/verbs.h"
 #include "engine/export/open_experiment.h"
+#include "engine/graph/baselines.h"
 #include "engine/graph/experiment_file.h"
 #include "engine/io/loader/load_file.h"
 
@@ -31,6 +32,20 @@ Source sourceAt(const std::string& path, const Settings& options, bool mayGoWith
     return source;
 }
 
+/// With no reference, it takes the one that was frozen last.
+void turnToBaseline(CompareRequest& request) {
+    const Input* baseline = nullptr;
+    for (const Input& input : request.experiment.inputs) {
+        if (isBaseline(input.source) && (!request.reference || input.source.baselineOf == request.reference))
+            baseline = &input;
+    }
+    if (!baseline)
+        fail("{} has no baseline; 'tensorloupe baseline' freezes one",
+             request.reference ? request.reference->text() : "the experiment");
+    request.against = {.kind = CompareTarget::Kind::File, .file = baseline->source};
+    request.reference = baseline->source.baselineOf;
+}
+
 } // namespace
 
 ExitStatus compareVerb(Command& command) {
@@ -43,7 +58,7 @@ ExitStatus compareVerb(Command& command) {
         false);
     command.repeated("--with", "WHAT", withs,
                      "A backend; a framework, default or all; float16, bfloat16 or int8; STEP.ATTR=VALUE, "
-                     "which repeats; a file; or another .onnx model.");
+                     "which repeats; baseline; a file; or another .onnx model.");
     const ToleranceOptions tolerances(command);
     command.parse();
 
@@ -54,7 +69,8 @@ ExitStatus compareVerb(Command& command) {
         return report(compareFiles(here, there, tolerances.tolerance()), options.json);
     }
     const bool wantsTable = withs == Words{"all"};
-    const CompareTarget against = wantsTable ? CompareTarget{} : targetFrom(withs);
+    const bool wantsBaseline = withs == Words{"baseline"} && !std::filesystem::is_regular_file(withs[0]);
+    const CompareTarget against = wantsTable || wantsBaseline ? CompareTarget{} : targetFrom(withs);
     const bool isFile = against.kind == CompareTarget::Kind::File;
     const RunRequest run = isFile ? options.requestBesideFile() : options.request();
     CompareRequest request{run.experiment, run.settings, against, {}, tolerances.tolerance()};
@@ -62,6 +78,7 @@ ExitStatus compareVerb(Command& command) {
     request.alwaysRelates = true;
     if (isFile) request.against.file.options = options.fileOptions();
     if (!second.empty()) request.reference = Reference::parse(second);
+    if (wantsBaseline) turnToBaseline(request);
 
     Executor executor;
     if (!wantsTable) {

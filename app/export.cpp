@@ -71,6 +71,8 @@ Words saveReport(const RunRequest& run, const Arguments& arguments) {
         fail("--width-mm, --font-pt, --scale and --theme are for a figure; name its step, or a --figure");
     if (!arguments.subject.empty()) subjectOf(run.experiment, arguments);
     Experiment experiment = run.experiment;
+    if (!figure.at.empty())
+        experiment.view = withPickAt({subjectOf(experiment, arguments)}, experiment, figure.at);
     if (!figure.title.empty()) experiment.title = figure.title;
     return exportReport(experiment, run.settings, arguments.origin, arguments.file);
 }
@@ -134,6 +136,9 @@ ExitStatus exportVerb(Command& command) {
         "Of the picture; default 1600, and the height that it needs. For coco and yolo, of the image.");
     FigureRequest& figure = arguments.figure;
     command.option("--with", "WHAT", figure.with, "For the difference view, as in compare.");
+    std::string at;
+    command.option("--at", "I[,J]", at,
+                   "Pick this box, or row and column, and add its Why to a figure or report.");
     command.option("--figure", "NAME", figure.name, "A figure saved in the experiment, or a pinned view.");
     command.option("--title", "TEXT", figure.title, "Of a figure or a report. Default: the experiment's.");
     command.option("--width-mm", "MM", figure.millimetres, "A figure's width in print. Default 170.");
@@ -141,6 +146,7 @@ ExitStatus exportVerb(Command& command) {
     command.option("--scale", "N", figure.scale, "Multiplies a PNG's pixels. Default 1.");
     command.choice("--theme", figure.theme, {"light", "dark"}, "A figure's background. Default: light.");
     command.parse();
+    figure.at = parseIndex(at);
     arguments.origin = options.arguments();
 
     const RunRequest request = options.request();

@@ -29,6 +29,8 @@ const std::vector<Verb>& verbs() {
         {"capture", "Run a Python script unchanged, and record its calls as an experiment.", captureVerb},
         {"shrink", "Reduce a disagreement to the least input that shows it.", shrinkVerb},
         {"explain", "Say why one element or box of a step is what it is.", explainVerb},
+        {"baseline", "Freeze a result in the experiment, to compare with later.", baselineVerb},
+        {"types", "Show what float16, bfloat16, float8, int8 and uint8 would do to a tensor.", typesVerb},
         {"info", "Print what a file holds and how it was read.", infoVerb},
         {"export", "Save a figure, a report, data, a script or a bundle.", exportVerb},
         {"ops", "List the ops, or describe one.", opsVerb},

@@ -1,6 +1,8 @@
 #include "app/run_options.h"
 
+#include <algorithm>
 #include <climits>
+#include <cmath>
 
 #include "engine/analysis/runs.h"
 #include "engine/edit/overrides.h"
@@ -96,6 +98,17 @@ RunRequest RunOptions::requestBesideFile() const {
     guard_.add({{experiment_, "the experiment itself"}});
     guard_.add(filesNamedBy(experiment));
     return {std::move(experiment), backend_->resolved()};
+}
+
+Shape parseIndex(const std::string& text) {
+    const Setting setting = parseSetting('[' + text + ']');
+    const auto* numbers = std::get_if<std::vector<double>>(&setting);
+    const auto isIndex = [](double number) {
+        return number == std::trunc(number) && std::fabs(number) <= maxElements;
+    };
+    if (!numbers || !std::ranges::all_of(*numbers, isIndex))
+        fail("--at must be whole numbers with commas between, got \"{}\"", text);
+    return {numbers->begin(), numbers->end()};
 }
 
 Settings parseFileOptions(const Words& assignments) {

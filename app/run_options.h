@@ -61,6 +61,9 @@ private:
     mutable WriteGuard guard_;
 };
 
+/// Reads the value of --at.
+Shape parseIndex(const std::string& text);
+
 /// Reads the values of --option KEY=VALUE.
 Settings parseFileOptions(const Words& assignments);
 

@@ -15,6 +15,8 @@ ExitStatus evaluateVerb(Command& command);
 ExitStatus diagnoseVerb(Command& command);
 ExitStatus captureVerb(Command& command);
 ExitStatus shrinkVerb(Command& command);
+ExitStatus baselineVerb(Command& command);
+ExitStatus typesVerb(Command& command);
 ExitStatus infoVerb(Command& command);
 ExitStatus exportVerb(Command& command);
 ExitStatus opsVerb(Command& command);

@@ -5,6 +5,8 @@
 #include <QSettings>
 
 #include "engine/edit/edits.h"
+#include "engine/graph/baselines.h"
+#include "engine/graph/steps.h"
 #include "engine/ui_thread.h"
 #include "ui/common/appearance.h"
 #include "ui/common/text.h"
@@ -108,6 +110,19 @@ int showWindow(const Words& files, const RunSettings& settings, bool backendChos
     return status;
 }
 
+ViewState withPickAt(ViewState view, const Experiment& experiment, const Shape& at) {
+    if (at.empty()) return view;
+    const Step* step = experiment.findStep(view.subject.name);
+    if (at.size() == 1 && (hasRole(step, OpRole::KeepsBoxes) || hasRole(step, OpRole::ListsBoxes))) {
+        view.pickedBox = at[0];
+    } else if (at.size() == 2 && !hasRole(step, OpRole::KeepsBoxes)) {
+        view.pickedPixel = {static_cast<int>(at[1]), static_cast<int>(at[0])};
+    } else {
+        fail("--at takes the number of a step's box, or a row and a column of a picture");
+    }
+    return view;
+}
+
 void exportFigure(const Experiment& experiment, const RunSettings& settings, const FigureRequest& request,
                   const std::filesystem::path& path) {
     Figure figure =
@@ -129,12 +144,18 @@ void exportFigure(const Experiment& experiment, const RunSettings& settings, con
             fail("--view difference and --with go together");
         Experiment shown = experiment;
         if (!request.with.empty()) view.difference.with = parseComparedWith(request.with);
-        if (view.difference.with && !std::holds_alternative<WithAllFrameworks>(*view.difference.with)) {
+        if (const Input* baseline =
+                request.with == "baseline" ? baselineOf(experiment, view.subject) : nullptr) {
+            view.difference.with = WithInput{baseline->name};
+        } else if (view.difference.with &&
+                   !std::holds_alternative<WithAllFrameworks>(*view.difference.with)) {
             if (const CompareTarget target = CompareTarget::parse(request.with);
                 target.kind == CompareTarget::Kind::File)
                 view.difference.with = WithInput{addInput(shown, "theirs", target.file)};
         }
-        panels = {buildPanel(executor, settings, shown, view, {})};
+        panels = {buildPanel(executor, settings, shown, withPickAt(view, shown, request.at), {})};
+        if (!request.at.empty() && !panels[0].why)
+            fail("--at: {} has no such box or pixel", view.subject.text());
     } else {
         panels = buildPinPanels(executor, settings, experiment, figure, {});
     }

@@ -23,12 +23,17 @@ struct FigureRequest {
     std::string view;
     /// The difference view compares with this.
     std::string with;
+    /// This box, or this row and column, is picked and explained.
+    Shape at;
     /// These are in pixels, and 0 if not given.
     int width = 0;
     int height = 0;
     /// These are as the user typed them.
     std::string title, millimetres, points, scale, theme;
 };
+
+/// Returns the view with that box, or that row and column, picked.
+ViewState withPickAt(ViewState view, const Experiment& experiment, const Shape& at);
 
 /// These need no display, and throw Error. A figure fails if its step does.
 void exportFigure(const Experiment& experiment, const RunSettings& settings, const FigureRequest& request,

@@ -13,12 +13,15 @@
 #include "ui/common/widgets.h"
 #include "ui/dataset/class_panel.h"
 #include "ui/dataset/dataset_view.h"
+#include "ui/document/places.h"
+#include "ui/export/export_dialog.h"
 #include "ui/forms/parameter_form.h"
 #include "ui/menus/menu_bar.h"
 #include "ui/panels/assumptions_bar.h"
 #include "ui/panels/bottom_panel.h"
 #include "ui/panels/card_list.h"
 #include "ui/panels/difference_panel.h"
+#include "ui/panels/filmstrip.h"
 #include "ui/panels/layer_plot.h"
 #include "ui/panels/status_line.h"
 #include "ui/panels/why_panel.h"
@@ -56,7 +59,7 @@ MainWindow::MainWindow(RunnerOptions options, const std::filesystem::path& sampl
     auto* status = new StatusLine(document_, presenter_, importer_);
     setStatusBar(status);
     addMenusAndToolBar(*this, {document_, explainer_, importer_, files_, scorer_, *cards_, *viewer_,
-                               differencePanel_->shrinkAction()});
+                               differencePanel_->shrinkAction(), *filmstrip_->pager()});
 
     connect(start, &StartPage::openRequested, this,
             [this](const QStringList& paths) { importer_.open(paths); });
@@ -148,6 +151,11 @@ QWidget* MainWindow::makeWorkspace() {
     viewer_ = new Viewer(document_, presenter_);
     viewer_->addBeneathPicture(new AssumptionsBar(document_, importer_));
     viewer_->addBeneathPicture(new LayerPlot(document_));
+    filmstrip_ = new Filmstrip(document_, importer_);
+    viewer_->addBeneathPicture(filmstrip_);
+    connect(filmstrip_, &Filmstrip::runOverFolderRequested, this, [this] {
+        openBatchDialog({*this, document_, files_});
+    });
     viewer_->setDatasetView(new DatasetView(document_, presenter_, importer_, scorer_, datasetFocus_));
     viewer_->addAbovePicture(new CauseBanner(document_, presenter_, search_));
     dropTargets_ = new DropTargets(viewer_);
@@ -197,8 +205,10 @@ void MainWindow::showDocumentState() {
                    "TensorLoupe");
 }
 
-void MainWindow::saveLayout() const {
+void MainWindow::saveLayout() {
     QSettings settings;
+    document_.rememberPlace();
+    savePlaces(document_.lastPlaces);
     settings.setValue("layout/window", saveGeometry());
     // Dividers that were never shown have no sizes worth keeping.
     if (document_.isEmpty()) return;
@@ -208,6 +218,7 @@ void MainWindow::saveLayout() const {
 
 void MainWindow::restoreLayout() {
     const QSettings settings;
+    document_.lastPlaces = savedPlaces();
     restoreGeometry(settings.value("layout/window").toByteArray());
     for (QSplitter* splitter : splitters_)
         splitter->restoreState(settings.value("layout/" + splitter->objectName()).toByteArray());

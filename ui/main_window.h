@@ -19,6 +19,7 @@ namespace loupe {
 class CardList;
 class DifferencePanel;
 class DropTargets;
+class Filmstrip;
 class Viewer;
 
 class MainWindow : public QMainWindow {
@@ -37,8 +38,9 @@ public:
     Recovery& recovery() { return recovery_; }
     Viewer& viewer() { return *viewer_; }
 
-    /// These keep the window's place and its dividers, from one start to the next.
-    void saveLayout() const;
+    /// These keep the window's place, its dividers and the user's place in each recent file, from one start
+    /// to the next.
+    void saveLayout();
     void restoreLayout();
 
 protected:
@@ -77,6 +79,7 @@ private:
     Viewer* viewer_ = nullptr;
     DifferencePanel* differencePanel_ = nullptr;
     DropTargets* dropTargets_ = nullptr;
+    Filmstrip* filmstrip_ = nullptr;
     std::vector<QSplitter*> splitters_;
     bool mayClose_ = false;
 };

@@ -58,11 +58,13 @@ std::optional<EditOf> BoxEditor::recordOfEdit(const std::string& port) const {
     return edit;
 }
 
-BoxEditor::BoxEditor(Experiment& experiment, std::string step, const RunResult& known)
-    : experiment_(experiment), step_(std::move(step)), known_(known) {
+BoxEditor::BoxEditor(Experiment& experiment, std::string step, const RunResult& known, Index group)
+    : experiment_(experiment), step_(std::move(step)), known_(known), group_(group) {
     if (!hasRole(experiment.findStep(step_), OpRole::KeepsBoxes)) fail("{} is not an nms step", step_);
-    if (tensorAt("boxes").rank() != 2)
-        fail("boxes in batches cannot be edited; take one image and class out with slice first");
+    const Shape& scores = tensorAt("scores").shape();
+    if (isBatch() && (scores.size() != 3 || scores[0] * scores[1] == 0))
+        fail("{} has no scores to edit", step_);
+    group_ = isBatch() ? std::clamp<Index>(group, 0, scores[0] * scores[1] - 1) : 0;
 }
 
 const Tensor& BoxEditor::tensorAt(const std::string& port) const {
@@ -87,14 +89,44 @@ void BoxEditor::rescore(Index box, double score) {
 }
 
 Index BoxEditor::add(const Corners& corners, double score, Index classId) {
-    const Index box = tensorAt("boxes").shape()[0];
+    const Index box = tensorAt("scores").shape().back();
+    if (isBatch()) {
+        addToBatch(inStepFormat(corners), score);
+        return box;
+    }
     splice("boxes", box, 0, inStepFormat(corners));
     splice("scores", box, 0, {score});
     if (step().inputs.contains("classes")) splice("classes", box, 0, {static_cast<double>(classId)});
     return box;
 }
 
+void BoxEditor::addToBatch(const std::vector<double>& numbers, double score) {
+    for (const std::string port : {"boxes", "scores"}) {
+        const Tensor former = tensorAt(port);
+        const bool areBoxes = port == "boxes";
+        Shape shape = former.shape();
+        const Index length = elementCount(shape, areBoxes ? 1 : 2),
+                    lists = areBoxes ? shape[0] : shape[0] * shape[1];
+        std::vector<double> values;
+        for (Index list = 0; list < lists; ++list) {
+            for (Index i = 0; i < length; ++i) values.push_back(former.number(list * length + i));
+            std::ranges::copy(areBoxes ? numbers : std::vector{list == group_ ? score : scoreOfNoBox()},
+                              std::back_inserter(values));
+        }
+        ++shape[areBoxes ? 1 : 2];
+        store(port, Tensor::ofNumbers(former.dtype(), shape, values));
+    }
+}
+
+double BoxEditor::scoreOfNoBox() {
+    const bool isSigned = isFloat(tensorAt("scores").dtype());
+    if (!attributesOf(step()).has("score_threshold") && !step().inputs.contains("score_threshold"))
+        experiment_.findStep(step_)->attrs["score_threshold"] = isSigned ? -1e30 : 0.0;
+    return isSigned ? -HUGE_VAL : 0;
+}
+
 void BoxEditor::remove(Index box) {
+    if (isBatch()) return rescore(box, scoreOfNoBox());
     for (const char* port : {"boxes", "scores", "classes"}) {
         if (step().inputs.contains(port)) splice(port, box, 1, {});
     }
@@ -104,8 +136,10 @@ void BoxEditor::splice(const std::string& port, Index row, Index removed,
                        const std::vector<double>& numbers) {
     const Tensor former = tensorAt(port);
     Shape shape = former.shape();
-    const Index width = elementCount(shape, 1);
-    if (row < 0 || row + removed > shape[0]) fail("there is no box {}", row);
+    const Shape& scores = tensorAt("scores").shape();
+    const Index width = !isBatch() ? elementCount(shape, 1) : port == "boxes" ? shape.back() : 1;
+    if (row < 0 || row + removed > (isBatch() ? scores[2] : shape[0])) fail("there is no box {}", row);
+    if (isBatch()) row += scores[2] * (port == "boxes" ? group_ / scores[1] : group_);
     if (!numbers.empty() && std::ssize(numbers) != width)
         fail("{} has the wrong shape for {}: {}", step_, port, shapeText(shape));
     const Tensor added = Tensor::ofNumbers(former.dtype(), {std::ssize(numbers)}, numbers);
@@ -117,7 +151,10 @@ void BoxEditor::splice(const std::string& port, Index row, Index removed,
     auto* end = std::ranges::copy(bytes.first(row * rowBytes), static_cast<std::byte*>(values.data())).out;
     end = std::ranges::copy(added.values<std::byte>(), end).out;
     std::ranges::copy(bytes.subspan((row + removed) * rowBytes), end);
+    store(port, {former.dtype(), shape, values});
+}
 
+void BoxEditor::store(const std::string& port, const Tensor& values) {
     const std::string origin = step().inputs.at(port).name;
     const Input* input = experiment_.findInput(origin);
     Source edited = input ? input->source : Source{};
@@ -125,7 +162,7 @@ void BoxEditor::splice(const std::string& port, Index row, Index removed,
     edited.options.clear();
     edited.pairedByHand.reset();
     edited.editOf = recordOfEdit(port);
-    edited.literal = Tensor(former.dtype(), shape, values);
+    edited.literal = values;
     wireLiteral(experiment_, step_, port, std::move(edited));
     if (step().inputs.at(port).name == origin) return;
     renameNode(experiment_, step().inputs.at(port).name, unusedName(experiment_, "edited_" + port));

@@ -129,6 +129,7 @@ void renameNode(Experiment& experiment, const std::string& name, const std::stri
     }
     for (Input& input : experiment.inputs) {
         follow(input.name);
+        if (input.source.baselineOf) follow(input.source.baselineOf->name);
         if (auto& edit = input.source.editOf) {
             follow(edit->step);
             follow(edit->standsFor.name);

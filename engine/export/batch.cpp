@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "engine/analysis/result_words.h"
 #include "engine/analysis/runs.h"
+#include "engine/boxes/resolve.h"
 #include "engine/edit/box_edits.h"
 #include "engine/export/batch_inputs.h"
 #include "engine/export/earlier_results.h"
@@ -40,7 +42,7 @@ std::string namesOfFiles(const std::vector<fs::path>& paths) {
 std::string summaryCsv(const BatchSummary& summary, const std::vector<fs::path>& files) {
     std::string text = "file,status,with";
     for (const Reference& column : summary.columns) text += ',' + csvCell(column.text());
-    text += ",ms,findings,saved,error\n";
+    text += ",ms,findings,saved,error,result\n";
     for (const BatchItem& item : summary.items) {
         text += fmt::format("{},{},{}", csvCell(item.file.filename().string()),
                             item.error.empty() ? "ok" : "failed", csvCell(namesOfFiles(item.companions)));
@@ -49,12 +51,12 @@ std::string summaryCsv(const BatchSummary& summary, const std::vector<fs::path>&
             // A negative number is no formula.
             text += ',' + (value.starts_with('-') ? value : csvCell(value));
         }
-        text += fmt::format(",{:.2f},{},{},{}\n", item.milliseconds, fmt::join(item.findings, " "),
-                            csvCell(namesOfFiles(item.saved)), csvCell(item.error));
+        text += fmt::format(",{:.2f},{},{},{},{}\n", item.milliseconds, fmt::join(item.findings, " "),
+                            csvCell(namesOfFiles(item.saved)), csvCell(item.error), csvCell(item.result));
     }
     for (const fs::path& file : std::span(files).subspan(summary.items.size()))
         text += csvCell(file.filename().string()) + ",unfinished" +
-                std::string(summary.columns.size() + 5, ',') + '\n';
+                std::string(summary.columns.size() + 6, ',') + '\n';
     return text;
 }
 
@@ -75,9 +77,12 @@ public:
                      save.path.string());
             std::ranges::copy(dataReferences(request.experiment, save), std::back_inserter(wanted_));
         }
+        if (!steps.empty())
+            std::ranges::copy(boxReferences(request.experiment, {steps.back().name}),
+                              std::back_inserter(wanted_));
         validate(request.experiment, request.shown);
         for (const Step& step : steps) {
-            if (keepsBoxes(step)) addColumn({step.name, "count"});
+            if (keepsBoxes(step) || hasRole(&step, OpRole::LabelsObjects)) addColumn({step.name, "count"});
         }
         for (const Reference& reference : request.shown) addColumn(reference);
     }
@@ -147,6 +152,8 @@ private:
         if (const Words failures = failuresOf(experiment, result); !failures.empty())
             item.error = failures[0];
         addScalars(experiment, result);
+        if (!experiment.steps.empty())
+            item.result = resultInWords(experiment, result, experiment.steps.back().name).whole;
 
         for (const Step& step : experiment.steps)
             item.milliseconds += result.reports.at(step.name).milliseconds;

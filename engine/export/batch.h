@@ -37,6 +37,8 @@ struct BatchItem {
     Words findings;
     std::vector<DetailedFinding> details;
     double milliseconds = 0;
+    /// It says in words what the last step gave.
+    std::string result;
 };
 
 struct BatchSummary {

@@ -51,6 +51,8 @@ struct Source {
     /// The user paired an image with a file of boxes that is not named after it. These are the two names.
     std::optional<std::pair<std::string, std::string>> pairedByHand;
     std::optional<EditOf> editOf;
+    /// It holds what this tensor was when the user froze it.
+    std::optional<Reference> baselineOf;
     /// It was recorded from this file and line of the user's program.
     std::optional<std::string> calledAt;
 };

@@ -185,6 +185,7 @@ ViewState viewIn(Json object, const std::filesystem::path& folder) {
     view.difference = takeDifference(object, folder);
     takeField(object, "zoom", view.zoom);
     view.zoom = std::clamp(view.zoom, 1e-3, 1e6);
+    takeField(object, "on_photo", view.onPhoto);
     takeField(object, "box", view.pickedBox);
     if (view.pickedBox.value_or(0) < 0) view.pickedBox.reset();
     takeLists(object, view);
@@ -216,6 +217,7 @@ Json viewJson(const ViewState& view, const std::filesystem::path& folder) {
         object["crop"] = {plainNumber(crop.x), plainNumber(crop.y), plainNumber(crop.width),
                           plainNumber(crop.height)};
     if (view.zoom != 1) object["zoom"] = plainNumber(view.zoom);
+    if (view.onPhoto) object["on_photo"] = true;
     put("box", view.pickedBox);
     put("box_numbers", view.pickedNumbers);
     put("objects", view.boxes.grouped);

@@ -118,6 +118,8 @@ struct ViewState {
     std::optional<std::array<double, 5>> pickedNumbers;
     /// It holds x, then y.
     std::optional<std::array<int, 2>> pickedPixel;
+    /// An experiment with labels opens on the Dataset view, unless it was left on a photo.
+    bool onPhoto = false;
     /// A group is folded unless it is listed, so that a model with hundreds of steps opens as a few cards.
     std::set<std::string> unfoldedGroups;
     Annotations annotations;

@@ -75,6 +75,10 @@ void readWindowKeys(Json keys, Source& source) {
     takeField(keys, "preset", source.preset);
     takeField(keys, "called_at", source.calledAt);
     takeField(keys, "no_boxes_for", source.noBoxesFor);
+    takeMember(keys, "baseline_of", [&](const Json& name) {
+        if (name.is_string()) source.baselineOf = Reference::parse(name.get<std::string>());
+        return name.is_string();
+    });
     takeMember(keys, "paired_by_hand", [&](const Json& names) {
         const auto rows = rowsIn<std::string, std::string>(Json::array({names}));
         if (rows) source.pairedByHand = {std::get<0>(rows->front()), std::get<1>(rows->front())};
@@ -100,6 +104,7 @@ Annotations windowKeysOf(const Source& source) {
     if (source.preset) fields["preset"] = *source.preset;
     if (source.calledAt) fields["called_at"] = *source.calledAt;
     if (source.noBoxesFor) fields["no_boxes_for"] = *source.noBoxesFor;
+    if (source.baselineOf) fields["baseline_of"] = source.baselineOf->text();
     if (const auto& pair = source.pairedByHand)
         fields["paired_by_hand"] = Json::array({pair->first, pair->second});
     if (const auto& edit = source.editOf)

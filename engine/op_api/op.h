@@ -102,6 +102,8 @@ enum class OpRole {
     KeepsBoxes,
     /// Its result is a detector's answer. engine/boxes/placement.h names its ports and outputs.
     ListsBoxes,
+    /// Its result numbers the objects of a mask from 1, and its outputs count, boxes and areas describe them.
+    LabelsObjects,
     /// It brings a photo to the size that a network takes, and its `.placement` says how.
     FitsPhoto,
     /// It turns the fitted photo into the numbers that a network is fed, by `channels`, `scale`, `mean` and

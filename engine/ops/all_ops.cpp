@@ -24,6 +24,7 @@
     ENTRY(split)         \
     ENTRY(reductions)    \
     ENTRY(top_k)         \
+    ENTRY(components)    \
     ENTRY(grayscale)     \
     ENTRY(resize)        \
     ENTRY(resampling)    \

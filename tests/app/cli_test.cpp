@@ -150,7 +150,8 @@ private slots:
         QVERIFY(made({name, "--set", "y.to=bool", "--backend", "reference"}, "r.md")
                     .contains(R"(tensorloupe run 'it'\''s.loupe.json' --set y.to=bool --backend reference)"));
         QCOMPARE(QDir(folder_.filePath("r-images")).entryList(QDir::Files).size(), 2);
-        QVERIFY(made({coins, "--with", "kept.iou_threshold=0.5"}, "d.svg").contains(">14 only there<"));
+        QVERIFY(made({coins, "--with", "kept.iou_threshold=0.5"}, "d.svg")
+                    .contains(">14 only with kept.iou_threshold=0.5<"));
         QVERIFY(made({coins}, "r.pdf").count("/Type /Page\n") > 2);
         QCOMPARE(made({coins, "kept"}, "kept.pdf").count("/Type /Page\n"), 1);
     }

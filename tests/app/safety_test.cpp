@@ -73,6 +73,12 @@ private slots:
                "grep -q next.png n.json && loupe run n.json --print kept.count --json >/dev/null; echo "
                "status $?"
             << "status 0";
+        QTest::newRow("a baseline, which is saved without the flags")
+            << "loupe baseline e.json kept --set kept.max_output_size=20; loupe compare e.json --with "
+               "baseline; echo $?"
+            << "Since the baseline, 4 boxes are new. Both have 20 boxes.";
+        QTest::newRow("a report of the selection") << "loupe export e.json kept --at 1591 -o r.md; cat r.md"
+                                                   << "Why box 1591 is suppressed";
         QTest::newRow("a stale display")
             << "DISPLAY=:4093 QT_QPA_PLATFORM=xcb loupe; echo $?"
             << "cannot open the display \":4093\"; the verbs that --help lists need none\n2";

@@ -253,6 +253,8 @@ private slots:
         user.writeBoxes("in/<b>a.csv");
         user.write("in/b.png", "\x89PNG cut");
         user.clickMenu("exportBatch");
+        QCOMPARE(user.find<QLineEdit>("batchFolder").text() + '/', user.pathOf("x").chopped(1));
+        user.find<QLineEdit>("batchFolder").clear();
         user.click("exportNow");
         waitForMessage(user, "Choose the folder");
         user.find<QLineEdit>("batchFolder").setText(user.pathOf("in"));

@@ -102,6 +102,30 @@ void lostObject() {
     user.shoot("model");
 }
 
+void crowd() {
+    Photographer user;
+    user.drop({samples + "coin-detector.loupe.json"});
+    user.drop({samples + "coin-photos/table-23.jpg"});
+    user.clickCard("kept");
+    user.type("iou_threshold", "0.2");
+    user.find<QWidget>("pagePlace");
+    user.click("pagePlace");
+    user.shoot("objects");
+    user.click("pagePlace");
+    user.clickMenu("freezeBaseline");
+    user.settle();
+    user.type("iou_threshold", "0.45");
+    user.shoot("baseline");
+}
+
+void maskObjects() {
+    Photographer user;
+    user.drop({samples + "coins.png"});
+    for (const char* recipe : {"threshold", "opening", "dilation2d", "components"}) user.add(recipe);
+    user.pick(1, 45, 50);
+    user.shoot("components");
+}
+
 void dataset() {
     Photographer user;
     user.drop({samples + "coin-photos.loupe.json"});
@@ -151,6 +175,9 @@ void castDamage() {
     user.showView("why");
     user.pick(1, 92, 56);
     user.shoot("cast-damage");
+    user.clickCard("array");
+    user.clickTab("bottomTabs", 3);
+    user.shoot("types");
 }
 
 void heatMap() {
@@ -290,8 +317,8 @@ int main(int count, char** arguments) {
     chooseTheme(parser.isSet("light"));
     try {
         for (const auto story :
-             {vanishedBox, lostObject, dataset, layers, winningTap, castDamage, heatMap, scannedPage,
-              nanGradient, timeline, frameworks, diagnosis, commonMistakes, findings})
+             {vanishedBox, lostObject, crowd, maskObjects, dataset, layers, winningTap, castDamage, heatMap,
+              scannedPage, nanGradient, timeline, frameworks, diagnosis, commonMistakes, findings})
             story();
     } catch (const Error& error) {
         fmt::print(stderr, "{}\n", error.what());

@@ -31,4 +31,14 @@ TextLine& TextLine::addKey(const QString& text, const QPen& outline, const QBrus
     return add(text, theme::sans(12), theme::now().text, 14);
 }
 
+QRectF TextLine::addSwitch(const QString& text, const QPen& outline, bool isOn) {
+    QRectF area = room_;
+    painter_.save();
+    if (!isOn) painter_.setOpacity(0.45);
+    addKey(text, outline, Qt::NoBrush);
+    painter_.restore();
+    area.setRight(room_.left());
+    return area;
+}
+
 } // namespace loupe

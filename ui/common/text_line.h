@@ -12,6 +12,8 @@ public:
     TextLine& add(const QString& text, const QFont& font, QColor colour, double gap = 6);
     /// Adds a legend's entry, unless it would not fit whole.
     TextLine& addKey(const QString& text, const QPen& outline, const QBrush& fill);
+    /// Adds an entry that a click hides or shows, and returns its area, which is null if it did not fit.
+    QRectF addSwitch(const QString& text, const QPen& outline, bool isOn);
     bool hasRoomForKey(const QString& text) const;
     void moveTop(double y) { room_.moveTop(y); }
 

@@ -33,6 +33,8 @@ protected:
             const int needed = widget()->hasHeightForWidth() ? widget()->heightForWidth(width())
                                                              : widget()->sizeHint().height();
             setMaximumHeight(std::max(needed, 90) + 2);
+            // A step's main settings show whole even in a small window.
+            setMinimumHeight(std::min(maximumHeight(), 410));
         }
         return QScrollArea::eventFilter(watched, event);
     }

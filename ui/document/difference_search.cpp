@@ -56,7 +56,8 @@ void DifferenceSearch::followScene() {
     problem_.clear();
     setActivity(Activity::Idle);
     const auto& comparison = presenter_.scene()->comparison;
-    if (compares && !(comparison && !comparison->differs)) diagnoseAgain();
+    // The user knows what they changed since a baseline.
+    if (compares && !(comparison && (!comparison->differs || comparison->isOfBaseline))) diagnoseAgain();
 }
 
 void DifferenceSearch::diagnoseAgain() {

@@ -68,18 +68,34 @@ void Document::selectFailedInput() {
     }
 }
 
+ViewState Document::wholeView() const {
+    ViewState view = canvasState ? canvasState(view_) : ViewState(view_);
+    view.onPhoto = experiment_.dataset && !view_.showsDataset;
+    view.unfoldedGroups = experiment_.view.unfoldedGroups;
+    view.annotations = experiment_.view.annotations;
+    return view;
+}
+
+void Document::rememberPlace() {
+    if (!path_.empty() && !isModified()) lastPlaces[path_] = {stampOnDisk_, wholeView()};
+}
+
 void Document::reset(Experiment experiment, std::filesystem::path path) {
+    rememberPlace();
     path_ = std::move(path);
     stampOnDisk_ = FileCache::stampOf(path_, {});
     history_.clear();
     runner_.forget();
     unfolded_ = experiment.view.unfoldedGroups;
-    view_ = ViewState{.subject = {openingSubject(experiment)},
-                      .kind = experiment.view.kind,
-                      .before = experiment.model ? experiment.view.before : std::nullopt,
-                      .difference = experiment.view.difference};
-    view_.showsDataset = experiment.dataset.has_value();
-    adopt(std::move(experiment), {});
+    if (const auto place = lastPlaces.find(path_);
+        place != lastPlaces.end() && place->second.stamp == stampOnDisk_)
+        experiment.view = place->second.view;
+    view_ = experiment.view;
+    if (const std::string subject = openingSubject(experiment); subject != view_.subject.name)
+        view_ = view_.withSubject(subject);
+    view_.showsDataset = experiment.dataset && !experiment.view.onPhoto;
+    adopt(std::move(experiment), view_.subject.name);
+    emit opened(view_);
     resetAt_ = revision_;
     awaitsFirstRun_ = true;
     emit fileStateChanged();
@@ -248,6 +264,7 @@ void Document::editDataset(const QString& label, const std::function<void(Datase
 
 bool hasCard(const Experiment& experiment, const Input& input) {
     if (!input.source.literal) return true;
+    if (input.source.baselineOf) return true;
     if (input.source.editOf) return !readersOf(experiment, input.name).empty();
     for (const Step& step : experiment.steps) {
         for (const auto& [port, source] : step.inputs) {

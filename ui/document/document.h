@@ -63,6 +63,16 @@ public:
 
     const ViewRequest& view() const { return view_; }
     void setView(ViewRequest view);
+    /// Returns the view as it is saved, with the crop, zoom and pick that `canvasState` adds.
+    ViewState wholeView() const;
+    std::function<ViewState(ViewState)> canvasState;
+    /// It has where the user was in each file, so that one opens there again even if that was not saved.
+    struct Place {
+        std::string stamp;
+        ViewState view;
+    };
+    std::map<std::filesystem::path, Place> lastPlaces;
+    void rememberPlace();
     /// Selects an input or a step, and unfolds the group that holds it.
     void select(const std::string& name);
     /// Selects a step and leaves its group as it is.
@@ -83,6 +93,8 @@ public:
     const Input* selectedInput() const { return experiment_.findInput(selected()); }
 
 signals:
+    /// Is emitted once another experiment is in place, with the view that it opens on.
+    void opened(const loupe::ViewState& view);
     void experimentChanged();
     void viewChanged();
     void foldingChanged();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/boxes/frame.h"
 #include "engine/io/images/folder.h"
 #include "engine/io/loader/boxes_for_image.h"
 #include "ui/scene/no_boxes.h"
@@ -82,15 +83,35 @@ std::vector<FileRequest> requestsForPaths(const std::vector<fs::path>& paths,
     return requests;
 }
 
-std::vector<FileRequest> requestsForPage(const Input& image, const std::vector<Input>& boxes, int pages,
-                                         FileCache& files, const std::stop_token& stop) {
-    const fs::path& current = image.source.file;
+std::optional<PagedInputs> pagedInputsOf(const Experiment& experiment, const RunResult& known) {
+    const Input* image = imageFor(experiment, known, {});
+    // Paging must get past an image that does not load.
+    for (const Input& input : experiment.inputs) {
+        if (!image && hasImageExtension(input.source.file.string())) image = &input;
+    }
+    if (!image || image->source.literal) return std::nullopt;
+    PagedInputs paged{*image};
+    for (const Input& input : experiment.inputs) {
+        const LoadedFile* file = known.fileOf(input.name);
+        if (!input.source.literal && !input.source.baselineOf && &input != image &&
+            (!file || file->kind == FileKind::Boxes))
+            paged.boxes.push_back(input);
+    }
+    return paged;
+}
+
+fs::path imageBeside(const fs::path& current, int pages) {
     const std::vector<fs::path> images = imagesInFolder(current.parent_path());
     if (images.empty()) fail("{} has no images beside it", current.filename().string());
     const Index count = std::ssize(images);
     const Index place = std::ranges::find(images, current.filename(), &fs::path::filename) - images.begin();
-    const fs::path& next = images[((place + pages) % count + count) % count];
+    return images[((place + pages) % count + count) % count];
+}
 
+std::vector<FileRequest> requestsForPage(const PagedInputs& inputs, const fs::path& next, FileCache& files,
+                                         const std::stop_token& stop) {
+    const auto& [image, boxes] = inputs;
+    const fs::path& current = image.source.file;
     std::vector<FileRequest> requests{{{next}, Destination::replacing(image.name), true}};
     std::optional<std::array<double, 2>> size;
     try {

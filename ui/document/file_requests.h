@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/graph/experiment.h"
 #include "engine/runtime/file_cache.h"
+#include "engine/runtime/run_result.h"
 #include "ui/document/destination.h"
 
 // These functions work out which files a drop or a key means. They look at the disk, so they run on a worker.
@@ -23,8 +23,18 @@ struct FileRequest {
 std::vector<FileRequest> requestsForPaths(const std::vector<std::filesystem::path>& paths,
                                           const Destination& destination);
 
-/// Returns the image `pages` further on in the folder, and its boxes for each of `boxes`. Throws Error.
-std::vector<FileRequest> requestsForPage(const Input& image, const std::vector<Input>& boxes, int pages,
+/// These inputs change from page to page of a folder.
+struct PagedInputs {
+    Input image;
+    std::vector<Input> boxes;
+};
+/// Returns nothing if there is no image. It only reads the run, so any thread may call it.
+std::optional<PagedInputs> pagedInputsOf(const Experiment& experiment, const RunResult& known);
+
+/// Returns the image `pages` further on in the folder. Throws Error.
+std::filesystem::path imageBeside(const std::filesystem::path& current, int pages);
+/// Returns the image `next`, and its boxes for each input that has some.
+std::vector<FileRequest> requestsForPage(const PagedInputs& inputs, const std::filesystem::path& next,
                                          FileCache& files, const std::stop_token& stop);
 
 } // namespace loupe

@@ -9,6 +9,8 @@
 
 #include "engine/analysis/compare/compare_target.h"
 #include "engine/edit/edits.h"
+#include "engine/export/frozen_result.h"
+#include "engine/graph/baselines.h"
 #include "engine/io/paths.h"
 #include "engine/io/write_file.h"
 #include "engine/model/whole_model.h"
@@ -56,12 +58,16 @@ void Importer::open(const QStringList& paths, const Destination& destination) {
         destination == Destination::ownResult() && !absolute.empty())
         return document_.compareWith(WithFile{absolute.front()});
     enqueue([=, this]() -> Plan {
-        return [=, isExpected = document_.view().showsDataset](ImportResult& result,
-                                                               const std::stop_token& stop) {
+        return [=, this, isExpected = document_.view().showsDataset](ImportResult& result,
+                                                                     const std::stop_token& stop) {
             const auto drop = destination.isNewInput()
                                   ? datasetAmong(absolute, result.experiment, isExpected, stop)
                                   : std::nullopt;
             if (drop) result.dataset = drop->dataset;
+            std::error_code unreadable;
+            if (std::ranges::any_of(absolute,
+                                    [&](const auto& path) { return is_directory(path, unreadable); }))
+                QMetaObject::invokeMethod(this, &Importer::browsing, Qt::QueuedConnection);
             return requestsForPaths(drop ? drop->others : absolute, destination);
         };
     });
@@ -111,22 +117,13 @@ void Importer::openAs(const Source& source, const Destination& destination) {
 void Importer::stepThroughFolder(int pages) {
     // A held key repeats faster than files load, and must not go on paging once it is let go.
     if (waiting_.size() > 2) return;
+    emit browsing();
     enqueue([this, pages]() -> Plan {
-        const auto& snapshot = document_.runner().snapshot();
-        const Input* backdrop = snapshot ? imageFor(snapshot->experiment, snapshot->result, {}) : nullptr;
-        const Input* image = backdrop ? document_.experiment().findInput(backdrop->name) : nullptr;
-        if (!image)
-            return [](ImportResult&, const std::stop_token&) -> std::vector<FileRequest> {
-                fail("There is no image whose folder could be paged through.");
-            };
-        std::vector<Input> boxes;
-        for (const Input& input : document_.experiment().inputs) {
-            const LoadedFile* file = snapshot->result.fileOf(input.name);
-            if (!input.source.literal && &input != image && (!file || file->kind == FileKind::Boxes))
-                boxes.push_back(input);
-        }
-        return [this, current = *image, boxes, pages](ImportResult&, const std::stop_token& stop) {
-            return requestsForPage(current, boxes, pages, document_.session().files(), stop);
+        return [this, pages, paged = pagedInputsOf(document_.experiment(), document_.runner().known())](
+                   ImportResult&, const std::stop_token& stop) {
+            if (!paged) fail("There is no image whose folder could be paged through.");
+            return requestsForPage(*paged, imageBeside(paged->image.source.file, pages),
+                                   document_.session().files(), stop);
         };
     });
 }
@@ -140,6 +137,28 @@ void Importer::reopenModel(const std::string& head) {
         },
         [this](Experiment experiment) {
             adoptModel(std::move(experiment), true);
+            startNext();
+        });
+    emit stateChanged();
+}
+
+void Importer::freezeBaseline() {
+    if (isBusy()) return;
+    activeName_ = "the baseline";
+    const Reference subject = document_.view().subject;
+    const QString folder = QStandardPaths::writableLocation(QStandardPaths::AppDataLocation) + "/baselines";
+    background_.submit(
+        [=, this, run = RunRequest{document_.experiment(), document_.runner().settings()}](
+            const std::stop_token& stop) {
+            return frozenResult(document_.executor(), run, subject, folder.toStdString(), stop);
+        },
+        [this, subject](const Source& frozen) {
+            std::string name;
+            const Refusal refusal =
+                document_.edit("Freeze a baseline", [&](Experiment& experiment, std::string&) {
+                    name = setBaseline(experiment, subject, frozen);
+                });
+            refusal.isEmpty() ? document_.compareWith(WithInput{name}) : emit failed(refusal);
             startNext();
         });
     emit stateChanged();

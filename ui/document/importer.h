@@ -27,6 +27,8 @@ public:
     void openAs(const Source& source, const Destination& destination);
     /// Opens the present model again, with the head of this name.
     void reopenModel(const std::string& head);
+    /// Keeps the result in view as its baseline, and turns to what has changed since.
+    void freezeBaseline();
     /// Moves to the next or the previous image of the folder, with its boxes.
     void stepThroughFolder(int pages);
 
@@ -38,6 +40,8 @@ public:
 
 signals:
     void stateChanged();
+    /// Is emitted when the user opens a folder, or pages through one.
+    void browsing();
     void failed(const QString& message);
     void questionRaised(const loupe::ImportQuestion& question);
     /// Whoever takes it must first ask about unsaved work.

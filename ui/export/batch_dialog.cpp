@@ -7,6 +7,7 @@
 #include <QPushButton>
 #include <QTableWidget>
 
+#include "engine/boxes/frame.h"
 #include "engine/export/batch.h"
 #include "ui/common/prompts.h"
 #include "ui/common/text.h"
@@ -34,6 +35,12 @@ public:
             labels_ =
                 addFolder(*form, "Box files", "batchLabels", "Beside the images, or in YOLO's labels folder");
         out_ = addFolder(*form, "Results go in", "batchOut", "For each file's last step, and summary.csv");
+        if (const Input* photo = imageFor(experiment_, document_.runner().known(), {})) {
+            const fs::path folder = photo->source.file.parent_path();
+            input_->setCurrentText(qt(photo->name));
+            folder_->setText(qt(folder.string()));
+            out_->setText(qt(folder.string() + "-results"));
+        }
         table_->setObjectName("batchSummary");
         table_->setAccessibleName("Summary");
         table_->setEditTriggers(QTableWidget::NoEditTriggers);
@@ -52,8 +59,8 @@ public:
     }
 
 private:
-    /// The steps' values go between the first three and the last two.
-    static constexpr int fixedColumns = 5, firstValueColumn = 3;
+    /// The steps' values go between the first three and the last three.
+    static constexpr int fixedColumns = 6, firstValueColumn = 3;
 
     QLineEdit* addFolder(QFormLayout& form, const QString& label, const QString& name, const QString& hint) {
         auto* line = new QLineEdit;
@@ -79,7 +86,7 @@ private:
         columns_.clear();
         table_->setRowCount(0);
         table_->setColumnCount(fixedColumns);
-        table_->setHorizontalHeaderLabels({"file", "status", "with", "ms", "findings or error"});
+        table_->setHorizontalHeaderLabels({"file", "status", "with", "result", "ms", "findings or error"});
     }
 
     void addRow(const BatchItem& item) {
@@ -104,6 +111,7 @@ private:
         put(0, fileNameOf(item.file));
         put(1, item.error.empty() ? "ok" : "failed");
         put(2, item.companions.empty() ? "" : fileNameOf(item.companions[0]));
+        put(table_->columnCount() - 3, qt(item.result));
         put(table_->columnCount() - 2, item.error.empty() ? QString::number(item.milliseconds, 'f', 2) : "");
         // The row already names the file.
         put(table_->columnCount() - 1, item.error.empty()

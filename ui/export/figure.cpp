@@ -3,7 +3,10 @@
 #include "engine/export/data.h"
 #include "engine/runtime/file_digests.h"
 #include "ui/common/text.h"
+#include "ui/document/explainer.h"
+#include "ui/scene/gradient_steps.h"
 #include "ui/scene/held_pick.h"
+#include "ui/scene/op_panels.h"
 #include "ui/scene/scene_builder.h"
 
 namespace loupe {
@@ -25,7 +28,8 @@ Panel buildPanel(const Executor& executor, const RunSettings& settings, const Ex
                  const ViewState& view, const std::stop_token& stop) {
     validate(experiment, view.subject);
 
-    Panel panel{runAndBuildScene(executor, settings, experiment, view, stop), view};
+    const Snapshot snapshot = snapshotFor(executor, settings, experiment, view, stop);
+    Panel panel{SceneBuilder().build(snapshot, view, stop), view};
     const Pane* subject = panel.scene.subject();
     if (!subject) fail("{}: there is nothing to show", view.subject.text());
     const bool isNotice = view.kind == ViewKind::Difference
@@ -33,12 +37,26 @@ Panel buildPanel(const Executor& executor, const RunSettings& settings, const Ex
                               : view.kind == ViewKind::Gradient && !subject->isDrawn();
     if (subject->status != Pane::Status::Fine || isNotice)
         fail("{}: {}", view.subject.text(), subject->message.toStdString());
-    if (!view.pickedBox) return panel;
     const std::optional<Index> box = panel.view.pickedBox = fittedTo(panel.scene, pickOf(view)).box;
     if (box != view.pickedBox)
         panel.changes.push_back(fmt::format("Box {}, which was picked, is {}.", *view.pickedBox,
                                             box ? fmt::format("now box {}", *box) : "no longer in the data"));
+    if (const auto element =
+            elementPicked(panel.scene, pickOf(panel.view), view, experiment, snapshot.result)) {
+        panel.why = explain(executor, experimentFor(experiment, view), settings, *element, stop);
+        if (const auto areaOf = panelsOf(panel.why->op).answerArea) panel.answer = areaOf(*panel.why);
+    }
     return panel;
+}
+
+QString Panel::whyHeading() const {
+    const Element& element = why.value().element;
+    // The Gradient view's own steps have names that the user has never seen.
+    const QString name =
+        !scene.boxes()   ? view.kind == ViewKind::Gradient ? scene.subject()->title : qt(element.text())
+          : view.pickedBox ? QString("box %1").arg(*view.pickedBox)
+                         : QString("the object at x %1, y %2").arg(element.at.at(1)).arg(element.at.at(0));
+    return "Why " + name + " is " + qt(why->value);
 }
 
 Panel buildPanel(const Executor& executor, const RunSettings& settings, const Pin& pin,

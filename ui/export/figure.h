@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/analysis/explain/explanation.h"
 #include "engine/graph/pins.h"
 #include "engine/io/progress.h"
 #include "ui/export/drawing.h"
@@ -16,6 +17,12 @@ struct Panel {
     QString caption;
     /// These sentences say how its data have changed since it was pinned.
     Words changes;
+    /// This is the Why of what is picked, if anything is.
+    std::optional<Explanation> why;
+    std::optional<Pick::Answer> answer;
+
+    /// Returns text such as "Why box 7 is suppressed". There must be a `why`.
+    QString whyHeading() const;
 };
 
 /// Throws Error if the view's step fails.

@@ -18,6 +18,12 @@ constexpr double leastColumn = 190;
 constexpr double largestPixel = 100;
 constexpr double leastWidth = 100;
 
+Pick pickIn(const Panel& panel) {
+    Pick pick = pickOf(panel.view);
+    pick.answer = panel.answer;
+    return pick;
+}
+
 /// Works down the page a row at a time, with the tops of its pictures in line.
 class Layout {
 public:
@@ -116,6 +122,10 @@ private:
             const Panel& panel = panels_[column.panel];
             TextFlow caption(cell);
             caption.add(panel.caption, theme::sans(12), theme::now().text).endLine();
+            if (panel.why) {
+                caption.add(panel.whyHeading() + '.', theme::sans(12, QFont::DemiBold), theme::now().text);
+                caption.add(joined(panel.why->sentences), theme::sans(12), theme::now().text).endLine();
+            }
             caption.add(joined(panel.changes), theme::sans(12), theme::now().error).endLine();
             caption.add(panel.scene.caption, theme::sans(12), theme::now().muted);
             needed = std::max(
@@ -160,7 +170,7 @@ private:
             return place(flow, column.left);
         }
         const Panel& panel = panels_[column.panel];
-        Pick pick = pickOf(panel.view);
+        Pick pick = pickIn(panel);
         if (const auto pixel = pick.pixel)
             pick.pixel = correspondingPixel(*panel.scene.subject(), *pixel, pane);
         const QRectF frame({column.left, height}, column.picture);
@@ -181,6 +191,10 @@ private:
             below += printedBarHeight;
         }
         TextFlow flow(column.width);
+        const Panel& panel = panels_[column.panel];
+        if (column.pane == panel.scene.subject()) {
+            for (const auto& layer : column.pane->layers) layer->addKeysOfPick(flow, pickIn(panel));
+        }
         addKeys(flow, *column.pane);
         return place(flow, column.left, below);
     }

@@ -7,18 +7,18 @@
 
 #include "engine/analysis/compare/expectations.h"
 #include "engine/analysis/findings/findings.h"
+#include "engine/graph/baselines.h"
+#include "engine/graph/experiment_file.h"
 #include "engine/graph/steps.h"
 #include "engine/op_api/op.h"
 #include "engine/ops/nms/facts.h"
 #include "ui/common/text.h"
 #include "ui/common/theme.h"
-#include "ui/document/explainer.h"
 #include "ui/export/figure.h"
 #include "ui/export/report_facts.h"
 #include "ui/layers/box_layer.h"
 #include "ui/layers/mark_layers.h"
 #include "ui/layers/wipe_layer.h"
-#include "ui/scene/gradient_steps.h"
 #include "ui/scene/op_panels.h"
 #include "ui/scene/scene_builder.h"
 
@@ -50,10 +50,7 @@ Panel closeUp(const Panel& whole, const SuppressionFacts& facts) {
     const QRectF part(focus.center() - placed.extent.topLeft() - QPointF(side * 0.75, side / 2),
                       QSizeF(side * 1.5, side));
     pane.title = QString("box %1").arg(box);
-    pane.subtitle = facts.fate == Fate::Kept ? "in white"
-                    : facts.fate == Fate::Suppressed
-                        ? QString("dashed, and box %1 in white").arg(facts.other.value())
-                        : "dashed";
+    pane.subtitle = "close up";
     const QRectF crop =
         QTransform::fromScale(1 / placed.extent.width(), 1 / placed.extent.height()).mapRect(part);
     return {{whole.scene.name, {pane}}, withCanvasState(whole.view, crop, {}, {box})};
@@ -87,7 +84,9 @@ public:
         for (const QString& paragraph : legible(notesOf(experiment_)).split(QRegularExpression("\n\\s*\n"))) {
             if (!paragraph.trimmed().isEmpty()) add(Paragraph{paragraph.trimmed()});
         }
+        addSelection();
         addFindings();
+        addBaselines();
         addPins();
         addInputs(contents_, *snapshot_);
         if (!experiment_.steps.empty()) {
@@ -145,6 +144,39 @@ private:
                           true});
     }
 
+    void addSelection() {
+        const ViewState& view = experiment_.view;
+        if (!view.pickedBox && !view.pickedPixel) return;
+        const auto showsIt = [&](const Pin& pin) {
+            return std::tie(pin.view.subject, pin.view.kind, pin.view.pickedBox, pin.view.pickedPixel) ==
+                       std::tie(view.subject, view.kind, view.pickedBox, view.pickedPixel) &&
+                   experimentText(pin.experiment, "/") ==
+                       experimentText({{}, experiment_.inputs, experiment_.steps}, "/");
+        };
+        if (experiment_.pins && std::ranges::any_of(*experiment_.pins, showsIt)) return;
+        add(Heading{2, "The selection"});
+        addView({.name = "The selection", .view = view, .experiment = experiment_});
+    }
+
+    void addBaselines() {
+        for (const std::string& name : experiment_.names()) {
+            const Input* baseline = baselineOf(experiment_, {name});
+            if (!baseline) continue;
+            add(Heading{2, "Since the baseline", qt(name)});
+            const ViewState view{
+                .subject = {name}, .kind = ViewKind::Difference, .difference = {WithInput{baseline->name}}};
+            addView({.name = baseline->name, .view = view, .experiment = experiment_});
+        }
+    }
+
+    void addView(const Pin& pin) {
+        try {
+            addPin(pin);
+        } catch (const Error& error) {
+            addProblem(pin.name, error.what());
+        }
+    }
+
     void addPins() {
         if (!experiment_.unreadablePins && pinsOf(experiment_).empty()) return;
         add(Heading{2, "Pinned views"});
@@ -158,41 +190,28 @@ private:
             add(Heading{3, qt(pin.caption.empty() ? pin.name : pin.caption),
                         pin.caption.empty() ? "" : qt(pin.name)});
             for (const Input& input : pin.experiment.inputs) noteFile(input);
-            try {
-                addPin(pin);
-            } catch (const Error& error) {
-                addProblem(pin.name, error.what());
-            }
+            addView(pin);
         }
     }
 
     void addPin(const Pin& pin) {
         Panel panel = buildPanel(executor_, request_.settings, pin, stop_);
-        const ViewState& view = panel.view;
         if (const Words changes = std::exchange(panel.changes, {}); !changes.empty()) {
             add(Alert{qt(pin.name), "data changed", joined(changes)});
             contents_.problems.push_back(pin.name + ": " + joined(changes).toStdString());
         }
-        // The caption goes in as text, which a reader can copy.
+        // The caption and the Why go in as text, which a reader can copy.
+        const QString heading = panel.why ? panel.whyHeading() : QString();
+        const std::optional<Explanation> explained = std::exchange(panel.why, std::nullopt);
         const QString caption = std::exchange(panel.scene.caption, {});
         if (const Step* step = pin.experiment.findStep(panel.scene.name))
             add(parametersOf(pin.experiment, *step));
         add(Illustration{[panel, stop = stop_] { return drawnForPage(panel, 330, stop); }});
         if (!caption.isEmpty()) add(Paragraph{caption});
-        if (!view.pickedBox && !view.pickedPixel) return;
-        const Snapshot pinned = snapshotFor(executor_, request_.settings, pin.experiment, view, stop_);
-        const auto element = elementPicked(panel.scene, pickOf(view), view, pin.experiment, pinned.result);
-        if (!element) return;
-        const Explanation why =
-            explain(executor_, experimentFor(pin.experiment, view), request_.settings, *element, stop_);
+        if (!explained) return;
+        const Explanation& why = *explained;
         const auto* suppression = why.factsAs<SuppressionFacts>();
-        const bool named = std::ranges::count(pin.experiment.names(), element->tensor.name) > 0;
-        add(Heading{
-            4,
-            suppression
-                ? QString("Why box %1 is %2").arg(view.pickedBox.value()).arg(qt(fateName(suppression->fate)))
-                : "Why " + (named ? qt(element->text()) : panel.scene.subject()->title) + " is " +
-                      qt(why.value)});
+        add(Heading{4, heading});
         add(Paragraph{joined(why.sentences)});
         if (suppression) {
             return add(Illustration{[near = closeUp(panel, *suppression), stop = stop_] {
@@ -244,6 +263,11 @@ private:
             }});
         }
         add(statisticsFor(step, *tensor, stop_));
+        if (keepsBoxes(step)) addRemovedObjects(contents_, *snapshot_, step.name, stop_);
+        const std::string& inView = experiment_.view.subject.name;
+        if (isFloat(tensor->dtype()) && tensor->size() > 1 && !hasRole(&step, OpRole::ListsBoxes) &&
+            (inView.empty() ? &step == &experiment_.steps.back() : inView == step.name))
+            addScorecard(contents_, executor_, *tensor, stop_);
     }
 
     const Request& request_;

@@ -33,10 +33,10 @@ public:
         form->addRow("Notes", notes_);
         form->addRow("Format", format_);
         body_->setStretch(0, 1);
-        body_->addWidget(
-            makeParagraph("Findings, pinned views, every step, timings and provenance follow "
-                          "the notes. The title and notes stay with the experiment.",
-                          "muted"));
+        body_->addWidget(makeParagraph(
+            "The selection with its Why, findings, pinned views, every step, timings and provenance follow "
+            "the notes. The title and notes stay with the experiment.",
+            "muted"));
         addMainButton("Export…", [this] {
             files_.askWhereToSave(*this, "Export the report", "report", format_->currentData().toString(),
                                   [this](const fs::path& path) { write(path); });
@@ -66,8 +66,10 @@ private:
     void write(const fs::path& path) {
         keepWords();
         const fs::path& file = document_.path();
+        Experiment shown = experiment_;
+        shown.view = document_.wholeView();
         const report::Request request{document_.executor(),
-                                      experiment_,
+                                      shown,
                                       settings_,
                                       {file.empty() ? "experiment.loupe.json" : file.filename().string()},
                                       file.empty() || document_.isModified()};

@@ -9,7 +9,9 @@
 #include <QSysInfo>
 #include <cmath>
 
+#include "engine/analysis/explain/object_list.h"
 #include "engine/analysis/quoting.h"
+#include "engine/analysis/scorecard.h"
 #include "engine/graph/steps.h"
 #include "engine/io/literal.h"
 #include "engine/io/read_file.h"
@@ -187,6 +189,36 @@ void addProvenance(Contents& contents, const Request& request,
                                  "name, this runs it again:"
                                : "This runs it again:"});
     contents.add(Command{command});
+}
+
+void addRemovedObjects(Contents& contents, const Snapshot& snapshot, const std::string& step,
+                       const std::stop_token& stop) {
+    constexpr std::size_t mostListed = 20;
+    Words sentences;
+    try {
+        sentences =
+            listObjects(snapshot.executor, snapshot.experiment, snapshot.settings, step, stop).sentences();
+    } catch (const Error&) {
+        return;
+    }
+    if (sentences.size() < 2) return;
+    sentences.resize(std::min(sentences.size(), mostListed + 1));
+    contents.add(Heading{4, "Objects that NMS removed whole"});
+    for (const std::string& sentence : sentences) contents.add(Paragraph{qt(sentence)});
+}
+
+void addScorecard(Contents& contents, const Executor& executor, const Tensor& tensor,
+                  const std::stop_token& stop) {
+    const Scorecard card = scorecardOf(executor, tensor, {}, stop);
+    Table table;
+    for (const std::string& heading : card.headings())
+        table.columns.emplace_back(qt(heading),
+                                   table.columns.empty() ? Table::Style::Code : Table::Style::Number);
+    for (const TypeScore& score : card.scores)
+        table.rows.push_back(joined(card.cellsOf(score), "\n").split('\n'));
+    contents.add(Heading{4, "In narrower types"});
+    contents.add(table);
+    contents.add(Paragraph{qt(card.note()), true});
 }
 
 } // namespace loupe::report

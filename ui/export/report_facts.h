@@ -16,4 +16,10 @@ void addTimings(Contents& contents, const Snapshot& snapshot);
 void addProvenance(Contents& contents, const Request& request,
                    const std::vector<std::filesystem::path>& files, const std::stop_token& stop);
 
+/// Adds nothing where the boxes cannot be grouped, or no object was removed whole.
+void addRemovedObjects(Contents& contents, const Snapshot& snapshot, const std::string& step,
+                       const std::stop_token& stop);
+void addScorecard(Contents& contents, const Executor& executor, const Tensor& tensor,
+                  const std::stop_token& stop);
+
 } // namespace loupe::report

@@ -6,6 +6,7 @@
 
 #include "engine/export/bundle.h"
 #include "engine/export/file_names.h"
+#include "engine/export/frozen_result.h"
 #include "engine/export/shown_copies.h"
 #include "engine/graph/experiment_file.h"
 #include "engine/graph/named_files.h"
@@ -156,9 +157,11 @@ void FileCommands::saveAs(const std::function<void()>& then) {
 }
 
 void FileCommands::saveTo(const std::filesystem::path& path, const std::function<void()>& then) {
+    Experiment experiment = document_.experiment();
+    experiment.view = document_.wholeView();
     write(
-        [experiment = document_.experiment(), path] {
-            const Experiment kept = withShownFilesKept(experiment, path);
+        [experiment, path] {
+            const Experiment kept = withBaselinesKept(withShownFilesKept(experiment, path), path);
             const WriteGuard guard(filesNamedBy(kept));
             saveExperiment(kept, path);
         },

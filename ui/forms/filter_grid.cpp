@@ -127,15 +127,23 @@ void FilterGrid::mousePressEvent(QMouseEvent* event) {
         return weight_->setFocus();
     }
     brush_ = weight;
+    lastPoint_ = event->position();
     document_.beginDrag(this);
     mouseMoveEvent(event);
 }
 
 void FilterGrid::mouseMoveEvent(QMouseEvent* event) {
-    const std::optional<Index> tap = tapAt(event->position());
-    if (!brush_ || !tap || filter()->number(*tap) == *brush_) return;
+    if (!brush_ || !filter()) return;
+    // A fast drag reports only a few of the points that it passes.
+    const QLineF stroke(std::exchange(lastPoint_, event->position()), event->position());
+    Tensor taps = *filter();
+    for (int i = 0, points = qRound(stroke.length()) + 1; i <= points; ++i) {
+        const std::optional<Index> tap = tapAt(stroke.pointAt(static_cast<double>(i) / points));
+        if (tap && taps.number(*tap) != *brush_) taps = withTap(taps, *tap, *brush_);
+    }
+    if (taps.data() == filter()->data()) return;
     document_.editStep("Paint the filter", [&](Experiment& experiment, Step&) {
-        wireLiteral(experiment, document_.selected(), port_, {.literal = withTap(*filter(), *tap, *brush_)});
+        wireLiteral(experiment, document_.selected(), port_, {.literal = taps});
     });
 }
 

@@ -35,6 +35,7 @@ private:
     QLineEdit* weight_;
     /// The stroke in progress paints this value.
     std::optional<double> brush_;
+    QPointF lastPoint_;
 };
 
 } // namespace loupe

@@ -11,15 +11,50 @@
 namespace loupe {
 namespace {
 
-/// Calls `add(label, fate, line)` for each fate that some box has.
-template <class Add>
-void forEachFate(const Decisions& decisions, Add add) {
-    for (const Fate fate : {Fate::Kept, Fate::Suppressed, Fate::BelowScoreThreshold, Fate::NotReached}) {
-        const Index count = std::ranges::count(decisions.boxes, fate, &BoxDecision::fate);
-        if (count > 0)
-            add(qt(grouped(count)) + ' ' + qt(fateName(fate)), fate,
-                fate == Fate::Kept ? Qt::SolidLine : Qt::DotLine);
+struct BoxKey {
+    QString label;
+    /// It is unset for candidates.
+    std::optional<Fate> fate;
+    bool isOn = true;
+    BoxFilterState whenClicked;
+
+    Qt::PenStyle line() const {
+        return fate.value_or(Fate::Kept) == Fate::Kept ? Qt::SolidLine : Qt::DotLine;
     }
+};
+
+std::vector<BoxKey> fateKeys(const PlacedBoxes& placed) {
+    std::array<Index, 4> counts{};
+    for (Index box = 0; box < placed.set.size(); ++box) {
+        const Fate fate = placed.decisionOn(box).fate;
+        if (!placed.isGrouped || fate == Fate::Kept || placed.standsForLost[box])
+            ++counts.at(static_cast<std::size_t>(fate));
+    }
+    std::vector<BoxKey> keys;
+    for (std::size_t code = 0; code < counts.size(); ++code) {
+        const auto fate = static_cast<Fate>(code);
+        BoxFilterState other = placed.filter;
+        other.hidden.at(code) = !other.hidden.at(code);
+        const QString name =
+            placed.isGrouped && fate == Fate::Suppressed ? "removed whole" : qt(fateName(fate));
+        if (counts.at(code) > 0)
+            keys.push_back({qt(grouped(counts.at(code))) + ' ' + name, fate, other.hidden.at(code), other});
+    }
+    return keys;
+}
+
+std::vector<BoxKey> keysOf(const PlacedBoxes& placed, BoxStyle style) {
+    std::vector<BoxKey> keys = style == BoxStyle::Fates ? fateKeys(placed) : std::vector<BoxKey>{};
+    if (!placed.objects || placed.filter.round || placed.filter.fate ||
+        !(placed.isGrouped || placed.filter.grouped))
+        return keys;
+    const Index objects = std::ssize(placed.objects->objects);
+    BoxFilterState other = placed.filter;
+    other.grouped = !placed.isGrouped;
+    if (style == BoxStyle::Candidates && placed.isGrouped)
+        keys.push_back({qt(counted(objects, "object")), {}, true, other});
+    keys.push_back({"every candidate", {}, !placed.isGrouped, other});
+    return keys;
 }
 
 /// Counts on whichever side of a wipe shows more of them.
@@ -34,7 +69,8 @@ template <class Add>
 void forEachPresence(const Pane& pane, Add add) {
     for (const Presence presence : {Presence::Both, Presence::OnlyHere, Presence::OnlyThere}) {
         const Index count = presenceCount(pane, presence);
-        if (count > 0) add(qt(grouped(count)) + ' ' + presenceName(presence), presencePen(presence));
+        if (count > 0)
+            add(qt(grouped(count)) + ' ' + pane.boxes()->sides.of(presence), presencePen(presence));
     }
 }
 
@@ -61,11 +97,17 @@ void BoxLayer::paintOverlay(const PaintContext& context) const {
     context.painter.restore();
 }
 
+void BoxLayer::paintLabels(const PaintContext& context) const {
+    paintBoxTags(context.painter, *boxes_, style, picksPlaces() ? std::nullopt : context.pick.box,
+                 context.toView, context.frame);
+}
+
 void BoxLayer::paintFooter(Footer& footer) const {
-    if (style == BoxStyle::Fates) {
-        forEachFate(boxes_->decisions.value(), [&](const QString& label, Fate fate, Qt::PenStyle line) {
-            footer.first.addKey(label, QPen(theme::inkOf(fate), 1, line), Qt::NoBrush);
-        });
+    for (const BoxKey& key : keysOf(*boxes_, style)) {
+        TextLine& line = footer.first.hasRoomForKey(key.label) ? footer.first : footer.second;
+        const QRectF area = line.addSwitch(
+            key.label, QPen(key.fate ? theme::inkOf(*key.fate) : theme::now().link, 1, key.line()), key.isOn);
+        if (footer.switches) footer.switches->push_back({area, key.whenClicked});
     }
     forEachPresence(footer.pane, [&](const QString& label, QPen pen) {
         pen.setWidth(std::min(pen.width(), 2));
@@ -75,10 +117,9 @@ void BoxLayer::paintFooter(Footer& footer) const {
 
 void BoxLayer::addPrintedKeys(TextFlow& flow, const Pane& pane) const {
     if (style == BoxStyle::PickedOnly) return;
-    if (style == BoxStyle::Fates) {
-        forEachFate(boxes_->decisions.value(), [&](const QString& label, Fate fate, Qt::PenStyle line) {
-            flow.addKey(label, QPen(theme::colourOf(fate), 1.5, line), Qt::NoBrush);
-        });
+    for (const BoxKey& key : style == BoxStyle::Fates ? fateKeys(*boxes_) : std::vector<BoxKey>{}) {
+        if (key.isOn)
+            flow.addKey(key.label, QPen(theme::colourOf(key.fate.value()), 1.5, key.line()), Qt::NoBrush);
     }
     forEachPresence(pane, [&](const QString& label, QPen pen) {
         pen.setWidthF(1.5);
@@ -86,7 +127,26 @@ void BoxLayer::addPrintedKeys(TextFlow& flow, const Pane& pane) const {
     });
     if (style == BoxStyle::Answers) flow.addKey("detection", QPen(theme::kept, 1.5), Qt::NoBrush);
     if (style == BoxStyle::Candidates && boxes_->presence.empty())
-        flow.addKey("candidate", QPen(theme::candidate, 1.5), Qt::NoBrush);
+        flow.addKey(boxes_->isGrouped ? "object" : "candidate", QPen(theme::candidate, 1.5), Qt::NoBrush);
+    if (boxes_->isGrouped)
+        flow.add("×N:\u00a0best\u00a0of\u00a0N\u00a0candidates", theme::sans(12), theme::now().muted, 14);
+}
+
+void BoxLayer::addKeysOfPick(TextFlow& flow, const Pick& pick) const {
+    // White would not show on a page.
+    const auto add = [&](const QString& label, QPen pen) {
+        const bool isWhite = pen.color() == Qt::white;
+        pen.setWidthF(isWhite ? 0.6 : 1.5);
+        if (isWhite) pen.setColor(theme::now().text);
+        flow.addKey(isWhite ? label + " (white)" : label, pen, Qt::NoBrush);
+    };
+    if (picksPlaces() && pick.answer)
+        add(pick.answer->isLost ? "the lost box" : "the picked box",
+            pick.answer->isLost ? QPen(theme::suppressed, 2, Qt::DashLine) : QPen(Qt::white));
+    if (!boxes_->has(pick.box)) return;
+    add(QString("box %1, picked").arg(*pick.box), pickedPen(*boxes_, *pick.box));
+    if (const auto winner = boxes_->decisionOn(*pick.box).suppressor; boxes_->has(winner))
+        add(QString("box %1, which removed it").arg(*winner), pickedPen(*boxes_, *winner));
 }
 
 std::optional<Pick> BoxLayer::pickAt(QPointF point, double reach, const Pick& former) const {

@@ -15,6 +15,8 @@ public:
     bool usesBackdrop() const override { return true; }
     void paint(const PaintContext& context) const override;
     void paintOverlay(const PaintContext& context) const override;
+    void paintLabels(const PaintContext& context) const override;
+    void addKeysOfPick(TextFlow& flow, const Pick& pick) const override;
     void paintFooter(Footer& footer) const override;
     void addPrintedKeys(TextFlow& flow, const Pane& pane) const override;
     /// A printed picture has less room for boxes and their scores than a screen has.

@@ -33,7 +33,7 @@ void TruthLayer::paint(const PaintContext& context) const {
         if (!area.isNull()) context.painter.drawRect(area.toRect());
     }
     context.painter.restore();
-    // This layer is on top so that it gets the click first, but must not cut through the names.
+    // This layer is on top so that it gets the click first, but the detections matter more.
     if (boxes.style == BoxStyle::Answers) boxes.paint(context);
 }
 

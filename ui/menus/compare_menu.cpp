@@ -1,6 +1,7 @@
 #include <QApplication>
 #include <QClipboard>
 
+#include "engine/graph/baselines.h"
 #include "engine/op_api/op.h"
 #include "ui/common/prompts.h"
 #include "ui/common/text.h"
@@ -72,6 +73,15 @@ void fillCompareMenu(const MenuBuilder& builder, QMenu& menu, Importer& importer
             [&importer](const QStringList& paths) { importer.open(paths, Destination::ownResult()); });
     });
     menu.addSeparator();
+    builder.addForStep(menu, {"freezeBaseline", "&Freeze this result as a baseline"},
+                       [&importer] { importer.freezeBaseline(); });
+    QAction* since = builder.add(menu, {"compare.baseline", "The base&line"}, [&document = builder.document] {
+        document.compareWith(WithInput{baselineOf(document.experiment(), document.view().subject)->name});
+    });
+    enableWhen(since, builder.document, &Document::viewChanged, [&document = builder.document] {
+        return baselineOf(document.experiment(), document.view().subject) != nullptr;
+    });
+    menu.addSeparator();
     addTarget(menu, comparedWithText(WithAllFrameworks{}), "&All frameworks");
     std::map<std::string, QAction*> frameworks;
     for (const std::string& framework : allFrameworks())
@@ -94,8 +104,10 @@ void fillCompareMenu(const MenuBuilder& builder, QMenu& menu, Importer& importer
     QMenu& precisions = *menu.addMenu("Floats held in a lower &precision");
     for (const std::string& precision : targetPrecisions)
         addTarget(precisions, precision, precision == "int8" ? "Quantised int8" : qt(precision));
-    builder.add(menu, {"compare.setting", "Another &setting…"},
+    QMenu& settings = *menu.addMenu("Another &setting");
+    builder.add(settings, {"compare.setting", "&Type any setting…"},
                 [builder] { askForSetting(builder.window, builder.document); });
+    offerSettings(settings, builder.document);
     menu.addSeparator();
     menu.addAction(&shrink);
 }

@@ -107,7 +107,7 @@ void fillHelpMenu(const MenuBuilder& builder, QMenu& menu, QMainWindow& window) 
     });
 }
 
-void addToolBar(QMainWindow& window, const ToolBarActions& actions, Runner& runner) {
+void addToolBar(QMainWindow& window, const ToolBarActions& actions, QWidget& pager, Runner& runner) {
     QToolBar* bar = window.addToolBar("Tools");
     bar->setMovable(false);
     bar->setIconSize({16, 16});
@@ -117,6 +117,7 @@ void addToolBar(QMainWindow& window, const ToolBarActions& actions, Runner& runn
         bar->addAction(action);
         bar->widgetForAction(action)->setProperty("role", "quiet");
     }
+    bar->addWidget(&pager);
     bar->addWidget(new BackendPicker(runner));
     bar->addWidget(makeButton(*actions.compare, "compareButton", "Compare with…", "menu"));
     bar->addWidget(makeButton(*actions.exports, "exportButton", "Export ▾", "primary"));
@@ -140,7 +141,7 @@ void addMenusAndToolBar(QMainWindow& window, const MenuTargets& targets) {
     addToolBar(window,
                {&targets.files.openAction(), ops.menuAction(), undoAndRedo, compare.menuAction(),
                 exports.menuAction()},
-               targets.document.runner());
+               targets.pager, targets.document.runner());
 }
 
 } // namespace loupe

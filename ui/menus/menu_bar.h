@@ -16,6 +16,7 @@ struct MenuTargets {
     CardList& cards;
     Viewer& viewer;
     QAction& shrink;
+    QWidget& pager;
 };
 
 void addMenusAndToolBar(QMainWindow& window, const MenuTargets& targets);

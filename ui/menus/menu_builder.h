@@ -50,6 +50,8 @@ void fillExportMenu(const MenuBuilder& builder, QMenu& menu, FileCommands& files
 /// Returns the submenu that adds steps.
 QMenu& fillStepMenu(const MenuBuilder& builder, QMenu& menu, CardList& cards, Viewer& viewer);
 void fillCompareMenu(const MenuBuilder& builder, QMenu& menu, Importer& importer, QAction& shrink);
+/// Has the menu end with the settings of the selected step and those before it, and values for each.
+void offerSettings(QMenu& menu, Document& document);
 void fillViewMenu(const MenuBuilder& builder, QMenu& menu, Viewer& viewer, Explainer& explainer);
 
 } // namespace loupe

@@ -130,7 +130,7 @@ const PlacedBoxes* BoxTool::pickedBoxes() const {
 
 bool BoxTool::edit(const QString& label, const std::function<void(BoxEditor&)>& change) {
     const Refusal refusal = document_.edit(label, [&](Experiment& experiment, const std::string& selected) {
-        BoxEditor editor(experiment, selected, document_.runner().known());
+        BoxEditor editor(experiment, selected, document_.runner().known(), document_.view().slice.batch);
         change(editor);
     });
     if (!refusal.isEmpty()) hint_->setLine(capitalised(refusal));

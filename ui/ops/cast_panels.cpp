@@ -95,6 +95,8 @@ std::vector<Pane> changePanes(PaneBuilder& builder, const Step& step) {
                                     0xff56b4e9};
     CodeMap map{
         .output = "change", .subtitle = "what the cast did to each value", .colours = {0, colours, true}};
+    for (std::size_t code = 0; code < colours.size(); ++code)
+        map.colours.names << qt(ops::cast::changeName(static_cast<Change>(code)));
     const std::vector<Index> counts =
         countCodes(*builder.result.find({step.name, map.output}), colours.size());
     // The worst comes first, since a narrow legend loses its end.

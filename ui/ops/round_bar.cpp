@@ -94,7 +94,7 @@ void RoundBar::showScene() {
 
 void RoundBar::apply() {
     ViewRequest view = document_.view();
-    view.boxes = {};
+    view.boxes = {.hidden = view.boxes.hidden, .grouped = view.boxes.grouped};
     if (rounds_->value() < rounds_->maximum()) view.boxes.round = rounds_->value();
     if (fates_->currentIndex() > 0) view.boxes.fate = static_cast<Fate>(fates_->currentData().toInt());
     if (classes_->currentIndex() > 0) view.boxes.classId = classes_->currentData().toLongLong();

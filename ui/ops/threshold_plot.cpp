@@ -83,7 +83,7 @@ void ThresholdPlot::paintEvent(QPaintEvent*) {
     QPainter painter(this);
     painter.setRenderHint(QPainter::Antialiasing);
     TextLine(painter, QRectF(0, 0, width(), 20))
-        .add("Boxes kept by IoU threshold", theme::sans(12), theme::now().muted);
+        .add("Boxes kept by IoU threshold, on a log scale", theme::sans(12), theme::now().muted);
     const QRectF area = plotArea();
     painter.fillRect(area, theme::now().well);
     painter.setFont(theme::mono(10));
@@ -95,13 +95,16 @@ void ThresholdPlot::paintEvent(QPaintEvent*) {
     const Step* step = document_.selectedStep();
     if (counts_.empty() || !context_.serves(step)) return;
 
-    const Index most = std::max<Index>(1, std::ranges::max(counts_));
+    // Counts run from a few to thousands, and the few are what matters.
+    const auto [fewest, most] = std::ranges::minmax(counts_);
+    const auto level = [](Index count) { return std::log(static_cast<double>(count) + 1); };
+    const double span = std::max(level(most) - level(fewest), 1e-9);
     painter.drawText(area.adjusted(4, 2, 0, 0), Qt::AlignLeft | Qt::AlignTop, qt(grouped(most)));
+    painter.drawText(area.adjusted(0, 0, -4, -2), Qt::AlignRight | Qt::AlignBottom, qt(grouped(fewest)));
     QPolygonF line;
     for (const Index count : counts_) {
-        line << QPointF(
-            area.left() + area.width() * static_cast<double>(line.size()) / thresholdSteps,
-            area.bottom() - 3 - (area.height() - 6) * static_cast<double>(count) / static_cast<double>(most));
+        line << QPointF(area.left() + area.width() * static_cast<double>(line.size()) / thresholdSteps,
+                        area.bottom() - 3 - (area.height() - 6) * (level(count) - level(fewest)) / span);
     }
     painter.setPen(QPen(theme::candidate, 2));
     painter.drawPolyline(line);

@@ -8,21 +8,24 @@
 #include "ui/panels/findings_page.h"
 #include "ui/panels/pin_strip.h"
 #include "ui/panels/timeline.h"
+#include "ui/panels/types_page.h"
 #include "ui/tables/table_page.h"
 
 namespace loupe {
 
 BottomPanel::BottomPanel(Document& document, Presenter& presenter, Explainer& explainer, Viewer& viewer)
     : document_(document),
-      tabs_(makeTabs({"Table", "Findings", "Timeline", "Pins"}, "bottomTabs")),
+      tabs_(makeTabs({"Table", "Findings", "Timeline", "Types", "Pins"}, "bottomTabs")),
       pins_(new PinStrip(document, viewer)) {
     auto* table = new TablePage(document.session(), presenter, explainer);
+    auto* types = new TypesPage(document);
     auto* pages = new QStackedWidget;
     auto* controls = new QStackedWidget;
     const std::pair<QWidget*, QWidget*> tabs[]{
         {table, table->controls()},
         {makeScrolled(new FindingsPage(document, explainer)), new QWidget},
         {new Timeline(document.runner()), makeTimelineControls(document.runner())},
+        {types, types->controls()},
         {pins_, pins_->controls()}};
     for (const auto& [page, itsControls] : tabs) {
         pages->addWidget(page);

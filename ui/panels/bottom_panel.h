@@ -11,7 +11,7 @@ namespace loupe {
 class PinStrip;
 class Viewer;
 
-/// Holds the tabs under the picture: the table, the findings, the timeline and the pins.
+/// Holds the tabs under the picture: the table, the findings, the timeline, the types and the pins.
 class BottomPanel : public QWidget {
 public:
     BottomPanel(Document& document, Presenter& presenter, Explainer& explainer, Viewer& viewer);

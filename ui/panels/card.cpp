@@ -71,6 +71,9 @@ struct CardWriter {
         if (const Report* report = reportOn(step.name);
             report && report->error.empty() && hasRole(&step, OpRole::ListsBoxes))
             card.contents = qt(counted(report->spec.shape.front(), "box", "boxes"));
+        if (const Tensor* count =
+                hasRole(&step, OpRole::LabelsObjects) ? result.find({step.name, "count"}) : nullptr)
+            card.contents = qt(counted(static_cast<Index>(count->number(0)), "object"));
         if (!step.group.empty()) card.group = step.group;
         return card;
     }
@@ -141,6 +144,10 @@ std::vector<Card> cardsOf(const Document& document, const Thumbnails& thumbnails
         if (!hasCard(experiment, input) && input.name != document.selected()) continue;
         cards.push_back(writer.cardFor(Card::Type::Input, input.name,
                                        input.source.literal ? "typed" : fileNameOf(input.source.file)));
+        if (const auto& frozen = input.source.baselineOf) {
+            cards.back().kind = "of " + qt(frozen->text());
+            cards.back().detail = "frozen";
+        }
         if (input.source.calledAt) cards.back().detail = qt(*input.source.calledAt);
     }
     if (!experiment.steps.empty()) cards.push_back({.name = "STEPS"});

@@ -128,8 +128,11 @@ void DifferencePanel::showComparison() {
     const Comparison& comparison = *scene.comparison;
     headline_->setText(qt(comparison.headline()));
     setMessage(summary_, qt(comparison.steps[comparison.chosen].summary));
-    setMessage(notes_, joined(comparison.notes));
-    const QString there = "There (" + qt(comparison.with) + ')';
+    const QString sides = comparison.differs && !comparison.isOfBaseline
+                              ? "“Here” is this experiment, and “there” is " + qt(comparison.with) + ". "
+                              : "";
+    setMessage(notes_, sides + joined(comparison.notes));
+    const QString there = "With " + qt(comparison.with);
     if (comparison.first) {
         const Element& element = comparison.first->element;
         const bool canGo = !element.at.empty() && explainer_.canFollow(element);

@@ -63,7 +63,8 @@ WhyPanel::WhyPanel(Document& document, Presenter& presenter, Explainer& explaine
       turn_(makeButton({}, "turn")),
       details_(makeParagraph({}, "muted")),
       links_(makeRichParagraph("links", "muted")),
-      related_(makeRichParagraph("related", "muted")) {
+      related_(makeRichParagraph("related", "muted")),
+      removed_(makeRichParagraph("removedWhole")) {
     reason_->setObjectName("reason");
     details_->setObjectName("details");
     turn_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
@@ -75,7 +76,7 @@ WhyPanel::WhyPanel(Document& document, Presenter& presenter, Explainer& explaine
     for (QWidget* tool : makeTools(ToolPlace::WhyPanel, document, presenter, canvas)) column->addWidget(tool);
     column->addStretch(1);
 
-    for (const QLabel* label : {verdict_, related_}) {
+    for (const QLabel* label : {verdict_, related_, removed_}) {
         connect(label, &QLabel::linkActivated, this, [this](const QString& box) {
             presenter_.setPick({box.toLongLong(), presenter_.pick().boxesThere});
         });
@@ -98,8 +99,8 @@ void WhyPanel::changeEvent(QEvent* event) {
 }
 
 std::vector<QWidget*> WhyPanel::parts() const {
-    return {heading_, channels_, label_,   verdict_, reason_, turn_,
-            diagram_, links_,    closeUp_, details_, related_};
+    return {heading_, channels_, label_,   verdict_, reason_,  turn_,
+            diagram_, links_,    closeUp_, details_, related_, removed_};
 }
 
 void WhyPanel::refresh() {
@@ -138,7 +139,25 @@ void WhyPanel::showHint() {
     if (subject && subject->boxes() && subject->boxes()->source == BoxSource::Listed)
         hint =
             "Click an object. If it has no box, you learn which step lost it and what would bring it back.";
+    if (const auto placed = subject ? subject->boxes() : nullptr;
+        placed && placed->isGrouped && placed->decisions)
+        showRemovedObjects(*placed);
     setMessage(related_, subject && subject->isDrawn() ? hint : "There is nothing to pick.");
+}
+
+void WhyPanel::showRemovedObjects(const PlacedBoxes& placed) {
+    const std::vector<BoxObject>& removed = placed.removedWhole;
+    if (removed.empty())
+        return setMessage(removed_, "NMS removed no object whole, only copies of those that it kept.");
+    QStringList lines{"<b>" + qt(counted(std::ssize(removed), "object")) + " that NMS removed whole</b>"};
+    for (std::size_t i = 0; i < std::min(removed.size(), mostLinks); ++i) {
+        const QString text =
+            qt(removedObjectText(placed.set, placed.decisions.value(), removed[i])).toHtmlEscaped();
+        lines << linkTo(QString::number(removed[i].best), text.section(' ', 0, 1)) + ' ' +
+                     text.section(' ', 2);
+    }
+    if (removed.size() > mostLinks) lines << qt(fmt::format("and {} more", removed.size() - mostLinks));
+    setMessage(removed_, "<p style='margin:4px 0'>" + lines.join("</p><p style='margin:4px 0'>") + "</p>");
 }
 
 void WhyPanel::showObject(const Pane& subject, const Pick& pick) {

@@ -28,6 +28,7 @@ private:
     std::vector<QWidget*> parts() const;
     void refresh();
     void showHint();
+    void showRemovedObjects(const PlacedBoxes& placed);
     void showObject(const Pane& subject, const Pick& pick);
     void showBox(const PlacedBoxes& placed, const Pick& pick);
     void showPixel(const Scene& scene, QPoint pixel);
@@ -52,6 +53,7 @@ private:
     QLabel* details_;
     QLabel* links_;
     QLabel* related_;
+    QLabel* removed_;
 };
 
 } // namespace loupe

@@ -69,27 +69,27 @@ void paintTag(QPainter& painter, const QString& label, QColor colour, const QRec
 
 void paintPresence(QPainter& painter, const PlacedBoxes& placed, std::vector<Index> boxes,
                    const QTransform& toView, const QRectF& visible) {
-    const auto differing = std::ranges::stable_partition(
-        boxes, [&](Index box) { return placed.presence[box] == Presence::Both; });
+    std::ranges::stable_partition(boxes, [&](Index box) { return placed.presence[box] == Presence::Both; });
     painter.setBrush(Qt::NoBrush);
-    painter.setFont(theme::sans(10, QFont::DemiBold));
-    std::vector<QRectF> tags;
     for (const Index box : boxes) {
-        const Presence presence = placed.presence[box];
-        painter.setPen(presencePen(presence));
+        painter.setPen(presencePen(placed.presence[box]));
         drawBox(painter, placed, box, toView, visible);
-        if (presence != Presence::Both && differing.size() <= 60 && visible.width() > 200)
-            paintTag(painter, presence == Presence::OnlyHere ? "here" : "there",
-                     presencePen(presence).color(), tagArea(placed, box, toView, visible), visible, tags);
     }
 }
 
-void paintScore(QPainter& painter, const PlacedBoxes& placed, Index box, const QRectF& rect,
-                const QRectF& visible, std::vector<QRectF>& tags) {
+QString scoreLabel(const PlacedBoxes& placed, Index box) {
     QString label = QString::number(placed.set.boxes[box].score, 'f', 2);
     if (placed.set.classNames.size() > 1 || (placed.source == BoxSource::Listed && placed.set.hasClasses))
         label.prepend(QString::fromStdString(placed.set.className(box)).left(16) + ' ');
-    paintTag(painter, label, theme::kept, rect, visible, tags);
+    if (placed.isGrouped && placed.objects.value().leads(box)) {
+        const Index copies = placed.objects->objects[placed.objects->objectOf[box]].candidates;
+        if (copies > 1) label += QString(" ×%1").arg(copies);
+    }
+    return label;
+}
+
+bool isRoomy(const QRectF& visible, std::size_t boxes) {
+    return visible.width() > 200 && boxes <= 300;
 }
 
 void paintEach(QPainter& painter, const PlacedBoxes& placed, const std::vector<Index>& boxes, BoxStyle style,
@@ -101,7 +101,6 @@ void paintEach(QPainter& painter, const PlacedBoxes& placed, const std::vector<I
     const double opacity = std::clamp(room * (byFate ? 120 / (crowd * crowd) : 9 / crowd),
                                       std::min(0.02 + 30 / (crowd * crowd), 0.95), 0.95);
     const Qt::PenStyle removedLine = byFate && boxes.size() <= 200 ? Qt::DashLine : Qt::SolidLine;
-    const auto onView = [&](Index box) { return tagArea(placed, box, toView, visible); };
     std::vector<Index> kept;
     painter.setBrush(Qt::NoBrush);
     for (const Index box : boxes) {
@@ -117,17 +116,36 @@ void paintEach(QPainter& painter, const PlacedBoxes& placed, const std::vector<I
                             boxes.size() <= 20 ? 2 : 1, removedLine));
         drawBox(painter, placed, box, toView, visible);
     }
-    const bool roomy = visible.width() > 200 && kept.size() <= 300;
-    painter.setPen(QPen(theme::kept, roomy ? 2 : 1, Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin));
+    painter.setPen(QPen(theme::kept, isRoomy(visible, kept.size()) ? 2 : 1, Qt::SolidLine, Qt::SquareCap,
+                        Qt::MiterJoin));
     for (const Index box : kept) drawBox(painter, placed, box, toView, visible);
-    painter.setFont(theme::sans(10, QFont::DemiBold));
-    std::ranges::stable_sort(kept, {}, [&](Index box) { return placed.decisionOn(box).round; });
-    std::vector<QRectF> tags;
-    for (const Index box : kept) {
-        if (roomy && (onView(box).width() >= 24 || style == BoxStyle::Answers))
-            paintScore(painter, placed, box, onView(box), visible, tags);
-    }
 }
+
+/// Past `mostBoxesDrawn` there is a density, and only those that are drawn on top of it are returned.
+struct BoxesInView {
+    BoxesInView(const PlacedBoxes& placed, BoxStyle style, const QRectF& window) {
+        const auto isDrawn = [&](Index box) {
+            return touches(placed.rects[box], window) &&
+                   (style == BoxStyle::Candidates ? placed.isListed(box) : placed.isShown(box));
+        };
+        for (Index box = 0; box < std::ssize(placed.rects) && std::ssize(boxes) <= mostBoxesDrawn; ++box) {
+            if (isDrawn(box)) boxes.push_back(box);
+        }
+        isDense = std::ssize(boxes) > mostBoxesDrawn;
+        if (!isDense) return;
+        boxes.clear();
+        if (style == BoxStyle::Fates && std::ssize(placed.kept()) <= mostKeptOverDensity)
+            boxes = placed.kept();
+        for (Index box = 0; box < std::ssize(placed.presence) && std::ssize(boxes) < mostBoxesDrawn; ++box) {
+            if (placed.presence[box] > Presence::Both && touches(placed.rects[box], window))
+                boxes.push_back(box);
+        }
+        std::erase_if(boxes, std::not_fn(isDrawn));
+    }
+
+    std::vector<Index> boxes;
+    bool isDense = false;
+};
 
 } // namespace
 
@@ -142,28 +160,70 @@ QPen presencePen(Presence presence) {
 void paintBoxes(QPainter& painter, const PlacedBoxes& placed, BoxStyle style, const QTransform& toView,
                 const QRectF& visible) {
     if (style == BoxStyle::PickedOnly) return;
-    const QRectF window = toView.inverted().mapRect(visible);
-    std::vector<Index> shown;
-    for (Index box = 0; box < std::ssize(placed.rects) && std::ssize(shown) <= mostBoxesDrawn; ++box) {
-        if (touches(placed.rects[box], window) && placed.isShown(box)) shown.push_back(box);
-    }
+    const BoxesInView shown(placed, style, toView.inverted().mapRect(visible));
     painter.save();
-    if (std::ssize(shown) > mostBoxesDrawn) {
+    if (shown.isDense) {
         painter.setRenderHint(QPainter::SmoothPixmapTransform);
         painter.drawImage(toView.mapRect(placed.extent), placed.overviews[style == BoxStyle::Fates ? 1 : 0]);
-        shown.clear();
-        if (style == BoxStyle::Fates && std::ssize(placed.kept()) <= mostKeptOverDensity)
-            shown = placed.kept();
-        for (Index box = 0; box < std::ssize(placed.presence) && std::ssize(shown) < mostBoxesDrawn; ++box) {
-            if (placed.presence[box] > Presence::Both && touches(placed.rects[box], window))
-                shown.push_back(box);
-        }
-        std::erase_if(shown, [&](Index box) { return !placed.isShown(box); });
     }
     painter.setRenderHint(QPainter::Antialiasing, false);
-    placed.presence.empty() ? paintEach(painter, placed, shown, style, toView, visible)
-                            : paintPresence(painter, placed, shown, toView, visible);
+    placed.presence.empty() ? paintEach(painter, placed, shown.boxes, style, toView, visible)
+                            : paintPresence(painter, placed, shown.boxes, toView, visible);
     painter.restore();
+}
+
+void paintBoxTags(QPainter& painter, const PlacedBoxes& placed, BoxStyle style, std::optional<Index> picked,
+                  const QTransform& toView, const QRectF& visible) {
+    std::vector<QRectF> tags;
+    const QRectF window = toView.inverted().mapRect(visible);
+    const auto tag = [&](Index box, const QString& label, QColor colour) {
+        if (touches(placed.rects[box], window))
+            paintTag(painter, label, colour, tagArea(placed, box, toView, visible), visible, tags);
+    };
+    painter.setFont(theme::sans(10, QFont::DemiBold));
+    const std::optional<Index> winner =
+        placed.has(picked) ? placed.decisionOn(*picked).suppressor : std::nullopt;
+    const auto name = [&](std::optional<Index> box) {
+        if (!placed.has(box) || visible.width() < 120) return;
+        tag(*box, QString("box %1: %2").arg(*box).arg(placed.set.boxes[*box].score, 0, 'f', 2),
+            pickedPen(placed, *box).color());
+    };
+    name(picked);
+    name(winner);
+    if (style == BoxStyle::PickedOnly) return;
+
+    const bool compares = !placed.presence.empty();
+    std::vector<Index> boxes = BoxesInView(placed, style, window).boxes;
+    std::erase_if(boxes, [&](Index box) {
+        const Fate fate = placed.decisionOn(box).fate;
+        const bool hasTag = compares ? placed.presence[box] != Presence::Both
+                            : style == BoxStyle::Candidates
+                                ? placed.isGrouped
+                                : !placed.isWaiting(box) &&
+                                      (fate == Fate::Kept || (placed.isGrouped && fate == Fate::Suppressed));
+        return !hasTag || box == picked || box == winner;
+    });
+    if (!isRoomy(visible, boxes.size() * (compares ? 5 : 1))) return;
+    std::ranges::stable_sort(boxes, {}, [&](Index box) {
+        return std::pair(placed.decisionOn(box).fate, placed.decisionOn(box).round);
+    });
+    for (const Index box : boxes) {
+        if (compares) {
+            const Presence presence = placed.presence[box];
+            tag(box, presence == Presence::OnlyHere ? placed.sides.hereTag : placed.sides.thereTag,
+                presencePen(presence).color());
+        } else if (tagArea(placed, box, toView, visible).width() >= 24 || style == BoxStyle::Answers) {
+            tag(box, scoreLabel(placed, box),
+                style == BoxStyle::Candidates ? theme::candidate
+                                              : theme::colourOf(placed.decisionOn(box).fate));
+        }
+    }
+}
+
+QPen pickedPen(const PlacedBoxes& placed, Index box) {
+    const Fate fate = placed.decisionOn(box).fate;
+    return {fate == Fate::Suppressed ? theme::suppressed : QColor(Qt::white), 2,
+            fate == Fate::Kept ? Qt::SolidLine : Qt::DashLine};
 }
 
 void paintFileReading(QPainter& painter, const PlacedBoxes& placed, BoxStyle style,
@@ -181,16 +241,11 @@ void paintOutline(QPainter& painter, const QRectF& area, QColor colour, Qt::PenS
 }
 
 void paintPickedBox(QPainter& painter, const PlacedBoxes& placed, Index box, const QTransform& toView) {
-    const auto outline = [&](Index which, QColor colour, Qt::PenStyle line) {
-        paintStandingOut(painter, colour, line,
-                         [&] { drawBox(painter, placed, which, toView, painter.clipBoundingRect()); });
-    };
-    const BoxDecision picked = placed.decisionOn(box);
-    if (placed.has(picked.suppressor)) outline(*picked.suppressor, Qt::white, Qt::SolidLine);
-    if (picked.fate == Fate::Kept) {
-        outline(box, Qt::white, Qt::SolidLine);
-    } else {
-        outline(box, picked.fate == Fate::Suppressed ? theme::suppressed : QColor(Qt::white), Qt::DashLine);
+    for (const std::optional<Index> which : {placed.decisionOn(box).suppressor, std::optional(box)}) {
+        if (!placed.has(which)) continue;
+        const QPen pen = pickedPen(placed, *which);
+        paintStandingOut(painter, pen.color(), pen.style(),
+                         [&] { drawBox(painter, placed, *which, toView, painter.clipBoundingRect()); });
     }
 }
 

@@ -13,6 +13,10 @@ QPen presencePen(Presence presence);
 /// `toView` takes image pixels to the painter's coordinates, of which only `visible` shows.
 void paintBoxes(QPainter& painter, const PlacedBoxes& placed, BoxStyle style, const QTransform& toView,
                 const QRectF& visible);
+/// Paints their labels, which go on top of every outline. The picked box and its suppressor are named.
+void paintBoxTags(QPainter& painter, const PlacedBoxes& placed, BoxStyle style, std::optional<Index> picked,
+                  const QTransform& toView, const QRectF& visible);
+QPen pickedPen(const PlacedBoxes& placed, Index box);
 /// Paints the boxes as their file describes them, where the step reads those numbers another way.
 void paintFileReading(QPainter& painter, const PlacedBoxes& placed, BoxStyle style,
                       std::optional<Index> picked, const QTransform& toView, const QRectF& visible);

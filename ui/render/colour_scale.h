@@ -16,6 +16,8 @@ enum class Tone {
     Gradient,
     /// The values are differences, which diverge around 0 even if they have one sign.
     Difference,
+    /// The values number objects, so neighbours get colours far apart, and 0 none.
+    Labels,
 };
 
 /// Holds what the user chose in place of the fitted scale.

@@ -52,6 +52,12 @@ struct PaintContext {
     QTransform toView;
 };
 
+/// A click on this part of a legend changes which boxes are drawn.
+struct LegendSwitch {
+    QRectF area;
+    BoxFilterState filter;
+};
+
 /// A footer is the two lines beneath a picture on the screen.
 struct Footer {
     QPainter& painter;
@@ -59,6 +65,8 @@ struct Footer {
     QRectF room;
     TextLine first;
     TextLine second;
+    /// A key that can be clicked adds itself here.
+    std::vector<LegendSwitch>* switches = nullptr;
 };
 
 /// A layer is one thing that a pane shows. It overrides only what it takes part in. Layers are immutable, so
@@ -79,10 +87,13 @@ public:
     virtual void paint(const PaintContext&) const {}
     /// Paints what has to stay visible, after every layer has had its `paint`.
     virtual void paintOverlay(const PaintContext&) const {}
+    /// Paints words on the picture, last of all, so that no line cuts through them.
+    virtual void paintLabels(const PaintContext&) const {}
     virtual void paintFooter(Footer&) const {}
 
     /// Adds its legend beneath a printed picture.
     virtual void addPrintedKeys(TextFlow&, const Pane&) const {}
+    virtual void addKeysOfPick(TextFlow&, const Pick&) const {}
     /// Returns how much finer than on the screen the pane's lines and labels are printed.
     virtual double printScale() const { return 1; }
     /// Returns a copy in other colours, or null if it shows no values that a shared colour scale covers.

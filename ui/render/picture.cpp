@@ -4,6 +4,7 @@
 
 #include "engine/io/literal.h"
 #include "ui/common/text.h"
+#include "ui/common/theme.h"
 #include "ui/render/tiles.h"
 
 namespace loupe {
@@ -28,6 +29,9 @@ QRgb colourAt(const Picture& picture, const Channels& values, Index column) {
             code = std::max(code, values[channel][column]);
         return style.codes->colours.at(static_cast<Index>(code) - style.codes->firstCode);
     }
+    if (style.tone == Tone::Labels)
+        return first > 0 ? QColor::fromHsv(static_cast<int>(std::fmod(first * 137.5, 360)), 150, 235).rgb()
+                         : theme::backdrop.rgb();
     if (picture.hasPalette && first < static_cast<double>(style.file->palette.size())) {
         const auto& entry = style.file->palette[static_cast<std::size_t>(first)];
         return qRgb(entry[0], entry[1], entry[2]);
@@ -43,7 +47,9 @@ QRgb colourAt(const Picture& picture, const Channels& values, Index column) {
 /// Colours a whole row in the usual case. Returns false if any pixel needs more care.
 bool colourPlainRow(const Picture& picture, const Channels& values, std::vector<int>& levels, QRgb* line) {
     const Index count = picture.plane.shownChannels;
-    if (picture.style.stencil || picture.style.codes || picture.hasPalette) return false;
+    if (picture.style.stencil || picture.style.codes || picture.hasPalette ||
+        picture.style.tone == Tone::Labels)
+        return false;
     const std::size_t length = values[0].size();
     levels.resize(count * length);
     for (Index channel = 0; channel < count; ++channel) {
@@ -95,7 +101,11 @@ QStringList Picture::valuesAt(QPoint pixel) const {
     QStringList values;
     if (!plane.contains(pixel)) return values;
     for (Index channel = 0; channel < plane.shownChannels; ++channel) {
-        values << qt(elementText(tensor, plane.indexAt(pixel.y(), pixel.x(), channel)));
+        const Index element = plane.indexAt(pixel.y(), pixel.x(), channel);
+        values << (style.codes && !style.codes->names.isEmpty()
+                       ? style.codes->names.at(static_cast<Index>(tensor.number(element)) -
+                                               style.codes->firstCode)
+                       : qt(elementText(tensor, element)));
     }
     return values;
 }

@@ -16,6 +16,8 @@ struct CodeColours {
     std::vector<QRgb> colours;
     /// Of the channels shown together, the highest code decides and not the first.
     bool highestWins = false;
+    /// Where codes have names, the pointer's readout gives those.
+    QStringList names;
 };
 
 struct PictureStyle {

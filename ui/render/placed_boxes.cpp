@@ -60,14 +60,32 @@ QImage overviewOf(const PlacedBoxes& placed, BoxStyle style, const std::stop_tok
     return image;
 }
 
+void findObjects(PlacedBoxes& placed) {
+    constexpr Index fewestCopiesThatClutter = 20;
+    placed.objects = groupIntoObjects(placed.set);
+    if (!placed.objects) return;
+    const BoxObjects& found = *placed.objects;
+    // Rounds and a single fate are about candidates, one by one.
+    placed.isGrouped = !placed.filter.round && !placed.filter.fate &&
+                       placed.filter.grouped.value_or(placed.set.size() - std::ssize(found.objects) >=
+                                                      fewestCopiesThatClutter);
+    if (!placed.decisions) return;
+    placed.removedWhole = found.removedWhole(*placed.decisions);
+    placed.standsForLost.resize(placed.set.boxes.size());
+    for (const BoxObject& object : found.objects) placed.standsForLost[object.best] = true;
+    for (const Index box : placed.kept()) {
+        if (found.objectOf[box] >= 0) placed.standsForLost[found.objects[found.objectOf[box]].best] = false;
+    }
+}
+
 } // namespace
 
 bool touches(const QRectF& a, const QRectF& b) {
     return a.left() <= b.right() && b.left() <= a.right() && a.top() <= b.bottom() && b.top() <= a.bottom();
 }
 
-QString presenceName(Presence presence) {
-    return std::array{"neither", "in both", "only here", "only there"}[static_cast<std::size_t>(presence)];
+QString SideNames::of(Presence presence) const {
+    return QStringList{"neither", "in both", onlyHere, onlyThere}[static_cast<qsizetype>(presence)];
 }
 
 const std::vector<Index>& PlacedBoxes::kept() const {
@@ -110,6 +128,18 @@ QPolygonF PlacedBoxes::outlineOf(Index box) const {
 
 bool PlacedBoxes::isShown(Index box) const {
     const Fate fate = decisionOn(box).fate;
+    if (decisions && (filter.hidden.at(static_cast<std::size_t>(fate)) ||
+                      (isGrouped && fate != Fate::Kept && !standsForLost[box])))
+        return false;
+    return passesFilter(box) && (decisions || !isGroupedAway(box));
+}
+
+bool PlacedBoxes::isListed(Index box) const {
+    return passesFilter(box) && !isGroupedAway(box);
+}
+
+bool PlacedBoxes::passesFilter(Index box) const {
+    const Fate fate = decisionOn(box).fate;
     const BoxRecord& record = set.boxes[box];
     if (rects[box].isNull() || fate != filter.fate.value_or(fate) ||
         record.classId != filter.classId.value_or(record.classId))
@@ -117,6 +147,10 @@ bool PlacedBoxes::isShown(Index box) const {
     if (!presence.empty() && presence[box] == Presence::Neither) return false;
     if (filter.scoreOver && !(record.score > *filter.scoreOver)) return false;
     return !filter.round || fate == Fate::Kept || decidingRound(*this, box) >= *filter.round;
+}
+
+bool PlacedBoxes::isGroupedAway(Index box) const {
+    return isGrouped && !objects.value().leads(box);
 }
 
 bool PlacedBoxes::isWaiting(Index box) const {
@@ -133,17 +167,26 @@ std::vector<Index> PlacedBoxes::boxesAt(QPointF point, double reach) const {
     };
     std::vector<Index> found;
     for (Index box = 0; box < std::ssize(rects); ++box) {
-        if (touches(rects[box], spot) && isShown(box) &&
+        if (touches(rects[box], spot) && (isGrouped ? passesFilter(box) : isShown(box)) &&
             (!set.isTurned(box) || outlineOf(box).intersects(spot)))
             found.push_back(box);
     }
     // A click on an outline means that box, unless so many run there that none can have been aimed at.
-    const bool aimed = std::ranges::count_if(found, onOutline) <= 3;
+    const bool aimed =
+        std::ranges::count_if(found, [&](Index box) { return isShown(box) && onOutline(box); }) <= 3;
     const auto precedence = [&](Index box) {
         const BoxRecord& candidate = set.boxes[box];
         const bool agreed = presence.empty() || presence[box] == Presence::Both;
-        return std::tuple(!(aimed && onOutline(box)), agreed, decisionOn(box).fate,
-                          std::isnan(candidate.score) ? HUGE_VAL : -candidate.score, box);
+        const QRectF& rect = rects[box];
+        // Among objects, a click means the one whose middle it is nearest, kept or not. Their copies follow.
+        const double pull =
+            isGrouped && isShown(box)
+                ? pullOn(point.x(), point.y(), {rect.left(), rect.top(), rect.right(), rect.bottom()},
+                         candidate.score)
+                : 0;
+        return std::tuple(!isShown(box), !(aimed && isShown(box) && onOutline(box)), agreed, -pull,
+                          decisionOn(box).fate, std::isnan(candidate.score) ? HUGE_VAL : -candidate.score,
+                          box);
     };
     const auto last = found.begin() + std::min<Index>(std::ssize(found), 200);
     std::ranges::partial_sort(found, last, {}, precedence);
@@ -153,11 +196,14 @@ std::vector<Index> PlacedBoxes::boxesAt(QPointF point, double reach) const {
 
 std::shared_ptr<const PlacedBoxes> placeBoxes(ResolvedBoxes boxes, std::optional<QSizeF> image,
                                               const std::stop_token& stop, const BoxFilterState& filter,
-                                              std::vector<Presence> presence) {
+                                              std::vector<Presence> presence, const SideNames& sides) {
     auto placed = std::make_shared<PlacedBoxes>();
     static_cast<ResolvedBoxes&>(*placed) = std::move(boxes);
     placed->filter = filter;
     placed->presence = std::move(presence);
+    placed->sides = sides;
+    if (placed->presence.empty() && placed->source != BoxSource::Listed && placed->set.hasScores)
+        findObjects(*placed);
     if (image) {
         const auto [left, top, right, bottom] = placed->set.frame.toPixels({0, 0, 1, 1});
         placed->toImage = QTransform(right - left, 0, 0, bottom - top, left, top);
@@ -172,7 +218,9 @@ std::shared_ptr<const PlacedBoxes> placeBoxes(ResolvedBoxes boxes, std::optional
         bounds |= placed->rects.emplace_back(rectOnImage(box, placed->toImage));
     const double margin = bounds.isNull() ? 1 : std::max(bounds.width(), bounds.height()) / 20;
     placed->extent = image ? QRectF({0, 0}, *image) : bounds.adjusted(-margin, -margin, margin, margin);
-    if (std::ssize(placed->rects) > mostBoxesDrawn) {
+    if (std::ssize(placed->rects) > mostBoxesDrawn &&
+        !(placed->isGrouped &&
+          std::ssize(placed->kept()) + std::ssize(placed->objects->objects) <= mostBoxesDrawn)) {
         placed->overviews[0] = overviewOf(*placed, BoxStyle::Candidates, stop);
         if (placed->decisions && placed->presence.empty())
             placed->overviews[1] = overviewOf(*placed, BoxStyle::Fates, stop);

@@ -4,6 +4,7 @@
 #include <QPolygonF>
 #include <QTransform>
 
+#include "engine/boxes/objects.h"
 #include "engine/boxes/resolve.h"
 
 namespace loupe {
@@ -19,7 +20,13 @@ enum class BoxStyle { Candidates, Fates, PickedOnly, Answers };
 /// A presence says which sides of a comparison keep a box.
 enum class Presence : std::uint8_t { Neither, Both, OnlyHere, OnlyThere };
 
-QString presenceName(Presence presence);
+struct SideNames {
+    QString onlyHere = "only here", onlyThere = "only there";
+    /// These are short enough for a tag on a box.
+    QString hereTag = "here", thereTag = "other";
+
+    QString of(Presence presence) const;
+};
 
 /// Unlike QRectF::intersects, this counts a box with no area.
 bool touches(const QRectF& a, const QRectF& b);
@@ -29,6 +36,13 @@ struct PlacedBoxes : ResolvedBoxes {
     BoxFilterState filter;
     /// In a comparison each box has a presence, which takes the place of its fate. Otherwise this is empty.
     std::vector<Presence> presence;
+    /// These say in a legend what it means that only here, and only there, keeps a box.
+    SideNames sides;
+    /// These are set if the candidates could be grouped. With `isGrouped`, an object is drawn as its best
+    /// box.
+    std::optional<BoxObjects> objects;
+    std::vector<BoxObject> removedWhole;
+    bool isGrouped = false;
     /// This holds the name of each class present, up to as many as a menu can list.
     std::map<Index, std::string> classes;
     /// This maps the boxes' own numbers to the image's pixels.
@@ -37,6 +51,8 @@ struct PlacedBoxes : ResolvedBoxes {
     std::vector<QRectF> rects;
     /// The extent is the image, or the boxes' own bounds when there is none.
     QRectF extent;
+    /// Each box that stands for an object which no step kept has a flag here.
+    std::vector<bool> standsForLost;
     /// These are drawn ahead of time over `extent` for each style, when there are too many boxes to draw at
     /// each pan.
     std::array<QImage, 2> overviews;
@@ -52,7 +68,13 @@ struct PlacedBoxes : ResolvedBoxes {
     BoxDecision decisionOn(Index box) const { return decisions ? decisions->boxes[box] : BoxDecision{}; }
     /// Returns the boxes that a step kept, in the order chosen.
     const std::vector<Index>& kept() const;
+    /// Returns whether the filter and the legend let it be drawn among the fates.
     bool isShown(Index box) const;
+    /// Returns whether it is drawn among the candidates, where no fate is hidden.
+    bool isListed(Index box) const;
+    /// Returns whether it is left out as a copy of another, or as too faint to be an object.
+    bool isGroupedAway(Index box) const;
+    bool passesFilter(Index box) const;
     /// Returns whether the box is still undecided after the filter's round.
     bool isWaiting(Index box) const;
     /// Returns the boxes at a point, in the order that repeated clicks pick them. `reach` is in image pixels.
@@ -63,6 +85,7 @@ struct PlacedBoxes : ResolvedBoxes {
 std::shared_ptr<const PlacedBoxes> placeBoxes(ResolvedBoxes boxes, std::optional<QSizeF> image,
                                               const std::stop_token& stop = {},
                                               const BoxFilterState& filter = {},
-                                              std::vector<Presence> presence = {});
+                                              std::vector<Presence> presence = {},
+                                              const SideNames& sides = {});
 
 } // namespace loupe

@@ -43,9 +43,10 @@ void paintHeader(QPainter& painter, const Pane& pane, const QRectF& room) {
         .add(pane.subtitle, theme::sans(), theme::now().muted);
 }
 
-void paintFooter(QPainter& painter, const Pane& pane, const QRectF& room) {
+void paintFooter(QPainter& painter, const Pane& pane, const QRectF& room,
+                 std::vector<LegendSwitch>& switches) {
     const QRectF upper(room.topLeft(), QSizeF(room.width(), 18));
-    Footer footer{painter, pane, room, {painter, upper}, {painter, upper.translated(0, 20)}};
+    Footer footer{painter, pane, room, {painter, upper}, {painter, upper.translated(0, 20)}, &switches};
     for (const auto& layer : std::views::reverse(pane.layers)) layer->paintFooter(footer);
     footer.second.add(pane.message, theme::sans(12), theme::now().warning);
 }
@@ -108,6 +109,7 @@ void paintContents(QPainter& painter, const Pane& pane, const QRectF& window, co
     painter.fillRect(frame, theme::backdrop);
     for (const auto& layer : pane.layers) layer->paint(context);
     for (const auto& layer : pane.layers) layer->paintOverlay(context);
+    for (const auto& layer : pane.layers) layer->paintLabels(context);
     painter.restore();
 }
 
@@ -134,8 +136,9 @@ std::optional<QPoint> correspondingPixel(const Pane& from, QPoint pixel, const P
     return QPoint(static_cast<int>(point.x()), static_cast<int>(point.y()));
 }
 
-void paintScene(QPainter& painter, const Scene& scene, const Camera& camera, const Pick& pick,
-                const QRectF& area) {
+std::vector<LegendSwitch> paintScene(QPainter& painter, const Scene& scene, const Camera& camera,
+                                     const Pick& pick, const QRectF& area) {
+    std::vector<LegendSwitch> switches;
     painter.fillRect(area, theme::now().canvas);
     const std::vector<PaneGeometry> places = layOut(scene, camera, area);
     for (std::size_t i = 0; i < places.size(); ++i) {
@@ -155,8 +158,9 @@ void paintScene(QPainter& painter, const Scene& scene, const Camera& camera, con
         painter.setPen(theme::now().line);
         painter.setBrush(Qt::NoBrush);
         painter.drawRect(place.frame.adjusted(-1, -1, 0, 0));
-        paintFooter(painter, pane, place.footer);
+        paintFooter(painter, pane, place.footer, switches);
     }
+    return switches;
 }
 
 } // namespace loupe

@@ -18,8 +18,8 @@ struct PaneGeometry {
 
 std::vector<PaneGeometry> layOut(const Scene& scene, const Camera& camera, const QRectF& area);
 
-void paintScene(QPainter& painter, const Scene& scene, const Camera& camera, const Pick& pick,
-                const QRectF& area);
+std::vector<LegendSwitch> paintScene(QPainter& painter, const Scene& scene, const Camera& camera,
+                                     const Pick& pick, const QRectF& area);
 
 /// Paints the layers alone, for thumbnails and crops. The part `window` of the pane fills `frame`.
 void paintContents(QPainter& painter, const Pane& pane, const QRectF& window, const QRectF& frame,

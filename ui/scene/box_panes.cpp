@@ -47,16 +47,17 @@ std::optional<Pane> boxPane(PaneBuilder& builder, const Reference& reference) {
         pane.needsFooter = !pane.message.isEmpty();
         return pane;
     }
+    const BoxFilterState byLegend{.hidden = view.boxes.hidden, .grouped = view.boxes.grouped};
     if (!boxes->decisions) {
-        pane.add<BoxLayer>(placeBoxes(std::move(*boxes), size, builder.stop), BoxStyle::Candidates);
+        pane.add<BoxLayer>(placeBoxes(std::move(*boxes), size, builder.stop, byLegend), BoxStyle::Candidates);
         return asCandidates(pane, reference.name);
     }
     pane.subtitle = qt(counted(std::ssize(boxes->decisions->kept), "box", "boxes"));
     const bool why = view.kind == ViewKind::Why;
     if (auto inFile =
             why ? boxesReadOtherwise(builder, *builder.experiment.findStep(reference.name)) : std::nullopt)
-        pane.add<FileBoxesLayer>(placeBoxes(std::move(*inFile), size, builder.stop));
-    pane.add<BoxLayer>(placeBoxes(std::move(*boxes), size, builder.stop, why ? view.boxes : BoxFilterState{}),
+        pane.add<FileBoxesLayer>(placeBoxes(std::move(*inFile), size, builder.stop, {.grouped = false}));
+    pane.add<BoxLayer>(placeBoxes(std::move(*boxes), size, builder.stop, why ? view.boxes : byLegend),
                        BoxStyle::Fates);
     return pane;
 }

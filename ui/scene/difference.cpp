@@ -69,7 +69,7 @@ std::vector<Pane> valuePanes(StepComparison step, const Pane& own, const Snapsho
         differenceMap(step.here, step.there, toleranceOf(view.difference), stop);
     if (map) step.there = step.there.reshaped(step.here.shape());
 
-    PictureStyle style{view.slice, own.picture() ? own.picture()->style.tone : Tone::Intensity};
+    PictureStyle style{view.slice, own.find<ColourBarLayer>() ? own.picture()->style.tone : Tone::Intensity};
     style.colours.map = view.colourMap;
     if (view.ranges.contains(step.reference)) style.colours.range = view.ranges.at(step.reference);
     std::vector<Pane> panes{comparedPane(step.here, step.reference, step.reference, style, stop)};
@@ -83,7 +83,6 @@ std::vector<Pane> valuePanes(StepComparison step, const Pane& own, const Snapsho
     style = {view.slice, Tone::Difference};
     if (view.ranges.contains(mapRange)) style.colours.range = view.ranges.at(mapRange);
     Pane& last = panes.emplace_back(comparedPane(*map, step.reference, mapRange, style, stop));
-    last.title = "here − there";
     const auto values = map->values<float>();
     const Index count = std::ranges::count_if(values, [](float value) { return value != 0; });
     last.subtitle = count == 0 ? "no difference" : qt(counted(count, "element differs", "elements differ"));
@@ -92,7 +91,7 @@ std::vector<Pane> valuePanes(StepComparison step, const Pane& own, const Snapsho
 }
 
 std::vector<Pane> boxPanes(const BoxComparison& boxes, const Pane& own, const ViewRequest& view,
-                           const std::stop_token& stop) {
+                           const SideNames& sides, const std::stop_token& stop) {
     ResolvedBoxes all = *own.boxes();
     const Index count = all.set.size();
     const Index group = std::clamp<Index>(view.slice.batch, 0, all.groups - 1);
@@ -120,10 +119,9 @@ std::vector<Pane> boxPanes(const BoxComparison& boxes, const Pane& own, const Vi
         const auto backdrop = own.picture();
         if (backdrop) pane.add<PictureLayer>(backdrop);
         pane.add<BoxLayer>(placeBoxes(all, backdrop ? std::optional(backdrop->size()) : std::nullopt, stop,
-                                      {}, std::move(shown)),
+                                      {}, std::move(shown), sides),
                            BoxStyle::Candidates);
     }
-    panes[Map].title = "here and there";
     panes[Map].subtitle = boxes.tolerance   ? "matched within " + shortNumber(*boxes.tolerance)
                           : boxes.byOverlap ? "matched by class and overlap"
                                             : "matched by index";
@@ -222,10 +220,16 @@ void DifferenceBuilder::build(Scene& scene, const Pane& own, const Snapshot& sna
     scene.caption = captionOf(*comparison_);
     const StepComparison& step = comparison_->steps[comparison_->chosen];
     if (const std::string key = drawingKey(snapshot, view); drawnFor_ != key) {
-        panes_ = step.boxes && own.boxes() ? boxPanes(*step.boxes, own, view, control.stop)
+        const QString other = qt(comparison_->with);
+        const SideNames sides = comparison_->isOfBaseline ? SideNames{"new", "gone", "new", "gone"}
+                                : other.size() <= 30      ? SideNames{.onlyThere = "only with " + other}
+                                                          : SideNames{.onlyThere = "only on the other side"};
+        panes_ = step.boxes && own.boxes() ? boxPanes(*step.boxes, own, view, sides, control.stop)
                                            : valuePanes(step, own, snapshot, view, control.stop);
-        panes_[Here].title = "here: " + own.title;
-        panes_[There].title = "there: " + qt(comparison_->with);
+        panes_[Here].title = own.title;
+        panes_[There].title = "with " + other;
+        if (panes_.size() > Map)
+            panes_[Map].title = own.title + (panes_[Map].boxes() ? " against " : " minus ") + other;
         drawnFor_ = key;
     }
 

@@ -1,5 +1,7 @@
 #include "ui/scene/pane_builder.h"
 
+#include <cmath>
+
 #include "engine/graph/steps.h"
 #include "ui/common/text.h"
 #include "ui/layers/legend_layers.h"
@@ -69,6 +71,8 @@ Pane PaneBuilder::valuesPane(const Reference& reference) {
     PictureStyle style{view.slice, reference.output == "error" ? Tone::Difference
                                    : gradient                  ? Tone::Gradient
                                                                : Tone::Intensity};
+    const bool isLabels = hasRole(step, OpRole::LabelsObjects) && reference.output.empty();
+    if (isLabels) style.tone = Tone::Labels;
     if (const Reference source = colourScaleSource(experiment, result, view, reference);
         source != reference) {
         if (const auto before = paneOf(source).picture())
@@ -82,6 +86,11 @@ Pane PaneBuilder::valuesPane(const Reference& reference) {
         return pane;
     }
     addValueLayers(pane, picture);
+    if (isLabels) {
+        pane.subtitle =
+            qt(counted(std::llround(picture->statistics.highest), "object")) + ", each in its own colour";
+        return pane;
+    }
     picture->hasPalette ? pane.add<PaletteLayer>() : pane.add<ColourBarLayer>(reference);
     return pane;
 }

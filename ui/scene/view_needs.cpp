@@ -130,6 +130,7 @@ RunRequest requestForWindow(const Experiment& experiment, const ViewState& view,
             wanted.insert({step.name, ""});
             for (const auto& [port, source] : step.inputs) wanted.insert(source);
         }
+        if (hasRole(&step, OpRole::LabelsObjects)) wanted.insert({step.name, "count"});
         // Its card counts the boxes, which are small.
         if (keepsBoxes(step)) {
             for (const Reference& each : boxReferences(experiment, {step.name})) wanted.insert(each);

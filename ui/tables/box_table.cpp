@@ -42,7 +42,7 @@ struct BoxOrder {
 
 QString fateOf(const PlacedBoxes& placed, Index box) {
     return placed.presence.empty() ? qt(fateName(placed.decisionOn(box).fate))
-                                   : presenceName(placed.presence[box]);
+                                   : placed.sides.of(placed.presence[box]);
 }
 
 bool passes(const PlacedBoxes& placed, Index box, const RowFilter& filter) {

@@ -18,6 +18,16 @@ QStringList columnsFor(int rank) {
     return columns << "value";
 }
 
+/// Names the axes as the picture lays them out.
+QStringList plainColumnsFor(const Plane& plane) {
+    const int rank = static_cast<int>(plane.shape.size());
+    if (rank < 2 || rank > 4) return rank == 1 ? QStringList{"index", "value"} : columnsFor(rank);
+    QStringList columns{"y", "x"};
+    if (rank > 2) plane.channelsFirst ? columns.prepend("channel") : columns.append("channel");
+    if (rank > 3) columns.prepend("batch");
+    return columns << "value";
+}
+
 /// Lists elements of a tensor, by their places in row-major order.
 struct Listing {
     std::shared_ptr<const Picture> picture;
@@ -80,13 +90,16 @@ class ElementTable : public PaneTable {
 public:
     explicit ElementTable(Session& session) : background_(session) {}
     void list(const Pane& pane, const QString& filter) override {
-        const auto picture = listedPicture(pane);
-        const QStringList columns = columnsFor(picture->tensor.rank());
-        RowFilter parsed(filter, columns, "value");
+        const auto* marked = pane.find<MarksLayer>();
+        // A mask is true wherever it is marked, so the picture beneath it says more.
+        const auto picture = marked ? pane.picture() : listedPicture(pane);
+        const QStringList columns = filter.contains("axis", Qt::CaseInsensitive)
+                                        ? columnsFor(picture->tensor.rank())
+                                        : plainColumnsFor(picture->plane);
+        RowFilter parsed(QString(filter).remove("pixel ", Qt::CaseInsensitive), columns, "value");
         if (!parsed.words().isEmpty() && picture->tensor.dtype() != DType::String)
             fail("\"{}\" is not a number", parsed.words().front().toStdString());
         filter_ = std::move(parsed);
-        const auto* marked = pane.find<MarksLayer>();
         source_ = {picture, marked ? std::optional(marked->indices) : std::nullopt};
         if (sortedBy_ >= columns.size()) sortedBy_.reset();
         rearrange();
@@ -132,7 +145,11 @@ public:
         if (role != Qt::DisplayRole || section < 0 || section >= (vertical ? rowCount() : columnCount()))
             return {};
         if (vertical) return qlonglong{shown_.candidateIn(section)};
-        return (section != sortedBy_ ? "" : falling_ ? "↓ " : "↑ ") + columnsFor(columnCount() - 1)[section];
+        const bool isPixel = shown_.indices && section + 1 == columnCount();
+        return (section != sortedBy_ ? ""
+                : falling_           ? "↓ "
+                                     : "↑ ") +
+               (isPixel ? "pixel value" : plainColumnsFor(shown_.picture->plane)[section]);
     }
 
     QVariant data(const QModelIndex& cell, int role) const override {

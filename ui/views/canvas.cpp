@@ -35,9 +35,9 @@ Canvas::Canvas(Session& session) : tileWork_(session) {
 void Canvas::setScene(std::shared_ptr<const Scene> scene) {
     // The zoom carries over between steps that show the same place.
     if (scene->name != scene_->name && scene->name != cameraFor_ &&
-        subjectExtent(*scene) != subjectExtent(*scene_))
+        (cameraFor_.empty() || !scene->panes.empty()) && subjectExtent(*scene) != subjectExtent(*scene_))
         camera_ = {};
-    cameraFor_.clear();
+    if (!scene->panes.empty()) cameraFor_.clear();
     scene_ = std::move(scene);
     updateReadout();
     update();
@@ -149,7 +149,12 @@ void Canvas::updateReadout() {
         if (!pixel || !pane.picture() || (backdrop && &pane != spot->pane)) continue;
         const QStringList values = pane.picture()->valuesAt(*pixel);
         if (!values.isEmpty())
-            readout += "  ·  " + (backdrop ? "image" : pane.title) + " = " + values.join(", ");
+            readout += "  ·  " +
+                       (backdrop ? "image = "
+                        : pane.picture()->style.codes && !pane.picture()->style.codes->names.isEmpty()
+                            ? ""
+                            : pane.title + " = ") +
+                       values.join(", ");
     }
     emit readoutChanged(readout);
 }
@@ -161,7 +166,7 @@ void Canvas::paintEvent(QPaintEvent*) {
         std::swap(shown.panes[0], shown.panes[1]);
         shown.subjectPane = 1 - shown.subjectPane;
     }
-    paintScene(painter, shown, camera_, pick_, rect());
+    switches_ = paintScene(painter, shown, camera_, pick_, rect());
     loadTiles();
     const std::vector<PaneGeometry> all = places();
     for (std::size_t i = 0; tool_ && i < all.size(); ++i) {

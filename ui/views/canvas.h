@@ -34,12 +34,15 @@ public:
     void fit();
     void showActualSize();
     void zoomBy(double factor);
+    /// Returns the legend's entries as they were last painted.
+    const std::vector<LegendSwitch>& switches() const { return switches_; }
     std::vector<PaneGeometry> places() const { return layOut(*scene_, camera_, rect()); }
 
 signals:
     void picked(const loupe::Pick& pick);
     /// Is emitted for a click on a pane that is not a picture of the same place as the subject.
     void paneChosen(const loupe::Reference& source, QPoint pixel);
+    void legendClicked(const loupe::BoxFilterState& filter);
     void wipeDragged(double at);
     void rangeDragged(const loupe::Reference& tensor, double lowest, double highest);
     /// Gives the place and the values under the cursor, or an empty text when it is over no picture.
@@ -76,6 +79,7 @@ private:
 
     std::optional<Handle> handleAt(QPointF position) const;
     void dragHandle(QPointF position);
+    const LegendSwitch* switchAt(QPointF position) const;
     bool isOnWipe(QPointF position) const;
     void setFlipped(bool flipped);
     std::optional<Spot> spotAt(QPointF position) const;
@@ -93,6 +97,7 @@ private:
     std::shared_ptr<const Scene> scene_ = std::make_shared<const Scene>();
     Camera camera_;
     Pick pick_;
+    std::vector<LegendSwitch> switches_;
     QString staleMark_;
     std::optional<QPointF> cursor_;
     std::optional<QPointF> dragFrom_;

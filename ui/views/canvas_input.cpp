@@ -36,6 +36,12 @@ void Canvas::dragHandle(QPointF position) {
     if (lowest < highest) emit rangeDragged(pane.find<ColourBarLayer>()->rangeKey, lowest, highest);
 }
 
+const LegendSwitch* Canvas::switchAt(QPointF position) const {
+    const auto found = std::ranges::find_if(
+        switches_, [&](const LegendSwitch& each) { return each.area.contains(position); });
+    return found == switches_.end() ? nullptr : &*found;
+}
+
 bool Canvas::isOnWipe(QPointF position) const {
     const auto spot = spotAt(position);
     const auto* wipe = spot ? spot->pane->find<WipeLayer>() : nullptr;
@@ -80,6 +86,7 @@ void Canvas::wheelEvent(QWheelEvent* event) {
 
 void Canvas::mousePressEvent(QMouseEvent* event) {
     if (event->button() == Qt::RightButton) return;
+    if (const LegendSwitch* entry = switchAt(event->position())) return emit legendClicked(entry->filter);
     handle_ = handleAt(event->position());
     if (handle_) return dragHandle(event->position());
     wiping_ = isOnWipe(event->position());
@@ -105,6 +112,7 @@ void Canvas::mouseMoveEvent(QMouseEvent* event) {
         const auto spot = tool_ ? spotAt(*cursor_) : std::nullopt;
         setCursor(spot && tool_->worksOn(*spot->pane)        ? tool_->cursorAt(spot->pointer())
                   : handleAt(*cursor_) || isOnWipe(*cursor_) ? Qt::SizeHorCursor
+                  : switchAt(*cursor_)                       ? Qt::PointingHandCursor
                                                              : Qt::ArrowCursor);
     } else if (drags && toolSpot_) {
         if (!std::exchange(dragging_, true)) tool_->begin(toolSpot_->pointer());

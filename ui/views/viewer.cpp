@@ -124,6 +124,12 @@ Viewer::Viewer(Document& document, Presenter& presenter)
         document_.setView(view);
         presenter_.setPick({.pixel = pixel});
     });
+    connect(canvas_, &Canvas::legendClicked, this, [this](const BoxFilterState& filter) {
+        ViewRequest view = document_.view();
+        view.boxes.hidden = filter.hidden;
+        view.boxes.grouped = filter.grouped;
+        document_.setView(view);
+    });
     connect(canvas_, &Canvas::wipeDragged, this, [this](double at) {
         ViewRequest view = document_.view();
         view.difference.wipe = at;
@@ -139,6 +145,10 @@ Viewer::Viewer(Document& document, Presenter& presenter)
     connect(&presenter, &Presenter::sceneChanged, this, &Viewer::showScene);
     connect(&presenter, &Presenter::stateChanged, this, &Viewer::showState);
     connect(&document, &Document::viewChanged, this, &Viewer::showView);
+    connect(&document, &Document::opened, this, &Viewer::showCanvasState);
+    document.canvasState = [this](ViewState view) {
+        return withCanvasState(std::move(view), canvas_->crop(), canvas_->camera(), presenter_.pick());
+    };
     showScene();
 }
 
@@ -278,11 +288,15 @@ void Viewer::normaliseRanges() {
 }
 
 ViewState Viewer::viewState() const {
-    return withCanvasState(document_.view(), canvas_->crop(), canvas_->camera(), presenter_.pick());
+    return document_.canvasState(document_.view());
 }
 
 void Viewer::showViewState(const ViewState& view) {
     document_.setView(view);
+    showCanvasState(view);
+}
+
+void Viewer::showCanvasState(const ViewState& view) {
     canvas_->setCamera(cameraOf(view), view.subject.name);
     presenter_.setPendingPick(pickOf(view));
 }

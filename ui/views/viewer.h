@@ -53,6 +53,7 @@ signals:
 private:
     Actions makeActions();
     void showView();
+    void showCanvasState(const ViewState& view);
     void showScene();
     void showSuggestions();
     void showState();

@@ -4,9 +4,12 @@
 
 #include <algorithm>
 
+#include "engine/analysis/compare/box_changes.h"
 #include "engine/analysis/compare/other_resize.h"
 #include "engine/analysis/compare/user_result.h"
 #include "engine/boxes/resolve.h"
+#include "engine/graph/baselines.h"
+#include "engine/graph/written_boxes.h"
 #include "engine/io/literal.h"
 #include "engine/op_api/op.h"
 
@@ -240,6 +243,28 @@ RelationChain relateOutcomes(const Executor& executor, const StepComparison& ste
     return relateBoxes(answerOf(step.here, here), answerOf(step.there, there));
 }
 
+Comparison compareWithFrozenBoxes(const CompareTarget& baseline, const Outcome& here,
+                                  const Reference& reference) {
+    const Step& step = *here.side.experiment.findStep(reference.name);
+    const Tensor& own = requireTensor(here.side.experiment, here.result, reference);
+    const BoxComparison changes = changesSince(baseline.file, step, here.result);
+    const bool differs = changes.faults() > 0;
+    return {.with = baseline.title(),
+            .steps = {{.reference = reference,
+                       .differs = differs,
+                       .summary = changesInWords(changes),
+                       .hereBackend = here.result.reports.at(reference.name).backend,
+                       .here = own,
+                       .there = baseline.file.literal.value(),
+                       .boxes = changes}},
+            .firstStep = differs ? std::optional<std::size_t>(0) : std::nullopt,
+            .notes = listsTurnedBoxes(step)
+                         ? Words{"Turned boxes were compared by the upright boxes around them."}
+                         : Words{},
+            .differs = differs,
+            .isOfBaseline = true};
+}
+
 Comparison compareWithFile(const Executor& executor, const CompareRequest& request,
                            const JobControl& control) {
     const Reference reference = Scope(request).references.back();
@@ -248,6 +273,9 @@ Comparison compareWithFile(const Executor& executor, const CompareRequest& reque
     here.result =
         executor.run({experiment, request.settings, UserResult::needs(experiment, reference)}, control.stop);
     reportFraction(control, 0.4);
+    const bool isOfBaseline = isBaseline(request.against.file);
+    if (isOfBaseline && holdsWrittenBoxes(request.against.file) && isAnswerOfBoxes(experiment, reference))
+        return compareWithFrozenBoxes(request.against, here, reference);
     const UserResult theirs(request.against.file, experiment, reference, here.result, request.tolerance,
                             control.stop);
     const UserResult::Verdict verdict = theirs.judge(here.result);
@@ -263,10 +291,11 @@ Comparison compareWithFile(const Executor& executor, const CompareRequest& reque
         .boxes = verdict.boxes};
     Comparison result{.with = request.against.title(), .steps = {step}, .differs = step.differs};
     result.notes = theirs.notes();
+    result.isOfBaseline = isOfBaseline;
     if (!step.differs) return result;
     reportFraction(control, 0.6);
-    if (request.explains) result.relations = theirs.relate(executor, here.result);
-    if (request.explains && result.relations.empty())
+    if (request.explains && !isOfBaseline) result.relations = theirs.relate(executor, here.result);
+    if (request.explains && !isOfBaseline && result.relations.empty())
         result.relations =
             relateByOtherResize(executor, experiment, request.settings, reference, theirs, control.stop);
     reportFraction(control, 0.8);

@@ -78,6 +78,7 @@ struct Comparison {
     bool skipsLayers = false;
     /// There is no experiment, and the one step is named after a file.
     bool isOfTwoFiles = false;
+    bool isOfBaseline = false;
 
     bool failed() const;
     /// Returns whether an earlier one of `steps` failed just as this one did.

@@ -152,7 +152,9 @@ std::string CompareTarget::text() const {
 
 std::string CompareTarget::title() const {
     if (kind == Kind::File || kind == Kind::Model)
-        return file.literal ? "your result" : file.file.filename().string();
+        return file.baselineOf ? "the baseline"
+               : file.literal  ? "your result"
+                               : file.file.filename().string();
     return kind == Kind::Framework ? frameworkTitle(name) : text();
 }
 

@@ -124,8 +124,8 @@ std::string comparisonText(const Comparison& comparison) {
             fmt::format("{:<{}}  {}\n", step.reference.text(), width,
                         comparison.repeatsFailure(step) ? "It failed for the same reason." : step.summary);
         if (step.boxes)
-            text +=
-                boxesLine("only here", step.boxes->onlyHere) + boxesLine("only there", step.boxes->onlyThere);
+            text += boxesLine(comparison.isOfBaseline ? "new" : "only here", step.boxes->onlyHere) +
+                    boxesLine(comparison.isOfBaseline ? "gone" : "only there", step.boxes->onlyThere);
     }
     for (const std::string& note : comparison.notes) text += fmt::format("note: {}\n", note);
     text += fmt::format("\n{}\n", comparison.headline());

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "engine/analysis/explain/facts_json.h"
+#include "engine/boxes/objects.h"
 #include "engine/boxes/placement.h"
 #include "engine/boxes/resolve.h"
 #include "engine/edit/arrangement.h"
@@ -23,21 +24,21 @@ constexpr double faintScore = 0.05;
 struct Place {
     double x, y;
 
-    /// Returns how likely it is that a click here meant this box, or 0 if it is outside.
-    double pullOf(const BoxRecord& box) const {
-        const auto& [left, top, right, bottom] = box.corners;
-        if (!(x >= left && x <= right && y >= top && y <= bottom && right > left && bottom > top)) return 0;
-        const double across = (2 * x - left - right) / (right - left),
-                     down = (2 * y - top - bottom) / (bottom - top);
-        return std::sqrt(std::max(box.score, 1e-9)) * std::exp(-across * across - down * down) /
-               std::pow((right - left) * (bottom - top), 0.25);
-    }
+    double pullOf(const BoxRecord& box) const { return pullOn(x, y, box.corners, box.score); }
     const BoxRecord* meantAmong(const Boxes& boxes) const {
         const auto best =
             std::ranges::max_element(boxes, {}, [&](const BoxRecord& box) { return pullOf(box); });
         return best != boxes.end() && pullOf(*best) > 0 ? &*best : nullptr;
     }
 };
+
+Boxes bestOfEachObject(const Boxes& candidates) {
+    const std::optional<BoxObjects> grouped = groupIntoObjects({candidates});
+    if (!grouped) return candidates;
+    Boxes best;
+    for (const BoxObject& object : grouped->objects) best.push_back(candidates[object.best]);
+    return best;
+}
 
 class ObjectExplainer {
 public:
@@ -61,7 +62,7 @@ public:
         const BoxRecord* found = place.meantAmong(shown);
         if (!found && blameMapping(search, place)) return;
         const Boxes candidates = search.candidates();
-        Boxes lost = candidates;
+        Boxes lost = found ? bestOfEachObject(candidates) : candidates;
         // A near copy of a box that is shown is that same object, and no loss.
         std::erase_if(lost, [&](const BoxRecord& box) {
             return place.pullOf(box) == 0 || (found && box.score < faintScore) ||

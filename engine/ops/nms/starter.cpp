@@ -34,6 +34,9 @@ std::optional<Step> nmsOfArrays(const Starter& starter, const Words& names) {
 }
 
 std::string addNms(Starter& starter, const std::string& selected) {
+    if (hasRole(starter.experiment.findStep(selected), OpRole::LabelsObjects))
+        return addStep(starter.experiment,
+                       {"kept", "nms", {{"boxes", {selected, "boxes"}}, {"scores", {selected, "areas"}}}});
     Words candidates = namesOf(starter.experiment.inputs);
     candidates.insert(candidates.begin(), selected);
     for (const std::string& name : candidates) {

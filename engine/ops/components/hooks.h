@@ -1,0 +1,9 @@
+#pragma once
+
+#include "engine/op_api/hooks.h"
+
+namespace loupe::ops::components {
+
+WhyHooks whyHooks();
+
+} // namespace loupe::ops::components
