@@ -32,4 +32,6 @@ if(EXISTS ${ONNXRUNTIME_PREFIX}/lib/libonnxruntime.so.1)
     endif()
   endforeach()
   install(DIRECTORY ${ONNXRUNTIME_PREFIX}/licences DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/tensorloupe OPTIONAL)
+  install(DIRECTORY ${ONNXRUNTIME_PREFIX}/share/licenses/ DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/tensorloupe/licences
+          OPTIONAL)
 endif()

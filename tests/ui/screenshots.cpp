@@ -105,7 +105,7 @@ void lostObject() {
 void crowd() {
     Photographer user;
     user.drop({samples + "coin-detector.loupe.json"});
-    user.drop({samples + "coin-photos/table-23.jpg"});
+    user.drop({samples + "coin-photos/table-02.jpg"});
     user.clickCard("kept");
     user.type("iou_threshold", "0.2");
     user.find<QWidget>("pagePlace");

@@ -83,9 +83,10 @@ void fillCompareMenu(const MenuBuilder& builder, QMenu& menu, Importer& importer
     });
     menu.addSeparator();
     addTarget(menu, comparedWithText(WithAllFrameworks{}), "&All frameworks");
+    QMenu& oneFramework = *menu.addMenu("&One framework");
     std::map<std::string, QAction*> frameworks;
     for (const std::string& framework : allFrameworks())
-        frameworks[framework] = addTarget(menu, framework, qt(frameworkTitle(framework)));
+        frameworks[framework] = addTarget(oneFramework, framework, qt(frameworkTitle(framework)));
     const auto enableFrameworks = [frameworks, &document = builder.document] {
         const Experiment compared = leadingTo(document.experiment(), document.selected());
         for (const auto& entry : frameworks) {
@@ -95,7 +96,8 @@ void fillCompareMenu(const MenuBuilder& builder, QMenu& menu, Importer& importer
     };
     QObject::connect(&builder.document, &Document::viewChanged, &menu, enableFrameworks);
     enableFrameworks();
-    addTarget(menu, "default", "The default rules");
+    oneFramework.addSeparator();
+    addTarget(oneFramework, "default", "The default rules");
     menu.addSeparator();
     QMenu& backends = *menu.addMenu("Another &backend");
     for (const auto& [name, title] :
