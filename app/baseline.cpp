@@ -5,12 +5,14 @@
 #include "engine/export/open_experiment.h"
 #include "engine/graph/baselines.h"
 #include "engine/graph/experiment_file.h"
+#include "engine/io/json.h"
 
 namespace loupe {
 
 ExitStatus baselineVerb(Command& command) {
     std::string path, reference;
     Source frozen;
+    bool asJson = false;
     {
         // Its guard ends here, since this verb is meant to change the experiment's file.
         const RunOptions options(command);
@@ -18,6 +20,7 @@ ExitStatus baselineVerb(Command& command) {
                            false);
         command.parse();
         path = options.path();
+        asJson = options.json;
         if (isZipFile(path)) fail("{} is a bundle, which cannot be changed; unzip it first", path);
         const RunRequest run = options.request();
         if (run.experiment.steps.empty()) fail("the experiment has no steps");
@@ -28,6 +31,7 @@ ExitStatus baselineVerb(Command& command) {
     Experiment experiment = loadExperiment(path);
     setBaseline(experiment, Reference::parse(reference), frozen);
     saveExperiment(experiment, path);
+    if (asJson) printOut("{{\"file\": {}, \"froze\": {}}}\n", jsonString(path), jsonString(reference));
     printMessage(fmt::format("froze {} in {}; 'compare --with baseline' says what has changed since",
                              printable(reference), path));
     return Fine;

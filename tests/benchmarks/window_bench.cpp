@@ -5,10 +5,12 @@
 
 #include <QApplication>
 #include <QDialog>
+#include <QDir>
 #include <QElapsedTimer>
 #include <QHeaderView>
 #include <QProcess>
 #include <QScrollBar>
+#include <QStandardPaths>
 #include <QTableView>
 #include <cmath>
 #include <fstream>
@@ -190,6 +192,44 @@ void manyBoxes() {
     watchGaps("pan over 100,000 boxes", [&] { panAround(user); });
 }
 
+double residentMebibytes() {
+    double pages = 0;
+    std::ifstream("/proc/self/statm") >> pages >> pages;
+    return pages * static_cast<double>(sysconf(_SC_PAGESIZE)) / (1 << 20);
+}
+
+void nudges() {
+    constexpr int rounds = 5, nudgesInRound = 3;
+    for (const int boxes : {100'000, 1'000'000}) {
+        Driver user;
+        user.drop({writeCrowd(user, boxes)});
+        user.window.presenter().setPick({0});
+        user.settle();
+        user.click("editBoxes");
+        user.canvas().setFocus();
+        const QDir copies(QStandardPaths::writableLocation(QStandardPaths::AppDataLocation) + "/recovery");
+        std::vector<double> seconds, memory;
+        for (int round = 0; round < rounds; ++round) {
+            for (int nudge = 0; nudge < nudgesInRound; ++nudge) {
+                user.press(nudge % 2 ? Qt::Key_Right : Qt::Key_Down);
+                user.settle();
+            }
+            Driver::pause(6000);
+            const QDateTime edited = QDateTime::currentDateTime();
+            user.press(Qt::Key_Left);
+            const auto isNew = [&](const QFileInfo& copy) { return copy.lastModified() > edited; };
+            Driver::waitFor(
+                [&] { return std::ranges::any_of(copies.entryInfoList({"*.json"}, QDir::Files), isNew); },
+                "the recovery copy");
+            seconds.push_back(static_cast<double>(edited.msecsTo(QDateTime::currentDateTime())) / 1000);
+            user.settle();
+            memory.push_back(residentMebibytes());
+        }
+        fmt::print("nudge one of {} boxes: copied after {:.1f} s; MiB after each {} nudges: {:.0f}\n", boxes,
+                   percentile(seconds, 0.5), nudgesInRound + 1, fmt::join(memory, ", "));
+    }
+}
+
 void longTable() {
     Driver user;
     std::vector<double> values(1'000'000);
@@ -246,9 +286,7 @@ void liveEdits() {
     for (int edit = 1; edit <= 1000; ++edit) {
         paintTap(user, 1000 + edit);
         Driver::waitFor([&] { return user.window.document().runner().isCurrent(); }, "the run");
-        long size = 0, resident = 0;
-        std::ifstream("/proc/self/statm") >> size >> resident;
-        if (edit % 200 == 0) fmt::print(" {}", resident * getpagesize() >> 20);
+        if (edit % 200 == 0) fmt::print(" {:.0f}", residentMebibytes());
     }
     fmt::print("\n");
 }
@@ -456,10 +494,11 @@ int main(int count, char** arguments) {
         fmt::print("Platform {}, {} threads.\n", QApplication::platformName().toStdString(),
                    std::thread::hardware_concurrency());
     const std::pair<const char*, void (*)()> scenarios[]{
-        {"start", startUp},        {"8k", largeImage},   {"filter", filterSize}, {"quit", quitting},
-        {"boxes", manyBoxes},      {"table", longTable}, {"coins", coins},       {"threshold", liveThreshold},
-        {"edits", liveEdits},      {"chain", longChain}, {"detector", detector}, {"large-model", largeModel},
-        {"dataset", largeDataset}, {"show", shownFrames}};
+        {"start", startUp},        {"8k", largeImage},           {"filter", filterSize},
+        {"quit", quitting},        {"boxes", manyBoxes},         {"table", longTable},
+        {"coins", coins},          {"threshold", liveThreshold}, {"edits", liveEdits},
+        {"chain", longChain},      {"detector", detector},       {"large-model", largeModel},
+        {"dataset", largeDataset}, {"show", shownFrames},        {"nudges", nudges}};
     try {
         for (const auto& [name, run] : scenarios) {
             // Each scenario runs in a process of its own, so that none inherits another's memory.
