@@ -197,6 +197,20 @@ private slots:
         QCOMPARE(tensorIn(withSettings(dark, lost.remedy), "detections.scores").size(), 24);
     }
 
+    void blamesARunnerUpOnlyIfItFindsMore() {
+        Experiment experiment = opened(threeObjects_, optionsIn("fit=letterbox"));
+        OpenedModel model = *experiment.model;
+        model.recipes = {model.recipes.front(),
+                         opened(threeObjects_, optionsIn("fit=letterbox-top-left")).model->recipes.front()};
+        experiment.model = std::make_shared<OpenedModel>(model);
+        QCOMPARE(objectAt(experiment, 80, 56).lostAt, "network");
+
+        model.recipes.back().settings["kept.score_threshold"] = "0.1";
+        experiment.model = std::make_shared<OpenedModel>(model);
+        QCOMPARE(detectionsIn(withSettings(experiment, objectAt(experiment, 80, 56).remedy)),
+                 "64 48 96 64 0.875 1 | 152 80 168 96 0.125 0");
+    }
+
     void anNmsInsideTheGraphBecomesAStep() {
         OnnxBuilder model = planted::modelGiving(
             {{"corners", planted::byRows({{34, 24, 50, 32}, {32, 24, 48, 32}, {76, 40, 84, 48}})},

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <nlohmann/json.hpp>
+#include <numeric>
 
 #include "engine/analysis/explain/facts_json.h"
 #include "engine/boxes/objects.h"
@@ -207,6 +209,16 @@ private:
         return true;
     }
 
+    /// A recipe that finds less in the whole photo has its box by luck, and one that floods it has one
+    /// everywhere.
+    bool improvesOnShown(const Boxes& boxes) const {
+        const auto totalOf = [](const Boxes& all) {
+            return std::transform_reduce(all.begin(), all.end(), 0.0, std::plus(),
+                                         std::mem_fn(&BoxRecord::score));
+        };
+        return totalOf(boxes) > totalOf(shown) && boxes.size() <= 2 * shown.size() + 3;
+    }
+
     /// Tries the runners-up among the recipes, since a wrongly prepared photo loses objects inside the
     /// network.
     bool blameRecipe(GateSearch& search, const Place& place) {
@@ -221,16 +233,15 @@ private:
                 continue;
             const Boxes boxes = search.detectionsUnder(changes).value_or(Boxes{});
             const BoxRecord* box = place.meantAmong(boxes);
-            // A runner-up that floods the photo has a box everywhere, and proves nothing.
-            if (!box || (i > 0 && (boxes.size() > 2 * shown.size() + 3 || box->score < 0.5))) continue;
+            if (!box || (i > 0 && (box->score < 0.5 || !improvesOnShown(boxes)))) continue;
             setBox(*box);
             facts.lostAt = Reference::parse(changes.front().target).name;
             facts.remedy = changes;
-            facts.remedyLabel = model->recipes[i].label;
+            facts.remedyLabel = "feed it that way";
             context_.say(
                 "Lost before the network: it finds nothing here in the photo as it is prepared now.");
-            context_.say("Fed as {}, it finds {} with a score of {:.3f}.", facts.remedyLabel, facts.className,
-                         box->score);
+            context_.say("Fed as {}, it finds {} with a score of {:.3f}.", model->recipes[i].label,
+                         facts.className, box->score);
             return true;
         }
         return false;
