@@ -8,6 +8,7 @@
 #include "engine/edit/box_edits.h"
 #include "engine/evaluation/detector_run.h"
 #include "engine/evaluation/results_file.h"
+#include "engine/evaluation/twin_collapse.h"
 #include "engine/runtime/devices.h"
 #include "engine/runtime/in_parallel.h"
 #include "engine/runtime/session.h"
@@ -181,6 +182,7 @@ void Evaluator::runImages(const Evaluation& blank, int threads, const Evaluation
         for (const SideRun* side : sides) isSlow |= !side->isDone(image) && !side->canResume(image);
     }
     if (waiting.empty()) return;
+    if (isSlow) twinCollapse_.reset();
     const int workers =
         std::min(threads, static_cast<int>(std::min<std::size_t>(truth_->size(), mostWorkers)));
     shareFixedFiles(sides, workers, control.stop);
@@ -242,6 +244,17 @@ Evaluation Evaluator::scored(Evaluation evaluation, int threads, const std::stop
     return evaluation;
 }
 
+void Evaluator::explainTwin(Evaluation& evaluation, const EvaluationControl& control) {
+    if (evaluation.lost.empty()) return;
+    const CompareTarget against = CompareTarget::parse(evaluation.dataset.with);
+    if (against.kind != CompareTarget::Kind::Model) return;
+    if (!twinCollapse_) {
+        if (control.onPartial) control.onPartial(std::make_shared<const Evaluation>(evaluation));
+        twinCollapse_ = collapseOf(evaluation, here_.run.task(), against.file, control.stop);
+    }
+    evaluation.remarks.add(*twinCollapse_);
+}
+
 std::shared_ptr<const Evaluation> Evaluator::evaluate(EvaluationRequest request,
                                                       const EvaluationControl& control) {
     // Boxes that were edited on one photo would otherwise stand for every photo's.
@@ -276,7 +289,9 @@ std::shared_ptr<const Evaluation> Evaluator::evaluate(EvaluationRequest request,
     if (here_.isRun) evaluation.networkRuns += here_.run.networkRuns();
     if (there_.isRun) evaluation.networkRuns += there_.run.networkRuns();
     for (const SideRun& side : swept_) evaluation.networkRuns += side.networkRuns();
-    return std::make_shared<const Evaluation>(scored(std::move(evaluation), threads, control.stop));
+    evaluation = scored(std::move(evaluation), threads, control.stop);
+    explainTwin(evaluation, control);
+    return std::make_shared<const Evaluation>(std::move(evaluation));
 }
 
 } // namespace loupe::evaluation

@@ -62,6 +62,7 @@ private:
     void shareFixedFiles(const std::vector<SideRun*>& sides, int workers, const std::stop_token& stop);
     void runImages(const Evaluation& blank, int threads, const EvaluationControl& control);
     Evaluation scored(Evaluation evaluation, int threads, const std::stop_token& stop) const;
+    void explainTwin(Evaluation& evaluation, const EvaluationControl& control);
 
     const Use use_;
     std::string truthKey_, inputsKey_;
@@ -70,6 +71,8 @@ private:
     std::shared_ptr<const ImageInputs> inputs_;
     ScoredSide here_, there_;
     std::deque<SideRun> swept_;
+    /// It takes seconds to find, and holds until a network must run again.
+    std::optional<Remarks> twinCollapse_;
     /// Each worker has a session of its own, and so its own copy of the network.
     std::vector<Executor> workers_ = std::vector<Executor>(1);
     /// Holding these keeps them in the workers' caches, which are emptied after each image.

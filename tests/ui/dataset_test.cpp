@@ -5,6 +5,7 @@
 #include "engine/ui_thread.h"
 #include "tests/suite.h"
 #include "tests/ui/driver.h"
+#include "tests/ui/sample_twins.h"
 #include "ui/dataset/chart_view.h"
 #include "ui/dataset/contact_sheet.h"
 
@@ -108,6 +109,22 @@ private slots:
         QCOMPARE(user.find<ContactSheet>().count(), lost);
         user.click("stopComparing");
         QVERIFY(!scored(user).there);
+    }
+
+    void aWorseTwinIsTracedToItsLayer() {
+        Driver user;
+        const std::string twin = user.pathOf("twin.onnx").toStdString();
+        writeClippedDetector(twin);
+        user.drop({detector, photos});
+        user.settleDataset();
+        user.window.document().compareWith(WithFile{twin});
+        QVERIFY(!scored(user).lost.empty());
+        QVERIFY2(user.text("datasetWarnings").contains("twin.onnx collapses at"),
+                 qPrintable(user.text("datasetWarnings")));
+
+        auto& sheet = user.find<ContactSheet>();
+        QTest::mouseClick(sheet.viewport(), Qt::LeftButton, {}, sheet.squareAt(0).center().toPoint());
+        Driver::waitFor([&] { return user.text("collapse").contains("Collapse at"); }, "the layers");
     }
 
     void truthAndResultsNeedNoModel() {

@@ -4,6 +4,7 @@
 #include <QPushButton>
 #include <QStackedWidget>
 
+#include "engine/analysis/compare/compare_target.h"
 #include "engine/graph/steps.h"
 #include "ui/common/prompts.h"
 #include "ui/common/text.h"
@@ -150,10 +151,19 @@ void DatasetView::showSheetTitle() {
     sheetTitle_->setLine(evaluation ? titleOf(*evaluation, focus) + " · " + qt(grouped(std::ssize(places)))
                                     : "");
     showAll_->setVisible(focus != charts::Focus{focus.group});
-    sheetHint_->setText(places.empty() ? ""
+    sheetHint_->setText(places.empty()       ? ""
+                        : showsDifferences() ? "Largest first. Click one to compare its photo."
                         : focus.group == charts::Focus::Group::Spurious
                             ? "Most confident first. Click one for its Why."
                             : "Largest first. Click one for its Why.");
+}
+
+/// Saved results hold every photo's boxes, so they cannot stand beside one photo's.
+bool DatasetView::showsDifferences() const {
+    const auto& [evaluation, focus, places] = focus_.errors();
+    if (!evaluation || !evaluation->there || focus.group != charts::Focus::Group::Lost) return false;
+    const auto file = CompareTarget::fileIn(evaluation->dataset.with);
+    return !file || CompareTarget::isModel(*file);
 }
 
 void DatasetView::open(const charts::Tile& tile) {
@@ -166,6 +176,12 @@ void DatasetView::open(const charts::Tile& tile) {
                                                selected = result.name;
                                            });
     if (!refusal.isEmpty()) return emit document_.refused(refusal);
+    if (showsDifferences()) {
+        ViewState view{.subject = result, .kind = ViewKind::Difference};
+        view.difference.with = parseComparedWith(evaluation->dataset.with);
+        document_.setView(view);
+        return presenter_.setPick({});
+    }
     const bool showsFates = hasRole(document_.selectedStep(), OpRole::KeepsBoxes);
     document_.setView(ViewState{.subject = result,
                                 .kind = showsFates ? ViewKind::Why : ViewKind::Output,

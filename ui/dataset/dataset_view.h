@@ -28,6 +28,7 @@ private:
     void showPage();
     void showSheetTitle();
     /// Turns to the tile's photo, with its object picked.
+    bool showsDifferences() const;
     void open(const charts::Tile& tile);
 
     Document& document_;
