@@ -199,7 +199,7 @@ double residentMebibytes() {
 }
 
 void nudges() {
-    constexpr int rounds = 5, nudgesInRound = 3;
+    constexpr int rounds = 5, nudgesInRound = 14;
     for (const int boxes : {100'000, 1'000'000}) {
         Driver user;
         user.drop({writeCrowd(user, boxes)});
@@ -207,26 +207,33 @@ void nudges() {
         user.settle();
         user.click("editBoxes");
         user.canvas().setFocus();
+        user.press(Qt::Key_Up);
+        // `press` would also wait for the Why, which runs the NMS many times.
+        const auto tap = [&](Qt::Key key) { QTest::keyClick(user.window.windowHandle(), key); };
         const QDir copies(QStandardPaths::writableLocation(QStandardPaths::AppDataLocation) + "/recovery");
-        std::vector<double> seconds, memory;
+        std::vector<double> seconds, memory, cached;
         for (int round = 0; round < rounds; ++round) {
             for (int nudge = 0; nudge < nudgesInRound; ++nudge) {
-                user.press(nudge % 2 ? Qt::Key_Right : Qt::Key_Down);
-                user.settle();
+                tap(nudge % 2 ? Qt::Key_Right : Qt::Key_Down);
+                Driver::waitFor([&] { return user.window.presenter().isCurrent(); }, "the picture");
             }
-            Driver::pause(6000);
+            Driver::pause(3000);
             const QDateTime edited = QDateTime::currentDateTime();
-            user.press(Qt::Key_Left);
+            tap(Qt::Key_Left);
             const auto isNew = [&](const QFileInfo& copy) { return copy.lastModified() > edited; };
             Driver::waitFor(
                 [&] { return std::ranges::any_of(copies.entryInfoList({"*.json"}, QDir::Files), isNew); },
                 "the recovery copy");
             seconds.push_back(static_cast<double>(edited.msecsTo(QDateTime::currentDateTime())) / 1000);
-            user.settle();
             memory.push_back(residentMebibytes());
+            cached.push_back(static_cast<double>(user.window.document().session().results().bytes()) /
+                             (1 << 20));
         }
-        fmt::print("nudge one of {} boxes: copied after {:.1f} s; MiB after each {} nudges: {:.0f}\n", boxes,
-                   percentile(seconds, 0.5), nudgesInRound + 1, fmt::join(memory, ", "));
+        fmt::print(
+            "nudge one of {} boxes: copied after {:.1f} s; MiB after each {} nudges: {:.0f}, of which cached "
+            "{:.0f}\n",
+            boxes, percentile(seconds, 0.5), nudgesInRound + 1, fmt::join(memory, ", "),
+            fmt::join(cached, ", "));
     }
 }
 
