@@ -76,7 +76,7 @@ private slots:
         QTest::newRow("a baseline, which is saved without the flags")
             << "loupe baseline e.json kept --set kept.max_output_size=20; loupe compare e.json --with "
                "baseline; echo $?"
-            << "Since the baseline, 4 boxes are new. Both have 20 boxes.";
+            << "Since the baseline, 4 boxes are new. The two share 20 boxes.";
         QTest::newRow("a report of the selection") << "loupe export e.json kept --at 1591 -o r.md; cat r.md"
                                                    << "Why box 1591 is suppressed";
         QTest::newRow("a stale display")

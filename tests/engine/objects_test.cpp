@@ -119,7 +119,7 @@ private slots:
         experiment.findStep("kept")->attrs["iou_threshold"] = 0.45;
         BoxEditor(experiment, "kept", {}).place(24, {300.001, 0, 400, 200});
         QCOMPARE(sinceBaseline(experiment, "kept"),
-                 "Since the baseline, 1 box is new and 1 box has moved. Both have 2 boxes.");
+                 "Since the baseline, 1 box is new and 1 box has moved. The two share 2 boxes.");
     }
 
     void oneGroupOfABatchIsEdited() {

@@ -33,6 +33,8 @@ void ValueLabelLayer::paint(const PaintContext& context) const {
                 QString& value = values[channel];
                 if (metrics.horizontalAdvance(value) > side - 2 && isReal(picture.tensor.dtype())) {
                     value = QString::number(picture.tensor.number(plane.indexAt(y, x, channel)), 'g', 3);
+                    // Eliding would hide the exponent.
+                    value.replace("e+0", "e").replace("e+", "e").replace("e-0", "e-");
                 }
                 value = metrics.elidedText(value, Qt::ElideRight, side - 2);
             }

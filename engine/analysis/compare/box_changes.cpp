@@ -90,7 +90,7 @@ std::string changesInWords(const BoxComparison& changes) {
     const std::string shared = counted(std::ssize(changes.both), "box", "boxes");
     if (parts.empty())
         return fmt::format("It has the baseline's {}, with the same scores and classes.", shared);
-    return fmt::format("Since the baseline, {}. Both have {}.", listed(parts, "and"), shared);
+    return fmt::format("Since the baseline, {}. The two share {}.", listed(parts, "and"), shared);
 }
 
 } // namespace loupe
