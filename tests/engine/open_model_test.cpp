@@ -1,5 +1,7 @@
+#include <fstream>
 #include <nlohmann/json.hpp>
 
+#include "engine/analysis/compare/compare.h"
 #include "engine/edit/overrides.h"
 #include "engine/export/data.h"
 #include "engine/export/open_experiment.h"
@@ -209,6 +211,16 @@ private slots:
         experiment.model = std::make_shared<OpenedModel>(model);
         QCOMPARE(detectionsIn(withSettings(experiment, objectAt(experiment, 80, 56).remedy)),
                  "64 48 96 64 0.875 1 | 152 80 168 96 0.125 0");
+    }
+
+    void aBoxOfTheirsInsideOneOfOursIsNotCalledFound() {
+        std::ofstream(scratch_.path("theirs.csv"))
+            << "x1,y1,x2,y2,score,class\n64,32,96,48,0.875,1\n76,36,84,44,0.5,1\n";
+        const Comparison comparison =
+            compare(sharedExecutor(),
+                    {opened(threeObjects_), {}, CompareTarget::parse(scratch_.path("theirs.csv").string())});
+        QCOMPARE(comparison.first.value().element.at, (Shape{76, 36, 84, 44}));
+        QCOMPARE(comparison.first.value().here.value().value, "lost");
     }
 
     void anNmsInsideTheGraphBecomesAStep() {

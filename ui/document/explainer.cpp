@@ -4,6 +4,8 @@
 
 #include <QRegularExpression>
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 #include <ranges>
 
 #include "engine/graph/steps.h"
@@ -78,11 +80,13 @@ std::optional<Element> elementPicked(const Scene& scene, const Pick& pick, const
         if (pane->boxes()->source == BoxSource::Listed) {
             if (!pick.sought.empty()) return Element{pane->source, pick.sought};
             if (pick.pixel) return Element{pane->source, {pick.pixel->y(), pick.pixel->x()}};
-            // A comparison lists the other side's boxes too, so there each is asked about by its place.
+            // A comparison lists the other side's boxes too, so there each is asked about by its area.
             if (!pane->boxes()->has(pick.box)) return std::nullopt;
-            const QPoint centre = pane->boxes()->rects[*pick.box].center().toPoint();
-            return Element{pane->source, view.kind == ViewKind::Difference ? Shape{centre.y(), centre.x()}
-                                                                           : Shape{*pick.box}};
+            if (view.kind != ViewKind::Difference) return Element{pane->source, {*pick.box}};
+            const QRectF& box = pane->boxes()->rects[*pick.box];
+            return Element{pane->source,
+                           {std::llround(box.left()), std::llround(box.top()), std::llround(box.right()),
+                            std::llround(box.bottom())}};
         }
         if (!step || !pane->boxes()->decisions || !pane->boxes()->has(pick.box) ||
             !step->inputs.contains("scores"))
@@ -168,10 +172,13 @@ void Explainer::pickTarget() {
     const RunResult& known = snapshot->result;
     const Step* step =
         target.tensor.output.empty() ? snapshot->experiment.findStep(target.tensor.name) : nullptr;
-    if (const Shape* place = std::get_if<Shape>(&target.at);
-        place && place->size() == 2 && hasRole(step, OpRole::ListsBoxes))
-        return presenter_.setPick(
-            {.pixel = QPoint(static_cast<int>(place->back()), static_cast<int>(place->front()))});
+    if (const Shape* area = std::get_if<Shape>(&target.at);
+        area && area->size() == 4 && hasRole(step, OpRole::ListsBoxes)) {
+        const auto middle = [&](std::size_t axis) {
+            return static_cast<int>(std::midpoint((*area)[axis], (*area)[axis + 2]));
+        };
+        return presenter_.setPick({.pixel = QPoint(middle(0), middle(1)), .sought = *area});
+    }
     // Boxes are indexed as their scores are.
     const bool ofBoxes = hasRole(step, OpRole::KeepsBoxes) && step->inputs.contains("scores");
     const Tensor* tensor = known.find(ofBoxes ? step->inputs.at("scores") : target.tensor);

@@ -323,14 +323,13 @@ Comparison compareBeyondRounding(const Executor& executor, CompareRequest reques
 std::optional<Divergence> divergenceIn(const StepComparison& step, const Shape& scoresShape) {
     if (step.boxes && step.boxes->byOverlap) {
         if (step.boxes->sameBoxes()) return std::nullopt;
-        // The two lists number their boxes apart, so each side is asked about the place.
-        const Corners& box = step.boxes->first->corners;
-        const auto middle = [&](std::size_t axis) {
-            return static_cast<Index>(std::fmin(std::fmax((box[axis] + box[axis + 2]) / 2, 0), maxElements));
-        };
-        return Divergence{{step.reference, {middle(1), middle(0)}},
-                          fmt::format("The object at x {}, y {} is found only {}.", middle(0), middle(1),
-                                      step.boxes->firstIsHere ? "here" : "there")};
+        // The two lists number their boxes apart, so each side is asked about the area.
+        Shape area;
+        for (const double corner : step.boxes->first->corners)
+            area.push_back(std::llround(std::fmin(std::fmax(corner, -maxElements), maxElements)));
+        return Divergence{{step.reference, area},
+                          fmt::format("The object at x {}, y {} is found only {}.", (area[0] + area[2]) / 2,
+                                      (area[1] + area[3]) / 2, step.boxes->firstIsHere ? "here" : "there")};
     }
     if (step.boxes && step.boxes->sameOrder && step.boxes->faults() > 0) return std::nullopt;
     if (step.boxes && step.boxes->first) {
