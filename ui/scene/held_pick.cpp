@@ -33,10 +33,11 @@ Pick fittedTo(const Scene& scene, Pick pick) {
     }
     const std::optional<Index> former = pick.box;
     if (boxes && former && pick.numbers) pick.box = boxes->findAgain(*pick.numbers, *former);
-    if (!boxes || !boxes->has(pick.box)) pick = {.pixel = pick.pixel};
+    if (!boxes || !boxes->has(pick.box)) pick = {.pixel = pick.pixel, .sought = pick.sought};
     std::erase_if(pick.boxesThere, [&](Index box) { return pick.box != former || !boxes->has(box); });
     if (pick.box) pick.numbers = boxes->numbersOf(*pick.box);
     if (!subject || !subject->areaOf({.pixel = pick.pixel})) pick.pixel.reset();
+    if (!pick.pixel) pick.sought.clear();
     return pick;
 }
 
