@@ -253,6 +253,8 @@ void Driver::releaseSlider(const QString& name) {
 
 void Driver::answerFileDialog(const QString& path) {
     auto& dialog = find<QFileDialog>();
+    // A row that is still selected would outrank the name.
+    dialog.findChild<QAbstractItemView*>("listView")->clearSelection();
     // Typing would open the completer, which takes the Return for itself.
     find<QLineEdit>("fileNameEdit").setText(path);
     QTest::keyClick(&dialog, Qt::Key_Return);

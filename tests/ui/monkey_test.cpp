@@ -13,6 +13,7 @@
 #include <QSlider>
 #include <QTabBar>
 #include <QTableView>
+#include <QTimer>
 #include <future>
 #include <random>
 
@@ -97,6 +98,9 @@ public:
             !user.window.presenter().isCurrent())
             document.runner().runAgain();
         user.settle();
+        for (const QString& file : files_) {
+            if (!QFile::exists(file)) return file.toStdString() + " is gone";
+        }
         if (document.isEmpty()) return {};
         const Experiment saved = parseExperiment(experimentText(document.experiment(), "/"), "/");
         const ViewRequest view = document.view();
@@ -197,6 +201,14 @@ private:
             QDir().mkpath(user.pathOf("out"));
             chooser->findChild<QLineEdit*>("fileNameEdit")
                 ->setText(saves ? user.pathOf(QString("out/%1").arg(++saved_)) : oneOf(files_));
+            // A row that is still selected outranks the typed name, so Qt may ask to replace it, in a loop of
+            // its own.
+            QTimer::singleShot(0, chooser, [chooser] {
+                if (auto* question = chooser->findChild<QMessageBox*>()) {
+                    qWarning() << "Declined:" << question->text();
+                    question->reject();
+                }
+            });
             dialog.accept();
         } else if (auto* box = qobject_cast<QMessageBox*>(&dialog)) {
             oneOf(box->buttons())->click();
