@@ -271,8 +271,16 @@ private:
 class MonkeyTest : public QObject {
     Q_OBJECT
 
+    const QString startedIn_ = QDir::currentPath();
+    QTemporaryDir scratch_;
+
 private slots:
-    void initTestCase() { Driver::prepare(); }
+    void initTestCase() {
+        Driver::prepare();
+        // What is typed into a folder's field is a relative path, and results are written there.
+        QVERIFY(QDir::setCurrent(scratch_.path()));
+    }
+    void cleanupTestCase() { QVERIFY(QDir::setCurrent(startedIn_)); }
 
     void windowAgreesWithAFreshRun_data() {
         const QString samples = SOURCE_DIR "/datasets/", scenes = SOURCE_DIR "/tests/truth/scenes/";
