@@ -72,6 +72,19 @@ private slots:
                  outcomeOf(sample("rgb.png")));
     }
 
+    void whatThePixelsLeaveOutIsSaid_data() {
+        QTest::addColumn<QString>("note");
+        QTest::newRow("colour-key.png") << "(255, 0, 128) is marked transparent, and has no alpha here";
+        QTest::newRow("animated.png") << "the still image of an animation, without its other frames";
+        QTest::newRow("no-data.tif") << "255 stands for no data, and is left as it is";
+    }
+    void whatThePixelsLeaveOutIsSaid() {
+        QFETCH(QString, note);
+        const LoadedFile loaded = loadFile(sample("twins") / QTest::currentDataTag(), {});
+        QCOMPARE(described(loaded.tensor), outcomeOf(sample("rgb.png")));
+        QCOMPARE(loaded.notes, Words{note.toStdString()});
+    }
+
     void floatImagesKeepTheirDType() {
         const Tensor bytes = loadFile(sample("rgb.png"), {}).tensor;
         std::vector<double> fractions;
