@@ -14,10 +14,10 @@ Words failedInputsAndSteps(const Experiment& experiment, const RunResult& result
     Words failures;
     for (const std::string& name : experiment.names()) {
         if (!result.reports.contains(name)) continue;
-        const std::string& error = result.reports.at(name).error;
-        if (error.empty()) continue;
+        const Report& report = result.reports.at(name);
+        if (report.error.empty() || report.isBlocked) continue;
         failures.push_back(
-            fmt::format("{} \"{}\": {}", experiment.findInput(name) ? "input" : "step", name, error));
+            fmt::format("{} \"{}\": {}", experiment.findInput(name) ? "input" : "step", name, report.error));
     }
     return failures;
 }

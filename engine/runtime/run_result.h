@@ -13,6 +13,8 @@ namespace loupe {
 struct Report {
     /// It is empty on success.
     std::string error;
+    /// The error is only that something it needs has failed.
+    bool isBlocked = false;
     /// It describes the main output.
     TensorSpec spec;
     /// It changes whenever the values may have, so that a picture can be kept while it does not.

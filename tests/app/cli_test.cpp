@@ -228,6 +228,14 @@ private slots:
         QCOMPARE(failed.json()["tensors"]["kept.count"]["values"][0], 24);
     }
 
+    void aFailureIsSaidOnceHoweverManyStepsNeedIt() {
+        const Outcome failed = run({"run", coins, "--json", "--set", "grown.strides=0"});
+        QCOMPARE(failed.status, 2);
+        QVERIFY(failed.messages.startsWith("tensorloupe: step \"grown\": strides must be"));
+        QCOMPARE(failed.messages.count('\n'), 1);
+        QCOMPARE(failed.json()["steps"]["spots"]["error"], "needs grown, which failed");
+    }
+
     void explainGivesTextAndJson() {
         const QString speckles = SOURCE_DIR "/datasets/speckles.loupe.json";
         QVERIFY(
