@@ -14,6 +14,7 @@
 #include <QTabBar>
 #include <QTableView>
 #include <QTimer>
+#include <filesystem>
 #include <future>
 #include <random>
 
@@ -274,6 +275,13 @@ class MonkeyTest : public QObject {
     const QString startedIn_ = QDir::currentPath();
     QTemporaryDir scratch_;
 
+    /// Results go beside the files that are open, so those must not be in the source tree.
+    QString copyOf(const std::filesystem::path& folder) const {
+        const std::filesystem::path copy = scratch_.path().toStdString() / folder.filename();
+        std::filesystem::copy(SOURCE_DIR / folder, copy, std::filesystem::copy_options::recursive);
+        return QString::fromStdString(copy.string()) + '/';
+    }
+
 private slots:
     void initTestCase() {
         Driver::prepare();
@@ -283,7 +291,7 @@ private slots:
     void cleanupTestCase() { QVERIFY(QDir::setCurrent(startedIn_)); }
 
     void windowAgreesWithAFreshRun_data() {
-        const QString samples = SOURCE_DIR "/datasets/", scenes = SOURCE_DIR "/tests/truth/scenes/";
+        const QString samples = copyOf("datasets"), scenes = copyOf("tests/truth/scenes");
         QTest::addColumn<QStringList>("start");
         QTest::addColumn<int>("usualActions");
         QTest::newRow("files") << QStringList{} << 500;
