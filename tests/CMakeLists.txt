@@ -64,5 +64,6 @@ target_link_libraries(ui_tests PRIVATE sample_twins)
 
 add_executable(screenshots EXCLUDE_FROM_ALL ui/screenshots.cpp ui/driver.cpp)
 target_link_libraries(screenshots PRIVATE loupe_ui sample_twins Qt6::Test)
-add_executable(window_bench EXCLUDE_FROM_ALL benchmarks/window_bench.cpp ui/driver.cpp)
+file(GLOB window_bench_sources CONFIGURE_DEPENDS benchmarks/window/*.cpp)
+add_executable(window_bench EXCLUDE_FROM_ALL ${window_bench_sources} ui/driver.cpp)
 target_link_libraries(window_bench PRIVATE loupe_ui sample_twins Qt6::Test)

@@ -279,10 +279,13 @@ def main() -> None:
                                       text=True)
     workloads = list(dict.fromkeys(line.split("/")[0] for line in listing.split()))
     if arguments.table == "growth":
-        names = chosen(workloads + list(JOBS))
+        names = chosen([*workloads, *JOBS, "nudges"])
         for table, known in ((grow, workloads), (grow_jobs, list(JOBS))):
             if own := [name for name in names if name in known]:
                 table(own, arguments.rounds)
+        if "nudges" in names:
+            subprocess.run([BUILD / "tests/window_bench", "nudges"], check=True,
+                           env={**os.environ, "QT_QPA_PLATFORM": "offscreen"})
     elif not compare(chosen(workloads), arguments.python or [sys.executable], arguments.rounds):
         sys.exit("Some results differ from cpu's.")
 
