@@ -131,9 +131,9 @@ void Run::visit(std::size_t place) {
     } catch (const std::exception& error) {
         const auto* blocked = dynamic_cast<const Blocked*>(&error);
         state.failedAt = blocked ? blocked->cause : node.name();
-        result_.reports[node.name()].isBlocked = blocked != nullptr;
-        result_.reports[node.name()].error =
-            dynamic_cast<const std::bad_alloc*>(&error) ? "out of memory" : error.what();
+        Report& report = result_.reports[node.name()];
+        report.isBlocked = blocked != nullptr;
+        report.error = dynamic_cast<const std::bad_alloc*>(&error) ? "out of memory" : error.what();
     }
 }
 
