@@ -55,6 +55,8 @@ private slots:
         QCOMPARE(user.text("headline"), "kept differs from TF.js.");
         QCOMPARE(user.pane(0).boxes()->presence,
                  (std::vector{Presence::Both, Presence::OnlyHere, Presence::Both, Presence::Neither}));
+        QVERIFY(user.window.presenter().scene()->caption.endsWith(
+            "is kept in this experiment, and not with TF.js."));
         QVERIFY(user.text("here").startsWith("Kept") && user.text("there").contains("at or above 0.5"));
         user.clickLink("firstDifference", "first");
         QCOMPARE(user.window.presenter().pick().box, 1);

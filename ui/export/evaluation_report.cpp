@@ -141,8 +141,9 @@ private:
     void addSheets() {
         if (!evaluation_.lost.empty() || !evaluation_.gained.empty()) {
             contents_.add(Heading{2, "With " + qt(evaluation_.thereTitle)});
-            addSheet({Focus::Group::Lost}, "Lost", "Each has its cause there.", 2);
-            addSheet({Focus::Group::Gained}, "Gained", "Each has its cause here.", 2);
+            addSheet({Focus::Group::Lost}, "Lost",
+                     "Each has its cause with " + qt(evaluation_.thereTitle) + '.', 2);
+            addSheet({Focus::Group::Gained}, "Gained", "Each has its cause in this experiment.", 2);
         }
         if (!score_.missed.empty()) {
             contents_.add(Heading{2, "Missed objects",

@@ -128,11 +128,8 @@ void DifferencePanel::showComparison() {
     const Comparison& comparison = *scene.comparison;
     headline_->setText(qt(comparison.headline()));
     setMessage(summary_, qt(comparison.steps[comparison.chosen].summary));
-    const QString sides = comparison.differs && !comparison.isOfBaseline
-                              ? "“Here” is this experiment, and “there” is " + qt(comparison.with) + ". "
-                              : "";
-    setMessage(notes_, sides + joined(comparison.notes));
-    const QString there = "With " + qt(comparison.with);
+    setMessage(notes_, joined(comparison.notes));
+    const QString here = "In this experiment", there = "With " + qt(comparison.with);
     if (comparison.first) {
         const Element& element = comparison.first->element;
         const bool canGo = !element.at.empty() && explainer_.canFollow(element);
@@ -140,10 +137,10 @@ void DifferencePanel::showComparison() {
                                (canGo ? ' ' + linkTo(firstLink, "Show it") : ""));
     }
     if (explainer_.explanation()) {
-        showSide(here_, "Here", explainer_.explanation());
+        showSide(here_, here, explainer_.explanation());
         showSide(there_, there, explainer_.otherExplanation());
     } else if (const auto& first = comparison.first) {
-        if (first->here) showSide(here_, "Here", {scene.comparison, &*first->here});
+        if (first->here) showSide(here_, here, {scene.comparison, &*first->here});
         if (first->there) showSide(there_, there, {scene.comparison, &*first->there});
     }
 }

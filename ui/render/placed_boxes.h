@@ -21,9 +21,9 @@ enum class BoxStyle { Candidates, Fates, PickedOnly, Answers };
 enum class Presence : std::uint8_t { Neither, Both, OnlyHere, OnlyThere };
 
 struct SideNames {
-    QString onlyHere = "only here", onlyThere = "only there";
+    QString onlyHere = "only in this experiment", onlyThere = "only on the other side";
     /// These are short enough for a tag on a box.
-    QString hereTag = "here", thereTag = "other";
+    QString hereTag = "this", thereTag = "other";
 
     QString of(Presence presence) const;
 };

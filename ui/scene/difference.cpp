@@ -179,10 +179,12 @@ void DifferenceBuilder::compareAgain(const Snapshot& snapshot, const ViewRequest
     const ComparedWith& with = view.difference.with.value();
     CompareRequest request{
         snapshot.experiment, snapshot.settings, {}, view.subject, toleranceOf(view.difference)};
+    request.sides = {"in this experiment", "with that framework"};
     if (std::holds_alternative<WithAllFrameworks>(with)) {
         table_ = std::make_shared<const FrameworkTable>(compareFrameworks(executor, request, control));
     } else {
         request.against = targetIn(snapshot.experiment, with);
+        request.sides.there = "with " + request.against.title();
         comparison_ = std::make_shared<const Comparison>(compare(executor, request, control));
     }
     comparedFor_ = comparisonKey(snapshot, view);
@@ -223,7 +225,7 @@ void DifferenceBuilder::build(Scene& scene, const Pane& own, const Snapshot& sna
         const QString other = qt(comparison_->with);
         const SideNames sides = comparison_->isOfBaseline ? SideNames{"new", "gone", "new", "gone"}
                                 : other.size() <= 30      ? SideNames{.onlyThere = "only with " + other}
-                                                          : SideNames{.onlyThere = "only on the other side"};
+                                                          : SideNames{};
         panes_ = step.boxes && own.boxes() ? boxPanes(*step.boxes, own, view, sides, control.stop)
                                            : valuePanes(step, own, snapshot, view, control.stop);
         panes_[Here].title = own.title;

@@ -19,10 +19,10 @@ DifferenceBar::DifferenceBar(Document& document, Presenter& presenter)
       mode_(makeComboBox("differenceMode")),
       wipe_(new QSlider(Qt::Horizontal)),
       absolute_(
-          makeTolerance("atol", "atol", "Values agree within atol + rtol × |there|",
+          makeTolerance("atol", "atol", "Values agree within atol + rtol × |the other side|",
                         [](DifferenceState& allowed, auto value) { allowed.atol = value.value_or(0); })),
       relative_(
-          makeTolerance("rtol", "rtol", "Values agree within atol + rtol × |there|",
+          makeTolerance("rtol", "rtol", "Values agree within atol + rtol × |the other side|",
                         [](DifferenceState& allowed, auto value) { allowed.rtol = value.value_or(0); })),
       box_(makeTolerance("boxTolerance", "within",
                          "How far a coordinate may be off. Left empty, it follows from the file's decimals.",

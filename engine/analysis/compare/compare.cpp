@@ -92,7 +92,7 @@ private:
 };
 
 void compareAnswers(StepComparison& step, const Outcome& here, const Outcome& there,
-                    const Tolerance& tolerance, const std::stop_token& stop) {
+                    const Tolerance& tolerance, const SideWords& sides, const std::stop_token& stop) {
     const auto outputOf = [&](const Outcome& side, const char* output) {
         return side.result.tensors.at({step.reference.name, output});
     };
@@ -102,15 +102,15 @@ void compareAnswers(StepComparison& step, const Outcome& here, const Outcome& th
     const TensorDifference scores =
         differenceOf(outputOf(here, "scores"), outputOf(there, "scores"), tolerance, stop);
     if (!step.boxes->sameBoxes()) {
-        step.summary = step.boxes->summary();
+        step.summary = step.boxes->summary(sides);
     } else if (!step.boxes->sameOrder) {
         step.summary = fmt::format("Both find the same {}, but their scores rank them in another order.",
                                    counted(std::ssize(step.boxes->both), "object"));
-        if (scores.differs()) step.summary += " Scores: " + scores.summary();
+        if (scores.differs()) step.summary += " Scores: " + scores.summary(sides);
     } else if (step.differs || scores.differs()) {
-        step.summary =
-            fmt::format("Both find the same {}. {}: {}", counted(std::ssize(step.boxes->both), "object"),
-                        step.differs ? "Corners" : "Scores", step.differs ? step.summary : scores.summary());
+        step.summary = fmt::format(
+            "Both find the same {}. {}: {}", counted(std::ssize(step.boxes->both), "object"),
+            step.differs ? "Corners" : "Scores", step.differs ? step.summary : scores.summary(sides));
     }
     step.differs |= scores.differs() || !step.boxes->sameBoxes();
     if (step.differs || !listsTurnedBoxes(*here.side.experiment.findStep(step.reference.name))) return;
@@ -119,17 +119,19 @@ void compareAnswers(StepComparison& step, const Outcome& here, const Outcome& th
     step.differs = turned.differs();
     if (step.differs)
         step.summary =
-            "The boxes have the same upright bounds, but are turned otherwise: " + turned.summary();
+            "The boxes have the same upright bounds, but are turned otherwise: " + turned.summary(sides);
 }
 
 StepComparison compareAt(const Reference& reference, const Outcome& here, const Outcome& there,
-                         const Tolerance& tolerance, const std::stop_token& stop) {
+                         const CompareRequest& request, const std::stop_token& stop) {
+    const Tolerance& tolerance = request.tolerance;
+    const SideWords& sides = request.sides;
     StepComparison step{reference};
     try {
-        step.here = within("here", [&] {
+        step.here = within(sides.here, [&] {
             return requireTensor(here.side.experiment, here.result, here.side.at(reference));
         });
-        step.there = within("there", [&] {
+        step.there = within(sides.there, [&] {
             return requireTensor(there.side.experiment, there.result, there.side.at(reference));
         });
     } catch (const Error& error) {
@@ -144,9 +146,9 @@ StepComparison compareAt(const Reference& reference, const Outcome& here, const 
     // A tolerance is for values, and would let box 3 pass for box 4.
     step.values = differenceOf(step.here, step.there, listsBoxes ? Tolerance{} : tolerance, stop);
     step.differs = step.values.differs();
-    step.summary = step.values.summary();
+    step.summary = step.values.summary(sides);
     if (hasRole(ours, OpRole::ListsBoxes) && reference.output.empty())
-        compareAnswers(step, here, there, tolerance, stop);
+        compareAnswers(step, here, there, tolerance, sides, stop);
     if (!listsBoxes) return step;
 
     const Step& theirs = *there.side.experiment.findStep(reference.name);
@@ -154,7 +156,7 @@ StepComparison compareAt(const Reference& reference, const Outcome& here, const 
                               keptBoxesOf(theirs, there.result, transformOf(theirs).keptFormat));
     if (step.differs && step.boxes->sameOrder) return step;
     step.differs = !step.boxes->sameOrder;
-    step.summary = step.boxes->summary();
+    step.summary = step.boxes->summary(sides);
     return step;
 }
 
@@ -163,11 +165,10 @@ std::vector<StepComparison> compareAll(const Scope& scope, const Outcome& here, 
     std::vector<StepComparison> steps;
     for (const Reference& reference : scope.references) {
         if (!scope.isComparable(there.side, reference)) continue;
-        const StepComparison& step =
-            steps.emplace_back(compareAt(reference, here, there, request.tolerance, stop));
+        const StepComparison& step = steps.emplace_back(compareAt(reference, here, there, request, stop));
         if (!request.reference && step.boxes && !step.differs &&
             lowersScores(*here.side.experiment.findStep(reference.name)))
-            steps.push_back(compareAt({reference.name, "scores"}, here, there, request.tolerance, stop));
+            steps.push_back(compareAt({reference.name, "scores"}, here, there, request, stop));
     }
     return steps;
 }
@@ -280,15 +281,15 @@ Comparison compareWithFile(const Executor& executor, const CompareRequest& reque
                             control.stop);
     const UserResult::Verdict verdict = theirs.judge(here.result);
     const bool onlyOrderDiffers = verdict.matches() && !verdict.boxes && !verdict.exact;
-    const StepComparison step{
-        .reference = reference,
-        .differs = !verdict.matches(),
-        .summary = onlyOrderDiffers ? "The scores are the same, in another order." : verdict.summary(),
-        .hereBackend = here.result.reports.at(reference.name).backend,
-        .here = verdict.here,
-        .there = verdict.there,
-        .values = verdict.values,
-        .boxes = verdict.boxes};
+    const StepComparison step{.reference = reference,
+                              .differs = !verdict.matches(),
+                              .summary = onlyOrderDiffers ? "The scores are the same, in another order."
+                                                          : verdict.summary(request.sides),
+                              .hereBackend = here.result.reports.at(reference.name).backend,
+                              .here = verdict.here,
+                              .there = verdict.there,
+                              .values = verdict.values,
+                              .boxes = verdict.boxes};
     Comparison result{.with = request.against.title(), .steps = {step}, .differs = step.differs};
     result.notes = theirs.notes();
     result.isOfBaseline = isOfBaseline;
@@ -300,7 +301,7 @@ Comparison compareWithFile(const Executor& executor, const CompareRequest& reque
             relateByOtherResize(executor, experiment, request.settings, reference, theirs, control.stop);
     reportFraction(control, 0.8);
     result.firstStep = 0;
-    result.first = divergenceIn(step, scoresShapeOf(step, here));
+    result.first = divergenceIn(step, scoresShapeOf(step, here), request.sides);
     if (result.first && request.explains)
         result.first->here = explainIfThere(executor, here.side, result.first->element, control.stop);
     return result;
@@ -320,16 +321,18 @@ Comparison compareBeyondRounding(const Executor& executor, CompareRequest reques
 
 } // namespace
 
-std::optional<Divergence> divergenceIn(const StepComparison& step, const Shape& scoresShape) {
+std::optional<Divergence> divergenceIn(const StepComparison& step, const Shape& scoresShape,
+                                       const SideWords& sides) {
     if (step.boxes && step.boxes->byOverlap) {
         if (step.boxes->sameBoxes()) return std::nullopt;
         // The two lists number their boxes apart, so each side is asked about the area.
         Shape area;
         for (const double corner : step.boxes->first->corners)
             area.push_back(std::llround(std::fmin(std::fmax(corner, -maxElements), maxElements)));
-        return Divergence{{step.reference, area},
-                          fmt::format("The object at x {}, y {} is found only {}.", (area[0] + area[2]) / 2,
-                                      (area[1] + area[3]) / 2, step.boxes->firstIsHere ? "here" : "there")};
+        return Divergence{
+            {step.reference, area},
+            fmt::format("The object at x {}, y {} is found only {}.", (area[0] + area[2]) / 2,
+                        (area[1] + area[3]) / 2, step.boxes->firstIsHere ? sides.here : sides.there)};
     }
     if (step.boxes && step.boxes->sameOrder && step.boxes->faults() > 0) return std::nullopt;
     if (step.boxes && step.boxes->first) {
@@ -340,12 +343,14 @@ std::optional<Divergence> divergenceIn(const StepComparison& step, const Shape& 
                                  : at.size() == 1
                                      ? fmt::format("Box {}", at[0])
                                      : fmt::format("Box {} of image {}, class {},", at[2], at[0], at[1]);
-        const char* fate = step.boxes->sameBoxes()   ? "is chosen earlier here than there"
-                           : step.boxes->firstIsHere ? "is kept here, and not there"
-                                                     : "is kept there, and not here";
+        const std::string fate =
+            step.boxes->sameBoxes()   ? fmt::format("is chosen earlier {} than {}", sides.here, sides.there)
+            : step.boxes->firstIsHere ? fmt::format("is kept {}, and not {}", sides.here, sides.there)
+                                      : fmt::format("is kept {}, and not {}", sides.there, sides.here);
         const bool isStray = box.place < 0 && !step.boxes->tolerance;
         return Divergence{{{step.reference.name}, at},
-                          isStray ? "An index there is out of range." : fmt::format("{} {}.", name, fate)};
+                          isStray ? fmt::format("An index {} is out of range.", sides.there)
+                                  : fmt::format("{} {}.", name, fate)};
     }
     const Index first = step.values.first;
     if (first < 0) return std::nullopt;
@@ -354,8 +359,8 @@ std::optional<Divergence> divergenceIn(const StepComparison& step, const Shape& 
     const auto valueIn = [&](const Tensor& tensor) {
         return first < tensor.size() ? elementText(tensor, first) : "missing";
     };
-    return Divergence{element, fmt::format("{} is {} here and {} there.", element.text(), valueIn(step.here),
-                                           valueIn(step.there))};
+    return Divergence{element, fmt::format("{} is {} {} and {} {}.", element.text(), valueIn(step.here),
+                                           sides.here, valueIn(step.there), sides.there)};
 }
 
 bool Comparison::failed() const {
@@ -423,7 +428,7 @@ Comparison compare(const Executor& executor, const CompareRequest& request, cons
     if (request.alwaysRelates)
         result.relations = relateOutcomes(executor, result.steps[result.chosen], here, there,
                                           request.tolerance, control.stop);
-    result.first = divergenceIn(*first, scoresShapeOf(*first, here));
+    result.first = divergenceIn(*first, scoresShapeOf(*first, here), request.sides);
     if (!result.first || !request.explains) return result;
 
     reportFraction(control, 0.7);

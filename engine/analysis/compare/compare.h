@@ -24,6 +24,7 @@ struct CompareRequest {
     bool comparesLayers = false;
     /// Relations are looked for against any other side, and not only against a file.
     bool alwaysRelates = false;
+    SideWords sides;
 };
 
 struct StepComparison {
@@ -53,7 +54,8 @@ struct Divergence {
 };
 
 /// Returns the divergence without its explanations. `scoresShape` is empty unless the step keeps boxes.
-std::optional<Divergence> divergenceIn(const StepComparison& step, const Shape& scoresShape);
+std::optional<Divergence> divergenceIn(const StepComparison& step, const Shape& scoresShape,
+                                       const SideWords& sides = {});
 
 struct Comparison {
     std::string with;

@@ -107,8 +107,10 @@ bool Tolerance::admits(double here, double there) const {
            Unequal{0, here - there, here, there}.isWithin(*this);
 }
 
-std::string TensorDifference::summary() const {
-    if (!comparable) return fmt::format("It is {} here and {} there.", specText(here), specText(there));
+std::string TensorDifference::summary(const SideWords& sides) const {
+    std::string bothSpecs =
+        fmt::format("It is {} {} and {} {}.", specText(here), sides.here, specText(there), sides.there);
+    if (!comparable) return bothSpecs;
     const std::string errors =
         here.dtype == DType::String
             ? ""
@@ -116,8 +118,7 @@ std::string TensorDifference::summary() const {
                           isInteger(here.dtype) && isInteger(there.dtype)
                               ? ""
                               : fmt::format(", {:.6g} ULP", largestUlp));
-    const std::string specs =
-        here == there ? "" : fmt::format(" It is {} here and {} there.", specText(here), specText(there));
+    const std::string specs = here == there ? "" : ' ' + bothSpecs;
     if (count > 0) {
         return fmt::format("{} of {} differ{}{}.{}", grouped(count),
                            counted(elementCount(here.shape), "element"), count == 1 ? "s" : "", errors,

@@ -3,6 +3,7 @@
 #include <optional>
 #include <stop_token>
 
+#include "engine/analysis/compare/side_words.h"
 #include "engine/tensor/tensor.h"
 
 // These tell how two tensors differ. Values are compared whatever their dtypes; NaN equals NaN, and -0 equals
@@ -40,7 +41,7 @@ struct TensorDifference {
 
     bool differs() const { return !comparable || count > 0; }
     /// Returns a sentence such as "3 of 12 elements differ, by at most 0.5 (relative 0.1, 4 ULP)."
-    std::string summary() const;
+    std::string summary(const SideWords& sides = {}) const;
 };
 
 /// Throws Cancelled.

@@ -53,7 +53,7 @@ BoxComparison comparisonOf(const KeptBoxList& here, const KeptBoxList& there,
     return result;
 }
 
-std::string BoxComparison::summary() const {
+std::string BoxComparison::summary(const SideWords& sides) const {
     Words changes;
     if (moved > 0) changes.push_back(counted(moved, "lies", "lie") + " elsewhere");
     if (rescored > 0) changes.push_back(counted(rescored, "has", "have") + " another score");
@@ -69,9 +69,9 @@ std::string BoxComparison::summary() const {
                            counted(std::ssize(both), "box", "boxes"), sameOrder ? "" : ", in another order",
                            how);
     }
-    return fmt::format("{} kept on both sides, {} only here and {} only there.{}",
+    return fmt::format("{} kept on both sides, {} only {} and {} only {}.{}",
                        counted(std::ssize(both), "box is", "boxes are"), grouped(std::ssize(onlyHere)),
-                       grouped(std::ssize(onlyThere)), how);
+                       sides.here, grouped(std::ssize(onlyThere)), sides.there, how);
 }
 
 std::vector<Reference> keptBoxReferences(const Step& nms) {

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "engine/analysis/compare/side_words.h"
 #include "engine/boxes/decisions.h"
 
 // These list the boxes that a step kept, and tell how two such lists differ.
@@ -47,7 +48,7 @@ struct BoxComparison {
         return std::ssize(onlyHere) + std::ssize(onlyThere) + std::max({moved, rescored, reclassed});
     }
     /// Returns a sentence such as "22 boxes are kept on both sides, 2 only here and 1 only there."
-    std::string summary() const;
+    std::string summary(const SideWords& sides = {}) const;
 };
 
 /// Returns what a run must be asked for, for `keptBoxesOf`.

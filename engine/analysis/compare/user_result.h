@@ -29,7 +29,9 @@ public:
         bool matches() const { return distance == 0; }
         /// Returns whether most of it agrees, so that it is worth looking at as a nearest.
         bool isNear() const;
-        std::string summary() const { return boxes ? boxes->summary() : values.summary(); }
+        std::string summary(const SideWords& sides = {}) const {
+            return boxes ? boxes->summary(sides) : values.summary(sides);
+        }
     };
 
     /// Returns what every run that is passed in must have been asked for.
