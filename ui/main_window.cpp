@@ -56,7 +56,7 @@ MainWindow::MainWindow(RunnerOptions options, const std::filesystem::path& sampl
     column->addWidget(pages_, 1);
     setCentralWidget(new QWidget);
     centralWidget()->setLayout(column);
-    auto* status = new StatusLine(document_, presenter_, importer_);
+    auto* status = new StatusLine(document_, presenter_, importer_, scorer_);
     setStatusBar(status);
     addMenusAndToolBar(*this, {document_, explainer_, importer_, files_, scorer_, *cards_, *viewer_,
                                differencePanel_->shrinkAction(), *filmstrip_->pager()});
@@ -149,10 +149,12 @@ QWidget* MainWindow::makeRecoveryOffer() {
 QWidget* MainWindow::makeWorkspace() {
     cards_ = new CardList(document_);
     viewer_ = new Viewer(document_, presenter_);
-    viewer_->addBeneathPicture(new AssumptionsBar(document_, importer_));
+    auto* assumptions = new AssumptionsBar(document_, importer_);
+    viewer_->addBeneathPicture(assumptions);
     viewer_->addBeneathPicture(new LayerPlot(document_));
     filmstrip_ = new Filmstrip(document_, importer_);
     viewer_->addBeneathPicture(filmstrip_);
+    connect(filmstrip_, &Filmstrip::shownChanged, assumptions, &AssumptionsBar::setShortOfRoom);
     connect(filmstrip_, &Filmstrip::runOverFolderRequested, this, [this] {
         openBatchDialog({*this, document_, files_});
     });

@@ -189,8 +189,11 @@ std::string reasonFor(const std::vector<Trial>& ranked, const PhotoRecipe& habit
     if (ranked.size() == 1) return "The options and the model's dtype left no other to try.";
     if (!chosen.pipeline.detects() && !chosen.pipeline.decoding.classes)
         return usual + ". Without boxes or classes, nothing could judge it.";
+    // It is named, since the reason is still shown once the photo has been replaced.
+    const std::filesystem::path& file = chosen.pipeline.experiment.findInput("photo")->source.file;
+    const std::string photo = file.empty() ? "the first photo" : file.filename().string();
     if (chosen.evidence < leastEvidence)
-        return fmt::format("{}. None of {} tried found anything steady in this photo.", usual, ranked.size());
+        return fmt::format("{}. None of {} tried found anything steady in {}.", usual, ranked.size(), photo);
     const auto rivals = std::ranges::count_if(
         ranked, [&](const Trial& trial) { return promiseOf(trial, chosen) > 0.85 * chosen.evidence; });
     const std::string steady = !chosen.pipeline.detects() ? "its class"
@@ -198,8 +201,9 @@ std::string reasonFor(const std::vector<Trial>& ranked, const PhotoRecipe& habit
                                    ? "its box"
                                    : fmt::format("{} of its {} boxes", grouped(*chosen.survivors),
                                                  grouped(std::ssize(chosen.found)));
-    return fmt::format("{}, and {} came back when the photo was mirrored and shifted.{}",
+    return fmt::format("{}, and {} came back when {} was mirrored and shifted.{}",
                        isHabit ? usual : fmt::format("This recipe did best of {}", ranked.size()), steady,
+                       photo,
                        rivals > 1 ? " Another scores about as well, so check it against your code." : "");
 }
 

@@ -1,5 +1,6 @@
 #include <QAbstractButton>
 #include <QDir>
+#include <QLabel>
 #include <QTabBar>
 
 #include "engine/ui_thread.h"
@@ -42,6 +43,22 @@ class DatasetViewTest : public QObject {
 private slots:
     void initTestCase() { Driver::prepare(); }
     void cleanup() { QCOMPARE(blockingCallCount(), 0); }
+
+    void theStatusIsNotUpToDateBeforeTheScoreIs() {
+        Driver user;
+        user.drop({scenes + "results.json", scenes + "truth.json"});
+        user.settleDataset();
+        user.settle();
+        const QLabel& state = user.find<QLabel>("state");
+        user.window.scorer().resume();
+        QCOMPARE(state.text(), "Scoring the photos…");
+        user.window.scorer().cancel();
+        QCOMPARE(state.text(), "Scoring was cancelled");
+        user.window.scorer().resume();
+        user.settleDataset();
+        user.settle();
+        QCOMPARE(state.text(), "Up to date");
+    }
 
     void labelledPhotosAreScoredAndAMissLeadsToItsWhy() {
         Driver user;

@@ -55,6 +55,19 @@ private slots:
         QCOMPARE(user.experiment().steps.size(), steps);
     }
 
+    void theAssumptionsMakeRoomForTheFilmstripAndNameTheirPhoto() {
+        Driver user;
+        user.drop({detector, SOURCE_DIR "/datasets/coin-photos/table-01.jpg"});
+        const QWidget& runnerUp = user.find<QWidget>("recipe2");
+        user.click("nextPage");
+        user.find<QWidget>("filmstrip");
+        user.settle();
+        QVERIFY(runnerUp.isHidden());
+        user.click("assumedDetails");
+        QVERIFY(runnerUp.isVisible());
+        QVERIFY(user.text("assumed").contains("when table-01.jpg was mirrored"));
+    }
+
     void aRunnerUpIsOneClickAway() {
         Driver user;
         user.drop({detector, photo});

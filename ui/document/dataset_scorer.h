@@ -25,6 +25,7 @@ public:
     bool isBusy() const { return background_.isBusy(); }
     /// Returns whether the evaluation is whole, and of the experiment as it is now.
     bool isCurrent() const { return state_ == State::Current; }
+    bool isScoring() const { return state_ == State::Working; }
     bool isCancelled() const { return state_ == State::Cancelled; }
     const Progress& progress() const { return progress_; }
     /// Returns why nothing could be scored.

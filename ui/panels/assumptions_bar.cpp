@@ -2,6 +2,7 @@
 
 #include <QBoxLayout>
 #include <QComboBox>
+#include <QPushButton>
 #include <QToolButton>
 
 #include "engine/model/decoded_pipeline.h"
@@ -61,7 +62,10 @@ bool showsModelResult(const Document& document) {
 } // namespace
 
 AssumptionsBar::AssumptionsBar(Document& document, Importer& importer)
-    : document_(document), head_(makeComboBox("head")), words_(makeParagraph({}, "muted")) {
+    : document_(document),
+      head_(makeComboBox("head")),
+      words_(makeParagraph({}, "muted")),
+      unfold_(makeToggle("Details", "assumedDetails", "Show why, and other ways to prepare the photo")) {
     setObjectName("assumptions");
     words_->setObjectName("assumed");
     head_->setAccessibleName("Head");
@@ -75,6 +79,8 @@ AssumptionsBar::AssumptionsBar(Document& document, Importer& importer)
     top->addWidget(makeHeading("Assumed"));
     top->addWidget(head_);
     top->addWidget(words_, 1);
+    top->addWidget(unfold_);
+    unfold_->hide();
     auto* pictures = new QHBoxLayout;
     pictures->setSpacing(8);
     for (std::size_t place = 0; place < mostRecipesShown; ++place) {
@@ -104,7 +110,17 @@ AssumptionsBar::AssumptionsBar(Document& document, Importer& importer)
     });
     connect(&document, &Document::viewChanged, this, &AssumptionsBar::refresh);
     connect(&document.runner(), &Runner::snapshotChanged, &delay_, qOverload<>(&QTimer::start));
+    connect(unfold_, &QPushButton::toggled, this, &AssumptionsBar::refresh);
     hide();
+}
+
+void AssumptionsBar::setShortOfRoom(bool isShort) {
+    unfold_->setVisible(isShort);
+    refresh();
+}
+
+bool AssumptionsBar::isFolded() const {
+    return !unfold_->isHidden() && !unfold_->isChecked();
 }
 
 void AssumptionsBar::refresh() {
@@ -129,10 +145,10 @@ void AssumptionsBar::showRecipes(const OpenedModel& model) {
     if (isInUse(model.recipes.front())) sentences.insert(sentences.begin(), model.reason);
     if (recipe && !isInUse(model.recipes.front()))
         sentences.insert(sentences.begin(), fmt::format("You chose {}.", recipeText(*recipe)));
-    words_->setText(joined(sentences));
+    words_->setText(isFolded() && recipe ? qt(recipeText(*recipe)) : joined(sentences));
     for (std::size_t place = 0; place < recipes_.size(); ++place) {
         QToolButton& button = *recipes_[place];
-        button.setVisible(place < model.recipes.size() && model.recipes.size() > 1);
+        button.setVisible(!isFolded() && place < model.recipes.size() && model.recipes.size() > 1);
         if (button.isHidden()) continue;
         const TriedRecipe& tried = model.recipes[place];
         button.setChecked(isInUse(tried));
@@ -148,7 +164,9 @@ void AssumptionsBar::showRecipes(const OpenedModel& model) {
 
 void AssumptionsBar::drawPictures() {
     const auto snapshot = document_.runner().snapshot();
-    if (isHidden() || !snapshot || !document_.runner().isCurrent() || !snapshot->experiment.model) return;
+    if (isHidden() || isFolded() || !snapshot || !document_.runner().isCurrent() ||
+        !snapshot->experiment.model)
+        return;
     const auto report = snapshot->result.reports.find(document_.selected());
     if (report == snapshot->result.reports.end() || !report->second.error.empty() ||
         std::exchange(drawnFor_, report->second.fingerprint) == report->second.fingerprint)

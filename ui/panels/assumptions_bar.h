@@ -6,6 +6,7 @@
 
 class QComboBox;
 class QLabel;
+class QPushButton;
 class QToolButton;
 
 namespace loupe {
@@ -15,7 +16,11 @@ class AssumptionsBar : public QWidget {
 public:
     AssumptionsBar(Document& document, Importer& importer);
 
+    /// Where room is short, it is one line that opens on a click.
+    void setShortOfRoom(bool isShort);
+
 private:
+    bool isFolded() const;
     void refresh();
     void showRecipes(const OpenedModel& model);
     void drawPictures();
@@ -24,6 +29,7 @@ private:
     Document& document_;
     QComboBox* head_;
     QLabel* words_;
+    QPushButton* unfold_;
     std::vector<QToolButton*> recipes_;
     /// The pictures are of this state of the photo and the steps.
     std::string drawnFor_;

@@ -109,7 +109,9 @@ void Filmstrip::refresh() {
     const bool hasOthers = pages_.current() >= 0 && pages_.rowCount() > 1;
     for (QWidget* button : pager_->findChildren<QWidget*>()) button->setVisible(hasOthers);
     place_->setText(qt(grouped(pages_.current() + 1) + " of " + grouped(pages_.rowCount())));
+    const bool wasHidden = isHidden();
     setVisible(hasOthers && place_->isChecked());
+    if (isHidden() != wasHidden) emit shownChanged(wasHidden);
     list_->setCurrentIndex(pages_.index(pages_.current()));
     list_->scrollTo(list_->currentIndex());
     wantThoseInView();

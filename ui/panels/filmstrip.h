@@ -23,6 +23,7 @@ public:
 
 signals:
     void runOverFolderRequested();
+    void shownChanged(bool isShown);
 
 protected:
     bool eventFilter(QObject* watched, QEvent* event) override;

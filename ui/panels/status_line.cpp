@@ -9,10 +9,11 @@
 
 namespace loupe {
 
-StatusLine::StatusLine(Document& document, Presenter& presenter, Importer& importer)
+StatusLine::StatusLine(Document& document, Presenter& presenter, Importer& importer, DatasetScorer& scorer)
     : runner_(document.runner()),
       presenter_(presenter),
       importer_(importer),
+      scorer_(scorer),
       readout_(new ElidedLabel),
       state_(makeLabel({}, "muted")),
       progress_(new QProgressBar),
@@ -45,6 +46,7 @@ StatusLine::StatusLine(Document& document, Presenter& presenter, Importer& impor
     });
     connect(&presenter, &Presenter::stateChanged, this, &StatusLine::refresh);
     connect(&importer, &Importer::stateChanged, this, &StatusLine::refresh);
+    connect(&scorer, &DatasetScorer::stateChanged, this, &StatusLine::refresh);
     refresh();
 }
 
@@ -63,6 +65,8 @@ void StatusLine::refresh() {
     }
 
     QString state = stopped ? "Stopped" : presenter_.isCurrent() && !working ? "Up to date" : "Updating…";
+    if (!working && !stopped && scorer_.isScoring()) state = "Scoring the photos…";
+    if (!working && !stopped && scorer_.isCancelled()) state = "Scoring was cancelled";
     const auto ranOnCpu = [](const auto& named) { return named.second.backend == "cpu"; };
     if (const Index count = std::ranges::count_if(runner_.known().reports, ranOnCpu);
         count > 0 && !working && !stopped && runner_.settings().backend == "opencl")

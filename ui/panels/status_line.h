@@ -2,6 +2,7 @@
 
 #include <QStatusBar>
 
+#include "ui/document/dataset_scorer.h"
 #include "ui/document/importer.h"
 #include "ui/document/presenter.h"
 
@@ -16,7 +17,7 @@ class ElidedLabel;
 /// Shows the values under the cursor, and whether what is shown is up to date, with progress and Cancel.
 class StatusLine : public QStatusBar {
 public:
-    StatusLine(Document& document, Presenter& presenter, Importer& importer);
+    StatusLine(Document& document, Presenter& presenter, Importer& importer, DatasetScorer& scorer);
 
     void showReadout(const QString& readout);
 
@@ -26,6 +27,7 @@ private:
     Runner& runner_;
     Presenter& presenter_;
     Importer& importer_;
+    DatasetScorer& scorer_;
     ElidedLabel* readout_;
     QLabel* state_;
     QProgressBar* progress_;
