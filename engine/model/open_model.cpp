@@ -91,7 +91,6 @@ public:
         Experiment experiment = image_ ? decoded() : tracer_.experiment;
         arrangeInGroups(experiment, preparing);
         experiment.title = request_.model.file.filename().string();
-        if (request_.photo) experiment.title += " on " + request_.photo->file.filename().string();
         if (!experiment.steps.empty())
             experiment.view.subject = {notes_.result = experiment.steps.back().name};
         if (experiment.findStep("detections")) experiment.view.kind = ViewKind::Output;

@@ -63,8 +63,11 @@ private slots:
     void labelledPhotosAreScoredAndAMissLeadsToItsWhy() {
         Driver user;
         user.drop({detector, SOURCE_DIR "/datasets/coins.png"});
+        const auto& classes = *user.window.findChild<QWidget*>("classes");
+        QVERIFY(classes.isHidden());
         user.drop({photos});
         QCOMPARE(scored(user).here.counts.objects, 413);
+        QVERIFY(classes.isVisible());
         QCOMPARE(user.text("scoringState"), "413 objects in 28 photos");
 
         const double before = scored(user).here.coco.ap50();

@@ -133,12 +133,15 @@ ClassPanel::ClassPanel(const DatasetScorer& scorer, DatasetFocus& focus)
     connect(rows_, &QAbstractItemModel::modelReset, this, &ClassPanel::showFocus);
     connect(&scorer, &DatasetScorer::evaluationChanged, this, &ClassPanel::showEvaluation);
     connect(&focus, &DatasetFocus::focusChanged, this, &ClassPanel::showFocus);
+    showEvaluation();
 }
 
 void ClassPanel::showEvaluation() {
     constexpr std::size_t mostFailures = 20;
     const auto& evaluation = scorer_.evaluation();
     rows_->show(evaluation);
+    for (QWidget* part : findChildren<QWidget*>(Qt::FindDirectChildrenOnly))
+        part->setVisible(evaluation != nullptr);
     Words lines;
     if (evaluation) {
         lines = failuresText(*evaluation);

@@ -11,6 +11,7 @@
 #include "ui/common/text.h"
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
+#include "ui/panels/layer_plot.h"
 #include "ui/render/renderer.h"
 
 namespace loupe {
@@ -102,6 +103,9 @@ Filmstrip::Filmstrip(Document& document, Importer& importer)
         place_->setChecked(place_->isChecked() && document_.path().empty() && !document_.isEmpty());
     });
     connect(&pages_, &FolderPages::currentChanged, this, &Filmstrip::refresh);
+    connect(&document, &Document::viewChanged, this, [this] {
+        if (place_->isEnabled() == otherModelIn(document_.view()).has_value()) refresh();
+    });
     refresh();
 }
 
@@ -110,7 +114,9 @@ void Filmstrip::refresh() {
     for (QWidget* button : pager_->findChildren<QWidget*>()) button->setVisible(hasOthers);
     place_->setText(qt(grouped(pages_.current() + 1) + " of " + grouped(pages_.rowCount())));
     const bool wasHidden = isHidden();
-    setVisible(hasOthers && place_->isChecked());
+    // There is no room for both it and the plot of the layers.
+    place_->setEnabled(!otherModelIn(document_.view()));
+    setVisible(hasOthers && place_->isChecked() && place_->isEnabled());
     if (isHidden() != wasHidden) emit shownChanged(wasHidden);
     list_->setCurrentIndex(pages_.index(pages_.current()));
     list_->scrollTo(list_->currentIndex());

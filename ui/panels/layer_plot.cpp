@@ -18,14 +18,14 @@ namespace {
 /// A layer that is exact, or not finite, is drawn at the edge.
 constexpr double lowestDecibels = -10, highestDecibels = 70;
 
+} // namespace
+
 std::optional<Source> otherModelIn(const ViewState& view) {
     const auto* file = view.kind == ViewKind::Difference && view.difference.with
                            ? std::get_if<WithFile>(&*view.difference.with)
                            : nullptr;
     return file && CompareTarget::isModel(file->path) ? std::optional(Source{file->path}) : std::nullopt;
 }
-
-} // namespace
 
 LayerChart::LayerChart() {
     setObjectName("layerChart");

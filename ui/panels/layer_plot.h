@@ -9,6 +9,9 @@ class QLabel;
 
 namespace loupe {
 
+/// Returns the model whose layers the view compares, if it does.
+std::optional<Source> otherModelIn(const ViewState& view);
+
 /// Plots the signal-to-noise ratio of each layer. A click or an arrow key chooses one.
 class LayerChart : public QWidget {
     Q_OBJECT

@@ -123,7 +123,7 @@ std::vector<Pane> boxPanes(const BoxComparison& boxes, const Pane& own, const Vi
                            BoxStyle::Candidates);
     }
     panes[Map].subtitle = boxes.tolerance   ? "matched within " + shortNumber(*boxes.tolerance)
-                          : boxes.byOverlap ? "matched by class and overlap"
+                          : boxes.byOverlap ? "paired by overlap"
                                             : "matched by index";
     return panes;
 }
