@@ -95,7 +95,9 @@ std::vector<PaneGeometry> layOut(const Scene& scene, const Camera& camera, const
     for (PaneGeometry& place : places) {
         const double width = std::max(place.frame.width(), std::min(room.width(), 360.0));
         const QRectF block = centred({width, tallest}, place.frame.center());
-        place.header = {block.left(), block.top() - headerHeight, width, headerHeight - 4};
+        // A long title runs on to the edge of its column.
+        place.header = {block.left(), block.top() - headerHeight, (width + room.width()) / 2,
+                        headerHeight - 4};
         place.footer = {block.left(), block.bottom() + 6, width, footerHeight - 6};
     }
     return places;

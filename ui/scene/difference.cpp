@@ -123,7 +123,7 @@ std::vector<Pane> boxPanes(const BoxComparison& boxes, const Pane& own, const Vi
                            BoxStyle::Candidates);
     }
     panes[Map].subtitle = boxes.tolerance   ? "matched within " + shortNumber(*boxes.tolerance)
-                          : boxes.byOverlap ? "paired by overlap"
+                          : boxes.byOverlap ? "matched by class and overlap"
                                             : "matched by index";
     return panes;
 }

@@ -1,3 +1,4 @@
+#include <QFontMetrics>
 #include <cmath>
 
 #include "ui/common/background_worker.h"
@@ -127,6 +128,13 @@ public:
         const BoxColumn column = order_.columns[section];
         const bool inWords = column == BoxColumn::Fate ||
                              (column == BoxColumn::Class && !order_.placed->set.classNames.empty());
+        if (role == Qt::SizeHintRole && column == BoxColumn::Fate && !order_.placed->presence.empty()) {
+            const QFontMetrics metrics(theme::mono());
+            const SideNames& sides = order_.placed->sides;
+            return QSize(24 + std::max({76, metrics.horizontalAdvance(sides.onlyHere),
+                                        metrics.horizontalAdvance(sides.onlyThere)}),
+                         20);
+        }
         if (role == Qt::SizeHintRole && inWords) return QSize(100, 20);
         if (role != Qt::DisplayRole) return {};
         return QString(column != sortedBy_ ? ""
